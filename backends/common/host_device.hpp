@@ -1,0 +1,72 @@
+// Helpers for code that the generic kernels and the tuned ones share. No Kokkos here.
+#pragma once
+
+#include <quintet/detail/arrays.hpp>
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define QUINTET_FUNCTION __host__ __device__ __forceinline__
+#else
+#define QUINTET_FUNCTION inline
+#endif
+
+namespace quintet::detail {
+
+template <class T>
+QUINTET_FUNCTION constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+QUINTET_FUNCTION constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+QUINTET_FUNCTION constexpr Index ceil_div(Index n, Index divisor) {
+  return (n + divisor - 1) / divisor;
+}
+
+QUINTET_FUNCTION constexpr Index round_up(Index n, Index multiple) {
+  return ceil_div(n, multiple) * multiple;
+}
+
+/// The first index in [first, last) that fails `holds`, given that all that pass come first.
+template <class Predicate>
+QUINTET_FUNCTION Index partition_point(Index first, Index last, const Predicate& holds) {
+  while (first < last) {
+    const Index middle = first + (last - first) / 2;
+    if (holds(middle)) {
+      first = middle + 1;
+    } else {
+      last = middle;
+    }
+  }
+  return first;
+}
+
+/// The segment that holds `position`, where segment i spans [offsets[i], offsets[i + 1]).
+template <class Offset>
+QUINTET_FUNCTION Index segment_of(const Offset* offsets, Index segments, Index position) {
+  return partition_point(0, segments, [&](Index i) { return offsets[i + 1] <= position; });
+}
+
+template <class Ordinal, class Offset>
+QUINTET_FUNCTION Index row_length(const CsrPattern<Ordinal, Offset>& A, Index row) {
+  return A.offsets[row + 1] - A.offsets[row];
+}
+
+/// How shared code reads memory. A tuned backend passes its own, with cache hints.
+struct PlainLoads {
+  /// Data that is read once in a product, such as the matrix.
+  template <class T>
+  static QUINTET_FUNCTION T once(const T* address) {
+    return *address;
+  }
+
+  /// Data that other threads read too, such as x.
+  template <class T>
+  static QUINTET_FUNCTION T reused(const T* address) {
+    return *address;
+  }
+};
+
+}  // namespace quintet::detail

@@ -1,0 +1,46 @@
+// Shuffles and sums within a warp. All 32 lanes must make each of these calls together.
+#pragma once
+
+#include "backends/cuda/common/complex.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+inline constexpr int warp_lanes = 32;
+inline constexpr unsigned all_lanes = 0xffffffffU;
+
+__device__ __forceinline__ int lane_id() { return static_cast<int>(threadIdx.x % warp_lanes); }
+
+/// The value that lane `source`, taken modulo 32, holds.
+template <class T>
+__device__ __forceinline__ T from_lane(T value, int source) {
+  return __shfl_sync(all_lanes, value, source);
+}
+
+template <class Real>
+__device__ __forceinline__ Complex<Real> from_lane(Complex<Real> value, int source) {
+  return Complex<Real>(from_lane(value.re, source), from_lane(value.im, source));
+}
+
+/// Gives each lane the sum over its aligned group of `lanes`, a power of two.
+template <class Scalar>
+__device__ __forceinline__ Scalar group_sum(Scalar value, int lanes) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) {
+    value += from_lane(value, lane_id() ^ distance);
+  }
+  return value;
+}
+
+/// An inclusive scan that restarts at every lane whose bit is set in `heads`, and at lane 0.
+template <class Scalar>
+__device__ __forceinline__ Scalar segmented_scan(Scalar value, unsigned heads) {
+  const int lane = lane_id();
+  const unsigned heads_so_far = (heads | 1U) << (warp_lanes - 1 - lane);
+  const int lanes_since_head = __clz(static_cast<int>(heads_so_far));
+  for (int distance = 1; distance < warp_lanes; distance *= 2) {
+    const Scalar earlier = from_lane(value, lane - distance);
+    if (distance <= lanes_since_head) value += earlier;
+  }
+  return value;
+}
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,72 @@
+// COO: a warp to a tile of entries, which it reduces 32 at a time with a segmented scan.
+#include "backends/cuda/common/warp.cuh"
+#include "backends/cuda/spmv/kernels.hpp"
+#include "backends/cuda/spmv/products.cuh"
+#include "backends/cuda/spmv/tuning.hpp"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+using Tuning = tuning::Coo;
+
+/// Adds to y the rows that end among the warp's 32 products, and returns the sum of the one that
+/// does not. `open` is that sum from the round before.
+template <class Scalar, class Ordinal>
+__device__ __forceinline__ Scalar reduce_round(Scalar product, Ordinal row, bool ends_row,
+                                               Scalar open, const Operands<Scalar>& io) {
+  if (lane_id() == 0) product += open;
+  const Scalar sum = segmented_scan(product, __ballot_sync(all_lanes, ends_row) << 1);
+  if (ends_row) spmv::accumulate(io, row, sum);
+  return from_lane(ends_row ? Scalar(0) : sum, warp_lanes - 1);
+}
+
+template <class Scalar, class Ordinal>
+__global__ void __launch_bounds__(Tuning::threads)
+    coo_kernel(const spmv::CooLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
+  constexpr int tile_entries = spmv::CooLayout<Scalar, Ordinal>::tile_entries;
+  const Index tile = global_thread() / warp_lanes;
+  if (tile >= A.carries.tiles) return;
+  const Index start = tile * tile_entries;
+  const int count = static_cast<int>(smaller(A.entries - start, Index{tile_entries}));
+  const Ordinal row_after = A.carries.tile_rows[tile + 1];
+  const auto row_at = [&](int i) {
+    return i < count ? HintedLoads::reused(A.rows + start + i) : row_after;
+  };
+
+  Scalar open(0);
+  for (int first = 0; first < count; first += Tuning::unroll * warp_lanes) {
+    Ordinal rows[Tuning::unroll];
+    bool ends_row[Tuning::unroll];
+    QUINTET_UNROLL
+    for (int u = 0; u < Tuning::unroll; ++u) {
+      const int i = first + u * warp_lanes + lane_id();
+      rows[u] = row_at(i);
+      ends_row[u] = rows[u] != row_at(i + 1);
+    }
+    Scalar products[Tuning::unroll];
+    load_products<warp_lanes>(products, A.columns + start, A.values + start, first + lane_id(),
+                              count, io.x);
+    QUINTET_UNROLL
+    for (int u = 0; u < Tuning::unroll; ++u) {
+      open = reduce_round(products[u], rows[u], ends_row[u], open, io);
+    }
+  }
+  if (lane_id() == 0) A.carries.sums[tile] = open;
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
+                     const Operands<Scalar>& io) {
+  return launch<Tuning::threads>(coo_kernel<Scalar, Ordinal>, A.carries.tiles * warp_lanes, stream,
+                                 A, io);
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \
+  template cudaError_t multiply(cudaStream_t, const spmv::CooLayout<Scalar, Ordinal>&, \
+                                const Operands<Scalar>&);
+QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend

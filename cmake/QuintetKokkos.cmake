@@ -1,0 +1,57 @@
+# Every CMake difference between the supported versions of Kokkos. Included after Kokkos is found,
+# by the build and by the installed package alike.
+
+# Defines quintet::kokkos, the target through which Quintet and its users link Kokkos.
+function(quintet_import_kokkos)
+  if(TARGET quintet::kokkos)
+    return()
+  endif()
+  add_library(quintet::kokkos INTERFACE IMPORTED GLOBAL)
+  if(Kokkos_VERSION VERSION_GREATER_EQUAL 4.0)
+    target_link_libraries(quintet::kokkos INTERFACE Kokkos::kokkos)
+  elseif(TARGET trilinos_kokkoscore)
+    # Debian's and Ubuntu's 3.4, whose Kokkos::kokkos names an include folder that does not exist.
+    target_link_libraries(quintet::kokkos INTERFACE trilinos_kokkoscore)
+    target_include_directories(quintet::kokkos INTERFACE ${Kokkos_INCLUDE_DIRS})
+  else()
+    message(FATAL_ERROR "Quintet needs Kokkos 4.0 or later, or the 3.4 of Debian and Ubuntu. "
+                        "Found ${Kokkos_VERSION} in ${Kokkos_DIR}.")
+  endif()
+endfunction()
+
+# Defines quintet::kokkos_kernels if there is a Kokkos Kernels built on the Kokkos in use.
+function(quintet_import_kokkos_kernels)
+  if(TARGET trilinos_kokkoscore)
+    find_package(KokkosKernels CONFIG QUIET PATHS "${Kokkos_DIR}/.." NO_DEFAULT_PATH)
+    set(target trilinos_kokkoskernels)
+  else()
+    # With a version, so that Debian's, which states none and brings its own Kokkos, is passed over.
+    find_package(KokkosKernels 4.0 CONFIG QUIET HINTS "${Kokkos_DIR}/..")
+    set(target Kokkos::kokkoskernels)
+  endif()
+  if(KokkosKernels_FOUND)
+    add_library(quintet::kokkos_kernels INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(quintet::kokkos_kernels INTERFACE ${target} quintet::kokkos)
+  endif()
+endfunction()
+
+# Sets `out` to the C++ names of the enabled execution spaces that Quintet is compiled for.
+function(quintet_execution_spaces out)
+  set(spaces "")
+  foreach(space Serial OpenMP Threads Cuda HIP)
+    string(TOUPPER ${space} device)
+    if(device IN_LIST Kokkos_DEVICES)
+      list(APPEND spaces Kokkos::${space})
+    endif()
+  endforeach()
+  set(${out} ${spaces} PARENT_SCOPE)
+endfunction()
+
+# Sets `out` to the compute capability that Kokkos was built for: 90, for HOPPER90.
+function(quintet_cuda_architecture out)
+  if(NOT "${Kokkos_ARCH}" MATCHES "(VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL)([0-9]+)")
+    message(FATAL_ERROR "Kokkos names no NVIDIA architecture from Volta on (${Kokkos_ARCH}): "
+                        "set CMAKE_CUDA_ARCHITECTURES.")
+  endif()
+  set(${out} ${CMAKE_MATCH_2} PARENT_SCOPE)
+endfunction()

@@ -1,0 +1,46 @@
+// The canonical operands: unmanaged, const where they are inputs, and free of Kokkos, so that the
+// tuned backends take them too.
+#pragma once
+
+#include <cstdint>
+
+namespace quintet::detail {
+
+/// Every count and position that is not stored in a matrix.
+using Index = std::int64_t;
+
+template <class Ordinal, class Offset>
+struct CsrPattern {
+  Index rows = 0;
+  Index cols = 0;
+  Index entries = 0;
+  const Offset* offsets = nullptr;  // may be null when there are no rows
+  const Ordinal* columns = nullptr;
+};
+
+template <class Scalar, class Ordinal, class Offset>
+struct CsrArrays {
+  CsrPattern<Ordinal, Offset> pattern;
+  const Scalar* values = nullptr;
+};
+
+/// One vector, or several side by side. Strides count elements.
+template <class Scalar>
+struct DenseArray {
+  Scalar* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 0;
+};
+
+/// The dense side of y = alpha * A * x + beta * y.
+template <class Scalar>
+struct Operands {
+  Scalar alpha;
+  DenseArray<const Scalar> x;
+  Scalar beta;
+  DenseArray<Scalar> y;
+};
+
+}  // namespace quintet::detail

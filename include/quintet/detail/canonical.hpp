@@ -1,0 +1,154 @@
+// Reduces the caller's matrices and Views to the canonical operands.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <limits>
+#include <quintet/detail/arrays.hpp>
+#include <quintet/detail/compiled_types.hpp>
+#include <quintet/error.hpp>
+#include <type_traits>
+
+namespace quintet::detail {
+
+template <class View>
+inline constexpr int rank_of = static_cast<int>(View::rank);
+
+template <class Matrix>
+concept QuintetCsr = requires(const Matrix& A) {
+  A.row_offsets().data();
+  A.columns().data();
+  A.values().data();
+  A.cols();
+};
+
+template <class Matrix>
+concept Blocked = requires(const Matrix& A) {
+  A.blockDim();
+};
+
+// Recognised by its members, so that neither side needs the other's headers.
+template <class Matrix>
+concept KokkosKernelsCrs = !Blocked<Matrix> && requires(const Matrix& A) {
+  A.graph.row_map.data();
+  A.graph.entries.data();
+  A.values.data();
+  A.numCols();
+};
+
+template <class OffsetView, class ColumnView, class ValueView>
+struct CsrParts {
+  using Offset = typename OffsetView::non_const_value_type;
+  using Ordinal = typename ColumnView::non_const_value_type;
+  using Scalar = typename ValueView::non_const_value_type;
+
+  const OffsetView& offsets;
+  const ColumnView& columns;
+  const ValueView& values;
+  Index cols;
+};
+
+template <class OffsetView, class ColumnView, class ValueView>
+CsrParts<OffsetView, ColumnView, ValueView> make_parts(const OffsetView& offsets,
+                                                       const ColumnView& columns,
+                                                       const ValueView& values, Index cols) {
+  return {offsets, columns, values, cols};
+}
+
+template <QuintetCsr Matrix>
+auto parts_of(const Matrix& A) {
+  return make_parts(A.row_offsets(), A.columns(), A.values(), A.cols());
+}
+
+template <KokkosKernelsCrs Matrix>
+auto parts_of(const Matrix& A) {
+  return make_parts(A.graph.row_map, A.graph.entries, A.values, static_cast<Index>(A.numCols()));
+}
+
+template <class Matrix>
+using PartsOf = decltype(parts_of(std::declval<const Matrix&>()));
+template <class Matrix>
+using ScalarOf = typename PartsOf<Matrix>::Scalar;
+template <class Matrix>
+using OrdinalOf = typename PartsOf<Matrix>::Ordinal;
+template <class Matrix>
+using OffsetOf = typename PartsOf<Matrix>::Offset;
+
+template <class Ordinal, class Offset>
+void require_indexable(Index rows, Index cols, Index entries) {
+  constexpr Index most_rows = std::numeric_limits<CanonicalIndex<Ordinal>>::max();
+  constexpr Index most_entries = std::numeric_limits<CanonicalIndex<Offset>>::max();
+  if (rows > most_rows || cols > most_rows) {
+    throw OverflowError("a ", rows, " x ", cols, " matrix is past the ", most_rows,
+                        " that its column type can index: use std::int64_t columns");
+  }
+  if (entries > most_entries) {
+    throw OverflowError("the matrix has ", entries, " entries, past the ", most_entries,
+                        " that its offset type can count: use std::int64_t row offsets");
+  }
+}
+
+/// The checks that need no look at the arrays' contents.
+template <class Parts>
+void require_csr_shape(const Parts& parts) {
+  const auto& [offsets, columns, values, cols] = parts;
+  if (cols < 0) throw ShapeError("a matrix cannot have ", cols, " columns");
+  if (columns.extent(0) != values.extent(0)) {
+    throw ShapeError("the matrix has ", columns.extent(0), " column indices but ", values.extent(0),
+                     " values");
+  }
+  const auto strided = [](const auto& view) { return view.extent(0) > 1 && view.stride(0) != 1; };
+  if (strided(offsets) || strided(columns) || strided(values)) {
+    throw ShapeError("CSR arrays must be contiguous, but their strides are ", offsets.stride(0),
+                     ", ", columns.stride(0), " and ", values.stride(0));
+  }
+}
+
+template <class Exec, class Matrix>
+auto canonical_matrix(const Matrix& A) {
+  using Scalar = ScalarOf<Matrix>;
+  using Ordinal = CanonicalIndex<OrdinalOf<Matrix>>;
+  using Offset = CanonicalIndex<OffsetOf<Matrix>>;
+  const auto parts = parts_of(A);
+  static_assert(require_compiled<Exec, Scalar, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
+  static_assert(require_reachable<Exec, std::remove_cvref_t<decltype(parts.values)>>());
+  require_csr_shape(parts);
+
+  CsrArrays<Scalar, Ordinal, Offset> arrays;
+  auto& pattern = arrays.pattern;
+  pattern.rows = parts.offsets.extent(0) == 0 ? 0 : static_cast<Index>(parts.offsets.extent(0)) - 1;
+  pattern.cols = parts.cols;
+  pattern.entries = static_cast<Index>(parts.columns.extent(0));
+  require_indexable<Ordinal, Offset>(pattern.rows, pattern.cols, pattern.entries);
+  pattern.offsets = reinterpret_cast<const Offset*>(parts.offsets.data());
+  pattern.columns = reinterpret_cast<const Ordinal*>(parts.columns.data());
+  arrays.values = parts.values.data();
+  return arrays;
+}
+
+/// `Element` is the matrix's scalar type, const for an input.
+template <class Exec, class Element, class View>
+DenseArray<Element> canonical_dense(const View& view) {
+  static_assert(rank_of<View> == 1 || rank_of<View> == 2,
+                "quintet: vectors must be Views of rank 1 or 2");
+  static_assert(std::is_same_v<typename View::non_const_value_type, std::remove_const_t<Element>>,
+                "quintet: the matrix and the vectors must have the same scalar type");
+  static_assert(std::is_const_v<Element> || !std::is_const_v<typename View::value_type>,
+                "quintet: an output cannot be a View of const");
+  static_assert(require_reachable<Exec, View>());
+
+  DenseArray<Element> array{view.data(), static_cast<Index>(view.extent(0)), 1,
+                            static_cast<Index>(view.stride(0)), 0};
+  if constexpr (rank_of<View> == 2) {
+    array.cols = static_cast<Index>(view.extent(1));
+    array.col_stride = static_cast<Index>(view.stride(1));
+  }
+  return array;
+}
+
+template <class Exec, class Scalar, class X, class Y>
+Operands<Scalar> canonical_operands(const Scalar& alpha, const X& x, const Scalar& beta,
+                                    const Y& y) {
+  return {alpha, canonical_dense<Exec, const Scalar>(x), beta, canonical_dense<Exec, Scalar>(y)};
+}
+
+}  // namespace quintet::detail

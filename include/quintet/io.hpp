@@ -1,0 +1,98 @@
+// Matrices and vectors between files and an execution space. Every call here waits for `exec`.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <filesystem>
+#include <quintet/detail/transfer.hpp>
+#include <quintet/host_io.hpp>
+#include <quintet/matrix.hpp>
+
+namespace quintet {
+
+template <class Scalar, class Ordinal = int, class Offset = int, ExecutionSpace Exec>
+CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset> to_device(const Exec& exec,
+                                                                          const HostMatrix& A) {
+  using Matrix = CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset>;
+  using detail::allocate_view;
+  detail::require_consistent(A);
+  detail::require_indexable<Ordinal, Offset>(A.rows, A.cols, A.nnz());
+  Matrix result(
+      A.cols,
+      allocate_view<typename Matrix::offset_view>(exec, "quintet::io::row_offsets", A.rows + 1),
+      allocate_view<typename Matrix::column_view>(exec, "quintet::io::columns", A.nnz()),
+      allocate_view<typename Matrix::value_view>(exec, "quintet::io::values", A.nnz()));
+  detail::upload(exec, result.values(),
+                 [&](std::size_t i) { return detail::scalar_at<Scalar>(A.values, i); });
+  detail::upload(exec, result.row_offsets(), [&](std::size_t i) { return A.row_offsets[i]; });
+  detail::upload(exec, result.columns(), [&](std::size_t i) { return A.columns[i]; });
+  return result;
+}
+
+template <class Scalar, ExecutionSpace Exec>
+Kokkos::View<Scalar**, Kokkos::LayoutLeft, typename Exec::memory_space> to_device(
+    const Exec& exec, const HostArray& x) {
+  using View = Kokkos::View<Scalar**, Kokkos::LayoutLeft, typename Exec::memory_space>;
+  detail::require_consistent(x);
+  auto result = detail::allocate_view<View>(exec, "quintet::io::array", x.rows, x.cols);
+  detail::upload(exec, result,
+                 [&](std::size_t i) { return detail::scalar_at<Scalar>(x.values, i); });
+  return result;
+}
+
+template <ExecutionSpace Exec, SparseMatrix Matrix>
+HostMatrix to_host(const Exec& exec, const Matrix& A) {
+  const auto parts = detail::parts_of(A);
+  detail::require_csr_shape(parts);
+  const auto offsets = detail::download(exec, parts.offsets);
+  const auto columns = detail::download(exec, parts.columns);
+
+  HostMatrix result;
+  if (!offsets.empty()) result.row_offsets.assign(offsets.begin(), offsets.end());
+  result.rows = static_cast<std::int64_t>(result.row_offsets.size()) - 1;
+  result.cols = parts.cols;
+  result.columns.assign(columns.begin(), columns.end());
+  result.values.is_complex = detail::is_complex<detail::ScalarOf<Matrix>>;
+  for (const auto& value : detail::download(exec, parts.values)) {
+    result.values.push_back(detail::widen(value));
+  }
+  return result;
+}
+
+template <ExecutionSpace Exec, DenseView View>
+HostArray to_host(const Exec& exec, const View& x) {
+  using Scalar = typename View::non_const_value_type;
+  const auto shape = detail::canonical_dense<typename View::execution_space, const Scalar>(x);
+  const auto memory = detail::download(exec, x);
+
+  HostArray result{shape.rows, shape.cols};
+  result.values.is_complex = detail::is_complex<Scalar>;
+  for (std::int64_t col = 0; col < shape.cols; ++col) {
+    for (std::int64_t row = 0; row < shape.rows; ++row) {
+      const auto position = row * shape.row_stride + col * shape.col_stride;
+      result.values.push_back(detail::widen(memory[static_cast<std::size_t>(position)]));
+    }
+  }
+  return result;
+}
+
+template <class Scalar, class Ordinal = int, class Offset = int, ExecutionSpace Exec>
+auto read_matrix_market(const Exec& exec, const std::filesystem::path& path,
+                        const ReadOptions& options = {}) {
+  return to_device<Scalar, Ordinal, Offset>(exec, load_matrix(path, options));
+}
+
+/// Reads dense vectors into a View of rank 2.
+template <class Scalar, ExecutionSpace Exec>
+auto read_matrix_market_array(const Exec& exec, const std::filesystem::path& path,
+                              const ReadOptions& options = {}) {
+  return to_device<Scalar>(exec, load_array(path, options));
+}
+
+/// `data` is a sparse matrix, or a View of rank 1 or 2.
+template <ExecutionSpace Exec, class Data>
+void write_matrix_market(const Exec& exec, const std::filesystem::path& path, const Data& data,
+                         const WriteOptions& options = {}) {
+  save(path, to_host(exec, data), options);
+}
+
+}  // namespace quintet

@@ -1,0 +1,11 @@
+// The whole public API.
+#pragma once
+
+#include <quintet/error.hpp>
+#include <quintet/io.hpp>
+#include <quintet/matrix.hpp>
+#include <quintet/model.hpp>
+#include <quintet/options.hpp>
+#include <quintet/report.hpp>
+#include <quintet/spmv.hpp>
+#include <quintet/workspace.hpp>

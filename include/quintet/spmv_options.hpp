@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <quintet/model.hpp>
+#include <quintet/options.hpp>
+#include <quintet/workspace.hpp>
+#include <string_view>
+
+namespace quintet {
+
+enum class SpmvAlgorithm {
+  automatic,   ///< the performance model chooses
+  csr_vector,  ///< a few threads to a row, straight from CSR
+  merge_path,  ///< equal shares of rows plus entries, straight from CSR
+  sliced_ell,  ///< slices of 32 rows, with compressed columns
+  ell,         ///< rows padded to one width
+  coo,         ///< equal shares of entries, with a segmented reduction
+  hyb,         ///< ELL for the typical row, COO for what is left
+};
+
+/// Every algorithm that can be forced.
+inline constexpr std::array spmv_algorithms = {SpmvAlgorithm::csr_vector, SpmvAlgorithm::merge_path,
+                                               SpmvAlgorithm::sliced_ell, SpmvAlgorithm::ell,
+                                               SpmvAlgorithm::coo,        SpmvAlgorithm::hyb};
+
+std::string_view to_string(SpmvAlgorithm algorithm);
+
+struct SpmvOptions {
+  SpmvAlgorithm algorithm = SpmvAlgorithm::automatic;
+  Backend backend = Backend::automatic;
+  /// Replaces device_profile(exec) in the model's choice.
+  std::optional<DeviceProfile> profile = std::nullopt;
+  /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
+  std::optional<Workspace> workspace = std::nullopt;
+  /// How many products a plan's conversion has in which to repay itself.
+  std::int64_t expected_calls = 1000;
+  /// Makes a one-shot transposed product repeatable bit for bit. All others already are.
+  bool deterministic = false;
+  /// csr_vector's threads to a row: 1, 2, 4, 8, 16 or 32. With 0 the model chooses.
+  int lanes_per_row = 0;
+  /// sliced_ell sorts rows by length within windows of at least this many. With 1 it keeps their
+  /// order, and with 0 the model chooses.
+  int sort_window = 0;
+};
+
+}  // namespace quintet

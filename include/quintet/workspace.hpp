@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+namespace quintet {
+
+namespace detail {
+class Arena;
+}
+
+/// Memory for temporaries, which grows to what its calls need and is then reused.
+///
+/// Freeing device memory waits for the whole device, so keep a workspace and pass it in the options
+/// of calls that repeat. Copies share their memory, as Views do. A workspace serves one call at a
+/// time, and is destroyed before Kokkos::finalize.
+class Workspace {
+ public:
+  Workspace();
+  // No moves, so that a workspace is never left without an arena.
+  Workspace(const Workspace&) = default;
+  Workspace& operator=(const Workspace&) = default;
+  ~Workspace() = default;
+
+  std::size_t bytes() const;
+
+  /// Frees the memory. The workspace stays usable, on any device.
+  void release();
+
+  /// For the library's use.
+  detail::Arena& arena() const { return *arena_; }
+
+ private:
+  std::shared_ptr<detail::Arena> arena_;
+};
+
+}  // namespace quintet

@@ -1,0 +1,67 @@
+list(JOIN quintet_spaces ", " quintet_space_arguments)
+configure_file(../cmake/config.hpp.in "${PROJECT_BINARY_DIR}/include/quintet/config.hpp")
+
+set(macros "")
+quintet_append_for_each(macros SPACE quintet_spaces)
+quintet_append_for_each(macros SPACE_ORDINAL_OFFSET quintet_spaces quintet_ordinals quintet_offsets)
+quintet_append_for_each(macros SPACE_SCALAR_ORDINAL_OFFSET
+  quintet_spaces quintet_scalars quintet_ordinals quintet_offsets)
+file(CONFIGURE OUTPUT generated/instances.hpp CONTENT "#pragma once\n@macros@" @ONLY)
+
+# The internal headers, for the library and its tests.
+add_library(quintet_internals INTERFACE)
+target_include_directories(quintet_internals INTERFACE
+  "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/generated")
+
+# The part with no Kokkos in it, which a GPU build leaves to the plain host compiler.
+add_library(quintet_plain OBJECT
+  core/aliasing.cpp
+  core/options.cpp
+  core/report.cpp
+  core/workspace.cpp
+  io/generators.cpp
+  io/host_data.cpp
+  io/line_reader.cpp
+  io/market_header.cpp
+  io/market_reader.cpp
+  io/market_writer.cpp
+  io/output_file.cpp
+  model/predict.cpp
+  model/profile.cpp
+  spmv/candidates.cpp
+  spmv/options.cpp)
+target_include_directories(quintet_plain PRIVATE "${PROJECT_SOURCE_DIR}/include")
+target_link_libraries(quintet_plain PRIVATE quintet_internals)
+set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
+quintet_enable_warnings(quintet_plain)
+
+add_library(quintet
+  $<TARGET_OBJECTS:quintet_plain>
+  core/device.cpp
+  core/sort.cpp
+  core/transpose.cpp
+  core/validate.cpp
+  spmv/analysis.cpp
+  spmv/formats/coo.cpp
+  spmv/formats/csr_vector.cpp
+  spmv/formats/ell.cpp
+  spmv/formats/merge_path.cpp
+  spmv/formats/slice_encoding.cpp
+  spmv/formats/slice_survey.cpp
+  spmv/formats/sliced_ell.cpp
+  spmv/one_shot.cpp
+  spmv/plan.cpp)
+if(TARGET quintet_cuda)
+  target_sources(quintet PRIVATE core/device_cuda.cpp $<TARGET_OBJECTS:quintet_cuda>)
+  # Kokkos brings the CUDA runtime; a second copy must not come with these objects.
+  set_target_properties(quintet PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
+endif()
+add_library(quintet::quintet ALIAS quintet)
+target_include_directories(quintet PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
+  "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
+target_compile_features(quintet PUBLIC cxx_std_20)
+target_link_libraries(quintet PUBLIC quintet::kokkos PRIVATE $<BUILD_INTERFACE:quintet_internals>)
+set_target_properties(quintet PROPERTIES
+  POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+quintet_enable_warnings(quintet)

@@ -1,0 +1,37 @@
+// The bookkeeping behind quintet::Workspace.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace quintet::detail {
+
+struct Block {
+  std::shared_ptr<std::byte> memory;
+  std::size_t bytes = 0;
+};
+
+/// Hands out pieces of its blocks in order. A block only ever gives way to a larger one, so a
+/// sequence of requests that has been served once is served again without allocating.
+class Arena {
+ public:
+  /// Takes back everything handed out. Throws if the blocks lie in another memory than this.
+  void restart(std::string_view memory_space, int device);
+
+  std::byte* take(std::size_t bytes, const std::function<Block(std::size_t)>& allocate);
+
+  std::size_t bytes() const;
+  void release() { *this = {}; }
+
+ private:
+  std::vector<Block> blocks_;
+  std::size_t current_ = 0;
+  std::size_t used_ = 0;  // of the current block
+  std::string_view memory_space_;
+  int device_ = 0;
+};
+
+}  // namespace quintet::detail

@@ -1,0 +1,83 @@
+// What the steps of one call share: the instance, the backend, and where memory comes from.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <quintet/detail/transfer.hpp>
+#include <quintet/workspace.hpp>
+#include <vector>
+
+#include "core/arena.hpp"
+#include "core/device.hpp"
+
+namespace quintet::detail {
+
+/// The memory that a plan owns.
+struct Storage {
+  std::vector<Block> blocks;
+
+  std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const Block& block : blocks) total += block.bytes;
+    return total;
+  }
+};
+
+template <class Exec>
+class Context {
+ public:
+  /// With no `storage`, as in a one-shot call, everything is a temporary.
+  Context(const Exec& instance, Backend resolved, const std::optional<Workspace>& workspace,
+          Storage* storage)
+      : exec(instance),
+        backend(resolved),
+        workspace_(workspace ? *workspace : Workspace()),
+        storage_(storage) {
+    workspace_.arena().restart(Exec::memory_space::name(), Device<Exec>::id(exec));
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() = default;
+
+  /// Uninitialised, and valid for the work that this call enqueues.
+  template <class T>
+  T* temporary(Index count) {
+    if (count == 0) return nullptr;
+    const auto grow = [this](std::size_t bytes) {
+      return allocate("quintet::core::workspace", bytes);
+    };
+    return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), grow));
+  }
+
+  /// Uninitialised, and valid as long as the plan.
+  template <class T>
+  T* lasting(const char* label, Index count) {
+    if (storage_ == nullptr || count == 0) return temporary<T>(count);
+    storage_->blocks.push_back(allocate(label, bytes_of<T>(count)));
+    return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
+  }
+
+  const Exec& exec;
+  const Backend backend;
+
+ private:
+  template <class T>
+  static std::size_t bytes_of(Index count) {
+    if (count > std::numeric_limits<Index>::max() / Index{sizeof(T)}) {
+      throw OutOfMemoryError("cannot allocate ", count, " elements of ", sizeof(T), " bytes");
+    }
+    return static_cast<std::size_t>(count) * sizeof(T);
+  }
+
+  Block allocate(const char* label, std::size_t bytes) const {
+    bytes += -bytes % 8;  // as Kokkos does, so that reports match what a profiler shows
+    using View = Kokkos::View<char*, typename Exec::memory_space>;
+    const auto view = std::make_shared<View>(allocate_view<View>(exec, label, bytes));
+    return {{view, reinterpret_cast<std::byte*>(view->data())}, bytes};
+  }
+
+  Workspace workspace_;
+  Storage* storage_;
+};
+
+}  // namespace quintet::detail

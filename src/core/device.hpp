@@ -1,0 +1,83 @@
+// What differs between execution spaces, outside the kernels.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <quintet/error.hpp>
+#include <quintet/options.hpp>
+
+#include "core/parallel.hpp"
+#include "model/profile.hpp"
+
+namespace quintet::detail {
+
+template <class Exec>
+struct Device {
+  static constexpr bool has_tuned_kernels = false;
+
+  static int id(const Exec& /*exec*/) { return 0; }
+
+  static model::DeviceProperties properties(const Exec& exec) {
+    return {.name = Exec::name(), .is_gpu = !is_host<Exec>, .threads = exec.concurrency()};
+  }
+
+  /// Throws unless kernels on `exec` can use `address`. Here the View's type has settled that.
+  static void require_reachable(const Exec& /*exec*/, const void* /*address*/,
+                                const char* /*what*/) {}
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct Device<Kokkos::Cuda> {
+  static constexpr bool has_tuned_kernels = true;
+
+  static int id(const Kokkos::Cuda& exec) { return exec.cuda_device(); }
+  static model::DeviceProperties properties(const Kokkos::Cuda& exec);
+  static void require_reachable(const Kokkos::Cuda& exec, const void* address, const char* what);
+};
+#endif
+
+#ifdef KOKKOS_ENABLE_HIP
+template <>
+inline int Device<Kokkos::HIP>::id(const Kokkos::HIP& exec) {
+  return exec.hip_device();
+}
+#endif
+
+/// The backend that will run: tuned or generic.
+template <class Exec>
+Backend resolve_backend(Backend requested) {
+  constexpr bool has_tuned = Device<Exec>::has_tuned_kernels;
+  if (requested == Backend::automatic) return has_tuned ? Backend::tuned : Backend::generic;
+  if (requested == Backend::tuned && !has_tuned) {
+    throw ArgumentError("there are no tuned kernels for ", Exec::name(),
+                        ": use the automatic or the generic backend");
+  }
+  return requested;
+}
+
+template <class Exec>
+void require_device(const Exec& exec, int plan_device) {
+  if (Device<Exec>::id(exec) != plan_device) {
+    throw DeviceError("the plan is on device ", plan_device, ", but the instance is on device ",
+                      Device<Exec>::id(exec));
+  }
+}
+
+template <class Exec, class Ordinal, class Offset>
+void require_on_device(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  if (A.rows > 0) Device<Exec>::require_reachable(exec, A.offsets, "the matrix's row offsets");
+  if (A.entries > 0) Device<Exec>::require_reachable(exec, A.columns, "the matrix's columns");
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void require_on_device(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) {
+  require_on_device(exec, A.pattern);
+  if (A.pattern.entries > 0) Device<Exec>::require_reachable(exec, A.values, "the matrix's values");
+}
+
+template <class Exec, class Scalar>
+void require_on_device(const Exec& exec, const DenseArray<Scalar>& x, const char* name) {
+  if (x.rows > 0 && x.cols > 0) Device<Exec>::require_reachable(exec, x.data, name);
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,50 @@
+#include <map>
+#include <mutex>
+
+#include "core/cuda_bridge.hpp"
+#include "core/device.hpp"
+
+namespace quintet::detail {
+namespace {
+
+model::DeviceProperties query_properties(const Kokkos::Cuda& exec) {
+  const cudaDeviceProp& card = exec.cuda_device_prop();
+  int memory_khz = 0;
+  check_cuda(cudaDeviceGetAttribute(&memory_khz, cudaDevAttrMemoryClockRate, exec.cuda_device()),
+             "the query of the memory clock");
+  const double transfers_per_second = 2e3 * memory_khz;  // double data rate
+  return {.name = card.name,
+          .is_gpu = true,
+          .threads = exec.concurrency(),
+          .peak_bytes_per_second = transfers_per_second * card.memoryBusWidth / 8,
+          .cache_bytes = static_cast<double>(card.l2CacheSize)};
+}
+
+}  // namespace
+
+model::DeviceProperties Device<Kokkos::Cuda>::properties(const Kokkos::Cuda& exec) {
+  // The clock query is too slow to repeat in every one-shot call.
+  static std::mutex mutex;
+  static std::map<int, model::DeviceProperties> known;
+  const std::lock_guard lock(mutex);
+  const int device = exec.cuda_device();
+  if (!known.contains(device)) known.emplace(device, query_properties(exec));
+  return known.at(device);
+}
+
+void Device<Kokkos::Cuda>::require_reachable(const Kokkos::Cuda& exec, const void* address,
+                                             const char* what) {
+  cudaPointerAttributes where{};
+  check_cuda(cudaPointerGetAttributes(&where, address), "the look-up of an operand's device");
+  if (where.type == cudaMemoryTypeDevice && where.device != exec.cuda_device()) {
+    throw DeviceError("the memory of ", what, " is on device ", where.device,
+                      ", but the instance is on device ", exec.cuda_device());
+  }
+  if (where.type == cudaMemoryTypeUnregistered &&
+      !Kokkos::SpaceAccessibility<Kokkos::Cuda, Kokkos::HostSpace>::accessible) {
+    throw DeviceError("the memory of ", what, " is on the host, but the instance is on device ",
+                      exec.cuda_device());
+  }
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "backends/common/host_device.hpp"
+
+namespace quintet::detail {
+
+/// Scrambles a pair into 64 well-mixed bits, with the finaliser of the SplitMix64 generator.
+QUINTET_FUNCTION constexpr std::uint64_t mix(std::uint64_t stream, std::uint64_t counter) {
+  std::uint64_t bits = stream + (counter + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9U;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111ebU;
+  return bits ^ (bits >> 31);
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,72 @@
+// Kokkos' patterns on an instance, with 64-bit indices and a label.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <quintet/detail/transfer.hpp>
+#include <vector>
+
+#include "backends/common/host_device.hpp"
+#include "core/kokkos_compat.hpp"
+
+namespace quintet::detail {
+
+template <class Exec>
+inline constexpr bool is_host = std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>;
+
+/// Keeps a functor in the kernel's arguments. Kokkos may otherwise stage it in constant memory,
+/// which waits for an event and so cannot be captured in a graph.
+using InArguments = Kokkos::Experimental::WorkItemProperty::HintLightWeight_t;
+
+template <class Exec>
+using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, InArguments>;
+template <class Exec>
+using Teams = Kokkos::TeamPolicy<Exec, InArguments>;
+template <class Exec>
+using Team = typename Teams<Exec>::member_type;
+
+template <class Exec, class Body>
+void for_each(const Exec& exec, const char* label, Index count, const Body& body) {
+  if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);
+}
+
+/// `Reducer` is Kokkos::Sum, Max, Min or the like. Waits for `exec`.
+template <template <class...> class Reducer, class T = Index, class Exec, class Body>
+T reduce(const Exec& exec, const char* label, Index count, const Body& body) {
+  T result{};
+  Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), body,
+                          Reducer<T, Kokkos::HostSpace>(result));
+  wait_for(exec, label);
+  return result;
+}
+
+/// Fills offsets[0..count] with the running sum of size_of(i), which must not read `offsets`, and
+/// returns the total. Waits for `exec`.
+template <class Exec, class SizeOf>
+Index offsets_from_sizes(const Exec& exec, const char* label, Index count, Index* offsets,
+                         const SizeOf& size_of) {
+  Index total = 0;
+  Kokkos::parallel_scan(
+      label, Range<Exec>(exec, 0, count + 1),
+      KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
+        if (is_final) offsets[i] = sum;
+        if (i < count) sum += size_of(i);
+      },
+      total);
+  wait_for(exec, label);
+  return total;
+}
+
+template <class Exec, class T>
+void copy(const Exec& exec, const char* label, Index count, const T* from, T* to) {
+  for_each(
+      exec, label, count, KOKKOS_LAMBDA(Index i) { to[i] = from[i]; });
+}
+
+/// Brings a few elements to the host. Waits for `exec`.
+template <class Exec, class T>
+std::vector<T> fetch(const Exec& exec, const T* data, Index count) {
+  using Span = DeviceSpan<const T, typename Exec::memory_space>;
+  return download(exec, Span(data, static_cast<std::size_t>(count)));
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/context.hpp"
+#include "core/scalar.hpp"
+
+namespace quintet::detail {
+
+template <class Ordinal, class Offset>
+struct TransposedPattern {
+  CsrPattern<Ordinal, Offset> pattern;  // with sorted rows
+  const Offset* sources = nullptr;      // where each entry is in the original
+};
+
+/// The same on every run, since it sorts where an atomic scatter would race.
+template <class Exec, class Ordinal, class Offset>
+TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
+                                                     const CsrPattern<Ordinal, Offset>& A);
+
+/// to[k] = from[sources[k]], conjugated on request.
+template <class Exec, class Scalar, class Offset>
+void gather_values(const Exec& exec, Index count, const Offset* sources, const Scalar* from,
+                   Scalar* to, bool conjugate = false) {
+  for_each(
+      exec, "quintet::core::gather_values", count,
+      KOKKOS_LAMBDA(Index k) { to[k] = conjugate_if(conjugate, from[sources[k]]); });
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <quintet/error.hpp>
+#include <quintet/workspace.hpp>
+
+#include "core/arena.hpp"
+
+namespace quintet {
+namespace detail {
+namespace {
+
+constexpr std::size_t piece_alignment = 256;
+/// Small temporaries share a block, as each allocation is slow on a GPU.
+constexpr std::size_t smallest_block = std::size_t{1} << 20;
+
+}  // namespace
+
+void Arena::restart(std::string_view memory_space, int device) {
+  if (bytes() > 0 && (memory_space != memory_space_ || device != device_)) {
+    throw DeviceError("the workspace holds ", memory_space_, " memory of device ", device_,
+                      ", but this call needs ", memory_space, " memory of device ", device,
+                      ": keep a workspace for each");
+  }
+  memory_space_ = memory_space;
+  device_ = device;
+  current_ = 0;
+  used_ = 0;
+}
+
+std::byte* Arena::take(std::size_t bytes, const std::function<Block(std::size_t)>& allocate) {
+  bytes = (bytes + piece_alignment - 1) / piece_alignment * piece_alignment;
+  if (used_ > 0 && used_ + bytes > blocks_[current_].bytes) {
+    ++current_;
+    used_ = 0;
+  }
+  if (current_ == blocks_.size()) blocks_.emplace_back();
+  Block& block = blocks_[current_];
+  if (block.bytes < bytes) {
+    block = {};  // first, so that the two never take memory together
+    block = allocate(std::max(bytes, smallest_block));
+  }
+  std::byte* piece = block.memory.get() + used_;
+  used_ += bytes;
+  return piece;
+}
+
+std::size_t Arena::bytes() const {
+  std::size_t total = 0;
+  for (const Block& block : blocks_) total += block.bytes;
+  return total;
+}
+
+}  // namespace detail
+
+Workspace::Workspace() : arena_(std::make_shared<detail::Arena>()) {}
+
+std::size_t Workspace::bytes() const { return arena_->bytes(); }
+
+void Workspace::release() { arena_->release(); }
+
+}  // namespace quintet

@@ -1,0 +1,181 @@
+#include <bit>
+
+#include "core/sort.hpp"
+#include "instances.hpp"
+#include "spmv/formats/slicing.hpp"
+
+namespace quintet::detail::spmv {
+namespace {
+
+constexpr int largest_block = 8;
+
+/// Bit b is set for each block size b that divides n.
+KOKKOS_INLINE_FUNCTION unsigned sizes_dividing(Index n) {
+  unsigned sizes = 0;
+  for (int size = 2; size <= largest_block; ++size) sizes |= n % size == 0 ? 1U << size : 0;
+  return sizes;
+}
+
+/// A block size must divide every place where a run of consecutive columns ends, and every row that
+/// differs from the one before. Most matrices rule out all sizes within a few entries.
+template <class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION unsigned block_sizes_of_row(const CsrPattern<Ordinal, Offset>& A,
+                                                   Index row) {
+  const Index length = row_length(A, row);
+  const Ordinal* columns = A.columns + A.offsets[row];
+  const bool may_repeat = row > 0 && row_length(A, row - 1) == length;
+  unsigned sizes = sizes_dividing(length);
+  bool repeats = may_repeat;
+  for (Index k = 0; k < length && sizes != 0; ++k) {
+    if (k > 0 && columns[k] - 1 != columns[k - 1]) sizes &= sizes_dividing(k);
+    repeats = repeats && columns[k] == columns[k - length];
+  }
+  return repeats ? sizes : sizes & sizes_dividing(row);
+}
+
+/// Longest first within each window. The sort is stable, so the rows of a block stay together.
+template <class Exec, class Ordinal, class Offset>
+const Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                         Index longest_row, Index window) {
+  const SortKeys format(ceil_div(A.rows, window) * (longest_row + 1), window);
+  auto* keys = context.template temporary<std::uint64_t>(A.rows);
+  for_each(
+      context.exec, "quintet::spmv::row_keys", A.rows, KOKKOS_LAMBDA(Index row) {
+        const Index rank = row / window * (longest_row + 1) + longest_row - row_length(A, row);
+        keys[row] = format.pack(rank, row % window);
+      });
+  const std::uint64_t* sorted = sort_by_rank(context, format, keys, A.rows);
+  auto* order = context.template temporary<Ordinal>(A.rows);
+  for_each(
+      context.exec, "quintet::spmv::row_order", A.rows, KOKKOS_LAMBDA(Index position) {
+        order[position] =
+            static_cast<Ordinal>(position / window * window + format.index(sorted[position]));
+      });
+  return order;
+}
+
+/// Whether the row's offsets from the diagonal all occur in the guide's, and in the same order.
+template <class Ordinal>
+KOKKOS_INLINE_FUNCTION bool fits_shared(const RowColumns<Ordinal>& row,
+                                        const RowColumns<Ordinal>& guide) {
+  Index matched = 0;
+  for (Index slot = 0; matched < row.length; ++slot) {
+    if (guide.length - slot < row.length - matched) return false;
+    if (row.has_offset(matched, guide.offset_at(slot))) ++matched;
+  }
+  return true;
+}
+
+template <class Ordinal>
+KOKKOS_INLINE_FUNCTION bool fits_narrow(const RowColumns<Ordinal>& row,
+                                        const RowColumns<Ordinal>& guide) {
+  constexpr Index reach = NarrowColumns<Ordinal, PlainLoads>::reach;
+  for (Index k = 0; k < row.length; ++k) {
+    const Index offset = row.columns[k] - guide.columns[k];
+    if (offset < -reach || offset > reach) return false;
+  }
+  return true;
+}
+
+KOKKOS_INLINE_FUNCTION unsigned bit_of(ColumnCode code) { return 1U << static_cast<int>(code); }
+
+/// In units of code_alignment.
+template <class Ordinal>
+KOKKOS_INLINE_FUNCTION Index code_size(ColumnCode code, Index width, int block) {
+  const Index bytes =
+      code == ColumnCode::shared   ? SharedColumns<Ordinal, PlainLoads>::bytes(width)
+      : code == ColumnCode::blocks ? BlockColumns<Ordinal, PlainLoads>::bytes(width, block)
+      : code == ColumnCode::narrow ? NarrowColumns<Ordinal, PlainLoads>::bytes(width)
+                                   : WideColumns<Ordinal, PlainLoads>::bytes(width);
+  return ceil_div(bytes, code_alignment);
+}
+
+/// The codes are declared from the smallest to the largest.
+KOKKOS_INLINE_FUNCTION ColumnCode smallest_code(unsigned misfits) {
+  auto code = ColumnCode::shared;
+  while ((misfits & bit_of(code)) != 0) code = static_cast<ColumnCode>(static_cast<int>(code) + 1);
+  return code;
+}
+
+/// Finds each slice's guide, and the codes that some row of the slice does not fit.
+template <class Exec, class Ordinal, class Offset>
+void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                  const SlicedPattern<Ordinal>& pattern, Ordinal* guides, unsigned* misfits) {
+  for_each(
+      exec, "quintet::spmv::find_guides", ceil_div(A.rows, slice_rows), KOKKOS_LAMBDA(Index slice) {
+        const Index first = slice * slice_rows;
+        Index guide = pattern.row_at(first);
+        for (Index position = first; position < smaller(first + slice_rows, A.rows); ++position) {
+          const Index row = pattern.row_at(position);
+          if (row_length(A, row) > row_length(A, guide)) guide = row;
+        }
+        guides[slice] = static_cast<Ordinal>(guide);
+        misfits[slice] = pattern.block == 1 ? bit_of(ColumnCode::blocks) : 0;
+      });
+  for_each(
+      exec, "quintet::spmv::find_misfits", A.rows, KOKKOS_LAMBDA(Index position) {
+        const Index slice = position / slice_rows;
+        if (pattern.row_at(position) == guides[slice]) return;
+        const RowColumns<Ordinal> row(A, pattern.row_at(position), pattern.block);
+        const RowColumns<Ordinal> guide(A, guides[slice], pattern.block);
+        const unsigned mine = (fits_shared(row, guide) ? 0 : bit_of(ColumnCode::shared)) |
+                              (fits_narrow(row, guide) ? 0 : bit_of(ColumnCode::narrow));
+        if (mine != 0) Kokkos::atomic_fetch_or(misfits + slice, mine);
+      });
+}
+
+}  // namespace
+
+template <class Exec, class Ordinal, class Offset>
+int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const unsigned possible = sizes_dividing(A.rows);
+  if (possible == 0) return 1;
+  const unsigned sizes = possible & reduce<Kokkos::BAnd, unsigned>(
+                                        exec, "quintet::spmv::find_blocks", A.rows,
+                                        KOKKOS_LAMBDA(Index row, unsigned& left) {
+                                          if ((left & possible) != 0)
+                                            left &= block_sizes_of_row(A, row);
+                                        });
+  return sizes == 0 ? 1 : static_cast<int>(std::bit_width(sizes)) - 1;
+}
+
+template <class Exec, class Ordinal, class Offset>
+Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                               Index longest_row, int block, int window) {
+  const Exec& exec = context.exec;
+  // A window holds whole slices and whole blocks.
+  if (window > 1) window = static_cast<int>(round_up(window, Index{slice_rows} * block));
+  const Index count = ceil_div(A.rows, slice_rows);
+  auto* slices = context.template temporary<Slice>(count);
+  auto* guides = context.template temporary<Ordinal>(count);
+  auto* misfits = context.template temporary<unsigned>(count);
+  auto* first_slots = context.template temporary<Index>(count + 1);
+  auto* first_codes = context.template temporary<Index>(count + 1);
+  const Ordinal* order = window > 1 ? sort_rows(context, A, longest_row, window) : nullptr;
+  const SlicedPattern<Ordinal> pattern{A.rows, block, order, slices, nullptr};
+
+  find_misfits(exec, A, pattern, guides, misfits);
+  const Index slots = offsets_from_sizes(
+      exec, "quintet::spmv::slice_slots", count, first_slots,
+      KOKKOS_LAMBDA(Index s) { return row_length(A, guides[s]); });
+  const Index codes = offsets_from_sizes(
+      exec, "quintet::spmv::slice_codes", count, first_codes, KOKKOS_LAMBDA(Index s) {
+        return code_size<Ordinal>(smallest_code(misfits[s]), row_length(A, guides[s]), block);
+      });
+  // encode_slices refuses totals that these casts would cut.
+  for_each(
+      exec, "quintet::spmv::describe_slices", count, KOKKOS_LAMBDA(Index s) {
+        slices[s] = {
+            static_cast<std::uint32_t>(first_slots[s]), static_cast<std::uint32_t>(first_codes[s]),
+            static_cast<std::int32_t>(row_length(A, guides[s])), smallest_code(misfits[s])};
+      });
+  return {{window, slots, codes * code_alignment}, pattern, guides};
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                            \
+  template int dense_block_size(const Exec&, const CsrPattern<Ordinal, Offset>&);             \
+  template Slicing<Ordinal> survey_slices(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
+                                          Index, int, int);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::spmv

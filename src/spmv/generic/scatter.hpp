@@ -1,0 +1,72 @@
+// The transposed product straight from CSR, for one-shot calls. Each row scatters into y.
+#pragma once
+
+#include "backends/common/spmv/vectors.hpp"
+#include "core/context.hpp"
+#include "core/scalar.hpp"
+#include "spmv/generic/scale.hpp"
+
+namespace quintet::detail::spmv::generic {
+
+/// The GPU form: a thread to an entry, so that long rows cost no more than short ones.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void scatter_atomically(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                        bool conjugate, const Operands<Scalar>& io) {
+  scale(exec, io.beta, io.y);
+  for_each(
+      exec, "quintet::spmv::scatter", A.pattern.entries, KOKKOS_LAMBDA(Index k) {
+        const Index row = segment_of(A.pattern.offsets, A.pattern.rows, k);
+        const Scalar value = conjugate_if(conjugate, A.values[k]);
+        const Scalar* x = io.x.data + row * io.x.row_stride;
+        Scalar* y = io.y.data + A.pattern.columns[k] * io.y.row_stride;
+        for (Index v = 0; v < io.y.cols; ++v) {
+          add_atomically(y[v * io.y.col_stride], io.alpha * (value * x[v * io.x.col_stride]));
+        }
+      });
+}
+
+/// The host form: each thread has its own copy of y, since atomics on a CPU are slow, and slowest
+/// on a thin matrix. The copies are limited to the size of A's values.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                       bool conjugate, const Operands<Scalar>& io) {
+  const auto& pattern = A.pattern;
+  const Index copies =
+      smaller(Index{context.exec.concurrency()}, larger(pattern.entries / pattern.cols, Index{1}));
+  const Index share = ceil_div(pattern.entries, copies);
+  auto* partial = context.template temporary<Scalar>(copies * pattern.cols);
+
+  for (Index v = 0; v < io.y.cols; ++v) {
+    for_each(context.exec, "quintet::spmv::scatter", copies, [=](Index part) {
+      Scalar* mine = partial + part * pattern.cols;
+      for (Index col = 0; col < pattern.cols; ++col) mine[col] = Scalar(0);
+      const Index end = smaller((part + 1) * share, pattern.entries);
+      Index k = part * share;
+      for (Index row = segment_of(pattern.offsets, pattern.rows, k); k < end; ++row) {
+        const Scalar x = io.x.data[row * io.x.row_stride + v * io.x.col_stride];
+        for (const Index row_end = smaller(Index{pattern.offsets[row + 1]}, end); k < row_end;
+             ++k) {
+          mine[pattern.columns[k]] += conjugate_if(conjugate, A.values[k]) * x;
+        }
+      }
+    });
+    for_each(context.exec, "quintet::spmv::scatter_sum", pattern.cols, [=](Index col) {
+      Scalar sum(0);
+      for (Index part = 0; part < copies; ++part) sum += partial[part * pattern.cols + col];
+      store(io, col, sum, v);
+    });
+  }
+}
+
+/// For a matrix with at least one entry.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void scatter(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, bool conjugate,
+             const Operands<Scalar>& io) {
+  if constexpr (is_host<Exec>) {
+    scatter_privately(context, A, conjugate, io);
+  } else {
+    scatter_atomically(context.exec, A, conjugate, io);
+  }
+}
+
+}  // namespace quintet::detail::spmv::generic

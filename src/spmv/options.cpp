@@ -1,0 +1,54 @@
+#include <bit>
+#include <quintet/error.hpp>
+#include <quintet/spmv_options.hpp>
+
+#include "backends/common/spmv/layouts.hpp"
+#include "model/profile.hpp"
+#include "spmv/options.hpp"
+
+namespace quintet {
+
+std::string_view to_string(SpmvAlgorithm algorithm) {
+  switch (algorithm) {
+    case SpmvAlgorithm::automatic:
+      return "automatic";
+    case SpmvAlgorithm::csr_vector:
+      return "csr_vector";
+    case SpmvAlgorithm::merge_path:
+      return "merge_path";
+    case SpmvAlgorithm::sliced_ell:
+      return "sliced_ell";
+    case SpmvAlgorithm::ell:
+      return "ell";
+    case SpmvAlgorithm::coo:
+      return "coo";
+    case SpmvAlgorithm::hyb:
+      return "hyb";
+  }
+  throw ArgumentError("there is no SpmvAlgorithm with the value ", static_cast<int>(algorithm));
+}
+
+namespace detail::spmv {
+
+void require_valid(const SpmvOptions& options) {
+  constexpr int widest_window = 1 << 20;
+  // These two refuse a value outside their enumerations.
+  to_string(options.algorithm);
+  to_string(options.backend);
+  if (options.profile) model::require_usable(*options.profile);
+  if (options.expected_calls < 1) {
+    throw ArgumentError("expected_calls is ", options.expected_calls, ", but must be at least 1");
+  }
+  const int lanes = options.lanes_per_row;
+  if (lanes != 0 && (!std::has_single_bit(static_cast<unsigned>(lanes)) || lanes < 0 ||
+                     lanes > max_lanes_per_row)) {
+    throw ArgumentError("lanes_per_row is ", lanes, ", but must be 0, 1, 2, 4, 8, 16 or 32");
+  }
+  if (options.sort_window < 0 || options.sort_window > widest_window) {
+    throw ArgumentError("sort_window is ", options.sort_window, ", but must be from 0 to ",
+                        widest_window);
+  }
+}
+
+}  // namespace detail::spmv
+}  // namespace quintet
