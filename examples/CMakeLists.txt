@@ -1,0 +1,13 @@
+# Builds inside Quintet's tree, or on its own against an install, as your project would.
+cmake_minimum_required(VERSION 3.22)
+project(quintet_examples LANGUAGES CXX)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(quintet REQUIRED)
+  enable_testing()
+endif()
+
+add_executable(power_iteration power_iteration.cpp)
+target_link_libraries(power_iteration PRIVATE quintet::quintet)
+add_test(NAME example_power_iteration COMMAND power_iteration)

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <quintet/host_io.hpp>
+#include <string>
+#include <vector>
+
+namespace quintet::perf {
+
+struct Input {
+  std::string name;                 // a generator's recipe, or a file's name up to ".mtx"
+  std::filesystem::path file = {};  // empty for a generator
+
+  HostMatrix load() const;
+};
+
+/// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set
+/// and the files in $QUINTET_DATA/matrices.
+std::vector<Input> selected_inputs();
+
+}  // namespace quintet::perf

@@ -1,0 +1,54 @@
+#include "reference/inputs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <quintet/error.hpp>
+#include <random>
+#include <sstream>
+
+namespace quintet::reference {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> data_files(const std::string& subfolder) {
+  const char* root = std::getenv("QUINTET_DATA");
+  if (root == nullptr || !fs::is_directory(fs::path(root) / subfolder)) return {};
+  std::vector<fs::path> files(fs::directory_iterator(fs::path(root) / subfolder), {});
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+HostMatrix load_data_file(const fs::path& path) {
+  if (path.extension() != ".xz") return load_matrix(path);
+  FILE* pipe = popen(("xz -dc -- " + shell_quoted(path.string())).c_str(), "r");
+  if (pipe == nullptr) throw FileError("cannot run xz on ", path.string());
+  std::stringstream text;
+  std::array<char, 1 << 16> chunk{};
+  while (const std::size_t bytes = std::fread(chunk.data(), 1, chunk.size(), pipe)) {
+    text.write(chunk.data(), static_cast<std::streamsize>(bytes));
+  }
+  if (pclose(pipe) != 0) throw FileError("xz cannot decompress ", path.string());
+  return load_matrix(text, path.string());
+}
+
+HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  std::uniform_real_distribution<double> uniform(-1, 1);
+  HostValues values{is_complex, std::vector<double>(count * (is_complex ? 2 : 1))};
+  for (double& part : values.parts) part = uniform(engine);
+  return values;
+}
+
+HostArray random_array(std::int64_t rows, std::int64_t cols, bool is_complex, std::uint64_t seed) {
+  return {rows, cols, random_values(rows * cols, is_complex, seed)};
+}
+
+std::string shell_quoted(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace quintet::reference

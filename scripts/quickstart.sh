@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds in build/default, and runs the demo or the tests.
+set -euo pipefail
+
+usage="usage: [Kokkos_ROOT=prefix] scripts/quickstart.sh demo|test [CMake options]"
+job=${1:-}
+if [[ $job != demo && $job != test ]]; then
+  echo "$usage" >&2
+  exit 2
+fi
+shift
+
+packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev xz-utils)
+if [[ -z ${Kokkos_ROOT:-} ]]; then
+  packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev)
+else
+  # CMake would pass over a wrong prefix and take another Kokkos without a word.
+  config=$(find -L "$Kokkos_ROOT" -maxdepth 5 -name KokkosConfig.cmake -print -quit 2>/dev/null || true)
+  if [[ -z $config ]]; then
+    echo "Kokkos_ROOT is $Kokkos_ROOT, but there is no KokkosConfig.cmake under it." >&2
+    exit 1
+  fi
+  Kokkos_ROOT=$(realpath "$Kokkos_ROOT")
+  export Kokkos_ROOT
+fi
+
+cd "$(dirname "$0")/.."
+source scripts/packages.sh
+install_packages "${packages[@]}"
+
+# CMake's cache remembers the Kokkos that it found, so another Kokkos needs a new one.
+build=build/default
+mkdir -p "$build"
+if [[ $(cat "$build/kokkos_root" 2>/dev/null) != "${Kokkos_ROOT:-}" ]]; then
+  rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+fi
+echo "${Kokkos_ROOT:-}" >"$build/kokkos_root"
+cmake --preset default "$@"
+
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+if [[ $job == test ]]; then
+  cmake --build --preset default
+  exec ctest --preset default
+fi
+
+cmake --build --preset default --target quintet_cli
+show() {
+  printf '\n$ %s\n' "$build/bin/quintet $*"
+  "$build/bin/quintet" "$@"
+}
+show spmv gen:grid3d27:64 --check
+show spmv gen:rmat:18:16 --check
+printf '\nNow try your own matrix: %s spmv A.mtx --check\n' "$build/bin/quintet"

@@ -1,0 +1,32 @@
+#include "input.hpp"
+
+#include <iostream>
+
+#include "output.hpp"
+
+namespace quintet::cli {
+namespace {
+
+constexpr std::string_view generator_prefix = "gen:";
+constexpr const char* standard_input = "<stdin>";
+
+}  // namespace
+
+HostMatrix matrix_from(const std::string& source, const ReadOptions& options) {
+  if (source.starts_with(generator_prefix)) {
+    const Progress progress("generating the matrix");
+    return generate_matrix(source.substr(generator_prefix.size()));
+  }
+  const Progress progress("reading the matrix");
+  return source == "-" ? load_matrix(std::cin, standard_input, options)
+                       : load_matrix(source, options);
+}
+
+HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options) {
+  if (source.empty()) return {rows, 1, {false, std::vector<double>(rows, 1.0)}};
+  const Progress progress("reading the vectors");
+  return source == "-" ? load_array(std::cin, standard_input, options)
+                       : load_array(source, options);
+}
+
+}  // namespace quintet::cli

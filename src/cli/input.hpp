@@ -1,0 +1,15 @@
+// Operands as the command line names them.
+#pragma once
+
+#include <quintet/host_io.hpp>
+#include <string>
+
+namespace quintet::cli {
+
+/// `source` is a file, - for standard input, or gen: and a recipe.
+HostMatrix matrix_from(const std::string& source, const ReadOptions& options);
+
+/// `source` is a file or -. Without one, the result is a vector of `rows` ones.
+HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options);
+
+}  // namespace quintet::cli

@@ -1,0 +1,91 @@
+#include "reference/spmv.hpp"
+
+#include <iostream>
+#include <quintet/quintet.hpp>
+
+#include "arguments.hpp"
+#include "input.hpp"
+#include "output.hpp"
+#include "scalar_choice.hpp"
+
+namespace quintet::cli {
+namespace {
+
+/// As in a solver's loop: calls back to back, and one wait at the end.
+template <class Call>
+double seconds_per_call(const Exec& exec, const Call& call) {
+  constexpr double long_enough = 0.05;
+  call();
+  exec.fence();
+  for (int calls = 1;; calls *= 2) {
+    const Kokkos::Timer timer;
+    for (int i = 0; i < calls; ++i) call();
+    exec.fence();
+    if (const double seconds = timer.seconds(); seconds >= long_enough) return seconds / calls;
+  }
+}
+
+/// Adds the report and the timings to `result`, and returns y.
+template <class Scalar>
+HostArray multiply(const SpmvArguments& arguments, const HostMatrix& host_A,
+                   const HostArray& host_x, Result& result) {
+  const Progress progress("planning and timing");
+  const Exec exec;
+  const Op op = arguments.op;
+  const auto A = to_device<Scalar>(exec, host_A);
+  const auto x = to_device<Scalar>(exec, host_x);
+  const Kokkos::View<Scalar**, Kokkos::LayoutLeft> y(
+      "quintet::cli::y", op == Op::none ? A.rows() : A.cols(), x.extent(1));
+
+  const Kokkos::Timer timer;
+  SpmvPlan plan(exec, A, {.algorithm = arguments.algorithm, .backend = arguments.backend});
+  plan.prepare(exec, op);
+  const double plan_seconds = timer.seconds();
+  const double run_seconds = seconds_per_call(exec, [&] { plan.apply(exec, op, 1, x, 0, y); });
+
+  const double flops_per_entry = std::is_same_v<Scalar, double> ? 2 : 8;
+  const double flops = flops_per_entry * static_cast<double>(A.nnz() * host_x.cols);
+  result.report = plan.report(op);
+  result.facts.push_back({"vectors", host_x.cols});
+  result.facts.push_back({"plan_seconds", plan_seconds});
+  result.facts.push_back({"run_seconds", run_seconds});
+  result.facts.push_back({"gflops", flops / run_seconds * 1e-9});
+  return to_host(exec, y);
+}
+
+}  // namespace
+
+void run(const SpmvArguments& arguments) {
+  const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
+  const std::int64_t inputs = arguments.op == Op::none ? A.cols : A.rows;
+  const HostArray x = vectors_from(arguments.x, inputs, arguments.reading);
+  if (x.rows != inputs) {
+    throw ShapeError("the vectors in ", arguments.x, " have ", x.rows,
+                     " rows, but the product with "
+                     "this ",
+                     A.rows, " x ", A.cols, " matrix needs ", inputs);
+  }
+
+  Result result;
+  describe(result, arguments.matrix, A);
+  HostArray y;
+  with_scalar(A.values.is_complex || x.values.is_complex,
+              [&](auto scalar) { y = multiply<decltype(scalar)>(arguments, A, x, result); });
+
+  if (arguments.check) {
+    const Progress progress("checking");
+    const std::string difference = reference::spmv(arguments.op, 1, A, x).first_difference(y);
+    if (!difference.empty()) throw Error("the check failed: ", difference);
+    result.facts.push_back({"check", "passed"});
+  }
+  const bool y_to_stdout = arguments.output == "-";
+  if (y_to_stdout) {
+    save(std::cout, y);
+  } else if (!arguments.output.empty()) {
+    const Progress progress("writing");
+    save(arguments.output, y);
+  }
+  print(y_to_stdout ? std::cerr : std::cout, result, arguments.json);
+}
+
+}  // namespace quintet::cli

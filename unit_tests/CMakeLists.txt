@@ -1,0 +1,91 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+# Tests with no Kokkos in them, which a GPU build leaves to the plain host compiler.
+add_library(quintet_plain_tests OBJECT
+  core/aliasing_test.cpp
+  io/generators_test.cpp
+  io/reader_test.cpp
+  io/writer_test.cpp
+  model/model_test.cpp
+  spmv/results_test.cpp
+  spmv/targets.cpp
+  support/matrices.cpp)
+target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
+
+add_executable(quintet_tests
+  $<TARGET_OBJECTS:quintet_plain_tests>
+  core/matrix_test.cpp
+  core/sort_test.cpp
+  core/workspace_test.cpp
+  spmv/plan_test.cpp
+  spmv/target_instances.cpp
+  spmv/tools_test.cpp
+  support/main.cpp
+  support/tool_events.cpp)
+target_link_libraries(quintet_tests PRIVATE quintet::quintet quintet_inputs Threads::Threads)
+
+foreach(target quintet_plain_tests quintet_tests)
+  target_include_directories(${target} PRIVATE .)
+  target_link_libraries(${target} PRIVATE quintet_internals quintet_reference GTest::gtest)
+  quintet_enable_warnings(${target})
+endforeach()
+
+# One CTest test for each suite. Listing single cases would mean running the program at build time,
+# which a login node with no GPU cannot do.
+set(suites
+  CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
+  SpmvData SpmvPlans SpmvProperties SpmvReference SpmvResults SpmvTools)
+
+if(TARGET quintet_cuda)
+  target_sources(quintet_tests PRIVATE spmv/cuda_test.cpp)
+  list(APPEND suites SpmvCuda)
+endif()
+if(TARGET quintet::kokkos_kernels)
+  target_sources(quintet_tests PRIVATE spmv/kokkos_kernels_test.cpp)
+  target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
+  list(APPEND suites SpmvKokkosKernels)
+endif()
+if(TARGET quintet_cli)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  target_sources(quintet_plain_tests PRIVATE cli/program_test.cpp)
+  target_link_libraries(quintet_plain_tests PRIVATE nlohmann_json::nlohmann_json)
+  set_source_files_properties(cli/program_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS "QUINTET_PROGRAM=\"$<TARGET_FILE:quintet_cli>\"")
+  add_dependencies(quintet_tests quintet_cli)
+  list(APPEND suites Program)
+endif()
+
+set(listed "")
+foreach(suite IN LISTS suites)
+  add_test(NAME ${suite} COMMAND quintet_tests "--gtest_filter=${suite}.*:${suite}/*")
+  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
+  string(APPEND listed "${suite}.*:${suite}/*:")
+endforeach()
+set_tests_properties(IoData SpmvData PROPERTIES
+  LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
+add_test(NAME every_suite_is_listed COMMAND quintet_tests "--gtest_filter=-${listed}")
+set_tests_properties(every_suite_is_listed PROPERTIES PASS_REGULAR_EXPRESSION "Running 0 tests")
+
+# The tests labelled `build` need the compiler where they run.
+function(quintet_add_refused_call case message)
+  string(TOLOWER "refuses_${case}" name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL compile/refused.cpp)
+  target_compile_definitions(${name} PRIVATE ${case})
+  target_link_libraries(${name} PRIVATE quintet::quintet)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target ${name})
+  set_tests_properties(${name} PROPERTIES
+    LABELS build RESOURCE_LOCK build_tree PASS_REGULAR_EXPRESSION "${message}")
+endfunction()
+quintet_add_refused_call(MIXED_SCALARS "must have the same scalar type")
+if(NOT QUINTET_ENABLE_COMPLEX_FLOAT)
+  quintet_add_refused_call(TYPE_NOT_COMPILED "-DQUINTET_ENABLE_COMPLEX_FLOAT=ON")
+endif()
+
+add_test(NAME installed_package
+  COMMAND "${CMAKE_COMMAND}"
+    "-Dsource=${PROJECT_SOURCE_DIR}" "-Dbuild=${PROJECT_BINARY_DIR}"
+    "-Dfolder=${CMAKE_CURRENT_BINARY_DIR}/consumer" "-Dgenerator=${CMAKE_GENERATOR}"
+    "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dflags=${CMAKE_CXX_FLAGS}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake")
+set_tests_properties(installed_package PROPERTIES LABELS build RESOURCE_LOCK build_tree)

@@ -1,0 +1,11 @@
+# Installs the build into a fresh folder, then builds and runs the examples against that install.
+file(REMOVE_RECURSE "${folder}")
+function(step)
+  execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+step("${CMAKE_COMMAND}" --install "${build}" --prefix "${folder}/install")
+step("${CMAKE_COMMAND}" -S "${source}/examples" -B "${folder}/build" -G "${generator}"
+  "-DCMAKE_PREFIX_PATH=${folder}/install" "-DCMAKE_CXX_COMPILER=${compiler}"
+  "-DCMAKE_CXX_FLAGS=${flags}")
+step("${CMAKE_COMMAND}" --build "${folder}/build")
+step("${CMAKE_CTEST_COMMAND}" --test-dir "${folder}/build" --no-tests=error --output-on-failure)

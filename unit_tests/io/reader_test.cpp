@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <cmath>
+#include <quintet/error.hpp>
+#include <quintet/host_io.hpp>
+#include <sstream>
+
+#include "reference/inputs.hpp"
+#include "support/errors.hpp"
+
+namespace quintet::test {
+namespace {
+
+using Doubles = std::vector<double>;
+
+HostMatrix sparse(const std::string& text, const ReadOptions& options = {}) {
+  std::istringstream in(text);
+  return load_matrix(in, "A.mtx", options);
+}
+
+/// Column after column.
+Doubles dense(const std::string& kind, const std::string& body) {
+  std::istringstream in("%%MatrixMarket " + kind + "\n" + body);
+  return load_array(in, "A.mtx").values.parts;
+}
+
+const std::string general = "%%MatrixMarket matrix coordinate real general\n";
+
+TEST(IoReader, SortsRowsAndKeepsZerosAndRepeats) {
+  const HostMatrix expected{3, 4, {0, 3, 3, 4}, {1, 3, 3, 0}, {false, {0, 5, -2, 1.5}}};
+  EXPECT_TRUE(sparse(general + "3 4 4\n3 1 1.5\n1 4 5\n1 2 0\n1 4 -2\n") == expected);
+}
+
+TEST(IoReader, ExpandsEverySymmetry) {
+  EXPECT_EQ(dense("matrix coordinate integer symmetric", "2 2 2\n1 1 1\n2 1 2"),
+            (Doubles{1, 2, 2, 0}));
+  EXPECT_EQ(dense("matrix coordinate real symmetric", "2 2 1\n1 2 2"), (Doubles{0, 2, 2, 0}));
+  EXPECT_EQ(dense("matrix coordinate pattern symmetric", "2 2 1\n2 1"), (Doubles{0, 1, 1, 0}));
+  EXPECT_EQ(dense("matrix coordinate real skew-symmetric", "2 2 1\n2 1 3"), (Doubles{0, 3, -3, 0}));
+  EXPECT_EQ(dense("matrix coordinate complex hermitian", "2 2 1\n2 1 3 4"),
+            (Doubles{0, 0, 3, 4, 3, -4, 0, 0}));
+  EXPECT_EQ(dense("matrix coordinate complex symmetric", "2 2 1\n2 1 3 4"),
+            (Doubles{0, 0, 3, 4, 3, 4, 0, 0}));
+  EXPECT_EQ(dense("matrix array real general", "2 2\n1\n2\n3\n4"), (Doubles{1, 2, 3, 4}));
+  EXPECT_EQ(dense("matrix array real symmetric", "2 2\n1\n2\n3"), (Doubles{1, 2, 2, 3}));
+  EXPECT_EQ(dense("matrix array real skew-symmetric", "3 3\n1\n2\n3"),
+            (Doubles{0, 1, 2, -1, 0, 3, -2, -3, 0}));
+  EXPECT_EQ(dense("vector coordinate real general", "3 2\n3 1\n3 2"), (Doubles{0, 0, 3}));
+}
+
+TEST(IoReader, ReadsAFileHoweverItWasSaved) {
+  const HostMatrix clean = sparse(general + "2 2 2\n1 1 1.5\n2 1 -200\n");
+  for (const char* text : {
+           "%%MatrixMarket matrix coordinate real general\r\n2 2 2\r\n1 1 1.5\r\n2 1 -200\r\n",
+           "%%MatrixMarket matrix coordinate real general\r2 2 2\r1 1 1.5\r2 1 -200",
+           "\xEF\xBB\xBF%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1.5\n2 1 -200",
+           "%%MATRIXMARKET Matrix Coordinate DOUBLE General\n2 2 2\n1 1 1.5\n2 1 -200\n\n\n",
+           "\n %MatrixMarket\tmatrix coordinate real general \n%\n\n2\t2 2\n% note\n 1 1 1.5 \n2 1 "
+           "-200",
+           "%%MatrixMarket matrix coordinate real general\n2 2 2\n+1 01 +.15E+1\n2 1 -2.D2\n",
+       }) {
+    EXPECT_TRUE(sparse(text) == clean) << text;
+  }
+}
+
+TEST(IoReader, CountsLinesAcrossItsBuffer) {
+  // Shifts the line ends past every alignment, so that one CRLF is split between two reads.
+  for (const char* shift : {"", " ", "  "}) {
+    std::string text = general + shift;
+    for (int line = 0; line < 30'000; ++line) text += "%\r\n";
+    EXPECT_TRUE(throws<ParseError>([&] { sparse(text + "x"); }, {"A.mtx:30002:"}));
+  }
+}
+
+TEST(IoReader, ReadsExtremeValues) {
+  const Doubles values = dense("matrix array real general", "4 1\n-Inf\nNaN\n5e-324\n1e-400");
+  EXPECT_EQ(values[0], -HUGE_VAL);
+  EXPECT_TRUE(std::isnan(values[1]));
+  EXPECT_EQ(values[2], 5e-324);
+  EXPECT_EQ(values[3], 0);
+}
+
+TEST(IoReader, RefusesWithFileLineAndCause) {
+  const std::string banner = "%%MatrixMarket matrix ";
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "A.mtx:1: the file is empty"},
+      {"\xFD"
+       "7zXZ",
+       "A.mtx:1: expected a '%%MatrixMarket' banner, but found '\\xfd7zXZ'"},
+      {banner + "coordinate real\n", "A.mtx:1: the banner has 3 keywords"},
+      {banner + "coordinate quaternion general\n", "A.mtx:1: unknown field 'quaternion'"},
+      {banner + "array pattern general\n", "A.mtx:1: an array cannot be a pattern"},
+      {banner + "coordinate pattern skew-symmetric\n", "A.mtx:1: a pattern cannot be skew"},
+      {banner + "coordinate real symmetric\n2 3 0", "A.mtx:2: a symmetric matrix must be square"},
+      {banner + "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1",
+       "A.mtx:4: a symmetric file stores one"},
+      {banner + "coordinate integer general\n1 1 1\n1 1 1.5",
+       "A.mtx:3: the value '1.5' is not an int"},
+      {general + "% only this\n", "A.mtx:2: the file ends before its size line"},
+      {general + "2 -2 0\n", "A.mtx:2: the number of columns is negative"},
+      {general + "2 2 99999999999999999999\n", "does not fit in 64 bits"},
+      {general + "2 2 1\n\n0 1 1\n", "A.mtx:4: the row 0 is outside 1 to 2"},
+      {general + "2 2 1\n1 3 1\n", "A.mtx:3: the column 3 is outside 1 to 2"},
+      {general + "2 2 1\n1.5 1 1\n", "A.mtx:3: the row '1.5' is not an integer"},
+      {general + "2 2 1\n1 1 1 0\n", "A.mtx:3: expected an entry of 2 indices and 1 value"},
+      {general + "2 2 1\n1 1 1e999\n", "A.mtx:3: the value '1e999' is out of the range"},
+      {general + "2 2 1\n1 1 2x\n", "A.mtx:3: the value '2x' is not a number"},
+      {general + "2 2 1\n1 1 1,5\n", "write decimals with a point"},
+      {general + "2 2 1\n1;1;5\n", "separate fields by spaces or tabs"},
+      {general + "2 2 2\n1 1 1\n", "A.mtx:3: the file ends after 1 of the 2 entries"},
+      {general + "2 2 1\n1 1 1\n2 2 1\n", "A.mtx:4: there are more entries than the 1"},
+      {general + std::string(2 << 20, '1'), "A.mtx:2: the line is longer than the limit"},
+  };
+  for (const auto& bad : cases) {
+    EXPECT_TRUE(throws<ParseError>([&] { sparse(bad.first); }, {bad.second}));
+  }
+}
+
+TEST(IoReader, AllocatesNothingOnAHeadersWord) {
+  const auto refuses = [](const char* kind, const char* body, const char* phrase) {
+    return throws<ParseError>([&] { dense(kind, body); }, {phrase});
+  };
+  const char* coordinate = "matrix coordinate real general";
+  const char* array = "matrix array real general";
+  EXPECT_TRUE(refuses(coordinate, "9 9 9000000000000000000\n1 1 1", "ends after 1 of"));
+  EXPECT_TRUE(refuses(coordinate, "2000000000 1 1\n1 1 1", "max_empty_rows"));
+  EXPECT_TRUE(refuses(coordinate, "1 9000000000000000000 0", "max_empty_rows"));
+  EXPECT_TRUE(refuses(coordinate, "1000000 1000000 0", "max_empty_rows"));
+  EXPECT_TRUE(refuses(array, "1000000000 1000000000\n1", "ends after 1 of"));
+  EXPECT_TRUE(refuses(array, "9000000000000 9000000000000\n1", "too large to count"));
+  EXPECT_TRUE(refuses(array, "9000000000000 0", "max_empty_rows"));
+  EXPECT_THROW(sparse(general + "100 100 0", {.max_empty_rows = 99}), ParseError);
+  EXPECT_EQ(sparse(general + "100 100 0", {.max_empty_rows = 100}).rows, 100);
+}
+
+TEST(IoReader, NamesAFileItCannotRead) {
+  EXPECT_TRUE(throws<FileError>([] { load_matrix("no/such.mtx"); }, {"no/such.mtx", "No such"}));
+  EXPECT_TRUE(throws<FileError>([] { load_matrix("."); }, {"directory"}));
+}
+
+TEST(IoData, ValidFilesAreReadAndEqualTheirGeneralForms) {
+  const auto files = reference::data_files("matrix_market/valid");
+  if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrix_market/valid is missing";
+  for (const auto& file : files) {
+    const HostArray values = load_array(file);
+    const auto twin = file.parent_path() / (file.stem().string() + "_general.mtx");
+    EXPECT_TRUE(!exists(twin) || load_array(twin) == values) << file;
+  }
+}
+
+TEST(IoData, InvalidFilesAreRefusedWithFileAndLine) {
+  const auto files = reference::data_files("matrix_market/invalid");
+  if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrix_market/invalid is missing";
+  for (const auto& file : files) {
+    EXPECT_TRUE(throws<ParseError>([&] { load_matrix(file); }, {file.string() + ":"})) << file;
+  }
+}
+
+TEST(IoData, DoubtfulFilesAreReadOrRefusedWithALine) {
+  const auto files = reference::data_files("matrix_market/either");
+  if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrix_market/either is missing";
+  for (const auto& file : files) {
+    try {
+      EXPECT_GT(load_matrix(file).nnz(), 0) << file;
+    } catch (const ParseError& error) {
+      EXPECT_EQ(error.file(), file.string());
+      EXPECT_GE(error.line(), 1);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace quintet::test

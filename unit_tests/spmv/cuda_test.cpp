@@ -1,0 +1,104 @@
+// The promises that only CUDA can check.
+#include "reference/inputs.hpp"
+#include "reference/spmv.hpp"
+#include "support/errors.hpp"
+#include "support/own_instance.hpp"
+#include "support/spaces.hpp"
+
+namespace quintet::test {
+namespace {
+
+class SpmvCuda : public OnSpace<Kokkos::Cuda> {};
+
+/// In this mode a capture fails if anything allocates or waits.
+template <class Enqueue>
+void capture(cudaStream_t stream, cudaGraphExec_t& replayable, const Enqueue& enqueue) {
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  enqueue();
+  cudaGraph_t graph = nullptr;
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiateWithFlags(&replayable, graph, 0), cudaSuccess);
+  cudaGraphDestroy(graph);
+}
+
+void expect_replay(const Kokkos::Cuda& exec, const SpmvOptions& options, Op op, int vectors) {
+  const HostMatrix host_A = generate_matrix("rmat:11:8");
+  const HostArray host_x = reference::random_array(host_A.rows, vectors, false, 1);
+  const auto real_x = to_device<double>(exec, host_x);
+  const auto x = to_device<double>(exec, reference::random_array(host_A.rows, vectors, false, 2));
+  const auto y = to_device<double>(exec, host_x);
+  const SpmvPlan plan(exec, to_device<double>(exec, host_A), options);
+  const auto product = [&] { plan.apply(exec, op, 2, x, 0, y); };
+  product();
+
+  cudaGraphExec_t graph = nullptr;
+  ASSERT_NO_FATAL_FAILURE(capture(exec.cuda_stream(), graph, product));
+  // Only now does x get its values, so work that escaped the graph gives a wrong y.
+  Kokkos::deep_copy(exec, x, real_x);
+  for (int replay = 0; replay < 2; ++replay) {
+    ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
+  }
+  EXPECT_EQ(reference::spmv(op, 2, host_A, host_x).first_difference(to_host(exec, y)), "");
+  cudaGraphExecDestroy(graph);
+}
+
+TEST_F(SpmvCuda, ApplyIsCapturedInAGraphAndReplayed) {
+  const OwnInstance<Kokkos::Cuda> own;
+  for (const Backend backend : {Backend::tuned, Backend::generic}) {
+    for (const SpmvAlgorithm algorithm : spmv_algorithms) {
+      SCOPED_TRACE(detail::concat(to_string(algorithm), ' ', to_string(backend)));
+      expect_replay(own.exec, {algorithm, backend}, Op::none, 1);
+      expect_replay(own.exec, {algorithm, backend}, Op::transpose, 5);
+    }
+  }
+}
+
+TEST_F(SpmvCuda, AOneShotProductWithAWarmWorkspaceDoesNotWait) {
+  const OwnInstance<Kokkos::Cuda> own;
+  const HostMatrix host_A = generate_matrix("rmat:11:8");
+  const HostArray host_x = reference::random_array(host_A.rows, 1, false, 1);
+  const auto A = to_device<double>(own.exec, host_A);
+  const auto x = to_device<double>(own.exec, host_x);
+  const auto y = to_device<double>(own.exec, host_x);
+  const SpmvOptions options{.workspace = Workspace()};
+  for (const Op op : {Op::none, Op::transpose}) {
+    const auto product = [&] { spmv(own.exec, op, 1, A, x, 0, y, options); };
+    product();
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_NO_FATAL_FAILURE(capture(own.stream.handle, graph, product));
+    Kokkos::deep_copy(own.exec, y, 0.0);
+    ASSERT_EQ(cudaGraphLaunch(graph, own.stream.handle), cudaSuccess);
+    EXPECT_EQ(reference::spmv(op, 1, host_A, host_x).first_difference(to_host(own.exec, y)), "");
+    cudaGraphExecDestroy(graph);
+  }
+}
+
+TEST_F(SpmvCuda, TakesUnifiedAndPinnedMemory) {
+  const auto A = small_matrix();
+  const Kokkos::View<double*, Kokkos::CudaHostPinnedSpace> y("y", 2);
+  const CsrMatrix unified(
+      3, Kokkos::create_mirror_view_and_copy(Kokkos::CudaUVMSpace(), A.row_offsets()),
+      Kokkos::create_mirror_view_and_copy(Kokkos::CudaUVMSpace(), A.columns()),
+      Kokkos::create_mirror_view_and_copy(Kokkos::CudaUVMSpace(), A.values()));
+  const auto x = vector({1, 10, 100});
+  SpmvPlan(instance, unified).apply(instance, 1, x, 0, y);
+  instance.fence();
+  EXPECT_EQ((Doubles{y(0), y(1)}), (Doubles{201, 430}));
+}
+
+TEST_F(SpmvCuda, RefusesHostPointersPassedOffAsDeviceMemory) {
+  if (Kokkos::SpaceAccessibility<Kokkos::Cuda, Kokkos::HostSpace>::accessible) {
+    GTEST_SKIP() << "this device reaches host memory";
+  }
+  const auto A = small_matrix();
+  Doubles on_host = {1, 2, 3, 4};
+  const auto y = vector({0, 0});
+  const auto mixed =
+      wrap_csr(instance, 2, 3, 4, A.row_offsets().data(), A.columns().data(), on_host.data());
+  EXPECT_TRUE(throws<DeviceError>([&] { return SpmvPlan(instance, mixed); }, {"values", "host"}));
+  EXPECT_TRUE(throws<DeviceError>([&] { spmv(instance, 1, A, View<double*>(on_host.data(), 3), 0, y); },
+                                  {"of x", "host"}));
+}
+
+}  // namespace
+}  // namespace quintet::test

@@ -1,0 +1,61 @@
+#include <KokkosSparse_CrsMatrix.hpp>
+#include <KokkosSparse_spmv.hpp>
+
+#include "reference/inputs.hpp"
+#include "support/spaces.hpp"
+
+namespace quintet::test {
+namespace {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Offset = std::conditional_t<QUINTET_ENABLE_OFFSET_INT64 != 0, std::size_t, int>;
+using Crs = KokkosSparse::CrsMatrix<double, int, Exec::device_type, void, Offset>;
+
+class SpmvKokkosKernels : public OnSpace<Exec> {
+ public:
+  Crs crs_of(const HostMatrix& host) const {
+    const auto A = to_device<double, int, Offset>(instance, host);
+    return {"A",
+            static_cast<int>(A.rows()),
+            static_cast<int>(A.cols()),
+            static_cast<Offset>(A.nnz()),
+            A.values(),
+            A.row_offsets(),
+            A.columns()};
+  }
+};
+
+TEST_F(SpmvKokkosKernels, AgreesWithKokkosKernelsOnItsOwnMatrix) {
+  const Crs A = crs_of(generate_matrix("rmat:8:8"));
+  const auto x = vector(reference::random_values(256, false, 1).parts);
+  const auto ours = vector(Doubles(256));
+  const auto theirs = vector(Doubles(256));
+  const SpmvPlan plan(instance, A);
+  for (const Op op : {Op::none, Op::transpose}) {
+    KokkosSparse::spmv(op == Op::none ? "N" : "T", 2.0, A, x, 0.5, theirs);
+    plan.apply(instance, op, 2.0, x, 0.5, ours);
+    const Doubles expected = elements(theirs);
+    const Doubles actual = elements(ours);
+    for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(actual[i], expected[i], 1e-11);
+  }
+}
+
+TEST_F(SpmvKokkosKernels, UsesItsArraysWithNoCopy) {
+  const HostMatrix host = generate_matrix("grid2d5:3");
+  const Crs A = crs_of(host);
+  validate(instance, A);
+  EXPECT_TRUE(to_host(instance, A) == host);
+  const auto arrays = detail::canonical_matrix<Exec>(A);
+  EXPECT_EQ(arrays.values, A.values.data());
+  EXPECT_EQ(arrays.pattern.columns, A.graph.entries.data());
+  EXPECT_EQ(static_cast<const void*>(arrays.pattern.offsets), A.graph.row_map.data());
+
+  Kokkos::deep_copy(instance, A.values, 1.0);
+  const auto y = vector(Doubles(9));
+  spmv(instance, 1, A, vector(Doubles(9, 1)), 0, y);
+  EXPECT_EQ(elements(y), (Doubles{3, 4, 3, 4, 5, 4, 3, 4, 3}));
+  EXPECT_EQ(SpmvPlan(instance, Crs()).report().bytes_held, 0U);
+}
+
+}  // namespace
+}  // namespace quintet::test

@@ -1,0 +1,251 @@
+// The plan as its users meet it: operands of every kind, ownership, errors and reports.
+#include <sstream>
+#include <thread>
+
+#include "support/errors.hpp"
+#include "support/matrices.hpp"
+#include "support/spaces.hpp"
+
+namespace quintet::test {
+namespace {
+
+QUINTET_SPACE_SUITE(SpmvPlans);
+
+TYPED_TEST(SpmvPlans, MultipliesBothWays) {
+  const auto& exec = this->instance;
+  const auto x = this->vector({1, 10, 100});
+  const auto y = this->vector({1, -1});
+  SpmvPlan product(exec, this->small_matrix(), {.expected_calls = 500});
+  product.apply(exec, 2, x, 3, y);
+  EXPECT_EQ(this->elements(y), (Doubles{405, 857}));
+  product.prepare(exec, Op::transpose);
+  product.apply(exec, Op::transpose, 1, y, 0, x);
+  EXPECT_EQ(this->elements(x), (Doubles{405, 2571, 4238}));
+}
+
+TYPED_TEST(SpmvPlans, TakesEveryLayoutAndInterleavedVectors) {
+  const auto& exec = this->instance;
+  using Memory = typename TypeParam::memory_space;
+  const auto A = this->small_matrix();
+  const auto left = to_device<double>(exec, HostArray{3, 2, {false, {1, 10, 100, 2, 20, 200}}});
+  const Kokkos::View<double**, Kokkos::LayoutRight, Memory> right("right", 2, 2);
+  spmv(exec, 1, A, left, 0, right);
+  EXPECT_EQ(this->elements(right), (Doubles{201, 430, 402, 860}));
+
+  const Kokkos::View<double* [2], Kokkos::LayoutRight, Memory> both("both", 3);
+  Kokkos::deep_copy(exec, both, 1.0);
+  spmv(exec, 1, A, Kokkos::subview(both, Kokkos::ALL, 0), 0,
+       Kokkos::subview(both, std::pair(0, 2), 1));
+  EXPECT_EQ(this->elements(both), (Doubles{1, 1, 1, 3, 7, 1}));
+}
+
+TYPED_TEST(SpmvPlans, TakesConstUnsignedAndUnmanagedArrays) {
+  const auto& exec = this->instance;
+  using Memory = typename TypeParam::memory_space;
+  const auto A = this->small_matrix();
+  const auto offsets = this->template view_of<unsigned>({0, 2, 4});
+  const CsrMatrix<const double, Memory, const int, const unsigned> frozen(3, offsets, A.columns(),
+                                                                          A.values());
+  const auto owner = this->vector({1, 10, 100});
+  const Kokkos::View<const double*, Memory, Kokkos::MemoryTraits<Kokkos::Unmanaged>> x = owner;
+  const auto y = this->vector({0, 0});
+  SpmvPlan(exec, frozen).apply(exec, 1, x, 0, y);
+  EXPECT_EQ(this->elements(y), (Doubles{201, 430}));
+}
+
+TYPED_TEST(SpmvPlans, WritesYWhenEveryRowIsEmptyAndTheArraysAreNull) {
+  const auto& exec = this->instance;
+  const auto offsets = this->template view_of<int>({0, 0, 0});
+  const auto A = wrap_csr(exec, 2, 3, 0, offsets.data(), static_cast<const int*>(nullptr),
+                          static_cast<const double*>(nullptr));
+  const auto x = this->vector({1, 2, 3});
+  const auto y = this->vector({1, 2});
+  SpmvPlan(exec, A).apply(exec, 1, x, 2, y);
+  EXPECT_EQ(this->elements(y), (Doubles{2, 4}));
+  spmv(exec, 1, A, x, 0, y);
+  EXPECT_EQ(this->elements(y), (Doubles{0, 0}));
+}
+
+TYPED_TEST(SpmvPlans, KeepsTheMatrixAliveWhicheverFormatAndReleasesItOnUpdate) {
+  const auto& exec = this->instance;
+  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
+    const auto values = this->vector({1, 2, 3, 4});
+    SpmvPlan plan(
+        exec,
+        CsrMatrix(3, this->small_matrix().row_offsets(), this->small_matrix().columns(), values),
+        {algorithm});
+    EXPECT_EQ(values.use_count(), 2);
+    const auto x = this->vector({0, 0, 0});
+    plan.apply(exec, Op::transpose, 1, this->vector({1, 10}), 0, x);
+    EXPECT_EQ(this->elements(x), (Doubles{1, 30, 42}));
+    plan.update_values(exec, this->small_matrix());
+    EXPECT_EQ(values.use_count(), 1);
+  }
+}
+
+TYPED_TEST(SpmvPlans, MovesAndRefusesToRunWhenEmpty) {
+  const auto& exec = this->instance;
+  const auto x = this->vector({1, 10, 100});
+  const auto y = this->vector({0, 0});
+  std::vector<SpmvPlan<TypeParam, double>> levels(1);
+  EXPECT_TRUE(throws<StateError>([&] { levels[0].apply(exec, 1, x, 0, y); }, {"empty"}));
+  levels[0] = SpmvPlan(exec, this->small_matrix(), {SpmvAlgorithm::hyb});
+  levels.resize(20);
+  levels[0].apply(exec, 1, x, 0, y);
+  EXPECT_EQ(this->elements(y), (Doubles{201, 430}));
+}
+
+TYPED_TEST(SpmvPlans, RefusesToRunAfterAFailedUpdateUntilOneSucceeds) {
+  const auto& exec = this->instance;
+  const auto x = this->vector({1, 10, 100});
+  const auto y = this->vector({0, 0});
+  SpmvPlan plan(exec, this->small_matrix());
+  const auto other = to_device<double>(exec, generate_matrix("grid2d5:2"));
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.update_values(exec, other); }, {"2 x 3", "4 x 4"}));
+  EXPECT_TRUE(throws<StateError>([&] { plan.apply(exec, 1, x, 0, y); }, {"update_values"}));
+  plan.update_values(exec, this->small_matrix());
+  plan.apply(exec, 1, x, 0, y);
+  EXPECT_EQ(this->elements(y), (Doubles{201, 430}));
+}
+
+TYPED_TEST(SpmvPlans, ChecksStructureWhenBuiltAndThePatternOnRequest) {
+  const auto& exec = this->instance;
+  const auto A = this->small_matrix();
+  const auto with_columns = [&](const std::vector<int>& columns) {
+    return CsrMatrix(3, A.row_offsets(), this->view_of(columns), A.values());
+  };
+  const auto plan_bad = [&] { return SpmvPlan(exec, with_columns({0, 2, 1, 3})); };
+  EXPECT_TRUE(throws<StructureError>(plan_bad, {"row 1", "column 3"}));
+  const SpmvPlan plan(exec, A);
+  EXPECT_NO_THROW(plan.validate(exec, with_columns({0, 2, 1, 2})));
+  EXPECT_TRUE(throws<StructureError>(
+      [&] {
+        plan.validate(exec, with_columns({2, 0, 1, 2}));
+      },
+      {"another pattern"}));
+}
+
+TYPED_TEST(SpmvPlans, ChecksShapesAndAliasingOnEveryCall) {
+  const auto& exec = this->instance;
+  const auto A = this->small_matrix();
+  const SpmvPlan plan(exec, A);
+  const auto x = this->vector({1, 2, 3});
+  const auto y = this->vector({5, 6});
+  const typename TestFixture::template View<double**> two_y("two_y", 2, 2);
+  const auto inside = [](const auto& view) { return Kokkos::subview(view, std::pair(1, 3)); };
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.apply(exec, 1, y, 0, x); }, {"x of 3", "x has 2"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { spmv(exec, Op::transpose, 1, A, x, 0, y); }, {"x of 2"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.apply(exec, 1, x, 0, two_y); }, {"y holds 2"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.apply(exec, 1, x, 0, inside(x)); }, {"share memory"}));
+  EXPECT_TRUE(throws<AliasError>([&] { spmv(exec, 1, A, x, 0, inside(A.values())); }, {"matrix"}));
+  EXPECT_EQ(this->elements(y), (Doubles{5, 6}));
+}
+
+TYPED_TEST(SpmvPlans, RefusesBadOptions) {
+  const auto refuses = [&](const SpmvOptions& options, const char* phrase) {
+    const auto build = [&] { return SpmvPlan(this->instance, this->small_matrix(), options); };
+    return throws<ArgumentError>(build, {phrase});
+  };
+  EXPECT_TRUE(refuses({.expected_calls = 0}, "expected_calls is 0"));
+  EXPECT_TRUE(refuses({.lanes_per_row = 3}, "lanes_per_row is 3"));
+  EXPECT_TRUE(refuses({.lanes_per_row = 64}, "lanes_per_row is 64"));
+  EXPECT_TRUE(refuses({.sort_window = -1}, "sort_window is -1"));
+  EXPECT_TRUE(refuses({.profile = DeviceProfile{}}, "bytes_per_second"));
+  if (!detail::Device<TypeParam>::has_tuned_kernels) {
+    EXPECT_TRUE(refuses({.backend = Backend::tuned}, "no tuned kernels"));
+  }
+}
+
+TYPED_TEST(SpmvPlans, ReportsWhatRuns) {
+  const auto& exec = this->instance;
+  const auto A = to_device<double>(exec, generate_matrix("grid2d5:20"));
+  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
+    const Report report = SpmvPlan(exec, A, {algorithm, Backend::generic}).report();
+    EXPECT_EQ(report.algorithm, to_string(algorithm));
+    EXPECT_EQ(report.backend, Backend::generic);
+    EXPECT_EQ(report.bytes_held == 0, algorithm == SpmvAlgorithm::csr_vector);
+  }
+
+  DeviceProfile profile = device_profile(exec);
+  profile.name = "mine";
+  SpmvPlan plan(exec, A, {.profile = profile});
+  const Report report = plan.report();
+  EXPECT_EQ(report.backend, backends_of<TypeParam>().front());
+  ASSERT_GE(report.ranking.size(), spmv_algorithms.size());
+  EXPECT_TRUE(report.ranking.front().candidate.starts_with(report.algorithm));
+  EXPECT_GT(report.predicted_seconds, 0);
+  std::ostringstream text;
+  text << report;
+  EXPECT_NE(text.str().find("mine"), std::string::npos);
+  EXPECT_NE(text.str().find("entries 1920"), std::string::npos);
+
+  EXPECT_TRUE(throws<StateError>([&] { plan.report(Op::transpose); }, {"not been prepared"}));
+  plan.prepare(exec, Op::transpose);
+  const std::size_t with_transpose = plan.report().bytes_held;
+  EXPECT_GT(with_transpose, report.bytes_held);
+  plan.prepare(exec, Op::conjugate_transpose);
+  EXPECT_EQ(plan.report(Op::conjugate_transpose).bytes_held, with_transpose);
+}
+
+TYPED_TEST(SpmvPlans, GivesEachSliceTheSmallestColumnCodeThatFits) {
+  const auto layout = [&](const HostMatrix& A, int window) {
+    return SpmvPlan(this->instance, to_device<double>(this->instance, A),
+                    {.algorithm = SpmvAlgorithm::sliced_ell, .sort_window = window})
+        .report()
+        .layout;
+  };
+  const auto has = [&](const HostMatrix& A, const char* phrase) {
+    return layout(A, 1).find(phrase) != std::string::npos;
+  };
+  const auto five = [](std::int64_t /*row*/) { return 5; };
+  EXPECT_TRUE(has(generate_matrix("grid2d5:32"), "32 shared, 0 blocks, 0 narrow, 0 wide"));
+  EXPECT_TRUE(has(with_blocks(generate_matrix("grid2d5:32"), 3), "96 shared, 0 blocks, 0 narrow"));
+  EXPECT_TRUE(has(with_blocks(scattered_matrix(64, 64, five), 3), "0 shared, 6 blocks, 0 narrow"));
+  EXPECT_TRUE(has(scattered_matrix(64, 30'000, five), "0 shared, 0 blocks, 2 narrow, 0 wide"));
+  EXPECT_TRUE(has(scattered_matrix(64, 900'000, five), "0 shared, 0 blocks, 0 narrow, 2 wide"));
+  EXPECT_TRUE(layout(generate_matrix("fem3dof:3"), 100).starts_with("sorted in windows of 192"));
+}
+
+TYPED_TEST(SpmvPlans, BoundsPaddingBySortingSlicesAndBandingEll) {
+  const auto bytes = [&](const HostMatrix& A, const SpmvOptions& options) {
+    return SpmvPlan(this->instance, to_device<double>(this->instance, A), options).report().bytes_held;
+  };
+  const auto alternating =
+      scattered_matrix(512, 512, [](std::int64_t row) { return row % 8 == 0 ? 40 : 1; });
+  EXPECT_LT(4 * bytes(alternating, {.algorithm = SpmvAlgorithm::sliced_ell, .sort_window = 512}),
+            bytes(alternating, {.algorithm = SpmvAlgorithm::sliced_ell, .sort_window = 1}));
+  // One width for all of these rows would take 4.8 GB.
+  const auto arrow =
+      scattered_matrix(20'000, 20'000, [](std::int64_t row) { return row == 0 ? 20'000 : 1; });
+  EXPECT_LT(bytes(arrow, {SpmvAlgorithm::ell}), 40'000'000U);
+}
+
+TYPED_TEST(SpmvPlans, DifferentPlansRunAtOnce) {
+  const std::string space = TypeParam::name();
+  if (space == "OpenMP" || space == "Threads") GTEST_SKIP() << "one pool serves all callers";
+  const auto& exec = this->instance;
+  const auto A = to_device<double>(exec, generate_matrix("rmat:10:8"));
+  const auto x = this->vector(Doubles(1024, 1));
+  std::vector<typename TestFixture::template View<double*>> alone;
+  std::vector<typename TestFixture::template View<double*>> together;
+  std::vector<SpmvPlan<TypeParam, double>> plans;
+  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
+    alone.push_back(this->vector(Doubles(1024)));
+    together.push_back(this->vector(Doubles(1024)));
+    plans.emplace_back(exec, A, SpmvOptions{algorithm});
+  }
+  const auto repeat = [&](std::size_t i, const auto& y) {
+    for (int call = 0; call < 20; ++call) plans[i].apply(exec, 1, x, 0.5, y);
+  };
+  std::vector<std::thread> threads;
+  for (std::size_t i = 0; i < plans.size(); ++i)
+    threads.emplace_back([&, i] { repeat(i, together[i]); });
+  for (std::thread& thread : threads) thread.join();
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    repeat(i, alone[i]);
+    EXPECT_EQ(this->elements(together[i]), this->elements(alone[i]));
+  }
+}
+
+}  // namespace
+}  // namespace quintet::test

@@ -1,0 +1,100 @@
+// What a profiler sees: instances, labels and allocations.
+#include "support/own_instance.hpp"
+#include "support/spaces.hpp"
+#include "support/tool_events.hpp"
+
+namespace quintet::test {
+namespace {
+
+bool is_ours(const std::string& label) {
+  return label.starts_with("quintet::spmv::") || label.starts_with("quintet::core::");
+}
+
+template <class Exec>
+class SpmvTools : public OnSpace<Exec> {
+ public:
+  std::vector<SpmvOptions> configurations() const {
+    std::vector<SpmvOptions> all;
+    for (const Backend backend : backends_of<Exec>()) {
+      all.push_back({.backend = backend});
+      for (const SpmvAlgorithm algorithm : spmv_algorithms) all.push_back({algorithm, backend});
+    }
+    return all;
+  }
+
+  CsrMatrix<double, typename Exec::memory_space> A =
+      to_device<double>(this->instance, generate_matrix("rmat:9:8"));
+  Kokkos::View<double*, typename Exec::memory_space> x = this->vector(Doubles(512, 1));
+  Kokkos::View<double*, typename Exec::memory_space> y = this->vector(Doubles(512));
+};
+TYPED_TEST_SUITE(SpmvTools, Spaces, SpaceName);
+
+TYPED_TEST(SpmvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
+  const OwnInstance<TypeParam> own;
+  const TypeParam& exec = own.exec;
+  for (const SpmvOptions& options : this->configurations()) {
+    const ToolEvents events;
+    {
+      SpmvPlan plan(exec, this->A, options);
+      for (const Op op : {Op::none, Op::transpose}) {
+        plan.apply(exec, op, 1, this->x, 0, this->y);
+        spmv(exec, op, 1, this->A, this->x, 0, this->y, options);
+      }
+      plan.update_values(exec, this->A);
+      EXPECT_EQ(events.live_bytes, static_cast<std::int64_t>(plan.report().bytes_held));
+    }
+    exec.fence();
+    ASSERT_FALSE(events.kernels.empty() || events.regions.empty() || events.allocations.empty());
+    for (const ToolEvents::Kernel& kernel : events.kernels) {
+      EXPECT_PRED1(is_ours, kernel.label);
+      EXPECT_EQ(kernel.instance, Kokkos::Tools::Experimental::device_id(exec)) << kernel.label;
+    }
+    for (const std::string& label : events.regions) EXPECT_PRED1(is_ours, label);
+    for (const std::string& label : events.allocations) EXPECT_PRED1(is_ours, label);
+    EXPECT_EQ(events.open_regions, 0);
+    EXPECT_EQ(events.live_bytes, 0);
+  }
+}
+
+TYPED_TEST(SpmvTools, AForcedAlgorithmRunsItsOwnKernel) {
+  for (const SpmvOptions& options : this->configurations()) {
+    if (options.algorithm == SpmvAlgorithm::automatic) continue;
+    const SpmvPlan plan(this->instance, this->A, options);
+    const ToolEvents events;
+    plan.apply(this->instance, 1, this->x, 1, this->y);
+    ASSERT_FALSE(events.kernels.empty());
+    const auto first =
+        options.algorithm == SpmvAlgorithm::hyb ? SpmvAlgorithm::ell : options.algorithm;
+    EXPECT_EQ(events.kernels.front().label, detail::concat("quintet::spmv::", to_string(first)));
+  }
+}
+
+TYPED_TEST(SpmvTools, WarmCallsAllocateNothing) {
+  for (SpmvOptions options : this->configurations()) {
+    options.workspace = Workspace();
+    SpmvPlan plan(this->instance, this->A, options);
+    const auto every_call = [&] {
+      for (const Op op : {Op::none, Op::transpose}) {
+        plan.apply(this->instance, op, 1, this->x, 0, this->y);
+        spmv(this->instance, op, 1, this->A, this->x, 0, this->y, options);
+      }
+      plan.update_values(this->instance, this->A);
+    };
+    every_call();
+    const ToolEvents events;
+    every_call();
+    EXPECT_EQ(events.allocations, std::vector<std::string>{}) << to_string(options.algorithm);
+  }
+}
+
+TYPED_TEST(SpmvTools, AnErrorLeavesNoMemoryOrRegionBehind) {
+  const CsrMatrix too_narrow(100, this->A.row_offsets(), this->A.columns(), this->A.values());
+  const ToolEvents events;
+  EXPECT_THROW(SpmvPlan(this->instance, too_narrow), StructureError);
+  EXPECT_THROW(spmv(this->instance, 1, this->A, this->x, 0, this->x), AliasError);
+  EXPECT_EQ(events.open_regions, 0);
+  EXPECT_EQ(events.live_bytes, 0);
+}
+
+}  // namespace
+}  // namespace quintet::test

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <Kokkos_Core.hpp>
+
+namespace quintet::test {
+
+/// An instance that is not the default one, where the space has streams.
+template <class Exec>
+struct OwnInstance {
+  Exec exec;
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct OwnInstance<Kokkos::Cuda> {
+  /// Not ordered against the default stream, so work that strays there is not hidden.
+  struct Stream {
+    cudaStream_t handle = nullptr;
+    Stream() { cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking); }
+    ~Stream() { cudaStreamDestroy(handle); }
+  };
+
+  Stream stream;
+  Kokkos::Cuda exec{stream.handle};
+};
+#endif
+
+}  // namespace quintet::test

@@ -1,0 +1,56 @@
+#include "support/tool_events.hpp"
+
+#include <string_view>
+
+namespace quintet::test {
+namespace {
+
+namespace tools = Kokkos::Tools::Experimental;
+
+ToolEvents* listener = nullptr;
+
+/// Kokkos' own scratch for reductions comes and goes under its own labels.
+bool is_kokkos(std::string_view label) { return label.starts_with("Kokkos::"); }
+
+void on_kernel(const char* label, std::uint32_t instance, std::uint64_t* /*id*/) {
+  listener->kernels.push_back({label, instance});
+}
+
+void on_push(const char* label) {
+  listener->regions.emplace_back(label);
+  ++listener->open_regions;
+}
+
+void on_pop() { --listener->open_regions; }
+
+void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* /*data*/,
+                 std::uint64_t bytes) {
+  if (is_kokkos(label)) return;
+  listener->allocations.emplace_back(label);
+  listener->live_bytes += static_cast<std::int64_t>(bytes);
+}
+
+void on_free(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* /*data*/,
+             std::uint64_t bytes) {
+  if (!is_kokkos(label)) listener->live_bytes -= static_cast<std::int64_t>(bytes);
+}
+
+}  // namespace
+
+ToolEvents::ToolEvents() {
+  listener = this;
+  tools::set_begin_parallel_for_callback(on_kernel);
+  tools::set_begin_parallel_reduce_callback(on_kernel);
+  tools::set_begin_parallel_scan_callback(on_kernel);
+  tools::set_push_region_callback(on_push);
+  tools::set_pop_region_callback(on_pop);
+  tools::set_allocate_data_callback(on_allocate);
+  tools::set_deallocate_data_callback(on_free);
+}
+
+ToolEvents::~ToolEvents() {
+  tools::set_callbacks({});
+  listener = nullptr;
+}
+
+}  // namespace quintet::test

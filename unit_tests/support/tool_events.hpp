@@ -1,0 +1,30 @@
+// Listens to Kokkos Tools for as long as it lives.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace quintet::test {
+
+class ToolEvents {
+ public:
+  struct Kernel {
+    std::string label;
+    std::uint32_t instance;
+  };
+
+  ToolEvents();
+  ToolEvents(const ToolEvents&) = delete;
+  ToolEvents& operator=(const ToolEvents&) = delete;
+  ~ToolEvents();
+
+  std::vector<Kernel> kernels;
+  std::vector<std::string> regions;
+  std::vector<std::string> allocations;
+  int open_regions = 0;
+  std::int64_t live_bytes = 0;  // allocated under Quintet's labels and not yet freed
+};
+
+}  // namespace quintet::test
