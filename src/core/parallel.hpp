@@ -1,4 +1,8 @@
 // Kokkos' patterns on an instance, with 64-bit indices and a label.
+//
+// A template that more than one source file instantiates must pass a named functor, not a
+// KOKKOS_LAMBDA. nvcc keeps a lambda's host code in a table for each file, and once the linker has
+// merged the instantiations a call can reach a table that was never filled.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -56,10 +60,17 @@ Index offsets_from_sizes(const Exec& exec, const char* label, Index count, Index
   return total;
 }
 
+template <class T>
+struct CopyElement {
+  const T* from;
+  T* to;
+
+  KOKKOS_FUNCTION void operator()(Index i) const { to[i] = from[i]; }
+};
+
 template <class Exec, class T>
 void copy(const Exec& exec, const char* label, Index count, const T* from, T* to) {
-  for_each(
-      exec, label, count, KOKKOS_LAMBDA(Index i) { to[i] = from[i]; });
+  for_each(exec, label, count, CopyElement<T>{from, to});
 }
 
 /// Brings a few elements to the host. Waits for `exec`.

@@ -16,13 +16,24 @@ template <class Exec, class Ordinal, class Offset>
 TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
                                                      const CsrPattern<Ordinal, Offset>& A);
 
+template <class T, class Offset>
+struct GatherElement {
+  const Offset* sources;
+  const T* from;
+  T* to;
+  bool conjugate;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    to[k] = conjugate_if(conjugate, from[sources[k]]);
+  }
+};
+
 /// to[k] = from[sources[k]], conjugated on request.
-template <class Exec, class Scalar, class Offset>
-void gather_values(const Exec& exec, Index count, const Offset* sources, const Scalar* from,
-                   Scalar* to, bool conjugate = false) {
-  for_each(
-      exec, "quintet::core::gather_values", count,
-      KOKKOS_LAMBDA(Index k) { to[k] = conjugate_if(conjugate, from[sources[k]]); });
+template <class Exec, class T, class Offset>
+void gather_values(const Exec& exec, Index count, const Offset* sources, const T* from, T* to,
+                   bool conjugate = false) {
+  for_each(exec, "quintet::core::gather_values", count,
+           GatherElement<T, Offset>{sources, from, to, conjugate});
 }
 
 }  // namespace quintet::detail

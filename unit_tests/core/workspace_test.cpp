@@ -60,7 +60,8 @@ TYPED_TEST(CoreWorkspace, RefusesASecondDevice) {
   Context(this->instance, Backend::generic, workspace, nullptr).template temporary<char>(1);
   EXPECT_TRUE(
       throws<DeviceError>([&] { workspace.arena().restart("Elsewhere", 7); }, {"device 7"}));
-  EXPECT_TRUE(throws<DeviceError>([&] { detail::require_device(this->instance, 7); }, {"device 7"}));
+  EXPECT_TRUE(
+      throws<DeviceError>([&] { detail::require_device(this->instance, 7); }, {"device 7"}));
 }
 
 }  // namespace

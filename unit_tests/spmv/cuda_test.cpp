@@ -96,8 +96,8 @@ TEST_F(SpmvCuda, RefusesHostPointersPassedOffAsDeviceMemory) {
   const auto mixed =
       wrap_csr(instance, 2, 3, 4, A.row_offsets().data(), A.columns().data(), on_host.data());
   EXPECT_TRUE(throws<DeviceError>([&] { return SpmvPlan(instance, mixed); }, {"values", "host"}));
-  EXPECT_TRUE(throws<DeviceError>([&] { spmv(instance, 1, A, View<double*>(on_host.data(), 3), 0, y); },
-                                  {"of x", "host"}));
+  EXPECT_TRUE(throws<DeviceError>(
+      [&] { spmv(instance, 1, A, View<double*>(on_host.data(), 3), 0, y); }, {"of x", "host"}));
 }
 
 }  // namespace

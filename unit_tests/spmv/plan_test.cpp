@@ -208,7 +208,9 @@ TYPED_TEST(SpmvPlans, GivesEachSliceTheSmallestColumnCodeThatFits) {
 
 TYPED_TEST(SpmvPlans, BoundsPaddingBySortingSlicesAndBandingEll) {
   const auto bytes = [&](const HostMatrix& A, const SpmvOptions& options) {
-    return SpmvPlan(this->instance, to_device<double>(this->instance, A), options).report().bytes_held;
+    return SpmvPlan(this->instance, to_device<double>(this->instance, A), options)
+        .report()
+        .bytes_held;
   };
   const auto alternating =
       scattered_matrix(512, 512, [](std::int64_t row) { return row % 8 == 0 ? 40 : 1; });

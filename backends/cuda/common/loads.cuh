@@ -1,23 +1,15 @@
+// PlainLoads with cache hints.
 #pragma once
+
+#include <cstdint>
 
 #include "backends/cuda/common/complex.hpp"
 
 namespace quintet::detail::cuda_backend {
 
-/// PlainLoads with cache hints.
-struct HintedLoads {
-  /// Marked for early eviction, so that the matrix streams past x without pushing it out.
-  template <class T>
-  static __device__ __forceinline__ T once(const T* address) {
-    return __ldcs(address);
-  }
-
-  template <class Real>
-  static __device__ __forceinline__ Complex<Real> once(const Complex<Real>* address) {
-    return Complex<Real>(once(&address->re), once(&address->im));
-  }
-
-  /// Through the read-only path, which also lets the compiler move the load ahead of stores.
+/// For threads that come back to a line for its next entries. The read-only path also lets the
+/// compiler move a load ahead of stores.
+struct CachedLoads {
   template <class T>
   static __device__ __forceinline__ T reused(const T* address) {
     return __ldg(address);
@@ -26,6 +18,34 @@ struct HintedLoads {
   template <class Real>
   static __device__ __forceinline__ Complex<Real> reused(const Complex<Real>* address) {
     return Complex<Real>(reused(&address->re), reused(&address->im));
+  }
+
+  template <class T>
+  static __device__ __forceinline__ T once(const T* address) {
+    return reused(address);
+  }
+};
+
+/// For warps that read whole lines. The matrix then passes the first-level cache by, and does not
+/// push x out of it. No intrinsic does this: __ldcs still allocates.
+struct StreamingLoads : CachedLoads {
+#define QUINTET_STREAMING_LOAD(Type, ptx_type, constraint)                                         \
+  static __device__ __forceinline__ Type once(const Type* address) {                               \
+    Type value;                                                                                    \
+    asm("ld.global.nc.L1::no_allocate." ptx_type " %0, [%1];" : constraint(value) : "l"(address)); \
+    return value;                                                                                  \
+  }
+  QUINTET_STREAMING_LOAD(std::int16_t, "s16", "=h")
+  QUINTET_STREAMING_LOAD(std::int32_t, "s32", "=r")
+  QUINTET_STREAMING_LOAD(std::int64_t, "s64", "=l")
+  QUINTET_STREAMING_LOAD(float, "f32", "=f")
+  QUINTET_STREAMING_LOAD(double, "f64", "=d")
+#undef QUINTET_STREAMING_LOAD
+
+  /// The two parts share their sectors, so the first load must leave them in the cache.
+  template <class Real>
+  static __device__ __forceinline__ Complex<Real> once(const Complex<Real>* address) {
+    return reused(address);
   }
 };
 

@@ -31,7 +31,7 @@ __global__ void __launch_bounds__(Tuning::threads)
   const int count = static_cast<int>(smaller(A.entries - start, Index{tile_entries}));
   const Ordinal row_after = A.carries.tile_rows[tile + 1];
   const auto row_at = [&](int i) {
-    return i < count ? HintedLoads::reused(A.rows + start + i) : row_after;
+    return i < count ? StreamingLoads::reused(A.rows + start + i) : row_after;
   };
 
   Scalar open(0);

@@ -26,9 +26,9 @@ __global__ void __launch_bounds__(Tuning::threads)
     const auto steps =
         static_cast<Offset>((pattern.offsets[row + 1] - first + A.lanes - 1) >> lane_bits);
     const Ordinal* columns = pattern.columns + first;
-    const auto column_at = [&](Index step) { return HintedLoads::once(columns + step * A.lanes); };
-    sums =
-        row_sums<Count, Tuning::unroll>(column_at, A.matrix.values + first, A.lanes, steps, io.x);
+    const auto column_at = [&](Index step) { return CachedLoads::once(columns + step * A.lanes); };
+    sums = row_sums<Count, Tuning::unroll, CachedLoads>(column_at, A.matrix.values + first, A.lanes,
+                                                        steps, io.x);
   }
   QUINTET_UNROLL
   for (int v = 0; v < Count; ++v) sums.of[v] = group_sum(sums.of[v], A.lanes);

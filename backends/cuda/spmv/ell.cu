@@ -17,10 +17,10 @@ __global__ void __launch_bounds__(Tuning::threads)
   const auto place = A.pattern.locate(row);
   const Index pitch = A.pattern.pitch;
   const Ordinal* columns = A.pattern.columns + place.start;
-  const auto column_at = [&](Index slot) { return HintedLoads::once(columns + slot * pitch); };
-  spmv::store(
-      io, row,
-      row_sums<Count, Tuning::unroll>(column_at, A.values + place.start, pitch, place.width, io.x));
+  const auto column_at = [&](Index slot) { return StreamingLoads::once(columns + slot * pitch); };
+  spmv::store(io, row,
+              row_sums<Count, Tuning::unroll, StreamingLoads>(column_at, A.values + place.start,
+                                                              pitch, place.width, io.x));
 }
 
 }  // namespace

@@ -18,13 +18,13 @@ __device__ __forceinline__ void load_products(Scalar (&products)[Unroll], const 
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) {
     const int i = first + u * Stride;
-    loaded[u] = i < count ? HintedLoads::once(columns + i) : spmv::no_column;
-    products[u] = i < count ? HintedLoads::once(values + i) : Scalar(0);
+    loaded[u] = i < count ? StreamingLoads::once(columns + i) : spmv::no_column;
+    products[u] = i < count ? StreamingLoads::once(values + i) : Scalar(0);
   }
   spmv::Pack<Scalar, 1> gathered[Unroll];
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) {
-    if (loaded[u] != spmv::no_column) gathered[u] = spmv::gather<1, HintedLoads>(x, loaded[u]);
+    if (loaded[u] != spmv::no_column) gathered[u] = spmv::gather<1, StreamingLoads>(x, loaded[u]);
   }
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) products[u] = products[u] * gathered[u].of[0];

@@ -18,9 +18,9 @@ __global__ void __launch_bounds__(Tuning::threads)
   if (position >= A.pattern.rows) return;
   const spmv::SlicedRow at = A.pattern.locate(position);
   spmv::Pack<Scalar, Count> sums;
-  spmv::with_columns<Ordinal, HintedLoads>(at, [&](const auto& column_at) {
-    sums = row_sums<Count, Tuning::unroll>(column_at, A.values + at.first_value(), spmv::slice_rows,
-                                           at.slice.width, io.x);
+  spmv::with_columns<Ordinal, StreamingLoads>(at, [&](const auto& column_at) {
+    sums = row_sums<Count, Tuning::unroll, StreamingLoads>(column_at, A.values + at.first_value(),
+                                                           spmv::slice_rows, at.slice.width, io.x);
   });
   spmv::store(io, at.row, sums);
 }

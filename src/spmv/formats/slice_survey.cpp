@@ -130,12 +130,12 @@ template <class Exec, class Ordinal, class Offset>
 int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
   const unsigned possible = sizes_dividing(A.rows);
   if (possible == 0) return 1;
-  const unsigned sizes = possible & reduce<Kokkos::BAnd, unsigned>(
-                                        exec, "quintet::spmv::find_blocks", A.rows,
-                                        KOKKOS_LAMBDA(Index row, unsigned& left) {
-                                          if ((left & possible) != 0)
-                                            left &= block_sizes_of_row(A, row);
-                                        });
+  // An OR of the sizes ruled out, because some versions of Kokkos start BAnd from zero.
+  const unsigned ruled_out = reduce<Kokkos::BOr, unsigned>(
+      exec, "quintet::spmv::find_blocks", A.rows, KOKKOS_LAMBDA(Index row, unsigned& out) {
+        if ((possible & ~out) != 0) out |= ~block_sizes_of_row(A, row);
+      });
+  const unsigned sizes = possible & ~ruled_out;
   return sizes == 0 ? 1 : static_cast<int>(std::bit_width(sizes)) - 1;
 }
 
