@@ -73,6 +73,7 @@ function(quintet_add_refused_call case message)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL compile/refused.cpp)
   target_compile_definitions(${name} PRIVATE ${case})
   target_link_libraries(${name} PRIVATE quintet::quintet)
+  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # or linters fail on it
   add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target ${name})
   set_tests_properties(${name} PROPERTIES
     LABELS build RESOURCE_LOCK build_tree PASS_REGULAR_EXPRESSION "${message}")

@@ -3,8 +3,10 @@
 
 #include <quintet/detail/arrays.hpp>
 
-#if defined(__CUDACC__) || defined(__HIPCC__)
+#if defined(__CUDACC__)
 #define QUINTET_FUNCTION __host__ __device__ __forceinline__
+#elif defined(__HIPCC__)
+#define QUINTET_FUNCTION __host__ __device__ inline
 #else
 #define QUINTET_FUNCTION inline
 #endif

@@ -12,7 +12,7 @@ struct DeviceProfile {
   double cached_bytes_per_second = 0;  ///< streaming from the last-level cache
   double cache_bytes = 0;              ///< the working set that stays in that cache
   double steps_per_second = 0;         ///< of all threads together
-  double step_seconds = 0;             ///< of one thread on its own
+  double step_seconds = 0;             ///< that the others wait for each step of the busiest thread
   double launch_seconds = 0;
   double allocation_seconds = 0;
   int lanes = 1;  ///< threads that can share a row cheaply: 1 on a CPU

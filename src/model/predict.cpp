@@ -7,10 +7,10 @@ namespace quintet::detail::model {
 double predict(const DeviceProfile& profile, const Work& work) {
   const double byte_rate = work.bytes <= profile.cache_bytes ? profile.cached_bytes_per_second
                                                              : profile.bytes_per_second;
-  const double throughput = work.bytes / byte_rate + work.steps / profile.steps_per_second;
-  const double latency = work.longest_chain * profile.step_seconds;
+  // Memory and the threads work at once, and then all wait for the busiest thread.
+  const double throughput = std::max(work.bytes / byte_rate, work.steps / profile.steps_per_second);
   return work.launches * profile.launch_seconds + work.allocations * profile.allocation_seconds +
-         std::max(throughput, latency);
+         throughput + work.longest_chain * profile.step_seconds;
 }
 
 Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candidates,

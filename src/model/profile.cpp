@@ -22,9 +22,9 @@ DeviceProfile derive_gpu(const DeviceProperties& device) {
       .cached_bytes_per_second = 2 * peak,
       // Half, since a large L2 is split in two and each half caches for its own multiprocessors.
       .cache_bytes = device.cache_bytes > 0 ? device.cache_bytes / 2 : 4 * mebibyte,
-      .steps_per_second = threads * 2e7,
-      .step_seconds = 1e-7,
-      .launch_seconds = 2.5e-6,
+      .steps_per_second = threads * 2e6,
+      .step_seconds = 1.2e-7,
+      .launch_seconds = 4e-6,
       .allocation_seconds = 1e-4,
       .lanes = 32};
 }
@@ -38,7 +38,7 @@ DeviceProfile derive_cpu(const DeviceProperties& device) {
           .cached_bytes_per_second = 6e10 * threads,
           .cache_bytes = 16 * mebibyte,
           .steps_per_second = threads / step_seconds,
-          .step_seconds = 2 * step_seconds,
+          .step_seconds = step_seconds * (1 - 1 / threads),
           .launch_seconds = device.threads > 1 ? 2e-6 : 1e-7,
           .allocation_seconds = 1e-6,
           .lanes = 1};

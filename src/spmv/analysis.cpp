@@ -50,31 +50,33 @@ bool sorting_can_pay(const Features& features, const SliceTotals& unsorted) {
 }  // namespace
 
 template <class Exec, class Ordinal, class Offset>
-std::vector<Slicing<Ordinal>> analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                                      const SpmvOptions& options, Features& features) {
+void analyse_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                  Features& features) {
   features.longest_row = longest_row(context.exec, A);
   features.sampled_lengths = sample_row_lengths(context, A);
-  if (options.algorithm != SpmvAlgorithm::automatic &&
-      options.algorithm != SpmvAlgorithm::sliced_ell) {
-    return {};
-  }
+}
 
+template <class Exec, class Ordinal, class Offset>
+std::vector<Slicing<Ordinal>> analyse_slices(Context<Exec>& context,
+                                             const CsrPattern<Ordinal, Offset>& A, int sort_window,
+                                             Features& features) {
   features.block = dense_block_size(context.exec, A);
   std::vector<Slicing<Ordinal>> slicings;
   const auto survey = [&](int window) {
     slicings.push_back(survey_slices(context, A, features.longest_row, *features.block, window));
     features.slicings.push_back(slicings.back().totals);
   };
-  survey(larger(options.sort_window, 1));
-  if (options.sort_window == 0 && sorting_can_pay(features, features.slicings.front())) {
+  survey(larger(sort_window, 1));
+  if (sort_window == 0 && sorting_can_pay(features, features.slicings.front())) {
     survey(default_sort_window);
   }
   return slicings;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \
-  template std::vector<Slicing<Ordinal>> analyse(  \
-      Context<Exec>&, const CsrPattern<Ordinal, Offset>&, const SpmvOptions&, Features&);
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                           \
+  template void analyse_rows(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, Features&); \
+  template std::vector<Slicing<Ordinal>> analyse_slices(                                     \
+      Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int, Features&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv

@@ -1,7 +1,6 @@
 // Takes a matrix's features, where the matrix lives.
 #pragma once
 
-#include <quintet/spmv_options.hpp>
 #include <vector>
 
 #include "spmv/features.hpp"
@@ -9,10 +8,17 @@
 
 namespace quintet::detail::spmv {
 
-/// Fills in `features`, and returns the slicings that features.slicings describes. Skips what only
-/// a candidate that `options` rule out would need. For a matrix with at least one entry.
+// Both take a matrix with at least one entry.
+
+/// Fills in the features that come from the row offsets alone.
 template <class Exec, class Ordinal, class Offset>
-std::vector<Slicing<Ordinal>> analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                                      const SpmvOptions& options, Features& features);
+void analyse_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Features& features);
+
+/// Fills in the rest, which takes a pass over the columns, and returns the slicings that
+/// features.slicings describes. `sort_window` is the option of that name.
+template <class Exec, class Ordinal, class Offset>
+std::vector<Slicing<Ordinal>> analyse_slices(Context<Exec>& context,
+                                             const CsrPattern<Ordinal, Offset>& A, int sort_window,
+                                             Features& features);
 
 }  // namespace quintet::detail::spmv

@@ -1,7 +1,7 @@
 #include "spmv/candidates.hpp"
 
 #include <algorithm>
-#include <bit>
+
 #include <string>
 
 #include "backends/common/spmv/layouts.hpp"
@@ -19,12 +19,26 @@ Work operator+(const Work& a, const Work& b) {
           a.launches + b.launches, a.allocations + b.allocations};
 }
 
-/// Counts the work of each format. A step is the handling of one entry in plain ELL.
+/// The cost of each part of a kernel in steps, where a step is one entry of a well-ordered loop.
+struct StepCosts {
+  bool has_lanes;
+  double thread;          // starting a thread on a row, and storing its sum
+  double scattered_load;  // an entry that a warp reads from a cache line of its own
+  double padded_entry;
+  double tiled_item;  // a row or an entry of merge path
+  double coo_entry;
+  double tile_chain;
+};
+
+constexpr StepCosts gpu_steps = {true, 3.5, 12, 1, 2.2, 4, 8};
+constexpr StepCosts cpu_steps = {false, 2, 0, 2.5, 1.5, 4, 0};
+
+/// Counts the work of each format.
 class Counter {
  public:
-  Counter(const Features& features, bool has_lanes)
+  Counter(const Features& features, const StepCosts& steps)
       : f_(features),
-        has_lanes_(has_lanes),
+        steps_(steps),
         rows_(real(features.rows)),
         entries_(real(features.entries)),
         entry_bytes_(features.scalar_bytes + features.ordinal_bytes),
@@ -32,11 +46,12 @@ class Counter {
         csr_bytes_(entries_ * entry_bytes_ + rows_ * features.offset_bytes) {}
 
   Work csr_vector(int lanes) const {
-    const double shuffles = std::countr_zero(static_cast<unsigned>(lanes));
-    // The fewer lanes to a row, the more cache lines each of a warp's loads touches.
-    const double scattering = has_lanes_ ? entries_ * scattered_load_steps / lanes : 0;
+    // With few lanes on long rows, neighbouring threads read different cache lines.
+    const double spread =
+        std::min(entries_ / std::max(rows_, 1.0) / max_lanes_per_row, 1.0) / lanes;
     return {.bytes = csr_bytes_ + vector_bytes_,
-            .steps = rows_ * lanes * (lockstep_rounds(lanes) + shuffles + row_steps) + scattering,
+            .steps = rows_ * lanes * (lockstep_rounds(lanes) + steps_.thread) +
+                     entries_ * spread * steps_.scattered_load,
             .longest_chain = real(ceil_div(f_.longest_row, lanes)),
             .launches = 1};
   }
@@ -44,14 +59,15 @@ class Counter {
   Work merge_path() const {
     return {
         .bytes = csr_bytes_ + vector_bytes_,
-        .steps = (entries_ + rows_ * row_steps) * (has_lanes_ ? staged_steps : tiled_host_steps),
-        .longest_chain = has_lanes_ ? tile_chain : 0,
+        .steps = entries_ * steps_.tiled_item + rows_ * std::max(steps_.tiled_item, steps_.thread),
+        .longest_chain = steps_.tile_chain,
         .launches = f_.longest_row > merge_snap_entries ? 2 : 1};
   }
 
   Work sliced(const SliceTotals& totals) const {
     const double values = real(totals.slots) * slice_rows;
-    const double order_bytes = totals.window > 1 ? rows_ * f_.ordinal_bytes : 0;
+    // A sorted row has its index to read, and a sector of y to itself.
+    const double order_bytes = totals.window > 1 ? rows_ * (f_.ordinal_bytes + sector_bytes) : 0;
     const double slice_bytes = rows_ / slice_rows * sizeof(Slice);
     return padded(values, f_.longest_row,
                   values * f_.scalar_bytes + real(totals.code_bytes) + order_bytes + slice_bytes);
@@ -85,18 +101,12 @@ class Counter {
   }
 
  private:
-  static constexpr double row_steps = 2;
-  static constexpr double scattered_load_steps = 6;
-  static constexpr double staged_steps = 2.5;
-  static constexpr double scanned_steps = 5;
-  static constexpr double tile_chain = 16;
-  static constexpr double tiled_host_steps = 1.1;
-  static constexpr double strided_host_steps = 2.5;
+  static constexpr double sector_bytes = 32;
   static constexpr double conversion_steps = 4;
 
   Work padded(double values, Index width, double matrix_bytes) const {
     return {.bytes = matrix_bytes + vector_bytes_,
-            .steps = (values + rows_ * row_steps) * (has_lanes_ ? 1 : strided_host_steps),
+            .steps = values * steps_.padded_entry + rows_ * steps_.thread,
             .longest_chain = real(width),
             .launches = 1};
   }
@@ -104,15 +114,15 @@ class Counter {
   Work coo_entries(double entries) const {
     return {.bytes = entries * (entry_bytes_ + f_.ordinal_bytes) +
                      std::min(rows_, entries) * f_.scalar_bytes,
-            .steps = entries * scanned_steps,
-            .longest_chain = has_lanes_ ? tile_chain : 0,
+            .steps = entries * steps_.coo_entry,
+            .longest_chain = steps_.tile_chain,
             .launches = 2};
   }
 
   /// The mean rounds of a row's loop, where the rows of a warp all wait for the longest.
   double lockstep_rounds(int lanes) const {
     const auto& lengths = f_.sampled_lengths;
-    const std::ptrdiff_t together = has_lanes_ ? Features::sample_run / lanes : 1;
+    const std::ptrdiff_t together = steps_.has_lanes ? Features::sample_run / lanes : 1;
     double rounds = 0;
     for (auto first = lengths.begin(); first != lengths.end();) {
       const auto last = first + std::min(together, lengths.end() - first);
@@ -125,7 +135,7 @@ class Counter {
   }
 
   const Features& f_;
-  bool has_lanes_;
+  StepCosts steps_;
   double rows_;
   double entries_;
   double entry_bytes_;
@@ -154,7 +164,7 @@ struct Candidates {
 
 void add_candidates(Candidates& all, SpmvAlgorithm algorithm, const Features& features,
                     const DeviceProfile& profile, int forced_lanes) {
-  const Counter count(features, profile.lanes > 1);
+  const Counter count(features, profile.lanes > 1 ? gpu_steps : cpu_steps);
   const auto add_converted = [&](const Choice& choice, const std::string& variant, const Work& call,
                                  int arrays) {
     all.add(choice, variant, call, count.conversion(call, arrays));
@@ -169,6 +179,10 @@ void add_candidates(Candidates& all, SpmvAlgorithm algorithm, const Features& fe
     case SpmvAlgorithm::merge_path:
       return all.add({algorithm}, "", count.merge_path(), {.launches = 1});
     case SpmvAlgorithm::sliced_ell:
+      if (features.slicings.empty()) {
+        const SliceTotals ideal = {.slots = features.entries / slice_rows};
+        return add_converted({algorithm}, " at best", count.sliced(ideal), 3);
+      }
       for (std::size_t i = 0; i < features.slicings.size(); ++i) {
         const SliceTotals& totals = features.slicings[i];
         add_converted({.algorithm = algorithm, .slicing = i},

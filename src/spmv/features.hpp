@@ -24,6 +24,7 @@ struct Features {
   Index longest_row = 0;
   std::vector<Index> sampled_lengths = {};
   std::optional<int> block = std::nullopt;  // the size of the dense blocks, where it was sought
+  /// Until there are any, sliced ELL is ranked as if it had no padding and no columns.
   std::vector<SliceTotals> slicings = {};
 
   int scalar_bytes = 0;

@@ -96,13 +96,14 @@ SpmvEngine<Exec, Scalar, Ordinal, Offset>::~SpmvEngine() = default;
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 SpmvEngine<Exec, Scalar, Ordinal, Offset>::SpmvEngine(const Exec& exec, const Matrix& A,
-                                                      Owner owner, const SpmvOptions& options) {
+                                                      const Owner& owner,
+                                                      const SpmvOptions& options) {
   const Region region("quintet::spmv::plan");
   spmv::require_valid(options);
   require_on_device(exec, A);
   state_ = std::make_unique<State>(
       State{.A = A,
-            .owner = std::move(owner),
+            .owner = owner,
             .options = options,
             .profile = options.profile ? *options.profile : device_profile(exec),
             .backend = resolve_backend<Exec>(options.backend),
@@ -137,14 +138,14 @@ void SpmvEngine<Exec, Scalar, Ordinal, Offset>::mark_stale() {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void SpmvEngine<Exec, Scalar, Ordinal, Offset>::update_values(const Exec& exec, const Matrix& A,
-                                                              Owner owner) {
+                                                              const Owner& owner) {
   const Region region("quintet::spmv::update_values");
   State& plan = state();
   require_device(exec, plan.device);
   plan.require_same_shape(A);
   require_on_device(exec, A);
   plan.A = A;
-  plan.owner = std::move(owner);
+  plan.owner = owner;
   for (auto& mode : plan.modes) {
     if (mode) mode->product.update_values(exec, A);
   }

@@ -29,14 +29,18 @@ class Product {
     }
     const Matrix effective = load_transposed(context.exec, A);
     features_ = assumed_features(effective);
+    const bool csr_only = effort == Effort::no_analysis;
+    const bool is_empty = A.pattern.entries == 0;
+    if (!csr_only && !is_empty) analyse_rows(context, effective.pattern, features_);
+    decision_ = decide(features_, profile, options, csr_only);
+    if (is_empty) return;
+
+    // Slicing is the costly analysis, so it waits until sliced ELL at its best has won.
     std::vector<Slicing<Ordinal>> slicings;
-    if (A.pattern.entries > 0 && effort == Effort::full_analysis) {
-      slicings = analyse(context, effective.pattern, options, features_);
-    } else {
-      features_.slicings.emplace_back();
+    if (decision_.choice.algorithm == SpmvAlgorithm::sliced_ell) {
+      slicings = analyse_slices(context, effective.pattern, options.sort_window, features_);
+      decision_ = decide(features_, profile, options, csr_only);
     }
-    decision_ = decide(features_, profile, options, effort == Effort::no_analysis);
-    if (A.pattern.entries == 0) return;
     format_ = convert(context, effective, slicings);
     format_->load_values(context.exec, effective);
   }

@@ -88,7 +88,7 @@ TEST_F(Program, InfoShowsTheBuildAndTheRanking) {
   ASSERT_EQ(run("info gen:fem3dof:3 --json"), 0) << err;
   const json result = json::parse(out);
   EXPECT_EQ(result["rows"], 81);
-  EXPECT_EQ(result["report"]["features"]["dense_block"], 3);
+  EXPECT_EQ(result["report"]["features"]["longest_row"], 81);
   EXPECT_GE(result["report"]["ranking"].size(), spmv_algorithms.size());
 }
 

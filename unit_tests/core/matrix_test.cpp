@@ -56,6 +56,15 @@ TYPED_TEST(CoreMatrix, GoesToTheDeviceAndBackUnchanged) {
   EXPECT_TRUE(to_host(exec, to_device<Kokkos::complex<double>>(exec, x)) == x);
 }
 
+TYPED_TEST(CoreMatrix, ReadsNothingPastTheEndOfAStridedView) {
+  const auto memory = this->vector({1, 2, 3, 4, 5, 6});
+  const Kokkos::View<double**, Kokkos::LayoutRight, typename TypeParam::memory_space> pairs(
+      memory.data(), 3, 2);
+  const auto second = Kokkos::subview(pairs, Kokkos::ALL, 1);
+  EXPECT_EQ(detail::download(this->instance, second), (Doubles{2, 3, 4, 5, 6}));
+  EXPECT_EQ(this->elements(second), (Doubles{2, 4, 6}));
+}
+
 TYPED_TEST(CoreMatrix, RefusesTransfersThatWouldLoseSomething) {
   const auto& exec = this->instance;
   const HostArray complex{1, 1, {true, {1, 2}}};

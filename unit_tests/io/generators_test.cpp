@@ -43,7 +43,8 @@ TEST(IoGenerators, GraphsFallIntoQuadrantsByTheirProbabilities) {
     const auto end = A.columns.begin() + A.row_offsets[A.rows / 2];
     const auto inside =
         std::count_if(A.columns.begin(), end, [&](auto col) { return col < A.cols / 2; });
-    return static_cast<double>(inside - A.rows / 2) / static_cast<double>(A.nnz() - A.rows);
+    const auto drawn = inside - A.rows / 2;
+    return static_cast<double>(drawn) / static_cast<double>(A.nnz() - A.rows);
   };
   EXPECT_NEAR(top_left_share(generate_matrix("rmat:16:1")), 0.57, 0.015);
   EXPECT_NEAR(top_left_share(generate_matrix("uniform:16:1")), 0.25, 0.015);

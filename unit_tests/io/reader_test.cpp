@@ -54,8 +54,8 @@ TEST(IoReader, ReadsAFileHoweverItWasSaved) {
            "%%MatrixMarket matrix coordinate real general\r2 2 2\r1 1 1.5\r2 1 -200",
            "\xEF\xBB\xBF%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1.5\n2 1 -200",
            "%%MATRIXMARKET Matrix Coordinate DOUBLE General\n2 2 2\n1 1 1.5\n2 1 -200\n\n\n",
-           "\n %MatrixMarket\tmatrix coordinate real general \n%\n\n2\t2 2\n% note\n 1 1 1.5 \n2 1 "
-           "-200",
+           "\n %MatrixMarket\tmatrix coordinate real general \n2\t2 2\n 1 1 1.5 \n2 1 -200",
+           "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 2\n% note\n1 1 1.5\n2 1 -200",
            "%%MatrixMarket matrix coordinate real general\n2 2 2\n+1 01 +.15E+1\n2 1 -2.D2\n",
        }) {
     EXPECT_TRUE(sparse(text) == clean) << text;

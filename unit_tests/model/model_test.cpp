@@ -19,8 +19,9 @@ const DeviceProfile round_numbers = {.name = "round",
 
 TEST(Model, CountsBytesStepsAndLaunches) {
   EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 400}), 2);
-  EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 1000, .steps = 20, .launches = 2}), 18);
-  EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 1000, .longest_chain = 50}), 50);
+  EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 1000, .steps = 20, .launches = 2}), 16);
+  EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 1000, .steps = 200}), 20);
+  EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.bytes = 1000, .longest_chain = 50}), 60);
   EXPECT_DOUBLE_EQ(model::predict(round_numbers, {.allocations = 2}), 14);
 }
 
@@ -61,7 +62,9 @@ TEST(Model, SlicesAStencilOnlyWhenThatRepays) {
 TEST(Model, BalancesVeryUnevenRows) {
   spmv::Features skewed = stencil();
   skewed.longest_row = 1'000'000;
-  skewed.slicings.front().slots += skewed.longest_row;
+  skewed.sampled_lengths.assign(64, 1);
+  skewed.sampled_lengths[5] = skewed.sampled_lengths[40] = 193;
+  skewed.slicings.clear();
   EXPECT_EQ(choice_for(skewed), SpmvAlgorithm::merge_path);
 }
 

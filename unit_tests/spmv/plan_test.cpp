@@ -222,6 +222,20 @@ TYPED_TEST(SpmvPlans, BoundsPaddingBySortingSlicesAndBandingEll) {
   EXPECT_LT(bytes(arrow, {SpmvAlgorithm::ell}), 40'000'000U);
 }
 
+TYPED_TEST(SpmvPlans, FindsTheLargestDenseBlocks) {
+  const auto block_of = [&](const HostMatrix& A) {
+    const SpmvPlan plan(this->instance, to_device<double>(this->instance, A),
+                        {SpmvAlgorithm::sliced_ell});
+    return plan.report().features.back().value;
+  };
+  const HostMatrix pattern = generate_matrix("rmat:6:3");
+  for (int block = 1; block <= 8; ++block) EXPECT_EQ(block_of(with_blocks(pattern, block)), block);
+  EXPECT_EQ(block_of(with_blocks(pattern, 9)), 3);
+  HostMatrix spoilt = with_blocks(pattern, 4);
+  spoilt.columns.back() = 0;
+  EXPECT_EQ(block_of(spoilt), 1);
+}
+
 TYPED_TEST(SpmvPlans, DifferentPlansRunAtOnce) {
   const std::string space = TypeParam::name();
   if (space == "OpenMP" || space == "Threads") GTEST_SKIP() << "one pool serves all callers";

@@ -16,8 +16,8 @@ using Spaces = ::testing::Types<QUINTET_EXECUTION_SPACES>;
 
 struct SpaceName {
   template <class Exec>
-  static std::string GetName(
-      int /*index*/) {  // NOLINT(readability-identifier-naming): GoogleTest's
+  // NOLINTNEXTLINE(readability-identifier-naming): GoogleTest's spelling
+  static std::string GetName(int /*index*/) {
     return Exec::name();
   }
 };

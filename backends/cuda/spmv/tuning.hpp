@@ -16,7 +16,7 @@ struct Ell {
 };
 
 struct Sliced {
-  static constexpr int threads = 256;
+  static constexpr int threads = 128;
   static constexpr int unroll = 4;
 };
 

@@ -16,7 +16,7 @@ class SpmvEngine {
   using Owner = std::shared_ptr<const void>;
 
   SpmvEngine() noexcept;
-  SpmvEngine(const Exec& exec, const Matrix& A, Owner owner, const SpmvOptions& options);
+  SpmvEngine(const Exec& exec, const Matrix& A, const Owner& owner, const SpmvOptions& options);
   SpmvEngine(SpmvEngine&& other) noexcept;
   SpmvEngine& operator=(SpmvEngine&& other) noexcept;
   ~SpmvEngine();
@@ -25,7 +25,7 @@ class SpmvEngine {
   void apply(const Exec& exec, Op op, const Operands<Scalar>& operands) const;
   /// Makes the plan refuse to run until update_values has succeeded.
   void mark_stale();
-  void update_values(const Exec& exec, const Matrix& A, Owner owner);
+  void update_values(const Exec& exec, const Matrix& A, const Owner& owner);
   void validate(const Exec& exec, const Matrix& A) const;
   Report report(Op op) const;
 

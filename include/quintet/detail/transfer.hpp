@@ -80,7 +80,11 @@ void upload(const Exec& exec, const View& view, const Element& element) {
 template <class Exec, class View>
 auto download(const Exec& exec, const View& view) {
   using T = typename View::non_const_value_type;
-  std::vector<T> staged(view.size() == 0 ? 0 : view.span());
+  // Not View::span, which can reach past the last element of a strided View.
+  std::size_t last = 0;
+  for (int r = 0; r < static_cast<int>(View::rank); ++r)
+    last += (view.extent(r) - 1) * view.stride(r);
+  std::vector<T> staged(view.size() == 0 ? 0 : last + 1);
   Kokkos::deep_copy(exec, HostSpan<T>(staged.data(), staged.size()),
                     DeviceSpan<const T, typename View::memory_space>(view.data(), staged.size()));
   exec.fence();
