@@ -14,12 +14,6 @@ packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev lib
 if [[ -z ${Kokkos_ROOT:-} ]]; then
   packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev)
 else
-  # CMake would pass over a wrong prefix and take another Kokkos without a word.
-  config=$(find -L "$Kokkos_ROOT" -maxdepth 5 -name KokkosConfig.cmake -print -quit 2>/dev/null || true)
-  if [[ -z $config ]]; then
-    echo "Kokkos_ROOT is $Kokkos_ROOT, but there is no KokkosConfig.cmake under it." >&2
-    exit 1
-  fi
   Kokkos_ROOT=$(realpath "$Kokkos_ROOT")
   export Kokkos_ROOT
 fi
@@ -31,11 +25,19 @@ install_packages "${packages[@]}"
 # CMake's cache remembers the Kokkos that it found, so another Kokkos needs a new one.
 build=build/default
 mkdir -p "$build"
-if [[ $(cat "$build/kokkos_root" 2>/dev/null) != "${Kokkos_ROOT:-}" ]]; then
+if [[ ! -f $build/kokkos_root || $(<"$build/kokkos_root") != "${Kokkos_ROOT:-}" ]]; then
   rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
 fi
 echo "${Kokkos_ROOT:-}" >"$build/kokkos_root"
 cmake --preset default "$@"
+
+# CMake passes over a prefix with no Kokkos in it, and takes another.
+found=$(sed -n 's/^Kokkos_DIR:[A-Z]*=//p' "$build/CMakeCache.txt")
+if [[ -n ${Kokkos_ROOT:-} && $found/ != "$Kokkos_ROOT"/* ]]; then
+  echo "Kokkos_ROOT is $Kokkos_ROOT, but no Kokkos is installed there: CMake found $found." >&2
+  rm "$build/kokkos_root"
+  exit 1
+fi
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 if [[ $job == test ]]; then

@@ -27,6 +27,11 @@ void add_choice(CLI::App& command, const std::string& flag, const std::string& d
       ->transform(CLI::IsMember(names, CLI::ignore_case, with_underscores));
 }
 
+/// An unset shell variable must not pass for an option that was left out.
+std::string refuse_empty(const std::string& name) {
+  return name.empty() ? "the name is empty" : "";
+}
+
 /// Returns the matrix argument.
 CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
   command.add_flag("--json", arguments.json, "Print the result as JSON");
@@ -35,19 +40,24 @@ CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
                   "How far a file's rows or columns may outnumber its entries")
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
-  return command.add_option(
-      "A", arguments.matrix,
-      "A Matrix Market file, - for standard input, or a generator: gen:grid2d5:N, gen:grid3d7:N, "
-      "gen:grid3d27:N, gen:fem3dof:N, gen:rmat:S:E or gen:uniform:S:E");
+  return command
+      .add_option("A", arguments.matrix,
+                  "A Matrix Market file, - for standard input, or a generator: gen:grid2d5:N, "
+                  "gen:grid3d7:N, "
+                  "gen:grid3d27:N, gen:fem3dof:N, gen:rmat:S:E or gen:uniform:S:E")
+      ->check(refuse_empty);
 }
 
 CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
   CLI::App& command =
       *app.add_subcommand("spmv", "Multiply a sparse matrix by vectors, and time it");
   add_common(command, arguments)->required();
-  command.add_option("--x", arguments.x, "A Matrix Market file of vectors (default: ones)");
-  command.add_option("-o,--output", arguments.output,
-                     "Write y as a Matrix Market array; - for standard output");
+  command.add_option("--x", arguments.x, "A Matrix Market file of vectors (default: ones)")
+      ->check(refuse_empty);
+  command
+      .add_option("-o,--output", arguments.output,
+                  "Write y as a Matrix Market array; - for standard output")
+      ->check(refuse_empty);
   auto* transpose = command.add_flag_callback(
       "--transpose", [&] { arguments.op = Op::transpose; }, "Multiply by the transpose");
   command

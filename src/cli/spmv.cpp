@@ -79,13 +79,14 @@ void run(const SpmvArguments& arguments) {
     result.facts.push_back({"check", "passed"});
   }
   const bool y_to_stdout = arguments.output == "-";
+  // The file comes last, so that no error can follow its replacement.
+  print(y_to_stdout ? std::cerr : std::cout, result, arguments.json);
   if (y_to_stdout) {
     save(std::cout, y);
   } else if (!arguments.output.empty()) {
     const Progress progress("writing");
     save(arguments.output, y);
   }
-  print(y_to_stdout ? std::cerr : std::cout, result, arguments.json);
 }
 
 }  // namespace quintet::cli

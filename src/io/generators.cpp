@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <quintet/host_io.hpp>
 
@@ -161,8 +162,8 @@ void fill_values(HostMatrix& A, std::uint64_t seed) {
 
 std::vector<Index> sizes_of(std::string_view recipe) {
   std::vector<Index> sizes;
-  const char* end = recipe.data() + recipe.size();
-  for (const char* next = std::find(recipe.data(), end, ':'); next != end;) {
+  const char* end = std::to_address(recipe.end());
+  for (const char* next = std::find(std::to_address(recipe.begin()), end, ':'); next != end;) {
     Index size = 0;
     const auto parsed = std::from_chars(next + 1, end, size);
     if (*next != ':' || parsed.ec != std::errc{} || size < 1) refuse(recipe);

@@ -27,8 +27,8 @@ class Program : public ::testing::Test {
   /// Returns the exit status.
   int run(const std::string& arguments) {
     const std::string command = "cd " + reference::shell_quoted(folder.path().string()) + " && " +
-                                reference::shell_quoted(QUINTET_PROGRAM) + " " + arguments +
-                                " >out 2>err";
+                                reference::shell_quoted(QUINTET_PROGRAM) + " >out 2>err " +
+                                arguments;
     const int status = std::system(command.c_str());
     out = folder.read("out");
     err = folder.read("err");
@@ -99,6 +99,13 @@ TEST_F(Program, AFileNameStaysTextInJson) {
   EXPECT_EQ(json::parse(out)["matrix"], "a\"b\\c\n\xEF\xBF\xBD.mtx");
 }
 
+TEST_F(Program, WritingToARedirectedStreamKeepsWhatItHolds) {
+  if (!std::filesystem::exists("/dev/fd/1")) GTEST_SKIP() << "there is no /dev/fd";
+  folder.write("log", "earlier\n");
+  ASSERT_EQ(run("spmv A.mtx -o /dev/fd/3 3>>log"), 0) << err;
+  EXPECT_EQ(folder.read("log"), "earlier\n" + array + "2 1\n3\n7\n");
+}
+
 TEST_F(Program, AnErrorIsOneLineAndLeavesTheOutputAlone) {
   folder.write("y.mtx", "precious");
   folder.write("bad.mtx", array + "2 1\n1\nx\n");
@@ -107,7 +114,10 @@ TEST_F(Program, AnErrorIsOneLineAndLeavesTheOutputAlone) {
   expect_error("spmv A.mtx --x short.mtx -o y.mtx", 1, "short.mtx have 1 rows");
   expect_error("spmv missing.mtx -o y.mtx", 1, "cannot open missing.mtx");
   expect_error("spmv gen:cube:3 -o y.mtx", 1, "unknown generator");
-  expect_error("spmv A.mtx -o no/y.mtx", 1, "cannot write no/y.mtx");
+  expect_error("spmv A.mtx -o no/y.mtx >/dev/null", 1, "cannot write no/y.mtx");
+  expect_error("spmv A.mtx -o y.mtx >/dev/full", 1, "standard output");
+  expect_error("spmv A.mtx --x '' -o y.mtx", 2, "empty");
+  expect_error("spmv A.mtx -o ''", 2, "empty");
   expect_error("spmv A.mtx --algorithm fastest -o y.mtx", 2, "merge_path");
   expect_error("spmv", 2, "A is required");
   expect_error("spmv - --x - </dev/null", 2, "standard input");

@@ -20,6 +20,7 @@ TYPED_TEST(CoreSort, OrdersByRankAndKeepsTies) {
       for (const Index ranks : {Index{1}, Index{300}, Index{1} << 40}) {
         const detail::SortKeys format(ranks, count);
         std::vector<std::uint64_t> keys;
+        keys.reserve(count);
         for (Index i = 0; i < count; ++i) {
           keys.push_back(format.pack(static_cast<Index>(engine() % ranks), count - 1 - i));
         }

@@ -103,6 +103,11 @@ TEST(IoWriter, ReplacesAFileWholeOrNotAtAll) {
   save(folder.path("link"), lower);
   EXPECT_TRUE(load_matrix(folder.path("A.mtx")) == lower);
   EXPECT_EQ(fs::status(folder.path("A.mtx")).permissions(), owner_only);
+  fs::create_symlink("new.mtx", folder.path("dangling"));
+  save(folder.path("dangling"), lower);
+  EXPECT_TRUE(load_matrix(folder.path("new.mtx")) == lower);
+  fs::create_symlink("loop", folder.path("loop"));
+  EXPECT_THROW(save(folder.path("loop"), lower), FileError);
   EXPECT_TRUE(throws<FileError>([&] { save(folder.path("no/A.mtx"), lower); }, {"no/A.mtx"}));
   EXPECT_TRUE(throws<FileError>([&] { save(folder.path(), lower); }, {"directory"}));
 }

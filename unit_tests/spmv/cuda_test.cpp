@@ -27,14 +27,19 @@ void expect_replay(const Kokkos::Cuda& exec, const SpmvOptions& options, Op op, 
   const auto real_x = to_device<double>(exec, host_x);
   const auto x = to_device<double>(exec, reference::random_array(host_A.rows, vectors, false, 2));
   const auto y = to_device<double>(exec, host_x);
-  const SpmvPlan plan(exec, to_device<double>(exec, host_A), options);
+  const auto real_A = to_device<double>(exec, host_A);
+  const auto A = to_device<double>(exec, host_A);
+  Kokkos::deep_copy(exec, A.values(), 9.0);
+  SpmvPlan plan(exec, A, options);
   const auto product = [&] { plan.apply(exec, op, 2, x, 0, y); };
   product();
 
   cudaGraphExec_t graph = nullptr;
   ASSERT_NO_FATAL_FAILURE(capture(exec.cuda_stream(), graph, product));
-  // Only now does x get its values, so work that escaped the graph gives a wrong y.
+  // Only now do x and A get their values, so work that escaped the graph gives a wrong y.
   Kokkos::deep_copy(exec, x, real_x);
+  Kokkos::deep_copy(exec, A.values(), real_A.values());
+  plan.update_values(exec, A);
   for (int replay = 0; replay < 2; ++replay) {
     ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
   }

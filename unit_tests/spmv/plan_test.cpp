@@ -254,6 +254,7 @@ TYPED_TEST(SpmvPlans, DifferentPlansRunAtOnce) {
     for (int call = 0; call < 20; ++call) plans[i].apply(exec, 1, x, 0.5, y);
   };
   std::vector<std::thread> threads;
+  threads.reserve(plans.size());
   for (std::size_t i = 0; i < plans.size(); ++i)
     threads.emplace_back([&, i] { repeat(i, together[i]); });
   for (std::thread& thread : threads) thread.join();
