@@ -12,7 +12,8 @@ shift
 
 packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev xz-utils)
 if [[ -z ${Kokkos_ROOT:-} ]]; then
-  packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev)
+  # Kokkos Kernels links BLAS and LAPACK, but its package does not always bring them.
+  packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libblas-dev liblapack-dev)
 else
   Kokkos_ROOT=$(realpath "$Kokkos_ROOT")
   export Kokkos_ROOT
