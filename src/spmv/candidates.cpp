@@ -1,7 +1,6 @@
 #include "spmv/candidates.hpp"
 
 #include <algorithm>
-
 #include <string>
 
 #include "backends/common/spmv/layouts.hpp"
@@ -27,11 +26,25 @@ struct StepCosts {
   double padded_entry;
   double tiled_item;  // a row or an entry of merge path
   double coo_entry;
-  double tile_chain;
+  double tile_chain;  // the steps of one thread in a tile
 };
 
-constexpr StepCosts gpu_steps = {true, 3.5, 12, 1, 2.2, 4, 8};
-constexpr StepCosts cpu_steps = {false, 2, 0, 2.5, 1.5, 4, 0};
+// Fitted to an H100.
+constexpr StepCosts gpu_steps = {.has_lanes = true,
+                                 .thread = 3.5,
+                                 .scattered_load = 12,
+                                 .padded_entry = 1,
+                                 .tiled_item = 2.2,
+                                 .coo_entry = 4,
+                                 .tile_chain = 8};
+// Estimates. A CPU walks a padded row with a stride, which it prefetches badly.
+constexpr StepCosts cpu_steps = {.has_lanes = false,
+                                 .thread = 2,
+                                 .scattered_load = 0,
+                                 .padded_entry = 2.5,
+                                 .tiled_item = 1.5,
+                                 .coo_entry = 4,
+                                 .tile_chain = 0};
 
 /// Counts the work of each format.
 class Counter {
