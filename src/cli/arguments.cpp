@@ -43,8 +43,7 @@ CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
   return command
       .add_option("A", arguments.matrix,
                   "A Matrix Market file, - for standard input, or a generator: gen:grid2d5:N, "
-                  "gen:grid3d7:N, "
-                  "gen:grid3d27:N, gen:fem3dof:N, gen:rmat:S:E or gen:uniform:S:E")
+                  "gen:grid3d7:N, gen:grid3d27:N, gen:fem3dof:N, gen:rmat:S:E or gen:uniform:S:E")
       ->check(refuse_empty);
 }
 

@@ -23,7 +23,7 @@ Problem Target::problem(HostMatrix A, Op op, int vectors, std::uint64_t seed) co
   return {std::move(A), std::move(x), std::move(y), op, scalars[0], scalars[1]};
 }
 
-std::vector<SpmvOptions> Target::configurations(bool variants) const {
+std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends, bool variants) {
   std::vector<SpmvOptions> all;
   for (const Backend backend : backends) {
     all.push_back({.backend = backend});

@@ -32,6 +32,11 @@ struct Problem {
   Placement placement = Placement::by_columns;
 };
 
+/// The automatic choice and each algorithm on each of `backends`, and with `variants` each of the
+/// algorithms' parameters too.
+std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends,
+                                            bool variants = false);
+
 struct Target {
   std::string name;
   bool is_complex;
@@ -43,8 +48,9 @@ struct Target {
   /// Random vectors and scalars for A, which is made complex if the target is.
   Problem problem(HostMatrix A, Op op = Op::none, int vectors = 1, std::uint64_t seed = 0) const;
 
-  /// Each algorithm on each backend, and with `variants` each of its parameters too.
-  std::vector<SpmvOptions> configurations(bool variants = false) const;
+  std::vector<SpmvOptions> configurations(bool variants = false) const {
+    return configurations_for(backends, variants);
+  }
 
   ::testing::AssertionResult agrees(const Problem& problem, const SpmvOptions& options,
                                     Route route = Route::plan) const;

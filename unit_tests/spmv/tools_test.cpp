@@ -1,4 +1,5 @@
 // What a profiler sees: instances, labels and allocations.
+#include "spmv/targets.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
 #include "support/tool_events.hpp"
@@ -13,15 +14,7 @@ bool is_ours(const std::string& label) {
 template <class Exec>
 class SpmvTools : public OnSpace<Exec> {
  public:
-  std::vector<SpmvOptions> configurations() const {
-    std::vector<SpmvOptions> all;
-    for (const Backend backend : backends_of<Exec>()) {
-      all.push_back({.backend = backend});
-      for (const SpmvAlgorithm algorithm : spmv_algorithms) all.push_back({algorithm, backend});
-    }
-    return all;
-  }
-
+  std::vector<SpmvOptions> configurations = configurations_for(backends_of<Exec>());
   CsrMatrix<double, typename Exec::memory_space> A =
       to_device<double>(this->instance, generate_matrix("rmat:9:8"));
   Kokkos::View<double*, typename Exec::memory_space> x = this->vector(Doubles(512, 1));
@@ -32,7 +25,7 @@ TYPED_TEST_SUITE(SpmvTools, Spaces, SpaceName);
 TYPED_TEST(SpmvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
   const OwnInstance<TypeParam> own;
   const TypeParam& exec = own.exec;
-  for (const SpmvOptions& options : this->configurations()) {
+  for (const SpmvOptions& options : this->configurations) {
     const ToolEvents events;
     {
       SpmvPlan plan(exec, this->A, options);
@@ -57,7 +50,7 @@ TYPED_TEST(SpmvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
 }
 
 TYPED_TEST(SpmvTools, AForcedAlgorithmRunsItsOwnKernel) {
-  for (const SpmvOptions& options : this->configurations()) {
+  for (const SpmvOptions& options : this->configurations) {
     if (options.algorithm == SpmvAlgorithm::automatic) continue;
     const SpmvPlan plan(this->instance, this->A, options);
     const ToolEvents events;
@@ -70,7 +63,7 @@ TYPED_TEST(SpmvTools, AForcedAlgorithmRunsItsOwnKernel) {
 }
 
 TYPED_TEST(SpmvTools, WarmCallsAllocateNothing) {
-  for (SpmvOptions options : this->configurations()) {
+  for (SpmvOptions options : this->configurations) {
     options.workspace = Workspace();
     SpmvPlan plan(this->instance, this->A, options);
     const auto every_call = [&] {
