@@ -25,6 +25,8 @@ quintet_import_kokkos()
 quintet_execution_spaces(quintet_spaces)
 message(STATUS "Quintet: Kokkos ${Kokkos_VERSION} from ${Kokkos_DIR}")
 
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
+
 if(Kokkos::Cuda IN_LIST quintet_spaces)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     quintet_cuda_architecture(CMAKE_CUDA_ARCHITECTURES)

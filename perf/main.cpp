@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(count, words.data())) return 2;
 
   const perf::Exec exec;
-  benchmark::AddCustomContext("device", quintet::device_profile(exec).name);
+  benchmark::AddCustomContext("device", quintet::device_profile(exec).name());
   benchmark::AddCustomContext("concurrency", std::to_string(exec.concurrency()));
   const std::vector<perf::Input> inputs = perf::selected_inputs();
   perf::add_copy_benchmark();

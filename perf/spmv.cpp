@@ -25,7 +25,7 @@ struct Loaded {
 
 std::unique_ptr<Loaded> loaded;
 std::map<std::string, std::int64_t> entries;
-std::string last_choice;  // of the latest Quintet plan, shown beside its time
+std::map<std::string, std::map<std::string, Report>> reports;
 
 template <class Scalar>
 SpmvProblem<Scalar> make_problem(const HostMatrix& A, const HostArray& x) {
@@ -55,7 +55,6 @@ Loaded& load(const Input& input) {
 }
 
 Call prepare(const SpmvImplementation& implementation, const Loaded& input) {
-  last_choice.clear();
   if (input.problem.index() == 0) return implementation.real(std::get<0>(input.problem));
   if (!implementation.complex) throw NotApplicable("needs QUINTET_ENABLE_COMPLEX_DOUBLE");
   return implementation.complex(std::get<1>(input.problem));
@@ -84,18 +83,19 @@ double time_product(benchmark::State& state, const Input& input,
     check(current);
     current.implementation = implementation.name;
   }
-  state.SetLabel(last_choice);
+  if (const auto& own = reports[input.name]; own.contains(implementation.name)) {
+    const Prediction& choice = own.at(implementation.name).ranking.front();
+    state.SetLabel(detail::concat(choice.candidate, ", predicted ", choice.seconds * 1e6, " us"));
+  }
   return time_calls(state, current.call);
 }
 
 SpmvImplementation planned(const std::string& name, SpmvOptions options) {
   options.expected_calls = 1'000'000;
-  return {name, [options](const auto& problem) -> Call {
+  return {name, [name, options](const auto& problem) -> Call {
             const Exec exec;
             SpmvPlan plan(exec, problem.A, options);
-            const Report report = plan.report();
-            last_choice = detail::concat(report.ranking.front().candidate, ", predicted ",
-                                         report.predicted_seconds * 1e6, " us");
+            reports[loaded->input][name] = plan.report();
             const auto kept = std::make_shared<decltype(plan)>(std::move(plan));
             return [=] { kept->apply(exec, 1, problem.x, 0, problem.y); };
           }};
@@ -109,10 +109,38 @@ SpmvImplementation one_shot() {
           }};
 }
 
+/// Every candidate with all its parameters forced, against which the model's choice is judged.
+void add_forced_candidates(std::vector<SpmvImplementation>& all, bool is_gpu) {
+  using enum SpmvAlgorithm;
+  for (const int block : is_gpu ? std::vector{128, 256, 512} : std::vector{0}) {
+    const auto add = [&](const std::string& variant, SpmvOptions options) {
+      options.block_threads = block;
+      all.push_back(planned(detail::concat("quintet_", to_string(options.algorithm), variant,
+                                           is_gpu ? "_b" + std::to_string(block) : ""),
+                            options));
+    };
+    for (const bool one_launch : {true, false}) {
+      const char* variant = one_launch ? "_joined" : "_apart";
+      add(variant, {.algorithm = merge_path, .one_launch = one_launch});
+      add(variant, {.algorithm = partitioned, .one_launch = one_launch});
+    }
+    add("_unsorted", {.algorithm = sliced_ell, .sort_window = 1});
+    add("_sorted", {.algorithm = sliced_ell, .sort_window = 512});
+    for (const int panels : {2, 4})
+      add(detail::concat('_', panels), {.algorithm = column_panels, .panels = panels});
+    if (!is_gpu) continue;
+    for (int lanes = 1; lanes <= 32; lanes *= 2) {
+      add(detail::concat('_', lanes), {.algorithm = csr_vector, .lanes_per_row = lanes});
+    }
+    for (const SpmvAlgorithm padded : {ell, hyb}) add("", {padded});
+  }
+}
+
 std::vector<SpmvImplementation> implementations() {
   constexpr bool is_gpu = !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
   std::vector all = {planned("quintet", {}),
-                     planned("quintet_generic", {.backend = Backend::generic}), one_shot()};
+                     planned("quintet_generic", {.backend = Backend::generic}),
+                     planned("quintet_autotuned", {.autotune = true}), one_shot()};
   for (const SpmvAlgorithm algorithm : spmv_algorithms) {
     const std::string name(to_string(algorithm));
     all.push_back(planned("quintet_" + name, {.algorithm = algorithm}));
@@ -121,10 +149,7 @@ std::vector<SpmvImplementation> implementations() {
                             {.algorithm = algorithm, .backend = Backend::generic}));
     }
   }
-  for (int lanes = 1; is_gpu && lanes <= 32; lanes *= 2) {
-    all.push_back(planned(detail::concat("quintet_csr_vector_", lanes),
-                          {.algorithm = SpmvAlgorithm::csr_vector, .lanes_per_row = lanes}));
-  }
+  add_forced_candidates(all, is_gpu);
 #ifdef QUINTET_HAS_CUSPARSE
   add_cusparse(all);
 #endif
@@ -160,5 +185,7 @@ void add_spmv_benchmarks(const std::vector<Input>& inputs) {
 void release_spmv_input() { loaded.reset(); }
 
 const std::map<std::string, std::int64_t>& spmv_entries() { return entries; }
+
+const std::map<std::string, std::map<std::string, Report>>& spmv_reports() { return reports; }
 
 }  // namespace quintet::perf

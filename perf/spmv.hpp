@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <map>
 #include <quintet/matrix.hpp>
+#include <quintet/report.hpp>
 #include <vector>
 
 #include "harness.hpp"
@@ -48,7 +49,10 @@ void release_spmv_input();
 /// The entries of each input that has been loaded, by name.
 const std::map<std::string, std::int64_t>& spmv_entries();
 
-/// Each input's speed-up over the peers, and the geometric means.
+/// The report of each of Quintet's plans that has run, by input and then by implementation.
+const std::map<std::string, std::map<std::string, Report>>& spmv_reports();
+
+/// Each input's speed-up over the peers, and how well the model predicted and chose.
 void print_spmv_summary(std::ostream& out, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf

@@ -8,6 +8,12 @@ quintet_append_for_each(macros SPACE_SCALAR_ORDINAL_OFFSET
   quintet_spaces quintet_scalars quintet_ordinals quintet_offsets)
 file(CONFIGURE OUTPUT generated/instances.hpp CONTENT "#pragma once\n@macros@" @ONLY)
 
+# The shipped profiles are compiled in, so that no file has to be found at run time.
+file(READ ../profiles/h100.json gpu_profile)
+file(READ ../profiles/cpu.json cpu_profile)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../profiles/h100.json ../profiles/cpu.json)
+configure_file(model/shipped_profiles.hpp.in generated/shipped_profiles.hpp @ONLY)
+
 # The internal headers, for the library and its tests.
 add_library(quintet_internals INTERFACE)
 target_include_directories(quintet_internals INTERFACE
@@ -26,31 +32,52 @@ add_library(quintet_plain OBJECT
   io/market_reader.cpp
   io/market_writer.cpp
   io/output_file.cpp
+  model/calibration.cpp
+  model/fit.cpp
+  model/host_properties.cpp
+  model/json_file.cpp
+  model/partition.cpp
   model/predict.cpp
   model/profile.cpp
-  spmv/candidates.cpp
+  model/profile_file.cpp
+  model/rank.cpp
+  model/tuning.cpp
+  spmv/model/candidates.cpp
+  spmv/model/choice.cpp
+  spmv/model/decision.cpp
+  spmv/model/experiments.cpp
+  spmv/model/explain.cpp
+  spmv/model/features.cpp
+  spmv/model/partitioning.cpp
+  spmv/model/saved_choice.cpp
+  spmv/model/work.cpp
   spmv/options.cpp)
 target_include_directories(quintet_plain PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(quintet_plain PRIVATE quintet_internals)
+target_link_libraries(quintet_plain PRIVATE quintet_internals nlohmann_json::nlohmann_json)
 set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
 quintet_enable_warnings(quintet_plain)
 
 add_library(quintet
   $<TARGET_OBJECTS:quintet_plain>
+  calibrate.cpp
   core/device.cpp
   core/sort.cpp
   core/transpose.cpp
   core/validate.cpp
   spmv/analysis.cpp
+  spmv/formats/column_panels.cpp
   spmv/formats/coo.cpp
   spmv/formats/csr_vector.cpp
   spmv/formats/ell.cpp
   spmv/formats/merge_path.cpp
+  spmv/formats/partitioned.cpp
   spmv/formats/slice_encoding.cpp
   spmv/formats/slice_survey.cpp
   spmv/formats/sliced_ell.cpp
+  spmv/locality.cpp
   spmv/one_shot.cpp
-  spmv/plan.cpp)
+  spmv/plan.cpp
+  spmv/synthetic.cpp)
 if(TARGET quintet_cuda)
   target_sources(quintet PRIVATE core/device_cuda.cpp $<TARGET_OBJECTS:quintet_cuda>)
   # Kokkos brings the CUDA runtime; a second copy must not come with these objects.

@@ -7,7 +7,9 @@ add_library(quintet_plain_tests OBJECT
   io/generators_test.cpp
   io/reader_test.cpp
   io/writer_test.cpp
+  model/files_test.cpp
   model/model_test.cpp
+  spmv/choice_test.cpp
   spmv/results_test.cpp
   spmv/targets.cpp
   support/matrices.cpp)
@@ -18,6 +20,7 @@ add_executable(quintet_tests
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
+  spmv/model_test.cpp
   spmv/plan_test.cpp
   spmv/target_instances.cpp
   spmv/tools_test.cpp
@@ -35,7 +38,8 @@ endforeach()
 # which a login node with no GPU cannot do.
 set(suites
   CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
-  SpmvData SpmvPlans SpmvProperties SpmvReference SpmvResults SpmvTools)
+  ModelFiles SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference SpmvResults
+  SpmvTools)
 
 if(TARGET quintet_cuda)
   target_sources(quintet_tests PRIVATE spmv/cuda_test.cpp)
@@ -47,7 +51,6 @@ if(TARGET quintet::kokkos_kernels)
   list(APPEND suites SpmvKokkosKernels)
 endif()
 if(TARGET quintet_cli)
-  find_package(nlohmann_json CONFIG REQUIRED)
   target_sources(quintet_plain_tests PRIVATE cli/program_test.cpp)
   target_link_libraries(quintet_plain_tests PRIVATE nlohmann_json::nlohmann_json)
   set_source_files_properties(cli/program_test.cpp PROPERTIES

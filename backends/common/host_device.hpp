@@ -11,6 +11,14 @@
 #define QUINTET_FUNCTION inline
 #endif
 
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define QUINTET_UNROLL _Pragma("unroll")
+#define QUINTET_KEEP_LOOP _Pragma("unroll 1")
+#else
+#define QUINTET_UNROLL
+#define QUINTET_KEEP_LOOP
+#endif
+
 namespace quintet::detail {
 
 template <class T>

@@ -20,6 +20,7 @@ add_library(quintet_cuda OBJECT
   spmv/csr_vector.cu
   spmv/ell.cu
   spmv/merge_path.cu
+  spmv/partitioned.cu
   spmv/sliced_ell.cu)
 target_include_directories(quintet_cuda PRIVATE
   "${quintet_root}" "${quintet_root}/include" "${CMAKE_CURRENT_BINARY_DIR}/generated")

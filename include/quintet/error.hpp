@@ -68,7 +68,7 @@ struct StateError : Error {
   using Error::Error;
 };
 
-/// A file that cannot be opened, read or written.
+/// A file that cannot be opened, read or written, or a profile or tuning file that cannot be used.
 struct FileError : Error {
   using Error::Error;
 };

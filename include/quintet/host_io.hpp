@@ -90,7 +90,7 @@ void save(const std::filesystem::path& path, const HostMatrix& A, const WriteOpt
 void save(const std::filesystem::path& path, const HostArray& x, const WriteOptions& options = {});
 
 /// A test matrix with sorted rows, seeded random values and a dominant diagonal. `recipe` is one of
-/// grid2d5:N, grid3d7:N, grid3d27:N, fem3dof:N, rmat:S:E and uniform:S:E.
+/// grid2d5:N, grid3d7:N, grid3d27:N, fem3dof:N, mixed:N, rmat:S:E and uniform:S:E.
 HostMatrix generate_matrix(std::string_view recipe, std::uint64_t seed = 0);
 
 namespace detail {

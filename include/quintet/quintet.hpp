@@ -8,4 +8,5 @@
 #include <quintet/options.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spmv.hpp>
+#include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>

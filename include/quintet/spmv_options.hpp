@@ -1,29 +1,34 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
+#include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>
 #include <string_view>
 
 namespace quintet {
 
 enum class SpmvAlgorithm {
-  automatic,   ///< the performance model chooses
-  csr_vector,  ///< a few threads to a row, straight from CSR
-  merge_path,  ///< equal shares of rows plus entries, straight from CSR
-  sliced_ell,  ///< slices of 32 rows, with compressed columns
-  ell,         ///< rows padded to one width
-  coo,         ///< equal shares of entries, with a segmented reduction
-  hyb,         ///< ELL for the typical row, COO for what is left
+  automatic,      ///< the performance model chooses
+  csr_vector,     ///< a few threads to a row, straight from CSR
+  merge_path,     ///< equal shares of rows plus entries, straight from CSR
+  sliced_ell,     ///< slices of 32 rows, with compressed columns
+  ell,            ///< rows padded to one width
+  coo,            ///< equal shares of entries, with a segmented reduction
+  hyb,            ///< ELL for the typical row, COO for what is left
+  column_panels,  ///< a pass for each range of columns, whose part of x stays in cache
+  partitioned,    ///< ranges of rows, each in its best format
 };
 
 /// Every algorithm that can be forced.
-inline constexpr std::array spmv_algorithms = {SpmvAlgorithm::csr_vector, SpmvAlgorithm::merge_path,
-                                               SpmvAlgorithm::sliced_ell, SpmvAlgorithm::ell,
-                                               SpmvAlgorithm::coo,        SpmvAlgorithm::hyb};
+inline constexpr std::array spmv_algorithms = {
+    SpmvAlgorithm::csr_vector,    SpmvAlgorithm::merge_path, SpmvAlgorithm::sliced_ell,
+    SpmvAlgorithm::ell,           SpmvAlgorithm::coo,        SpmvAlgorithm::hyb,
+    SpmvAlgorithm::column_panels, SpmvAlgorithm::partitioned};
 
 std::string_view to_string(SpmvAlgorithm algorithm);
 
@@ -36,6 +41,12 @@ struct SpmvOptions {
   std::optional<Workspace> workspace = std::nullopt;
   /// How many products a plan's conversion has in which to repay itself.
   std::int64_t expected_calls = 1000;
+  /// The most bytes that a plan may hold beyond the caller's matrix, for all its Ops together.
+  std::optional<std::size_t> memory_limit = std::nullopt;
+  /// A plan times the model's best few candidates, and takes the fastest.
+  bool autotune = false;
+  /// Where a plan looks for a saved choice, and where `autotune` saves its own.
+  std::optional<Tuning> tuning = std::nullopt;
   /// Makes a one-shot transposed product repeatable bit for bit. All others already are.
   bool deterministic = false;
   /// csr_vector's threads to a row: 1, 2, 4, 8, 16 or 32. With 0 the model chooses.
@@ -43,6 +54,12 @@ struct SpmvOptions {
   /// sliced_ell sorts rows by length within windows of at least this many. With 1 it keeps their
   /// order, and with 0 the model chooses.
   int sort_window = 0;
+  /// A GPU's threads to a block: 128, 256 or 512. With 0 the model chooses.
+  int block_threads = 0;
+  /// column_panels' number of panels, from 2 to 64. With 0 the model chooses.
+  int panels = 0;
+  /// Whether merge_path finishes its cut rows, and a GPU's partitions run, in one launch.
+  std::optional<bool> one_launch = std::nullopt;
 };
 
 }  // namespace quintet

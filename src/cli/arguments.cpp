@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
+#include <limits>
 #include <quintet/config.hpp>
 
 #include "output.hpp"
@@ -32,9 +34,47 @@ std::string refuse_empty(const std::string& name) {
   return name.empty() ? "the name is empty" : "";
 }
 
+void add_planning(CLI::App& command, CommonArguments& arguments) {
+  SpmvOptions& options = arguments.options;
+  std::vector<SpmvAlgorithm> algorithms = {SpmvAlgorithm::automatic};
+  for (const SpmvAlgorithm algorithm : spmv_algorithms) algorithms.push_back(algorithm);
+  add_choice(command, "--algorithm", "Force a format", algorithms, options.algorithm);
+  add_choice(command, "--backend", "Force the kind of kernels",
+             {Backend::automatic, Backend::tuned, Backend::generic}, options.backend);
+  command
+      .add_option("--expected-calls", options.expected_calls,
+                  "The products that must repay conversion")
+      ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max(), "POSITIVE"))
+      ->capture_default_str();
+  const auto refuse_fraction = [](const std::string& size) -> std::string {
+    return size.find_first_of("-.,") == std::string::npos
+               ? ""
+               : "a size is a whole number, such as 1500MB";
+  };
+  command
+      .add_option_function<std::size_t>(
+          "--memory-limit", [&](std::size_t bytes) { options.memory_limit = bytes; },
+          "The most that the plan may hold beside A, such as 500MB or 2GiB")
+      ->transform(CLI::AsSizeValue(true))
+      ->transform(CLI::Validator(refuse_fraction, ""));
+  command
+      .add_option("--profile", arguments.profile,
+                  "A file from quintet calibrate (default: $QUINTET_PROFILE)")
+      ->check(refuse_empty);
+  command.add_flag("--autotune", options.autotune, "Time the model's best few candidates");
+  command
+      .add_option("--tuning", arguments.tuning,
+                  "A file of timed choices to use, and for --autotune to add to")
+      ->check(refuse_empty)
+      ->check([](const std::string& name) -> std::string {
+        return name == "-" ? "this must be a file" : "";
+      });
+}
+
 /// Returns the matrix argument.
 CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
   command.add_flag("--json", arguments.json, "Print the result as JSON");
+  add_planning(command, arguments);
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
@@ -43,7 +83,8 @@ CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
   return command
       .add_option("A", arguments.matrix,
                   "A Matrix Market file, - for standard input, or a generator: gen:grid2d5:N, "
-                  "gen:grid3d7:N, gen:grid3d27:N, gen:fem3dof:N, gen:rmat:S:E or gen:uniform:S:E")
+                  "gen:grid3d7:N, gen:grid3d27:N, gen:fem3dof:N, gen:mixed:N, gen:rmat:S:E or "
+                  "gen:uniform:S:E")
       ->check(refuse_empty);
 }
 
@@ -64,13 +105,47 @@ CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
           "--conjugate-transpose", [&] { arguments.op = Op::conjugate_transpose; },
           "Multiply by the conjugate transpose")
       ->excludes(transpose);
-  std::vector<SpmvAlgorithm> algorithms = {SpmvAlgorithm::automatic};
-  for (const SpmvAlgorithm algorithm : spmv_algorithms) algorithms.push_back(algorithm);
-  add_choice(command, "--algorithm", "Force a format", algorithms, arguments.algorithm);
-  add_choice(command, "--backend", "Force the kind of kernels",
-             {Backend::automatic, Backend::tuned, Backend::generic}, arguments.backend);
   command.add_flag("--check", arguments.check, "Compare y with a plain sequential product");
   return &command;
+}
+
+CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
+  CLI::App& command = *app.add_subcommand(
+      "info", "Show the build and the device; with A, its features and the model's ranking");
+  CLI::Option* matrix = add_common(command, arguments);
+  command.add_option("--plot", arguments.plot, "Draw A's pattern and partitions in an SVG file")
+      ->check(refuse_empty)
+      ->needs(matrix);
+  return &command;
+}
+
+CLI::App* add_calibrate(CLI::App& app, CalibrateArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("calibrate", "Measure this device for the performance model");
+  command
+      .add_option("-o,--output", arguments.output,
+                  "The profile file, which keeps its other devices (default: standard output)")
+      ->check(refuse_empty);
+  command.add_option("--space", arguments.space, "The execution space (default: Kokkos' default)")
+      ->check(refuse_empty);
+  command.add_option("--seconds", arguments.seconds, "The time to spend measuring")
+      ->check(CLI::Range(0.01, 3600.0))
+      ->capture_default_str();
+  command.add_flag("--json", arguments.json, "Print the summary as JSON");
+  return &command;
+}
+
+/// Whether writing `output` would replace a file that the command needs for something else.
+bool replaces_input(const std::string& output, const CommonArguments& arguments) {
+  const auto resolved = [](const std::string& name) {
+    std::error_code ignored;  // reading or writing the file reports it
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
+  };
+  if (output.empty() || output == "-" || resolved(output).empty()) return false;
+  const auto inputs = {arguments.matrix, arguments.profile, arguments.tuning};
+  return std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
+    return !input.empty() && resolved(input) == resolved(output);
+  });
 }
 
 Exit usage_error(const std::string& cause) {
@@ -86,9 +161,9 @@ Command parse_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   InfoArguments info;
   SpmvArguments spmv;
-  CLI::App* info_command = app.add_subcommand(
-      "info", "Show the build and the device; with A, its features and the model's ranking");
-  add_common(*info_command, info);
+  CalibrateArguments calibrate;
+  const CLI::App* info_command = add_info(app, info);
+  const CLI::App* calibrate_command = add_calibrate(app, calibrate);
   const CLI::App* spmv_command = add_spmv(app, spmv);
 
   try {
@@ -98,8 +173,13 @@ Command parse_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return usage_error(error.what());
   }
+  if (replaces_input(info.plot, info) || replaces_input(spmv.output, spmv)) {
+    return usage_error("the output would replace the matrix, the profile or the tuning");
+  }
   if (info_command->parsed()) return info;
-  if (!spmv_command->parsed()) return usage_error("a subcommand is required: info or spmv");
+  if (calibrate_command->parsed()) return calibrate;
+  if (!spmv_command->parsed())
+    return usage_error("a subcommand is required: info, spmv or calibrate");
   if (spmv.matrix == "-" && spmv.x == "-") {
     return usage_error("only one of A and --x can be standard input");
   }

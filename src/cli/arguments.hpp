@@ -10,22 +10,32 @@ namespace quintet::cli {
 inline constexpr int failure_status = 1;
 inline constexpr int usage_status = 2;
 
-/// What every subcommand takes.
+/// What every subcommand with a matrix takes.
 struct CommonArguments {
   std::string matrix;
   ReadOptions reading;
   bool json = false;
+  SpmvOptions options;
+  std::string profile;
+  std::string tuning;
 };
 
-struct InfoArguments : CommonArguments {};
+struct InfoArguments : CommonArguments {
+  std::string plot;
+};
 
 struct SpmvArguments : CommonArguments {
   std::string x;
   std::string output;
   Op op = Op::none;
-  SpmvAlgorithm algorithm = SpmvAlgorithm::automatic;
-  Backend backend = Backend::automatic;
   bool check = false;
+};
+
+struct CalibrateArguments {
+  std::string output;
+  std::string space;
+  double seconds = CalibrationOptions().seconds;
+  bool json = false;
 };
 
 /// The command line has been answered already: with help, the version or a usage error.
@@ -33,11 +43,12 @@ struct Exit {
   int status;
 };
 
-using Command = std::variant<Exit, InfoArguments, SpmvArguments>;
+using Command = std::variant<Exit, InfoArguments, SpmvArguments, CalibrateArguments>;
 
 Command parse_command_line(int argc, char** argv);
 
 void run(const InfoArguments& arguments);
 void run(const SpmvArguments& arguments);
+void run(const CalibrateArguments& arguments);
 
 }  // namespace quintet::cli

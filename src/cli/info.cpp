@@ -4,6 +4,8 @@
 #include "arguments.hpp"
 #include "input.hpp"
 #include "output.hpp"
+#include "planning.hpp"
+#include "plot.hpp"
 #include "scalar_choice.hpp"
 
 namespace quintet::cli {
@@ -17,8 +19,7 @@ std::string compiled_scalars() {
   return list.substr(2);
 }
 
-std::vector<Fact> build_and_device(const Exec& exec) {
-  const DeviceProfile profile = device_profile(exec);
+std::vector<Fact> build_and_device(const Exec& exec, const DeviceProfile& profile) {
   const std::string kokkos = detail::concat(KOKKOS_VERSION / 10000, '.', KOKKOS_VERSION / 100 % 100,
                                             '.', KOKKOS_VERSION % 100);
   return {{"version", QUINTET_VERSION},
@@ -28,25 +29,31 @@ std::vector<Fact> build_and_device(const Exec& exec) {
           {"offset_bits", QUINTET_ENABLE_OFFSET_INT64 ? "32, 64" : "32"},
           {"execution_space", Exec::name()},
           {"concurrency", std::int64_t{exec.concurrency()}},
-          {"profile", profile.name},
-          {"profile_bytes_per_second", profile.bytes_per_second},
-          {"profile_launch_seconds", profile.launch_seconds}};
+          {"profile", profile.name()}};
 }
 
 }  // namespace
 
 void run(const InfoArguments& arguments) {
   const Exec exec;
-  Result result{build_and_device(exec)};
-  if (!arguments.matrix.empty()) {
-    const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
-    describe(result, arguments.matrix, A);
+  const SpmvOptions options = plan_options(exec, arguments);
+  Result result{build_and_device(exec, options.profile ? *options.profile : device_profile(exec))};
+  if (arguments.matrix.empty()) return print(std::cout, result, arguments.json);
+
+  const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
+  describe(result, arguments.matrix, A);
+  Report report;
+  with_scalar(A.values.is_complex, [&](auto scalar) {
     const Progress progress("analysing");
-    with_scalar(A.values.is_complex, [&](auto scalar) {
-      result.report = SpmvPlan(exec, to_device<decltype(scalar)>(exec, A)).report();
-    });
-  }
-  print(std::cout, result, arguments.json);
+    const auto on_device = to_device<decltype(scalar)>(exec, A);
+    load_planning_kernels(exec, on_device, options, Op::none);
+    report = SpmvPlan(exec, on_device, options).report();
+  });
+  result.report = report;
+  const bool plot_to_stdout = arguments.plot == "-";
+  print(plot_to_stdout ? std::cerr : std::cout, result, arguments.json);
+  save_tuning(arguments, options);
+  if (!arguments.plot.empty()) save_plot(arguments.plot, arguments.matrix, A, report);
 }
 
 }  // namespace quintet::cli

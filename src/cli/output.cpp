@@ -13,6 +13,11 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
 Json report_json(const Report& report) {
   Json features = Json::object();
   for (const Feature& feature : report.features) features[feature.name] = feature.value;
@@ -20,7 +25,19 @@ Json report_json(const Report& report) {
   for (const Prediction& prediction : report.ranking) {
     ranking.push_back({{"candidate", prediction.candidate},
                        {"seconds", prediction.seconds},
-                       {"setup_seconds", prediction.setup_seconds}});
+                       {"setup_seconds", prediction.setup_seconds},
+                       {"bytes", prediction.bytes},
+                       {"fits_memory", prediction.fits_memory},
+                       {"measured_seconds", or_null(prediction.measured_seconds)}});
+  }
+  Json partitions = Json::array();
+  for (const Partition& part : report.partitions) {
+    partitions.push_back({{"first_row", part.first_row},
+                          {"end_row", part.end_row},
+                          {"first_col", part.first_col},
+                          {"end_col", part.end_col},
+                          {"algorithm", part.algorithm},
+                          {"parameters", part.parameters}});
   }
   return {{"operation", report.operation},
           {"execution_space", report.execution_space},
@@ -30,8 +47,12 @@ Json report_json(const Report& report) {
           {"reason", report.reason},
           {"profile", report.profile},
           {"predicted_seconds", report.predicted_seconds},
+          {"unplanned_seconds", report.unplanned_seconds},
+          {"plan_seconds", report.plan_seconds},
+          {"calls_to_repay", or_null(report.calls_to_repay)},
           {"bytes_held", report.bytes_held},
           {"features", features},
+          {"partitions", partitions},
           {"ranking", ranking}};
 }
 
@@ -70,6 +91,18 @@ void print(std::ostream& out, const Result& result, bool as_json) {
   if (!out.flush()) throw FileError("cannot write the result to standard output");
 }
 
+std::string valid_utf8(const std::string& text) {
+  return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+void require_place_for(const std::filesystem::path& path) {
+  if (std::filesystem::is_directory(path))
+    throw FileError("cannot write ", path.string(), ": it is a folder");
+  if (!std::filesystem::is_directory(std::filesystem::absolute(path).parent_path())) {
+    throw FileError("cannot write ", path.string(), ": its folder does not exist");
+  }
+}
+
 void print_error(const std::string& cause) {
   std::string line = cause;
   const auto is_control = [](unsigned char c) { return c < ' '; };
@@ -77,8 +110,13 @@ void print_error(const std::string& cause) {
   std::cerr << "quintet: " << line << '\n';
 }
 
-Progress::Progress(const char* step) : shown_(isatty(STDERR_FILENO) != 0) {
+Progress::Progress(const char* step) : step_(step), shown_(isatty(STDERR_FILENO) != 0) {
   if (shown_) std::cerr << step << "..." << std::flush;
+}
+
+void Progress::show(double share) const {
+  if (shown_)
+    std::cerr << '\r' << step_ << "... " << static_cast<int>(100 * share) << '%' << std::flush;
 }
 
 Progress::~Progress() {

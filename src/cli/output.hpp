@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <iosfwd>
 #include <optional>
 #include <quintet/host_io.hpp>
@@ -28,6 +29,12 @@ void describe(Result& result, const std::string& name, const HostMatrix& A);
 
 void print(std::ostream& out, const Result& result, bool as_json);
 
+/// With each byte that is not UTF-8 replaced, as a file's name may have such.
+std::string valid_utf8(const std::string& text);
+
+/// Throws if `path` is a folder or lies in none, for use before long work.
+void require_place_for(const std::filesystem::path& path);
+
 /// One line on standard error.
 void print_error(const std::string& cause);
 
@@ -39,7 +46,11 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  /// Adds the share that is done.
+  void show(double share) const;
+
  private:
+  const char* step_;
   bool shown_;
 };
 

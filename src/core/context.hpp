@@ -14,7 +14,10 @@ namespace quintet::detail {
 
 /// The memory that a plan owns.
 struct Storage {
-  std::vector<Block> blocks;
+  /// On this and `held_elsewhere` together.
+  std::optional<std::size_t> limit = std::nullopt;
+  std::size_t held_elsewhere = 0;
+  std::vector<Block> blocks = {};
 
   std::size_t bytes() const {
     std::size_t total = 0;
@@ -53,8 +56,18 @@ class Context {
   template <class T>
   T* lasting(const char* label, Index count) {
     if (storage_ == nullptr || count == 0) return temporary<T>(count);
+    const std::size_t needed = bytes_held() + bytes_of<T>(count);
+    if (storage_->limit && needed > *storage_->limit) {
+      throw OutOfMemoryError("memory_limit is ", *storage_->limit, " bytes, but with ", label,
+                             " the plan needs at least ", needed);
+    }
     storage_->blocks.push_back(allocate(label, bytes_of<T>(count)));
     return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
+  }
+
+  /// By the plan, so far.
+  std::size_t bytes_held() const {
+    return storage_ == nullptr ? 0 : storage_->held_elsewhere + storage_->bytes();
   }
 
   const Exec& exec;
@@ -66,11 +79,12 @@ class Context {
     if (count > std::numeric_limits<Index>::max() / Index{sizeof(T)}) {
       throw OutOfMemoryError("cannot allocate ", count, " elements of ", sizeof(T), " bytes");
     }
-    return static_cast<std::size_t>(count) * sizeof(T);
+    // Rounded as Kokkos does, so that reports match what a profiler shows.
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
+    return bytes + -bytes % 8;
   }
 
   Block allocate(const char* label, std::size_t bytes) const {
-    bytes += -bytes % 8;  // as Kokkos does, so that reports match what a profiler shows
     using View = Kokkos::View<char*, typename Exec::memory_space>;
     const auto view = std::make_shared<View>(allocate_view<View>(exec, label, bytes));
     return {{view, reinterpret_cast<std::byte*>(view->data())}, bytes};

@@ -7,11 +7,18 @@
 namespace quintet {
 
 template <class Exec>
-DeviceProfile device_profile(const Exec& exec) {
-  return detail::model::derive_profile(detail::Device<Exec>::properties(exec));
+const DeviceProfile& device_profile(const Exec& exec) {
+  return detail::model::find_profile(detail::Device<Exec>::properties(exec));
 }
 
-#define QUINTET_INSTANTIATE(Exec) template DeviceProfile device_profile(const Exec&);
+template <class Exec>
+DeviceProfile load_profile(const Exec& exec, const std::filesystem::path& path) {
+  return detail::model::profile_in(path, detail::Device<Exec>::properties(exec));
+}
+
+#define QUINTET_INSTANTIATE(Exec)                            \
+  template const DeviceProfile& device_profile(const Exec&); \
+  template DeviceProfile load_profile(const Exec&, const std::filesystem::path&);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet

@@ -17,7 +17,11 @@ struct Device {
   static int id(const Exec& /*exec*/) { return 0; }
 
   static model::DeviceProperties properties(const Exec& exec) {
-    return {.name = Exec::name(), .is_gpu = !is_host<Exec>, .threads = exec.concurrency()};
+    if (is_host<Exec>) return model::host_properties(Exec::name(), exec.concurrency());
+    constexpr int threads_per_processor = 2048;  // resident at once, on most GPUs
+    return {.name = concat(Exec::name(), ", ", exec.concurrency(), " threads"),
+            .is_gpu = true,
+            .processors = larger(exec.concurrency() / threads_per_processor, 1)};
   }
 
   /// Throws unless kernels on `exec` can use `address`. Here the View's type has settled that.

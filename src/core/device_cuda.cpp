@@ -15,7 +15,7 @@ model::DeviceProperties query_properties(const Kokkos::Cuda& exec) {
   const double transfers_per_second = 2e3 * memory_khz;  // double data rate
   return {.name = card.name,
           .is_gpu = true,
-          .threads = exec.concurrency(),
+          .processors = card.multiProcessorCount,
           .peak_bytes_per_second = transfers_per_second * card.memoryBusWidth / 8,
           .cache_bytes = static_cast<double>(card.l2CacheSize)};
 }

@@ -14,4 +14,14 @@ QUINTET_FUNCTION constexpr std::uint64_t mix(std::uint64_t stream, std::uint64_t
   return bits ^ (bits >> 31);
 }
 
+/// The `i`th of `count` <= `size` positions below `size`: a scrambled pick from each stretch, as a
+/// regular one could fall into step with a grid.
+QUINTET_FUNCTION constexpr Index sample_position(Index i, Index count, Index size) {
+  const Index first = i * size / count;
+  const auto stretch = static_cast<std::uint64_t>((i + 1) * size / count - first);
+  return first +
+         static_cast<Index>(mix(static_cast<std::uint64_t>(size), static_cast<std::uint64_t>(i)) %
+                            stretch);
+}
+
 }  // namespace quintet::detail

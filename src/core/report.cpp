@@ -1,13 +1,45 @@
+#include <algorithm>
 #include <iomanip>
 #include <ostream>
 #include <quintet/report.hpp>
 #include <sstream>
 
 namespace quintet {
+namespace {
+
+constexpr double microseconds = 1e6;
+
+void print_partitions(std::ostream& text, const std::vector<Partition>& partitions) {
+  text << "  partitions " << partitions.size() << '\n';
+  for (const Partition& part : partitions) {
+    text << "    rows [" << part.first_row << ", " << part.end_row << "), columns ["
+         << part.first_col << ", " << part.end_col << "): " << part.algorithm
+         << (part.parameters.empty() ? "" : " ") << part.parameters << '\n';
+  }
+}
+
+void print_ranking(std::ostream& text, const std::vector<Prediction>& ranking) {
+  constexpr int column = 13;
+  std::size_t longest_name = 0;
+  for (const Prediction& one : ranking) longest_name = std::max(longest_name, one.candidate.size());
+  const auto name_width = static_cast<int>(longest_name) + 2;
+  text << "  " << std::left << std::setw(name_width) << "ranking" << std::right;
+  for (const char* title : {"us a call", "us of set-up", "bytes"})
+    text << std::setw(column + 1) << title;
+  text << '\n';
+  for (const Prediction& one : ranking) {
+    text << "    " << std::left << std::setw(name_width - 2) << one.candidate << std::right << ' '
+         << std::setw(column) << one.seconds * microseconds << ' ' << std::setw(column)
+         << one.setup_seconds * microseconds << ' ' << std::setw(column) << one.bytes;
+    if (one.measured_seconds)
+      text << "  measured " << *one.measured_seconds * microseconds << " us";
+    text << (one.fits_memory ? "\n" : "  over the memory limit\n");
+  }
+}
+
+}  // namespace
 
 std::ostream& operator<<(std::ostream& out, const Report& report) {
-  constexpr double microseconds = 1e6;
-  constexpr int name_width = 28;
   std::ostringstream text;  // so that the caller's stream keeps its flags
   text << std::setprecision(10);
   text << report.operation << " on " << report.execution_space << ", " << to_string(report.backend)
@@ -22,12 +54,17 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
          << feature.value;
   }
   text << std::fixed << std::setprecision(1);
-  text << "\n  predicted  " << report.predicted_seconds * microseconds << " us a call\n";
-  for (const Prediction& prediction : report.ranking) {
-    text << "    " << std::left << std::setw(name_width) << prediction.candidate << std::right
-         << std::setw(12) << prediction.seconds * microseconds << " us, after "
-         << prediction.setup_seconds * microseconds << " us of set-up\n";
+  text << "\n  predicted  " << report.predicted_seconds * microseconds << " us a call, against "
+       << report.unplanned_seconds * microseconds << " us with no plan\n";
+  text << "  plan       took " << report.plan_seconds * microseconds << " us, ";
+  if (report.calls_to_repay) {
+    text << "repaid after " << *report.calls_to_repay
+         << (*report.calls_to_repay == 1 ? " call\n" : " calls\n");
+  } else {
+    text << "never repaid\n";
   }
+  print_partitions(text, report.partitions);
+  print_ranking(text, report.ranking);
   return out << text.str();
 }
 

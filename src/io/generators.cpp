@@ -135,6 +135,27 @@ HostMatrix graph_pattern(std::string_view recipe, Index scale, Index draws_per_r
   return A;
 }
 
+/// Three regions, each with a block of the diagonal: the 27-point stencil on n^3 points, an R-MAT
+/// graph with about half as many rows, and a few rows that hold every column.
+HostMatrix mixed_pattern(std::string_view recipe, Index n, std::uint64_t seed) {
+  constexpr Index graph_draws = 8;
+  constexpr Index dense_rows = 4;
+  constexpr double most_entries_a_point = 27 + (graph_draws + 1) + 2 * dense_rows;
+  require_within_limit(recipe, std::pow(n, 3) * most_entries_a_point);
+  HostMatrix A = stencil_pattern(recipe, {"", 3, true, 1}, n);
+  const auto scale = static_cast<Index>(std::log2(A.rows / 2 + 1));
+  const HostMatrix graph = graph_pattern(recipe, scale, graph_draws, seed, rmat_edge);
+  for (Index row = 1; row <= graph.rows; ++row)
+    A.row_offsets.push_back(A.nnz() + graph.row_offsets[row]);
+  for (const Index col : graph.columns) A.columns.push_back(A.rows + col);
+  A.cols = A.rows += graph.rows + dense_rows;
+  for (Index row = 0; row < dense_rows; ++row) {
+    for (Index col = 0; col < A.cols; ++col) A.columns.push_back(col);
+    A.row_offsets.push_back(A.nnz());
+  }
+  return A;
+}
+
 /// Values in [-1, 1) that depend on the unordered pair of indices, so that a symmetric pattern
 /// makes a symmetric matrix. With its diagonal that one is positive definite.
 void fill_values(HostMatrix& A, std::uint64_t seed) {
@@ -155,9 +176,10 @@ void fill_values(HostMatrix& A, std::uint64_t seed) {
 }
 
 [[noreturn]] void refuse(std::string_view recipe) {
-  throw ArgumentError("unknown generator ", quote(recipe),
-                      ": expected grid2d5:N, grid3d7:N, grid3d27:N, fem3dof:N, rmat:S:E or "
-                      "uniform:S:E, with positive whole numbers");
+  throw ArgumentError(
+      "unknown generator ", quote(recipe),
+      ": expected grid2d5:N, grid3d7:N, grid3d27:N, fem3dof:N, mixed:N, rmat:S:E or "
+      "uniform:S:E, with positive whole numbers");
 }
 
 std::vector<Index> sizes_of(std::string_view recipe) {
@@ -180,6 +202,7 @@ HostMatrix pattern_of(std::string_view recipe, std::uint64_t seed) {
     if (name == stencil.name && sizes.size() == 1)
       return stencil_pattern(recipe, stencil, sizes[0]);
   }
+  if (name == "mixed" && sizes.size() == 1) return mixed_pattern(recipe, sizes[0], seed);
   if (sizes.size() == 2) {
     if (name == "rmat") return graph_pattern(recipe, sizes[0], sizes[1], seed, rmat_edge);
     if (name == "uniform") return graph_pattern(recipe, sizes[0], sizes[1], seed, uniform_edge);

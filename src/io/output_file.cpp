@@ -63,4 +63,10 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
   }
 }
 
+bool holds_data(const fs::path& path) {
+  std::error_code error;  // of a file that cannot be written either, which then says why
+  return fs::is_regular_file(path, error) && !file_behind(path).empty() &&
+         fs::file_size(path, error) > 0;
+}
+
 }  // namespace quintet::detail::io

@@ -10,4 +10,7 @@ namespace quintet::detail::io {
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(std::ostream&)>& write);
 
+/// Whether replace_file would replace anything.
+bool holds_data(const std::filesystem::path& path);
+
 }  // namespace quintet::detail::io

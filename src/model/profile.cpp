@@ -1,69 +1,136 @@
 #include "model/profile.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cstdlib>
+#include <mutex>
 #include <quintet/error.hpp>
+
+#include "io/line_reader.hpp"
+#include "shipped_profiles.hpp"
 
 namespace quintet::detail::model {
 namespace {
 
-constexpr double mebibyte = 1 << 20;
+/// Within this range no prediction overflows.
+constexpr double largest_figure = 1e16;
+constexpr double smallest_divisor = 1;
+constexpr double smallest_factor = 1e-16;
 
-// The ratios are an H100's.
-DeviceProfile derive_gpu(const DeviceProperties& device) {
-  constexpr double reachable_share = 0.9;
-  constexpr double peak_bytes_per_thread_second = 12e6;
-  const double threads = device.threads;
-  const double peak = device.peak_bytes_per_second > 0 ? device.peak_bytes_per_second
-                                                       : threads * peak_bytes_per_thread_second;
-  return {
-      .name = device.name + " (derived)",
-      .bytes_per_second = reachable_share * peak,
-      .cached_bytes_per_second = 2 * peak,
-      // Half, since a large L2 is split in two and each half caches for its own multiprocessors.
-      .cache_bytes = device.cache_bytes > 0 ? device.cache_bytes / 2 : 4 * mebibyte,
-      .steps_per_second = threads * 2e6,
-      .step_seconds = 1.2e-7,
-      .launch_seconds = 4e-6,
-      .allocation_seconds = 1e-4,
-      .lanes = 32};
+/// A shipped profile, and what its device says of itself.
+struct Reference {
+  const char* text;
+  double peak_bytes_per_second;
+  double cache_bytes;
+};
+
+constexpr Reference gpu_reference = {shipped_gpu_profile, 3.352e12, 50 << 20};
+constexpr Reference cpu_reference = {shipped_cpu_profile, 0, 300 << 20};
+
+DeviceProfile profile_of(const Reference& reference) {
+  return parse_profiles(reference.text, "shipped").front();
 }
 
-// The figures are typical of a server core, and memory saturates at about a dozen of them.
-DeviceProfile derive_cpu(const DeviceProperties& device) {
-  constexpr double step_seconds = 5e-10;
-  const double threads = device.threads;
-  return {.name = device.name + " (derived)",
-          .bytes_per_second = 2e10 * std::min(threads, 12.0),
-          .cached_bytes_per_second = 6e10 * threads,
-          .cache_bytes = 16 * mebibyte,
-          .steps_per_second = threads / step_seconds,
-          .step_seconds = step_seconds * (1 - 1 / threads),
-          .launch_seconds = device.threads > 1 ? 2e-6 : 1e-7,
-          .allocation_seconds = 1e-6,
-          .lanes = 1};
+const DeviceProfile* profile_named(const std::vector<DeviceProfile>& profiles,
+                                   const std::string& device) {
+  const auto found = std::find_if(profiles.begin(), profiles.end(),
+                                  [&](const DeviceProfile& one) { return one.device == device; });
+  return found == profiles.end() ? nullptr : &*found;
+}
+
+DeviceProfile shipped_or_derived(const DeviceProperties& device) {
+  // A virtual machine hides its processor's model, so only a GPU is known by its name.
+  DeviceProfile shipped = profile_of(gpu_reference);
+  return shipped.device == device.name ? shipped : derive_profile(device);
+}
+
+/// Kernels that are newer than a stored profile take the costs they would have had without it.
+DeviceProfile completed(DeviceProfile stored, const DeviceProperties& device) {
+  stored.kernels.merge(shipped_or_derived(device).kernels);
+  return stored;
+}
+
+DeviceProfile choose_profile(const DeviceProperties& device, const std::string& path) {
+  if (path.empty()) return shipped_or_derived(device);
+  const std::vector<DeviceProfile> stored = load_profiles(path);
+  if (const auto* found = profile_named(stored, device.name)) return completed(*found, device);
+  // One file may serve a whole cluster, so this is no error; the report shows it.
+  DeviceProfile profile = shipped_or_derived(device);
+  profile.source += "; " + path + " has none for this device";
+  return profile;
 }
 
 }  // namespace
 
 DeviceProfile derive_profile(const DeviceProperties& device) {
-  return device.is_gpu ? derive_gpu(device) : derive_cpu(device);
+  // About this many cores draw all that a server's memory delivers.
+  constexpr int saturating_threads = 12;
+  const Reference& reference = device.is_gpu ? gpu_reference : cpu_reference;
+  DeviceProfile profile = profile_of(reference);
+  const double processors = static_cast<double>(device.processors) / profile.processors;
+  double memory = processors;
+  if (!device.is_gpu) {
+    memory = std::min(processors, static_cast<double>(saturating_threads) / profile.processors);
+  } else if (device.peak_bytes_per_second > 0) {
+    memory = device.peak_bytes_per_second / reference.peak_bytes_per_second;
+  }
+  const double cache = device.cache_bytes > 0 ? device.cache_bytes / reference.cache_bytes : 1;
+
+  profile.device = device.name;
+  profile.source = "derived";
+  profile.processors = device.processors;
+  profile.bytes_per_second *= memory;
+  profile.miss_seconds /= memory;
+  profile.cached_bytes_per_second *= processors;
+  profile.gather_seconds /= processors;
+  profile.cache_bytes *= cache;
+  // On a CPU the cores' own caches and page tables limit this, more than the shared cache.
+  if (device.is_gpu) profile.gather_cache_bytes *= cache;
+  if (device.processors == 1) {
+    // There are no threads to wake.
+    for (auto& [name, costs] : profile.kernels) costs.start_seconds = costs.launch_seconds = 1e-7;
+  }
+  return profile;
+}
+
+const DeviceProfile& find_profile(const DeviceProperties& device) {
+  static std::mutex mutex;
+  static std::map<std::pair<std::string, std::string>, DeviceProfile> known;
+  const char* variable = std::getenv("QUINTET_PROFILE");
+  const std::pair<std::string, std::string> key(device.name, variable != nullptr ? variable : "");
+  const std::lock_guard lock(mutex);
+  auto found = known.find(key);
+  if (found == known.end()) found = known.emplace(key, choose_profile(device, key.second)).first;
+  return found->second;
+}
+
+DeviceProfile profile_in(const std::filesystem::path& path, const DeviceProperties& device) {
+  const std::vector<DeviceProfile> stored = load_profiles(path);
+  if (const auto* found = profile_named(stored, device.name)) return completed(*found, device);
+  std::string others;
+  for (const DeviceProfile& other : stored) others += "; it has one for '" + other.device + "'";
+  throw FileError("the file ", path.string(), " has no profile for '", device.name, "'", others);
 }
 
 void require_usable(const DeviceProfile& profile) {
-  const auto require = [&](const char* field, double value, bool may_be_zero) {
-    if (std::isfinite(value) && (value > 0 || (may_be_zero && value == 0))) return;
-    throw ArgumentError("the profile '", profile.name, "' has ", field, " = ", value,
-                        ", which must be finite and ", may_be_zero ? "not negative" : "positive");
+  const auto require = [&](std::string_view kernel, std::string_view field, double value,
+                           double least) {
+    if (value >= least && value <= largest_figure) return;
+    throw ArgumentError("the profile of '", profile.device, "' has ", field, " = ", value,
+                        kernel.empty() ? "" : " for the kernel " + io::quote(kernel),
+                        ", which must be from ", least, " to ", largest_figure);
   };
-  require("bytes_per_second", profile.bytes_per_second, false);
-  require("cached_bytes_per_second", profile.cached_bytes_per_second, false);
-  require("steps_per_second", profile.steps_per_second, false);
-  require("lanes", profile.lanes, false);
-  require("cache_bytes", profile.cache_bytes, true);
-  require("step_seconds", profile.step_seconds, true);
-  require("launch_seconds", profile.launch_seconds, true);
-  require("allocation_seconds", profile.allocation_seconds, true);
+  require("", "processors", profile.processors, 1);
+  require("", "lanes", profile.lanes, 1);
+  for (const auto& [name, member] : device_fields) {
+    const bool is_time = std::string_view(name).ends_with("_seconds");
+    require("", name, profile.*member, is_time ? 0 : smallest_divisor);
+  }
+  for (const auto& [kernel, costs] : profile.kernels) {
+    for (const auto& [name, member] : kernel_fields) {
+      require(kernel, name, costs.*member,
+              std::string_view(name).ends_with("_factor") ? smallest_factor : 0);
+    }
+  }
 }
 
 }  // namespace quintet::detail::model

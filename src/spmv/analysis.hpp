@@ -1,24 +1,34 @@
 // Takes a matrix's features, where the matrix lives.
 #pragma once
 
-#include <vector>
+#include <array>
+#include <optional>
 
-#include "spmv/features.hpp"
 #include "spmv/formats/slicing.hpp"
+#include "spmv/model/features.hpp"
 
 namespace quintet::detail::spmv {
 
-// Both take a matrix with at least one entry.
+// All take a matrix with at least one entry.
 
-/// Fills in the features that come from the row offsets alone.
+/// Replaces assumed features by those that the row offsets and a sample of the columns give.
+/// `sort_window` is the option of that name.
 template <class Exec, class Ordinal, class Offset>
-void analyse_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Features& features);
+void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int sort_window,
+             Features& features);
 
-/// Fills in the rest, which takes a pass over the columns, and returns the slicings that
-/// features.slicings describes. `sort_window` is the option of that name.
+/// The part of `analyse` that fills in each strip's locality.
 template <class Exec, class Ordinal, class Offset>
-std::vector<Slicing<Ordinal>> analyse_slices(Context<Exec>& context,
-                                             const CsrPattern<Ordinal, Offset>& A, int sort_window,
-                                             Features& features);
+void probe_locality(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                    Features& features);
+
+/// Fills in the size of a slicing, which takes a pass over the columns.
+template <class Exec, class Ordinal, class Offset>
+Slicing<Ordinal> survey(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, bool sorted,
+                        Features& features);
+
+/// Unsorted and sorted, where they have been made.
+template <class Ordinal>
+using Surveys = std::array<std::optional<Slicing<Ordinal>>, 2>;
 
 }  // namespace quintet::detail::spmv

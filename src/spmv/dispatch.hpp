@@ -8,6 +8,7 @@
 #include "spmv/generic/csr_vector.hpp"
 #include "spmv/generic/merge_path.hpp"
 #include "spmv/generic/padded.hpp"
+#include "spmv/generic/partitioned.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/spmv/kernels.hpp"

@@ -28,13 +28,13 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
     return spmv::generic::scatter(context, A, op == Op::conjugate_transpose, operands);
   }
 
-  SpmvOptions once = options;
-  once.expected_calls = larger(operands.y.cols, Index{1});
-  const auto effort = is_automatic || spmv::runs_from_csr(options.algorithm)
-                          ? spmv::Effort::no_analysis
-                          : spmv::Effort::full_analysis;
-  const DeviceProfile profile = options.profile ? *options.profile : device_profile(exec);
-  spmv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, once, profile, effort)
+  const bool analyses = !is_automatic && !spmv::runs_from_csr(options.algorithm);
+  const auto decide = [&](const spmv::Problem& problem, const spmv::Inquiries& device) {
+    return spmv::Decision{
+        spmv::decide_once(problem, larger(operands.y.cols, Index{1}), device), {}, {}};
+  };
+  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  spmv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, analyses, decide)
       .apply(exec, operands);
 }
 

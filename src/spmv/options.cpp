@@ -1,9 +1,9 @@
-#include <bit>
+
 #include <quintet/error.hpp>
 #include <quintet/spmv_options.hpp>
 
-#include "backends/common/spmv/layouts.hpp"
 #include "model/profile.hpp"
+#include "spmv/model/choice.hpp"
 #include "spmv/options.hpp"
 
 namespace quintet {
@@ -24,6 +24,10 @@ std::string_view to_string(SpmvAlgorithm algorithm) {
       return "coo";
     case SpmvAlgorithm::hyb:
       return "hyb";
+    case SpmvAlgorithm::column_panels:
+      return "column_panels";
+    case SpmvAlgorithm::partitioned:
+      return "partitioned";
   }
   throw ArgumentError("there is no SpmvAlgorithm with the value ", static_cast<int>(algorithm));
 }
@@ -39,11 +43,7 @@ void require_valid(const SpmvOptions& options) {
   if (options.expected_calls < 1) {
     throw ArgumentError("expected_calls is ", options.expected_calls, ", but must be at least 1");
   }
-  const int lanes = options.lanes_per_row;
-  if (lanes != 0 && (!std::has_single_bit(static_cast<unsigned>(lanes)) || lanes < 0 ||
-                     lanes > max_lanes_per_row)) {
-    throw ArgumentError("lanes_per_row is ", lanes, ", but must be 0, 1, 2, 4, 8, 16 or 32");
-  }
+  require_parameters(options.lanes_per_row, options.block_threads, options.panels);
   if (options.sort_window < 0 || options.sort_window > widest_window) {
     throw ArgumentError("sort_window is ", options.sort_window, ", but must be from 0 to ",
                         widest_window);

@@ -5,24 +5,14 @@
 #include "core/profiling.hpp"
 #include "instances.hpp"
 #include "spmv/checks.hpp"
+#include "spmv/model/explain.hpp"
 #include "spmv/product.hpp"
 
 namespace quintet::detail {
 namespace {
 
-std::vector<Feature> list_features(const spmv::Features& features) {
-  std::vector<Feature> list = {{"rows", static_cast<double>(features.rows)},
-                               {"cols", static_cast<double>(features.cols)},
-                               {"entries", static_cast<double>(features.entries)},
-                               {"longest_row", static_cast<double>(features.longest_row)}};
-  if (features.block) list.push_back({"dense_block", static_cast<double>(*features.block)});
-  return list;
-}
-
-std::string reason_for_choice(const SpmvOptions& options) {
-  if (options.algorithm != SpmvAlgorithm::automatic) return "forced by the options";
-  return concat("least predicted time for set-up and ", options.expected_calls,
-                options.expected_calls == 1 ? " call" : " calls");
+std::string operation_name(Op op) {
+  return op == Op::none ? "spmv" : concat("spmv_", to_string(op));
 }
 
 }  // namespace
@@ -34,6 +24,7 @@ struct SpmvEngine<Exec, Scalar, Ordinal, Offset>::State {
   struct Mode {
     Storage storage;
     Product product;
+    double seconds;  // that it took to make
   };
 
   Matrix A;
@@ -47,10 +38,33 @@ struct SpmvEngine<Exec, Scalar, Ordinal, Offset>::State {
   std::array<std::optional<Mode>, 3> modes = {};
 
   /// The two transposes of a real matrix are one mode.
-  std::optional<Mode>& mode(Op op) {
+  static Op canonical(Op op) {
     to_string(op);  // refuses a value that is no Op
-    if (op == Op::conjugate_transpose && !is_complex<Scalar>) op = Op::transpose;
-    return modes[static_cast<std::size_t>(op)];
+    return op == Op::conjugate_transpose && !is_complex<Scalar> ? Op::transpose : op;
+  }
+
+  std::optional<Mode>& mode(Op op) { return modes[static_cast<std::size_t>(canonical(op))]; }
+
+  std::size_t bytes_held() const {
+    std::size_t bytes = 0;
+    for (const auto& any : modes) bytes += any ? any->storage.bytes() : 0;
+    return bytes;
+  }
+
+  Mode make_mode(const Exec& exec, Op op) const {
+    const Region region("quintet::spmv::prepare");
+    const Kokkos::Timer timer;
+    Storage storage = {options.memory_limit, bytes_held()};
+    Context<Exec> context(exec, backend, options.workspace, &storage);
+    const auto decide = [&](const spmv::Problem& problem, const spmv::Inquiries& inquiries) {
+      const spmv::Identity identity = {operation_name(canonical(op)),
+                                       Device<Exec>::properties(exec).name, is_complex<Scalar>,
+                                       pattern_hash};
+      return spmv::decide(problem, identity, context.bytes_held(), inquiries);
+    };
+    Product product(context, op, A, options, profile, true, decide);
+    wait_for(exec, "quintet::spmv::prepare");  // frees the workspace for a call on any instance
+    return {std::move(storage), std::move(product), timer.seconds()};
   }
 
   const Product& prepared(const Exec& exec, Op op) {
@@ -59,14 +73,7 @@ struct SpmvEngine<Exec, Scalar, Ordinal, Offset>::State {
       throw StateError("the plan's last update_values failed: it runs again once one succeeds");
     }
     std::optional<Mode>& slot = mode(op);
-    if (!slot) {
-      const Region region("quintet::spmv::prepare");
-      Storage storage;
-      Context<Exec> context(exec, backend, options.workspace, &storage);
-      Product product(context, op, A, options, profile, spmv::Effort::full_analysis);
-      wait_for(exec, "quintet::spmv::prepare");  // frees the workspace for a call on any instance
-      slot = Mode{std::move(storage), std::move(product)};
-    }
+    if (!slot) slot = make_mode(exec, op);
     return slot->product;
   }
 
@@ -99,6 +106,7 @@ SpmvEngine<Exec, Scalar, Ordinal, Offset>::SpmvEngine(const Exec& exec, const Ma
                                                       const Owner& owner,
                                                       const SpmvOptions& options) {
   const Region region("quintet::spmv::plan");
+  const Kokkos::Timer timer;
   spmv::require_valid(options);
   require_on_device(exec, A);
   state_ = std::make_unique<State>(
@@ -110,6 +118,7 @@ SpmvEngine<Exec, Scalar, Ordinal, Offset>::SpmvEngine(const Exec& exec, const Ma
             .device = Device<Exec>::id(exec),
             .pattern_hash = validate_pattern(exec, A.pattern)});
   prepare(exec, Op::none);
+  if (auto& mode = state_->mode(Op::none)) mode->seconds = timer.seconds();
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -166,20 +175,16 @@ Report SpmvEngine<Exec, Scalar, Ordinal, Offset>::report(Op op) const {
   State& plan = state();
   const auto& mode = plan.mode(op);
   if (!mode) throw StateError("the plan has not been prepared for Op::", to_string(op));
-  std::size_t bytes = 0;
-  for (const auto& any : plan.modes) bytes += any ? any->storage.bytes() : 0;
-  const spmv::Decision& decision = mode->product.decision();
-  return {.operation = op == Op::none ? "spmv" : concat("spmv_", to_string(op)),
-          .execution_space = Exec::name(),
-          .profile = plan.profile.name,
-          .backend = plan.backend,
-          .algorithm = std::string(to_string(decision.choice.algorithm)),
-          .layout = mode->product.describe(),
-          .reason = reason_for_choice(plan.options),
-          .predicted_seconds = decision.ranking.front().seconds,
-          .bytes_held = bytes,
-          .features = list_features(mode->product.features()),
-          .ranking = decision.ranking};
+  Report report;
+  report.operation = operation_name(op);
+  report.execution_space = Exec::name();
+  report.profile = plan.profile.name();
+  report.backend = plan.backend;
+  report.layout = mode->product.describe();
+  report.plan_seconds = mode->seconds;
+  report.bytes_held = plan.bytes_held();
+  spmv::explain(report, mode->product.features(), mode->product.decision());
+  return report;
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \

@@ -1,26 +1,25 @@
-// op(A) in the format that the model chose: the part of a plan that serves one Op.
+// op(A) in the format that was chosen: the part of a plan that serves one Op.
 #pragma once
 
 #include <quintet/spmv_options.hpp>
 
 #include "core/transpose.hpp"
-#include "spmv/analysis.hpp"
-#include "spmv/candidates.hpp"
-#include "spmv/formats/hyb.hpp"
+#include "spmv/formats/convert.hpp"
 #include "spmv/generic/scale.hpp"
+#include "spmv/model/decision.hpp"
+#include "spmv/trial.hpp"
 
 namespace quintet::detail::spmv {
-
-/// How much a Product may learn about its matrix before it chooses.
-enum class Effort { no_analysis, full_analysis };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class Product {
  public:
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
+  /// `decide` takes a Problem and Inquiries, and returns a Decision.
+  template <class Decide>
   Product(Context<Exec>& context, Op op, const Matrix& A, const SpmvOptions& options,
-          const DeviceProfile& profile, Effort effort)
+          const DeviceProfile& profile, bool analyses, const Decide& decide)
       : backend_(context.backend), conjugate_(op == Op::conjugate_transpose) {
     if (op != Op::none) {
       transposed_ = transpose_pattern(context, A.pattern);
@@ -29,20 +28,27 @@ class Product {
     }
     const Matrix effective = load_transposed(context.exec, A);
     features_ = assumed_features(effective);
-    const bool csr_only = effort == Effort::no_analysis;
-    const bool is_empty = A.pattern.entries == 0;
-    if (!csr_only && !is_empty) analyse_rows(context, effective.pattern, features_);
-    decision_ = decide(features_, profile, options, csr_only);
-    if (is_empty) return;
-
-    // Slicing is the costly analysis, so it waits until sliced ELL at its best has won.
-    std::vector<Slicing<Ordinal>> slicings;
-    if (decision_.choice.algorithm == SpmvAlgorithm::sliced_ell) {
-      slicings = analyse_slices(context, effective.pattern, options.sort_window, features_);
-      decision_ = decide(features_, profile, options, csr_only);
+    if (A.pattern.entries == 0) {
+      if (options.algorithm != SpmvAlgorithm::automatic) decision_.choice = {{options.algorithm}};
+      decision_.reason = "there is nothing to multiply";
+      return;
     }
-    format_ = convert(context, effective, slicings);
-    format_->load_values(context.exec, effective);
+    if (analyses) analyse(context, effective.pattern, options.sort_window, features_);
+
+    Surveys<Ordinal> surveys;
+    std::optional<Trials<Exec, Scalar, Ordinal, Offset>> trials;
+    const Inquiries device = {.survey =
+                                  [&](bool sorted) {
+                                    surveys[sorted] =
+                                        survey(context, effective.pattern, sorted, features_);
+                                  },
+                              .time =
+                                  [&](const Choice& choice) {
+                                    if (!trials) trials.emplace(context, effective);
+                                    return trials->time(backend_, features_, choice).seconds;
+                                  }};
+    decision_ = decide(Problem{features_, profile, options, backend_}, device);
+    format_ = convert(context, effective, features_, decision_.choice, surveys);
   }
 
   void update_values(const Exec& exec, const Matrix& A) {
@@ -51,14 +57,7 @@ class Product {
 
   void apply(const Exec& exec, const Operands<Scalar>& io) const {
     if (!format_ || io.alpha == Scalar(0)) return generic::scale(exec, io.beta, io.y);
-    const Index at_once = format_->vectors_at_once();
-    for (Index first = 0; first < io.y.cols; first += at_once) {
-      Operands<Scalar> batch = io;
-      batch.x.data += first * io.x.col_stride;
-      batch.y.data += first * io.y.col_stride;
-      batch.x.cols = batch.y.cols = smaller(at_once, io.y.cols - first);
-      format_->multiply(exec, backend_, batch);
-    }
+    format_->apply(exec, backend_, io);
   }
 
   const Features& features() const { return features_; }
@@ -72,26 +71,6 @@ class Product {
     gather_values(exec, A.pattern.entries, transposed_->sources, A.values, transposed_values_,
                   conjugate_);
     return {transposed_->pattern, transposed_values_};
-  }
-
-  FormatPtr<Exec, Scalar, Ordinal, Offset> convert(
-      Context<Exec>& context, const Matrix& A,
-      const std::vector<Slicing<Ordinal>>& slicings) const {
-    const Choice& choice = decision_.choice;
-    switch (choice.algorithm) {
-      case SpmvAlgorithm::merge_path:
-        return make_merge_path(context, A, features_.longest_row);
-      case SpmvAlgorithm::sliced_ell:
-        return make_sliced_ell(context, A, slicings.at(choice.slicing));
-      case SpmvAlgorithm::ell:
-        return make_ell(context, A, features_.longest_row);
-      case SpmvAlgorithm::coo:
-        return make_coo(context, A, 0);
-      case SpmvAlgorithm::hyb:
-        return std::make_unique<Hyb<Exec, Scalar, Ordinal, Offset>>(context, A, choice.ell_width);
-      default:
-        return make_csr_vector(context, A, choice.lanes);
-    }
   }
 
   Backend backend_;

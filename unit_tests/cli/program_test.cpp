@@ -9,6 +9,7 @@
 #include <quintet/spmv_options.hpp>
 
 #include "reference/inputs.hpp"
+#include "support/scoped_variable.hpp"
 #include "support/scratch_folder.hpp"
 
 namespace quintet::test {
@@ -89,7 +90,73 @@ TEST_F(Program, InfoShowsTheBuildAndTheRanking) {
   const json result = json::parse(out);
   EXPECT_EQ(result["rows"], 81);
   EXPECT_EQ(result["report"]["features"]["longest_row"], 81);
-  EXPECT_GE(result["report"]["ranking"].size(), spmv_algorithms.size());
+  EXPECT_GE(result["report"]["ranking"].size(), 6U);
+  ASSERT_EQ(run("info gen:mixed:12 --algorithm partitioned"), 0) << err;
+  for (const char* phrase : {"rows [0, ", "repaid", "us of set-up"})
+    EXPECT_NE(out.find(phrase), std::string::npos) << out;
+}
+
+TEST_F(Program, TakesAMemoryLimitAndTheExpectedCalls) {
+  ASSERT_EQ(run("info gen:grid2d5:40 --json --memory-limit 2KiB --expected-calls 7"), 0) << err;
+  const json report = json::parse(out)["report"];
+  EXPECT_EQ(report["reason"], "least predicted time for set-up and 7 calls, within 2048 bytes");
+  EXPECT_EQ(report["ranking"].back()["fits_memory"], false);
+  expect_error("spmv A.mtx --algorithm ell --memory-limit 0", 1, "memory_limit is 0");
+  expect_error("spmv A.mtx --memory-limit -5", 2, "whole number");
+  expect_error("spmv A.mtx --memory-limit 1.5GB", 2, "whole number");
+  expect_error("spmv A.mtx --expected-calls 0", 2, "expected-calls");
+}
+
+TEST_F(Program, SavesATuningAndUsesIt) {
+  expect_error("spmv A.mtx --tuning t.json", 1, "cannot read the tuning file t.json");
+  expect_error("spmv A.mtx --autotune --tuning no/t.json", 1, "folder does not exist");
+  expect_error("spmv A.mtx --autotune --tuning t.json -o ./t.json", 2, "would replace");
+  folder.write("t.json", "");
+  ASSERT_EQ(run("info A.mtx --autotune --tuning t.json"), 0) << err;
+  ASSERT_EQ(run("spmv gen:mixed:6 --autotune --tuning t.json --check"), 0) << err;
+  EXPECT_EQ(json::parse(folder.read("t.json"))["entries"].size(), 2U);
+  ASSERT_EQ(run("spmv A.mtx --tuning t.json --check --json"), 0) << err;
+  EXPECT_EQ(json::parse(out)["report"]["reason"], "saved by an earlier tuning");
+  json damaged = json::parse(folder.read("t.json"));
+  for (json& entry : damaged["entries"]) entry["choice"][0]["algorithm"] = "fastest";
+  folder.write("t.json", damaged.dump());
+  expect_error("spmv A.mtx --tuning t.json", 1, "in t.json is damaged");
+}
+
+TEST_F(Program, CalibratesAndNamesTheProfileInUse) {
+  ASSERT_EQ(run("calibrate --seconds 0.05 -o p.json --json"), 0) << err;
+  const std::string name = json::parse(out)["device"].get<std::string>() + " (p.json)";
+  ASSERT_EQ(run("info A.mtx --profile p.json --json"), 0) << err;
+  EXPECT_EQ(json::parse(out)["report"]["profile"], name);
+  ASSERT_EQ(run("calibrate --seconds 0.05"), 0) << err;
+  EXPECT_EQ(json::parse(out)["format"], "quintet profile");
+  expect_error("calibrate --space abacus", 1, "no execution space 'abacus'");
+  expect_error("calibrate -o no/p.json", 1, "cannot write no/p.json");
+  expect_error("calibrate -o A.mtx", 1, "A.mtx:1: the profile file is damaged");
+
+  const ScopedVariable variable("QUINTET_PROFILE", "p.json");
+  ASSERT_EQ(run("spmv A.mtx --json"), 0) << err;
+  EXPECT_EQ(json::parse(out)["report"]["profile"], name);
+  folder.write("p.json", folder.read("p.json").substr(0, 200));
+  expect_error("spmv A.mtx", 1, "ends too soon");
+}
+
+TEST_F(Program, PlotsThePatternAndThePartitions) {
+  const std::string name = "<a>&\x01\xFF\xEF\xBF\xBF.mtx";
+  folder.write(name, folder.read("A.mtx"));
+  ASSERT_EQ(run("info --algorithm coo --plot a.svg " + reference::shell_quoted(name)), 0) << err;
+  const std::string plot = folder.read("a.svg");
+  for (const char* phrase : {"<title>&lt;a&gt;&amp; \uFFFD\uFFFD.mtx</title>",
+                             "M0 0h1v1H0zM2 0h1v1H2zM1 1h2v1H1z", ">coo", "rows [0, 2)"}) {
+    EXPECT_NE(plot.find(phrase), std::string::npos) << phrase << " in " << plot;
+  }
+  ASSERT_EQ(run("info gen:mixed:9 --algorithm column_panels --plot -"), 0) << err;
+  EXPECT_NE(out.find("columns [495, 989)"), std::string::npos);
+  folder.write("empty.mtx", "%%MatrixMarket matrix coordinate real general\n0 0 0\n");
+  ASSERT_EQ(run("info empty.mtx --plot -"), 0) << err;
+  EXPECT_TRUE(out.ends_with("</svg>\n") && out.find("nan") == std::string::npos) << out;
+  expect_error("info A.mtx --plot A.mtx", 2, "would replace");
+  expect_error("info --plot a.svg", 2, "requires A");
 }
 
 TEST_F(Program, AFileNameStaysTextInJson) {

@@ -25,7 +25,8 @@ TEST(IoGenerators, StencilsHaveTheirKnownSizesAndAreSymmetric) {
 }
 
 TEST(IoGenerators, RowsAreSortedWithADominantDiagonal) {
-  for (const char* recipe : {"grid3d7:4", "fem3dof:3", "rmat:8:8", "uniform:8:8"}) {
+  for (const char* recipe :
+       {"grid3d7:4", "fem3dof:3", "rmat:8:8", "uniform:8:8", "mixed:1", "mixed:5"}) {
     const HostMatrix A = generate_matrix(recipe);
     for (std::int64_t row = 0; row < A.rows; ++row) {
       double margin = 0;
@@ -50,6 +51,17 @@ TEST(IoGenerators, GraphsFallIntoQuadrantsByTheirProbabilities) {
   EXPECT_NEAR(top_left_share(generate_matrix("uniform:16:1")), 0.25, 0.015);
 }
 
+TEST(IoGenerators, AMixedMatrixIsAStencilThenAGraphThenDenseRows) {
+  const HostMatrix A = generate_matrix("mixed:8");
+  const HostMatrix stencil = generate_matrix("grid3d27:8");
+  const HostMatrix graph = generate_matrix("rmat:8:8");
+  ASSERT_EQ(A.rows, 512 + 256 + 4);
+  auto columns = stencil.columns;
+  for (const auto col : graph.columns) columns.push_back(512 + col);
+  for (int k = 0; k < 4 * A.cols; ++k) columns.push_back(k % A.cols);
+  EXPECT_EQ(A.columns, columns);
+}
+
 TEST(IoGenerators, TheSeedDecidesTheMatrix) {
   EXPECT_TRUE(generate_matrix("rmat:6:4", 1) == generate_matrix("RMAT:6:4", 1));
   EXPECT_NE(generate_matrix("rmat:6:4", 1).columns, generate_matrix("rmat:6:4", 2).columns);
@@ -63,7 +75,8 @@ TEST(IoGenerators, RefusesBadAndHugeRecipes) {
     EXPECT_TRUE(throws<ArgumentError>([&] { generate_matrix(recipe); }, {"unknown generator"}))
         << recipe;
   }
-  for (const char* recipe : {"grid3d27:9000000000000", "rmat:64:1", "uniform:1:9000000000000"}) {
+  for (const char* recipe :
+       {"grid3d27:9000000000000", "rmat:64:1", "uniform:1:9000000000000", "mixed:400"}) {
     EXPECT_TRUE(throws<ArgumentError>([&] { generate_matrix(recipe); }, {"past the limit"}))
         << recipe;
   }

@@ -1,6 +1,9 @@
 // The promises that only CUDA can check.
+#include <array>
+
 #include "reference/inputs.hpp"
 #include "reference/spmv.hpp"
+#include "spmv/targets.hpp"
 #include "support/errors.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
@@ -49,11 +52,35 @@ void expect_replay(const Kokkos::Cuda& exec, const SpmvOptions& options, Op op, 
 
 TEST_F(SpmvCuda, ApplyIsCapturedInAGraphAndReplayed) {
   const OwnInstance<Kokkos::Cuda> own;
-  for (const Backend backend : {Backend::tuned, Backend::generic}) {
-    for (const SpmvAlgorithm algorithm : spmv_algorithms) {
-      SCOPED_TRACE(detail::concat(to_string(algorithm), ' ', to_string(backend)));
-      expect_replay(own.exec, {algorithm, backend}, Op::none, 1);
-      expect_replay(own.exec, {algorithm, backend}, Op::transpose, 5);
+  // With so small a cache every matrix streams, which takes the other set of kernels.
+  DeviceProfile streaming = device_profile(own.exec);
+  streaming.cache_bytes = 1;
+  for (SpmvOptions options : configurations_for(backends_of<Kokkos::Cuda>(), true)) {
+    SCOPED_TRACE(detail::concat(to_string(options.algorithm), ' ', to_string(options.backend)));
+    expect_replay(own.exec, options, Op::none, 1);
+    expect_replay(own.exec, options, Op::transpose, 5);
+    options.profile = streaming;
+    expect_replay(own.exec, options, Op::none, 1);
+  }
+}
+
+// Tiles finish in another order each time, and x changes so that a stale share would show.
+TEST_F(SpmvCuda, RowsFinishedWithinTheLaunchRepeatBitForBit) {
+  const HostMatrix host_A = generate_matrix("mixed:24");
+  const auto A = to_device<double>(instance, host_A);
+  const auto random = [&](int seed) {
+    return to_device<double>(instance, reference::random_array(host_A.rows, 1, false, seed));
+  };
+  const std::array inputs = {random(1), random(2)};
+  const auto y = random(3);
+  for (const SpmvOptions& options : configurations_for(backends_of<Kokkos::Cuda>(), true)) {
+    if (options.one_launch != true) continue;
+    const SpmvPlan plan(instance, A, options);
+    std::array<Doubles, 2> firsts;
+    for (int call = 0; call < 40; ++call) {
+      plan.apply(instance, 1, inputs[call % 2], 0, y);
+      if (call < 2) firsts[call] = elements(y);
+      ASSERT_TRUE(elements(y) == firsts[call % 2]) << to_string(options.algorithm) << ' ' << call;
     }
   }
 }

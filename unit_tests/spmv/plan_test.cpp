@@ -1,4 +1,6 @@
 // The plan as its users meet it: operands of every kind, ownership, errors and reports.
+#include <algorithm>
+#include <cmath>
 #include <sstream>
 #include <thread>
 
@@ -150,6 +152,8 @@ TYPED_TEST(SpmvPlans, RefusesBadOptions) {
   EXPECT_TRUE(refuses({.lanes_per_row = 3}, "lanes_per_row is 3"));
   EXPECT_TRUE(refuses({.lanes_per_row = 64}, "lanes_per_row is 64"));
   EXPECT_TRUE(refuses({.sort_window = -1}, "sort_window is -1"));
+  EXPECT_TRUE(refuses({.block_threads = 64}, "block_threads is 64"));
+  EXPECT_TRUE(refuses({.panels = 1}, "panels is 1"));
   EXPECT_TRUE(refuses({.profile = DeviceProfile{}}, "bytes_per_second"));
   if (!detail::Device<TypeParam>::has_tuned_kernels) {
     EXPECT_TRUE(refuses({.backend = Backend::tuned}, "no tuned kernels"));
@@ -163,17 +167,22 @@ TYPED_TEST(SpmvPlans, ReportsWhatRuns) {
     const Report report = SpmvPlan(exec, A, {algorithm, Backend::generic}).report();
     EXPECT_EQ(report.algorithm, to_string(algorithm));
     EXPECT_EQ(report.backend, Backend::generic);
+    if (algorithm == SpmvAlgorithm::partitioned) continue;
     EXPECT_EQ(report.bytes_held == 0, algorithm == SpmvAlgorithm::csr_vector);
   }
 
   DeviceProfile profile = device_profile(exec);
-  profile.name = "mine";
+  profile.source = "mine";
   SpmvPlan plan(exec, A, {.profile = profile});
   const Report report = plan.report();
   EXPECT_EQ(report.backend, backends_of<TypeParam>().front());
-  ASSERT_GE(report.ranking.size(), spmv_algorithms.size());
+  ASSERT_GE(report.ranking.size(), 6U);
   EXPECT_TRUE(report.ranking.front().candidate.starts_with(report.algorithm));
   EXPECT_GT(report.predicted_seconds, 0);
+  EXPECT_GT(report.plan_seconds, 0);
+  const double saving = report.unplanned_seconds - report.predicted_seconds;
+  EXPECT_EQ(report.calls_to_repay.value_or(0),
+            saving > 0 ? std::ceil(report.plan_seconds / saving) : 0);
   std::ostringstream text;
   text << report;
   EXPECT_NE(text.str().find("mine"), std::string::npos);
@@ -226,7 +235,10 @@ TYPED_TEST(SpmvPlans, FindsTheLargestDenseBlocks) {
   const auto block_of = [&](const HostMatrix& A) {
     const SpmvPlan plan(this->instance, to_device<double>(this->instance, A),
                         {SpmvAlgorithm::sliced_ell});
-    return plan.report().features.back().value;
+    const std::vector<Feature> features = plan.report().features;
+    return std::find_if(features.begin(), features.end(),
+                        [](const Feature& one) { return one.name == "dense_block"; })
+        ->value;
   };
   const HostMatrix pattern = generate_matrix("rmat:6:3");
   for (int block = 1; block <= 8; ++block) EXPECT_EQ(block_of(with_blocks(pattern, block)), block);

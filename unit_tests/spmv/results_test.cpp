@@ -4,8 +4,10 @@
 #include <limits>
 #include <random>
 
+#include "model/profile.hpp"
 #include "reference/inputs.hpp"
 #include "reference/spmv.hpp"
+#include "spmv/model/choice.hpp"
 #include "spmv/targets.hpp"
 #include "support/matrices.hpp"
 
@@ -49,6 +51,29 @@ TEST_P(SpmvResults, EveryShapeUnderEveryOpInOneShotAndAfterAnUpdate) {
         EXPECT_TRUE(GetParam().agrees(problem, {.backend = backend}, Route::one_shot)) << name;
         EXPECT_TRUE(GetParam().agrees(problem, {.backend = backend}, Route::updated_plan)) << name;
       }
+    }
+  }
+}
+
+TEST_P(SpmvResults, AMatrixLargeEnoughForHostThreadsToStealWork) {
+  const Target& target = GetParam();
+  const Problem problem = target.problem(generate_matrix("grid3d27:32"));
+  for (const SpmvAlgorithm algorithm :
+       {SpmvAlgorithm::csr_vector, SpmvAlgorithm::merge_path, SpmvAlgorithm::sliced_ell}) {
+    EXPECT_TRUE(target.agrees(problem, {algorithm}));
+  }
+}
+
+// With caches this small, GPU kernels take their streaming loads and host kernels prefetch.
+TEST_P(SpmvResults, EveryAlgorithmWhenNothingStaysInCache) {
+  const auto lengths = [](std::int64_t row) { return row == 7 ? 900 : row < 200 ? row % 9 : 0; };
+  const Problem problem = GetParam().problem(scattered_matrix(400, 300'000, lengths));
+  for (const bool is_gpu : {false, true}) {
+    DeviceProfile profile = detail::model::derive_profile({"cacheless", is_gpu, 2});
+    profile.cache_bytes = profile.near_cache_bytes = 1;
+    for (SpmvOptions options : GetParam().configurations(true)) {
+      options.profile = profile;
+      EXPECT_TRUE(GetParam().agrees(problem, options));
     }
   }
 }
@@ -141,6 +166,53 @@ TEST_P(SpmvProperties, RandomProductsMatchTheReference) {
     const SpmvOptions& options = configurations[engine() % configurations.size()];
     ASSERT_TRUE(GetParam().agrees(problem, options, static_cast<Route>(engine() % 3)))
         << "seed " << seed;
+  }
+}
+
+/// Cuts at random multiples of `strip_rows`, with a random format after each.
+detail::spmv::Choice random_partitions(std::int64_t rows, std::int64_t strip_rows,
+                                       std::mt19937_64& engine) {
+  constexpr std::array formats = {SpmvAlgorithm::csr_vector, SpmvAlgorithm::merge_path,
+                                  SpmvAlgorithm::sliced_ell};
+  const auto below = [&](int limit) { return static_cast<int>(engine() % limit); };
+  const bool one_launch = below(2) == 0;
+  const int shared_block = 128 << below(3);
+  detail::spmv::Choice choice = {{.algorithm = SpmvAlgorithm::partitioned,
+                                  .one_launch = one_launch,
+                                  .block_threads = shared_block}};
+  for (std::int64_t row = 0; row < rows; row += strip_rows * (1 + below(2))) {
+    choice.parts.push_back({row,
+                            rows,
+                            {.algorithm = formats[below(3)],
+                             .lanes = 1 << below(6),
+                             .sorted = below(2) == 0,
+                             .one_launch = one_launch || below(2) == 0,
+                             .block_threads = one_launch ? shared_block : 128 << below(3)}});
+  }
+  return choice;
+}
+
+// The model would never pick most of these, so they come in through a saved tuning.
+TEST_P(SpmvProperties, AnyPartitionsMatchTheReference) {
+  const auto lengths = [](std::int64_t row) {
+    return row / 128 == 2 ? 0 : row % 97 == 0 ? 1500 : row % 9;
+  };
+  std::mt19937_64 engine(1);
+  for (const HostMatrix& A : {generate_matrix("mixed:8"), scattered_matrix(901, 700, lengths)}) {
+    for (const Backend backend : GetParam().backends) {
+      const Tuning tuning;
+      const SpmvOptions options = {
+          .backend = backend, .autotune = true, .tuning = tuning, .sort_window = 64};
+      ASSERT_TRUE(GetParam().agrees(GetParam().problem(A), options));
+      const auto key = tuning.table().entries().begin()->first;
+      for (std::uint64_t seed = 0; seed < 12; ++seed) {
+        tuning.table().set(key, {to_saved(random_partitions(A.rows, 128, engine))});
+        Problem problem = GetParam().problem(A, Op::none, 1 + static_cast<int>(seed % 5), seed);
+        problem.placement = static_cast<Placement>(seed % 3);
+        ASSERT_TRUE(GetParam().agrees(problem, options, static_cast<Route>(seed % 2)))
+            << "seed " << seed;
+      }
+    }
   }
 }
 

@@ -33,6 +33,21 @@ std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends
       all.push_back(
           {.algorithm = SpmvAlgorithm::csr_vector, .backend = backend, .lanes_per_row = lanes});
     }
+    for (const int panels : {3, 64}) {
+      all.push_back(
+          {.algorithm = SpmvAlgorithm::column_panels, .backend = backend, .panels = panels});
+    }
+    for (const auto& [block, one_launch] : {std::pair(128, true), {256, false}, {512, true}}) {
+      // A narrow window makes narrow strips, so that small matrices are cut too.
+      for (const SpmvAlgorithm algorithm :
+           {SpmvAlgorithm::merge_path, SpmvAlgorithm::partitioned}) {
+        all.push_back({.algorithm = algorithm,
+                       .backend = backend,
+                       .sort_window = 32,
+                       .block_threads = block,
+                       .one_launch = one_launch});
+      }
+    }
     for (const int window : {1, 64, 4096}) {
       all.push_back(
           {.algorithm = SpmvAlgorithm::sliced_ell, .backend = backend, .sort_window = window});
@@ -46,10 +61,11 @@ std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends
   const std::string difference = reference::spmv(p.op, p.alpha, p.A, p.x, p.beta, p.y)
                                      .first_difference(multiply(p, options, route), epsilon);
   if (difference.empty()) return ::testing::AssertionSuccess();
-  return ::testing::AssertionFailure() << detail::concat(
-             difference, "; ", to_string(options.algorithm), ", ", to_string(options.backend),
-             ", Op::", to_string(p.op), ", lanes ", options.lanes_per_row, ", window ",
-             options.sort_window, ", route ", static_cast<int>(route));
+  return ::testing::AssertionFailure()
+         << detail::concat(difference, "; ", to_string(options.algorithm), ", ",
+                           to_string(options.backend), ", Op::", to_string(p.op), ", lanes ",
+                           options.lanes_per_row, ", window ", options.sort_window, ", block ",
+                           options.block_threads, ", route ", static_cast<int>(route));
 }
 
 std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name; }

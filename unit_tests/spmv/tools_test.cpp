@@ -56,9 +56,29 @@ TYPED_TEST(SpmvTools, AForcedAlgorithmRunsItsOwnKernel) {
     const ToolEvents events;
     plan.apply(this->instance, 1, this->x, 1, this->y);
     ASSERT_FALSE(events.kernels.empty());
-    const auto first =
-        options.algorithm == SpmvAlgorithm::hyb ? SpmvAlgorithm::ell : options.algorithm;
-    EXPECT_EQ(events.kernels.front().label, detail::concat("quintet::spmv::", to_string(first)));
+    const Report report = plan.report();
+    std::string first = report.algorithm == "hyb" ? "ell" : report.partitions.front().algorithm;
+    if (report.layout.ends_with("in one launch")) first = "partitioned";
+    EXPECT_EQ(events.kernels.front().label, "quintet::spmv::" + first);
+  }
+}
+
+TYPED_TEST(SpmvTools, OneLaunchIsOneLaunch) {
+  const auto mixed = to_device<double>(this->instance, generate_matrix("mixed:12"));
+  const auto in = this->vector(Doubles(mixed.rows(), 1));
+  const auto out = this->vector(Doubles(mixed.rows()));
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const SpmvAlgorithm algorithm : {SpmvAlgorithm::merge_path, SpmvAlgorithm::partitioned}) {
+      for (const bool one_launch : {false, true}) {
+        const SpmvPlan plan(this->instance, mixed,
+                            {.algorithm = algorithm, .backend = backend, .one_launch = one_launch});
+        const ToolEvents events;
+        plan.apply(this->instance, 1, in, 0, out);
+        const bool can_share =
+            algorithm == SpmvAlgorithm::merge_path || !detail::is_host<TypeParam>;
+        EXPECT_EQ(events.kernels.size() == 1, one_launch && can_share) << to_string(algorithm);
+      }
+    }
   }
 }
 

@@ -1,8 +1,10 @@
 #include <gtest/gtest.h>
 
 #include <Kokkos_Core.hpp>
+#include <cstdlib>
 
 int main(int argc, char** argv) {
+  unsetenv("QUINTET_PROFILE");  // the tests expect the shipped profiles
   ::testing::InitGoogleTest(&argc, argv);
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const int status = RUN_ALL_TESTS();

@@ -107,6 +107,7 @@ const std::vector<NamedMatrix>& awkward_matrices() {
       {"scattered 3 x 3 blocks", with_blocks(scattered_matrix(211, 50, up_to(4)), 3)},
       {"scattered 7 x 7 blocks", with_blocks(scattered_matrix(23, 9, up_to(3)), 7)},
       {"power law", generate_matrix("rmat:9:8")},
+      {"mixed", generate_matrix("mixed:7")},
   };
   return matrices;
 }

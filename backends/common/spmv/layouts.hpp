@@ -1,5 +1,5 @@
 // The storage formats as kernels see them. A plan fills these in, and each backend has a `multiply`
-// for each. Sliced ELL has a header of its own.
+// for each. The larger ones have headers of their own.
 #pragma once
 
 #include "backends/common/host_device.hpp"
@@ -11,13 +11,44 @@ inline constexpr int no_column = -1;
 
 inline constexpr int max_lanes_per_row = 32;
 
+/// How many entries a GPU thread requests before it uses any.
+inline constexpr int entries_in_flight = 4;
+
+inline constexpr int min_block_threads = 128;
+inline constexpr int max_block_threads = 512;
+
+/// What the model expects of the caches.
+struct CacheHints {
+  bool streams;   // the matrix is too large to stay, so it should leave first
+  bool scatters;  // many reads of x miss, so a CPU should ask for them early
+};
+
+struct LaunchShape {
+  int block_threads;  // a power of two
+  CacheHints hints;
+};
+
 template <class Scalar, class Ordinal, class Offset>
 struct CsrVectorLayout {
   static constexpr const char* label = "quintet::spmv::csr_vector";
 
   CsrArrays<Scalar, Ordinal, Offset> matrix;
   int lanes;  // a power of two
+  LaunchShape shape;
 };
+
+inline constexpr int ell_band_shift = 7;
+inline constexpr Index ell_band_rows = Index{1} << ell_band_shift;
+inline constexpr Index ell_pitch_multiple = 32;  // starts every slot on a cache line
+
+/// One long row can pad a small matrix past any memory. ELL then takes a width for each short band
+/// of rows, so that it can be forced on any matrix.
+inline bool ell_needs_bands(Index rows, Index entries, Index width) {
+  constexpr double most_padding = 8;
+  constexpr double harmless_slots = 1 << 20;
+  return static_cast<double>(rows) * static_cast<double>(width) >
+         most_padding * static_cast<double>(entries) + harmless_slots;
+}
 
 /// Rows padded to one width and stored slot by slot, so that neighbouring threads read neighbouring
 /// words. There is one band of rows, or several, each with its own width.
@@ -47,6 +78,7 @@ struct EllLayout {
 
   EllPattern<Ordinal> pattern;
   const Scalar* values;
+  LaunchShape shape;
 };
 
 /// Where tiles of equal work cut through rows. The tile in which a row ends writes it; each earlier
@@ -67,54 +99,19 @@ struct Carries {
   }
 };
 
+inline constexpr int coo_tile_entries = 256;
+
 /// Entries ordered by row. The kernel adds to y, so beta is applied before it.
 template <class Scalar, class Ordinal>
 struct CooLayout {
   static constexpr const char* label = "quintet::spmv::coo";
-  static constexpr int tile_entries = 256;
+  static constexpr int tile_entries = coo_tile_entries;
 
   Index entries;
   const Ordinal* rows;
   const Ordinal* columns;
   const Scalar* values;
   Carries<Scalar, Ordinal> carries;
-};
-
-/// The most rows plus entries in a merge-path tile.
-inline constexpr int merge_tile_items = 1024;
-/// A tile that would start at most this far into a row starts with the row instead. A matrix with
-/// no longer row then has no carries, and needs one launch.
-inline constexpr int merge_snap_entries = 64;
-
-template <class Scalar, class Ordinal, class Offset>
-struct MergePathLayout {
-  static constexpr const char* label = "quintet::spmv::merge_path";
-
-  CsrArrays<Scalar, Ordinal, Offset> matrix;
-  const Offset* tile_starts;  // the entry each tile starts at, then the number of entries
-  Carries<Scalar, Ordinal> carries;
-
-  /// A tile's entries fall into `rows + 1` segments: one for each row that ends in it, and the
-  /// carry.
-  struct Tile {
-    Index first_row;
-    Index first_entry;
-    int rows;
-    int entries;
-  };
-
-  QUINTET_FUNCTION Tile tile(Index t) const {
-    return {carries.tile_rows[t], tile_starts[t],
-            static_cast<int>(carries.tile_rows[t + 1] - carries.tile_rows[t]),
-            static_cast<int>(tile_starts[t + 1] - tile_starts[t])};
-  }
-
-  /// Where `segment` starts among the tile's entries, for 0 <= segment <= rows + 1.
-  QUINTET_FUNCTION int segment_start(const Tile& tile, int segment) const {
-    if (segment == 0) return 0;
-    if (segment > tile.rows) return tile.entries;
-    return static_cast<int>(matrix.pattern.offsets[tile.first_row + segment] - tile.first_entry);
-  }
 };
 
 }  // namespace quintet::detail::spmv

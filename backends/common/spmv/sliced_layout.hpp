@@ -190,6 +190,7 @@ struct SlicedLayout {
 
   SlicedPattern<Ordinal> pattern;
   const Scalar* values;  // zero in padding
+  LaunchShape shape;
 };
 
 }  // namespace quintet::detail::spmv

@@ -31,8 +31,8 @@ __global__ void __launch_bounds__(Tuning::threads)
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
                      const Operands<Scalar>& io) {
-  return launch<Tuning::threads>(carries_kernel<Scalar, Ordinal>, carries.tiles * warp_lanes,
-                                 stream, carries, io);
+  return launch(carries_kernel<Scalar, Ordinal>, {carries.tiles * warp_lanes, Tuning::threads},
+                stream, carries, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                         \

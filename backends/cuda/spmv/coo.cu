@@ -1,7 +1,9 @@
 // COO: a warp to a tile of entries, which it reduces 32 at a time with a segmented scan.
+#include "backends/common/spmv/products.hpp"
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
-#include "backends/cuda/spmv/products.cuh"
 #include "backends/cuda/spmv/tuning.hpp"
 #include "cuda_types.hpp"
 
@@ -35,20 +37,20 @@ __global__ void __launch_bounds__(Tuning::threads)
   };
 
   Scalar open(0);
-  for (int first = 0; first < count; first += Tuning::unroll * warp_lanes) {
-    Ordinal rows[Tuning::unroll];
-    bool ends_row[Tuning::unroll];
+  for (int first = 0; first < count; first += spmv::entries_in_flight * warp_lanes) {
+    Ordinal rows[spmv::entries_in_flight];
+    bool ends_row[spmv::entries_in_flight];
     QUINTET_UNROLL
-    for (int u = 0; u < Tuning::unroll; ++u) {
+    for (int u = 0; u < spmv::entries_in_flight; ++u) {
       const int i = first + u * warp_lanes + lane_id();
       rows[u] = row_at(i);
       ends_row[u] = rows[u] != row_at(i + 1);
     }
-    Scalar products[Tuning::unroll];
-    load_products<warp_lanes>(products, A.columns + start, A.values + start, first + lane_id(),
-                              count, io.x);
+    Scalar products[spmv::entries_in_flight];
+    spmv::load_products<StreamingLoads>(products, A.columns + start, A.values + start,
+                                        first + lane_id(), warp_lanes, count, io.x);
     QUINTET_UNROLL
-    for (int u = 0; u < Tuning::unroll; ++u) {
+    for (int u = 0; u < spmv::entries_in_flight; ++u) {
       open = reduce_round(products[u], rows[u], ends_row[u], open, io);
     }
   }
@@ -60,8 +62,8 @@ __global__ void __launch_bounds__(Tuning::threads)
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
                      const Operands<Scalar>& io) {
-  return launch<Tuning::threads>(coo_kernel<Scalar, Ordinal>, A.carries.tiles * warp_lanes, stream,
-                                 A, io);
+  return launch(coo_kernel<Scalar, Ordinal>, {A.carries.tiles * warp_lanes, Tuning::threads},
+                stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \

@@ -4,7 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include "backends/common/spmv/layouts.hpp"
-#include "backends/common/spmv/sliced_layout.hpp"
+#include "backends/common/spmv/partitioned_layout.hpp"
 #include "backends/cuda/common/complex.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -24,6 +24,10 @@ cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Scalar, Ordin
                      const Operands<Scalar>& io);
 
 // One vector.
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, Ordinal, Offset>& A,
+                     const Operands<Scalar>& io);
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply(cudaStream_t stream, const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A,

@@ -1,34 +1,29 @@
-// Launch shapes of the SpMV kernels, measured on an H100 in double precision.
+// Constants of the SpMV kernels, measured on an H100 in double precision. The performance model
+// chooses the other kernels' block sizes.
 #pragma once
 
 namespace quintet::detail::cuda_backend::tuning {
 
-// `unroll` is the number of entries that a thread has in flight at once.
-
-struct CsrVector {
-  static constexpr int threads = 256;
-  static constexpr int unroll = 4;
-};
-
-struct Ell {
-  static constexpr int threads = 256;
-  static constexpr int unroll = 4;
-};
-
-struct Sliced {
-  static constexpr int threads = 128;
-  static constexpr int unroll = 4;
-};
+/// The largest blocks that sliced ELL asks to have resident. Three leave a thread 40 registers,
+/// which the compiler then spends on loads in flight: 5% faster. Wider types need more than that,
+/// and sm_75 has no room for so many threads.
+template <int Count, class Scalar, class Ordinal>
+inline constexpr int sliced_blocks =
+#if __CUDA_ARCH__ == 750
+    1;
+#else
+    Count * sizeof(Scalar) + sizeof(Ordinal) <= sizeof(double) + sizeof(int) ? 3 : 1;
+#endif
 
 struct MergePath {
-  static constexpr int threads = 256;
   /// A row that would take its group of lanes more steps than this gets a whole warp.
   static constexpr int group_steps = 16;
+  /// On a matrix that streams from memory, more threads gain less than the cache they take from x.
+  static constexpr int streaming_threads = 1280;
 };
 
 struct Coo {
   static constexpr int threads = 128;
-  static constexpr int unroll = 4;
 };
 
 struct Carries {

@@ -6,28 +6,17 @@
 namespace quintet::detail::spmv {
 namespace {
 
-constexpr Index pitch_multiple = 32;  // starts every slot on a cache line
 constexpr int one_band_shift = 62;
-constexpr int short_band_shift = 7;
-
-/// One long row can pad a small matrix past any memory. ELL then takes a width for each short band
-/// of rows, so that it can be forced on any matrix.
-bool needs_bands(Index rows, Index entries, Index width) {
-  constexpr double most_padding = 8;
-  constexpr double harmless_slots = 1 << 20;
-  return static_cast<double>(rows) * static_cast<double>(width) >
-         most_padding * static_cast<double>(entries) + harmless_slots;
-}
 
 /// Fills in the shape of the pattern, and returns the number of slots in all bands together.
 template <class Exec, class Ordinal, class Offset>
 Index lay_out_bands(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Index width,
                     EllPattern<Ordinal>& pattern) {
-  const bool banded = needs_bands(A.rows, A.entries, width);
-  const Index pitch = banded ? Index{1} << short_band_shift : round_up(A.rows, pitch_multiple);
+  const bool banded = ell_needs_bands(A.rows, A.entries, width);
+  const Index pitch = banded ? ell_band_rows : round_up(A.rows, ell_pitch_multiple);
   const Index bands = ceil_div(A.rows, pitch);
   auto* starts = context.template lasting<Index>("quintet::spmv::ell_bands", bands + 1);
-  pattern = {A.rows, banded ? short_band_shift : one_band_shift, pitch, starts, nullptr};
+  pattern = {A.rows, banded ? ell_band_shift : one_band_shift, pitch, starts, nullptr};
   return offsets_from_sizes(
       context.exec, "quintet::spmv::ell_widths", bands, starts, KOKKOS_LAMBDA(Index band) {
         if (!banded) return width;
@@ -58,7 +47,8 @@ class Ell final : public Format<Exec, Scalar, Ordinal, Offset> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
  public:
-  Ell(Context<Exec>& context, const Matrix& A, Index width) : width_(width) {
+  Ell(Context<Exec>& context, const Matrix& A, Index width, LaunchShape shape)
+      : width_(width), shape_(shape) {
     const Index slots = lay_out_bands(context, A.pattern, width, pattern_) * pattern_.pitch;
     auto* columns = context.template lasting<Ordinal>("quintet::spmv::ell_columns", slots);
     values_ = context.template lasting<Scalar>("quintet::spmv::ell_values", slots);
@@ -74,7 +64,7 @@ class Ell final : public Format<Exec, Scalar, Ordinal, Offset> {
 
   void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
     if (width_ == 0) return generic::scale(exec, io.beta, io.y);
-    dispatch(exec, backend, EllLayout<Scalar, Ordinal>{pattern_, values_}, io);
+    dispatch(exec, backend, EllLayout<Scalar, Ordinal>{pattern_, values_, shape_}, io);
   }
 
   int vectors_at_once() const override { return vectors_per_pass; }
@@ -86,6 +76,7 @@ class Ell final : public Format<Exec, Scalar, Ordinal, Offset> {
 
  private:
   Index width_;
+  LaunchShape shape_;
   EllPattern<Ordinal> pattern_{};
   Scalar* values_ = nullptr;
 };
@@ -95,13 +86,13 @@ class Ell final : public Format<Exec, Scalar, Ordinal, Offset> {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_ell(Context<Exec>& context,
                                                   const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                                  Index width) {
-  return std::make_unique<Ell<Exec, Scalar, Ordinal, Offset>>(context, A, width);
+                                                  Index width, LaunchShape shape) {
+  return std::make_unique<Ell<Exec, Scalar, Ordinal, Offset>>(context, A, width, shape);
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)    \
   template FormatPtr<Exec, Scalar, Ordinal, Offset> make_ell( \
-      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, Index);
+      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, Index, LaunchShape);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv

@@ -2,8 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
+#include <vector>
+
+#include "backends/common/spmv/partitioned_layout.hpp"
 #include "core/context.hpp"
 
 namespace quintet::detail::spmv {
@@ -21,11 +25,29 @@ class Format {
   /// Copies or points at A's values. Conversion handles the pattern alone, so this must follow it.
   virtual void load_values(const Exec& exec, const Matrix& A) = 0;
 
+  /// Takes any number of vectors.
+  void apply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const {
+    const Index at_once = vectors_at_once();
+    for (Index first = 0; first < io.y.cols; first += at_once) {
+      Operands<Scalar> batch = io;
+      batch.x.data += first * io.x.col_stride;
+      batch.y.data += first * io.y.col_stride;
+      batch.x.cols = batch.y.cols = smaller(at_once, io.y.cols - first);
+      multiply(exec, backend, batch);
+    }
+  }
+
+  /// The format, layout and blocks with which it shares a launch, if it can.
+  virtual std::optional<PartLayout<Scalar, Ordinal, Offset>> as_part() const {
+    return std::nullopt;
+  }
+
+  virtual std::string describe() const = 0;
+
+ private:
   /// Takes up to vectors_at_once() vectors.
   virtual void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const = 0;
   virtual int vectors_at_once() const = 0;
-
-  virtual std::string describe() const = 0;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -34,27 +56,61 @@ using FormatPtr = std::unique_ptr<Format<Exec, Scalar, Ordinal, Offset>>;
 template <class Ordinal>
 struct Slicing;
 
-// All of these take a matrix with at least one entry.
+/// Consecutive rows of a matrix. As a matrix of their own, their offsets do not start from zero.
+struct RowRange {
+  Index first;
+  Index rows;
+  Index entries;
+
+  template <class Scalar, class Ordinal, class Offset>
+  CsrArrays<Scalar, Ordinal, Offset> of(const CsrArrays<Scalar, Ordinal, Offset>& A) const {
+    return {{rows, A.pattern.cols, entries, A.pattern.offsets + first, A.pattern.columns},
+            A.values};
+  }
+};
+
+// These three also take a RowRange of a matrix, even one with no entries.
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_csr_vector(
-    Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, int lanes);
+    Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, int lanes,
+    LaunchShape shape);
 
 /// `longest_row` may be an upper bound.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_merge_path(
-    Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, Index longest_row);
+    Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, Index longest_row,
+    bool one_launch, LaunchShape shape);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_sliced_ell(
     Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A,
-    const Slicing<Ordinal>& slicing);
+    const Slicing<Ordinal>& slicing, LaunchShape shape);
+
+// The others take a whole matrix with at least one entry.
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+FormatPtr<Exec, Scalar, Ordinal, Offset> make_column_panels(
+    Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, Index panel_width,
+    Index longest_row, LaunchShape shape);
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+struct Piece {
+  RowRange range;
+  FormatPtr<Exec, Scalar, Ordinal, Offset> format;
+};
+
+/// With a `shared_launch`, every piece has that shape and can be a part.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+FormatPtr<Exec, Scalar, Ordinal, Offset> make_partitioned(
+    Context<Exec>& context, std::vector<Piece<Exec, Scalar, Ordinal, Offset>> pieces,
+    std::optional<LaunchShape> shared_launch);
 
 /// Holds the first `width` entries of each row.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_ell(Context<Exec>& context,
                                                   const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                                  Index width);
+                                                  Index width, LaunchShape shape);
 
 /// Holds all but the first `skipped` entries of each row.
 template <class Exec, class Scalar, class Ordinal, class Offset>

@@ -10,8 +10,8 @@ class Hyb final : public Format<Exec, Scalar, Ordinal, Offset> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
  public:
-  Hyb(Context<Exec>& context, const Matrix& A, Index width)
-      : head_(make_ell(context, A, width)), tail_(make_coo(context, A, width)) {}
+  Hyb(Context<Exec>& context, const Matrix& A, Index width, LaunchShape shape)
+      : head_(make_ell(context, A, width, shape)), tail_(make_coo(context, A, width)) {}
 
   void load_values(const Exec& exec, const Matrix& A) override {
     head_->load_values(exec, A);
@@ -19,11 +19,11 @@ class Hyb final : public Format<Exec, Scalar, Ordinal, Offset> {
   }
 
   void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    head_->multiply(exec, backend, io);
-    tail_->multiply(exec, backend, {io.alpha, io.x, Scalar(1), io.y});
+    head_->apply(exec, backend, io);
+    tail_->apply(exec, backend, {io.alpha, io.x, Scalar(1), io.y});
   }
 
-  int vectors_at_once() const override { return tail_->vectors_at_once(); }
+  int vectors_at_once() const override { return 1; }
 
   std::string describe() const override {
     return concat("ELL of ", head_->describe(), "; COO of ", tail_->describe());

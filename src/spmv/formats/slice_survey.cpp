@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "core/hash.hpp"
 #include "core/sort.hpp"
 #include "instances.hpp"
 #include "spmv/formats/slicing.hpp"
@@ -8,6 +9,8 @@ namespace quintet::detail::spmv {
 namespace {
 
 constexpr int largest_block = 8;
+/// Slices any wider keep their columns as they are, since a thread would compare them for too long.
+constexpr Index widest_compressed = 4096;
 
 /// Bit b is set for each block size b that divides n.
 KOKKOS_INLINE_FUNCTION unsigned sizes_dividing(Index n) {
@@ -31,6 +34,21 @@ KOKKOS_INLINE_FUNCTION unsigned block_sizes_of_row(const CsrPattern<Ordinal, Off
     repeats = repeats && columns[k] == columns[k - length];
   }
   return repeats ? sizes : sizes & sizes_dividing(row);
+}
+
+/// Those of the `possible` sizes that `count` rows from all over the matrix allow.
+template <class Exec, class Ordinal, class Offset>
+unsigned block_sizes_of_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index count,
+                             unsigned possible) {
+  if (possible == 0) return 0;
+  // An OR of the sizes ruled out, because some versions of Kokkos start BAnd from zero.
+  return possible &
+         ~reduce<Kokkos::BOr, unsigned>(
+             exec, "quintet::spmv::find_blocks", count, KOKKOS_LAMBDA(Index i, unsigned& out) {
+               const Index row = count < A.rows ? sample_position(i, count, A.rows) : i;
+               if (count < A.rows && row_length(A, row) > widest_compressed) return;
+               if ((possible & ~out) != 0) out |= ~block_sizes_of_row(A, row);
+             });
 }
 
 /// Longest first within each window. The sort is stable, so the rows of a block stay together.
@@ -110,14 +128,17 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
           if (row_length(A, row) > row_length(A, guide)) guide = row;
         }
         guides[slice] = static_cast<Ordinal>(guide);
-        misfits[slice] = pattern.block == 1 ? bit_of(ColumnCode::blocks) : 0;
+        misfits[slice] = (pattern.block == 1 ? bit_of(ColumnCode::blocks) : 0) |
+                         (row_length(A, guide) > widest_compressed
+                              ? bit_of(ColumnCode::shared) | bit_of(ColumnCode::narrow)
+                              : 0);
       });
   for_each(
       exec, "quintet::spmv::find_misfits", A.rows, KOKKOS_LAMBDA(Index position) {
         const Index slice = position / slice_rows;
-        if (pattern.row_at(position) == guides[slice]) return;
         const RowColumns<Ordinal> row(A, pattern.row_at(position), pattern.block);
         const RowColumns<Ordinal> guide(A, guides[slice], pattern.block);
+        if (pattern.row_at(position) == guides[slice] || guide.length > widest_compressed) return;
         const unsigned mine = (fits_shared(row, guide) ? 0 : bit_of(ColumnCode::shared)) |
                               (fits_narrow(row, guide) ? 0 : bit_of(ColumnCode::narrow));
         if (mine != 0) Kokkos::atomic_fetch_or(misfits + slice, mine);
@@ -128,14 +149,11 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
 
 template <class Exec, class Ordinal, class Offset>
 int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const unsigned possible = sizes_dividing(A.rows);
-  if (possible == 0) return 1;
-  // An OR of the sizes ruled out, because some versions of Kokkos start BAnd from zero.
-  const unsigned ruled_out = reduce<Kokkos::BOr, unsigned>(
-      exec, "quintet::spmv::find_blocks", A.rows, KOKKOS_LAMBDA(Index row, unsigned& out) {
-        if ((possible & ~out) != 0) out |= ~block_sizes_of_row(A, row);
-      });
-  const unsigned sizes = possible & ~ruled_out;
+  // A sample spares most matrices the full pass, in which a thread may walk a very long row.
+  constexpr Index sampled_rows = 256;
+  unsigned sizes = sizes_dividing(A.rows);
+  if (A.rows > sampled_rows) sizes = block_sizes_of_rows(exec, A, sampled_rows, sizes);
+  sizes = block_sizes_of_rows(exec, A, A.rows, sizes);
   return sizes == 0 ? 1 : static_cast<int>(std::bit_width(sizes)) - 1;
 }
 
@@ -143,8 +161,6 @@ template <class Exec, class Ordinal, class Offset>
 Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                                Index longest_row, int block, int window) {
   const Exec& exec = context.exec;
-  // A window holds whole slices and whole blocks.
-  if (window > 1) window = static_cast<int>(round_up(window, Index{slice_rows} * block));
   const Index count = ceil_div(A.rows, slice_rows);
   auto* slices = context.template temporary<Slice>(count);
   auto* guides = context.template temporary<Ordinal>(count);
@@ -169,7 +185,7 @@ Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal,
             static_cast<std::uint32_t>(first_slots[s]), static_cast<std::uint32_t>(first_codes[s]),
             static_cast<std::int32_t>(row_length(A, guides[s])), smallest_code(misfits[s])};
       });
-  return {{window, slots, codes * code_alignment}, pattern, guides};
+  return {window, {slots, codes * code_alignment}, pattern, guides, first_slots, first_codes};
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                            \

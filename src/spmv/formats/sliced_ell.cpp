@@ -40,7 +40,7 @@ std::string describe_slicing(const Exec& exec, const Slicing<Ordinal>& slicing) 
   const auto slices_with = [&](ColumnCode code) {
     return count_slices(exec, pattern.slices, ceil_div(pattern.rows, slice_rows), code);
   };
-  const int window = slicing.totals.window;
+  const int window = slicing.window;
   return concat(window > 1 ? concat("sorted in windows of ", window, " rows") : "unsorted",
                 "; slices by column code: ", slices_with(ColumnCode::shared), " shared, ",
                 slices_with(ColumnCode::blocks), " blocks, ", slices_with(ColumnCode::narrow),
@@ -52,8 +52,10 @@ class SlicedEll final : public Format<Exec, Scalar, Ordinal, Offset> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
  public:
-  SlicedEll(Context<Exec>& context, const Matrix& A, const Slicing<Ordinal>& slicing)
-      : description_(describe_slicing(context.exec, slicing)),
+  SlicedEll(Context<Exec>& context, const Matrix& A, const Slicing<Ordinal>& slicing,
+            LaunchShape shape)
+      : shape_(shape),
+        description_(describe_slicing(context.exec, slicing)),
         pattern_(encode_slices(context, A.pattern, slicing)),
         values_(context.template lasting<Scalar>("quintet::spmv::slice_values",
                                                  slicing.totals.slots * slice_rows)) {}
@@ -63,14 +65,23 @@ class SlicedEll final : public Format<Exec, Scalar, Ordinal, Offset> {
   }
 
   void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    dispatch(exec, backend, SlicedLayout<Scalar, Ordinal>{pattern_, values_}, io);
+    dispatch(exec, backend, SlicedLayout<Scalar, Ordinal>{pattern_, values_, shape_}, io);
   }
 
   int vectors_at_once() const override { return vectors_per_pass; }
 
+  std::optional<PartLayout<Scalar, Ordinal, Offset>> as_part() const override {
+    PartLayout<Scalar, Ordinal, Offset> part{};
+    part.format = PartFormat::sliced_ell;
+    part.blocks = ceil_div(pattern_.rows, shape_.block_threads);
+    part.sliced_ell = {pattern_, values_, shape_};
+    return part;
+  }
+
   std::string describe() const override { return description_; }
 
  private:
+  LaunchShape shape_;
   std::string description_;
   SlicedPattern<Ordinal> pattern_;
   Scalar* values_;
@@ -81,13 +92,14 @@ class SlicedEll final : public Format<Exec, Scalar, Ordinal, Offset> {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_sliced_ell(
     Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A,
-    const Slicing<Ordinal>& slicing) {
-  return std::make_unique<SlicedEll<Exec, Scalar, Ordinal, Offset>>(context, A, slicing);
+    const Slicing<Ordinal>& slicing, LaunchShape shape) {
+  return std::make_unique<SlicedEll<Exec, Scalar, Ordinal, Offset>>(context, A, slicing, shape);
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)           \
-  template FormatPtr<Exec, Scalar, Ordinal, Offset> make_sliced_ell( \
-      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, const Slicing<Ordinal>&);
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                \
+  template FormatPtr<Exec, Scalar, Ordinal, Offset> make_sliced_ell(                      \
+      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, const Slicing<Ordinal>&, \
+      LaunchShape);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv

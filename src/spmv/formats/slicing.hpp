@@ -3,23 +3,28 @@
 
 #include "backends/common/spmv/sliced_layout.hpp"
 #include "core/context.hpp"
-#include "spmv/features.hpp"
+#include "spmv/model/features.hpp"
 
 namespace quintet::detail::spmv {
 
 /// One way to slice a matrix. Its arrays are temporaries.
 template <class Ordinal>
 struct Slicing {
+  int window;  // of the sort by length; 1 keeps the rows' order
   SliceTotals totals;
   SlicedPattern<Ordinal> pattern;  // with no codes yet
   const Ordinal* guides;           // each slice's longest row
+  // As in the slices, but never cut to 32 bits.
+  const Index* first_slots;
+  const Index* first_codes;
 };
 
 /// The largest size, up to 8, of aligned dense square blocks that make up the matrix; otherwise 1.
 template <class Exec, class Ordinal, class Offset>
 int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A);
 
-/// Sorts the rows in windows of at least `window`, and finds each slice's width and column code.
+/// Sorts the rows in windows of whole slices and blocks, and finds each slice's width and column
+/// code.
 template <class Exec, class Ordinal, class Offset>
 Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                                Index longest_row, int block, int window);

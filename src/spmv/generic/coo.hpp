@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backends/common/spmv/layouts.hpp"
+#include "spmv/generic/host_loops.hpp"
 #include "spmv/generic/tile_products.hpp"
 
 namespace quintet::detail::spmv::generic {
@@ -15,10 +16,6 @@ struct CooTile {
   Index start = index * Layout::tile_entries;
   int count = static_cast<int>(smaller(A.entries - start, Index{Layout::tile_entries}));
   const Ordinal* rows = A.rows + start;
-
-  KOKKOS_INLINE_FUNCTION TileEntries<Scalar, Ordinal> entries() const {
-    return {A.columns + start, A.values + start, io.x};
-  }
 
   KOKKOS_INLINE_FUNCTION bool ends_segment(int i) const {
     return i + 1 == count || rows[i] != rows[i + 1];
@@ -39,7 +36,9 @@ void coo_by_threads(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
     const CooTile<Scalar, Ordinal> tile{A, io, t};
     for (int begin = 0, i = 0; i < tile.count; ++i) {
       if (!tile.ends_segment(i)) continue;
-      tile.finish(i, tile.entries().sum(begin, i + 1));
+      tile.finish(i, dot(A.columns, A.values, tile.start + begin, tile.start + i + 1,
+                         StridedVectors<Scalar, 1>{io.x})
+                         .of[0]);
       begin = i + 1;
     }
   });
@@ -48,11 +47,13 @@ void coo_by_threads(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
 template <class Exec, class Scalar, class Ordinal>
 void coo_by_teams(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
                   const Operands<Scalar>& io) {
-  using Staged = StagedProducts<Scalar, CooLayout<Scalar, Ordinal>::tile_entries>;
+  using Staged = StagedProducts<Scalar>;
   Kokkos::parallel_for(
-      A.label, Staged::policy(exec, A.carries.tiles), KOKKOS_LAMBDA(const Team<Exec>& team) {
+      A.label, Staged::policy(exec, A.carries.tiles, coo_tile_entries / entries_in_flight),
+      KOKKOS_LAMBDA(const Team<Exec>& team) {
         const CooTile<Scalar, Ordinal> tile{A, io, team.league_rank()};
-        const Staged products(team, tile.entries(), tile.count);
+        const Staged products(team, A.columns + tile.start, A.values + tile.start, tile.count,
+                              io.x);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.count), [&](int i) {
           if (!tile.ends_segment(i)) return;
           const Index begin =

@@ -2,7 +2,8 @@
 
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/vectors.hpp"
-#include "core/parallel.hpp"
+#include "spmv/generic/blocks.hpp"
+#include "spmv/generic/host_loops.hpp"
 
 template <class Scalar, int Count>
 struct Kokkos::reduction_identity<quintet::detail::spmv::Pack<Scalar, Count>> {
@@ -12,27 +13,31 @@ struct Kokkos::reduction_identity<quintet::detail::spmv::Pack<Scalar, Count>> {
 namespace quintet::detail::spmv::generic {
 
 /// The host form: a CPU has no lanes to share a row among.
-template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
+template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
 void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
-                    const Operands<Scalar>& io) {
-  for_each(exec, A.label, A.matrix.pattern.rows, [=](Index row) {
-    const auto& pattern = A.matrix.pattern;
-    Pack<Scalar, Count> sums;
-    for (Index k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k) {
-      sums.add_product(A.matrix.values[k], gather<Count>(io.x, pattern.columns[k]));
-    }
-    store(io, row, sums);
-  });
+                    const Reader& x, const Operands<Scalar>& io) {
+  constexpr Index row_work = 3;  // in entries
+  const auto& pattern = A.matrix.pattern;
+  const Offset* offsets = pattern.offsets;
+  for_each_share(
+      exec, A.label, offsets, pattern.rows, pattern.entries + row_work * pattern.rows,
+      [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
+      [=, columns = pattern.columns, values = A.matrix.values](Index first, Index end) {
+        const Operands<Scalar> own = io;  // which no store to y can change
+        for (Index row = first; row < end; ++row) {
+          store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
+        }
+      });
 }
 
 template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
 void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
-  constexpr int team_lanes = 256;
-  const int team_rows = team_lanes / A.lanes;
+  const int team_rows = A.shape.block_threads / A.lanes;
   const auto teams = static_cast<int>(ceil_div(A.matrix.pattern.rows, team_rows));
   Kokkos::parallel_for(
-      A.label, Teams<Exec>(exec, teams, team_rows, A.lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
+      A.label, Blocks<Exec>(exec, teams, team_rows, A.lanes),
+      KOKKOS_LAMBDA(const Team<Exec>& team) {
         const auto& pattern = A.matrix.pattern;
         const Index row = Index{team.league_rank()} * team_rows + team.team_rank();
         if (row >= pattern.rows) return;
@@ -53,7 +58,8 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void multiply(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
               const Operands<Scalar>& io) {
   if constexpr (is_host<Exec>) {
-    io.y.cols == 1 ? csr_by_threads<1>(exec, A, io) : csr_by_threads<vectors_per_pass>(exec, A, io);
+    with_csr_reader<vectors_per_pass>(A.matrix.pattern, A.shape.hints, io.x,
+                                      [&](const auto& x) { csr_by_threads(exec, A, x, io); });
   } else {
     io.y.cols == 1 ? csr_by_lanes<1>(exec, A, io) : csr_by_lanes<vectors_per_pass>(exec, A, io);
   }

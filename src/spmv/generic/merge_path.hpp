@@ -1,6 +1,7 @@
 #pragma once
 
-#include "backends/common/spmv/layouts.hpp"
+#include "backends/common/spmv/merge_layout.hpp"
+#include "spmv/generic/host_loops.hpp"
 #include "spmv/generic/tile_products.hpp"
 
 namespace quintet::detail::spmv::generic {
@@ -14,52 +15,96 @@ struct MergeTile {
   Index index;
   typename Layout::Tile tile = A.tile(index);
 
-  KOKKOS_INLINE_FUNCTION TileEntries<Scalar, Ordinal> entries() const {
-    return {A.matrix.pattern.columns + tile.first_entry, A.matrix.values + tile.first_entry, io.x};
+  KOKKOS_INLINE_FUNCTION void finish(int segment, const Scalar& sum) const {
+    const bool is_carry = segment == tile.rows;
+    if (A.arrivals.runs != nullptr && (is_carry || segment == 0)) {
+      const TileRun run = A.arrivals.runs[is_carry ? index + 1 : index];
+      if (run.is_cut()) return add_share(run, tile.first_row + segment, sum);
+    }
+    if (is_carry) {
+      A.carries.sums[index] = sum;
+    } else {
+      store(io, tile.first_row + segment, sum);
+    }
   }
 
-  template <class Products>
-  KOKKOS_INLINE_FUNCTION void finish(int segment, const Products& products) const {
-    const Scalar sum =
-        products.sum(A.segment_start(tile, segment), A.segment_start(tile, segment + 1));
-    if (segment < tile.rows) {
-      store(io, tile.first_row + segment, sum);
-    } else {
-      A.carries.sums[index] = sum;
+  /// See Arrivals. Kokkos' atomics are relaxed, so fences give the order.
+  KOKKOS_INLINE_FUNCTION void add_share(const TileRun& run, Index row, const Scalar& share) const {
+    A.share(run, index) = share;
+    Kokkos::memory_fence();
+    unsigned* count = A.arrivals.counts + run.last;
+    if (Kokkos::atomic_fetch_add(count, 1U) != run.others()) return;
+    Kokkos::memory_fence();
+    Kokkos::atomic_exchange(count, 0U);
+    Scalar sum = A.arrivals.last_shares[run.last];
+    for (Index t = run.first; t < run.last; ++t) sum += A.carries.sums[t];
+    store(io, row, sum);
+  }
+
+  /// The GPU form. Every thread of the team takes part.
+  template <class Member>
+  KOKKOS_INLINE_FUNCTION void multiply(const Member& team) const {
+    // Requested ahead of the products, so that the latencies overlap.
+    int segment = team.team_rank();
+    int begin = A.segment_start(tile, segment);
+    int end = A.segment_start(tile, segment + 1);
+    const StagedProducts<Scalar> products(team, A.matrix.pattern.columns + tile.first_entry,
+                                          A.matrix.values + tile.first_entry, tile.entries, io.x);
+    while (segment <= tile.rows) {
+      finish(segment, products.sum(begin, end));
+      segment += team.team_size();
+      begin = A.segment_start(tile, segment);
+      end = A.segment_start(tile, segment + 1);
     }
   }
 };
 
-template <class Exec, class Scalar, class Ordinal, class Offset>
+template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
 void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
-                      const Operands<Scalar>& io) {
-  for_each(exec, A.label, A.carries.tiles, [=](Index t) {
-    const MergeTile<Scalar, Ordinal, Offset> work{A, io, t};
-    const auto entries = work.entries();
-    for (int segment = 0; segment <= work.tile.rows; ++segment) work.finish(segment, entries);
-  });
-}
-
-template <class Exec, class Scalar, class Ordinal, class Offset>
-void merge_by_teams(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
-                    const Operands<Scalar>& io) {
-  using Staged = StagedProducts<Scalar, merge_tile_items>;
-  Kokkos::parallel_for(
-      A.label, Staged::policy(exec, A.carries.tiles), KOKKOS_LAMBDA(const Team<Exec>& team) {
-        const MergeTile<Scalar, Ordinal, Offset> work{A, io, team.league_rank()};
-        const Staged products(team, work.entries(), work.tile.entries);
-        Kokkos::parallel_for(Kokkos::TeamThreadRange(team, work.tile.rows + 1),
-                             [&](int segment) { work.finish(segment, products); });
+                      const Reader& x, const Operands<Scalar>& io) {
+  const auto multiply_tile = [=](Index t) {
+    const Operands<Scalar> own = io;  // which no store to y can change
+    const MergeTile<Scalar, Ordinal, Offset> work{A, own, t};
+    const auto& tile = work.tile;
+    const Offset* ends = A.matrix.pattern.offsets + tile.first_row + 1;
+    const auto sum = [&](Index begin, Index end) {
+      return dot(A.matrix.pattern.columns, A.matrix.values, begin, end, x).of[0];
+    };
+    if (tile.rows > 0) work.finish(0, sum(tile.first_entry, ends[0]));
+    for (int r = 1; r < tile.rows; ++r) store(own, tile.first_row + r, sum(ends[r - 1], ends[r]));
+    work.finish(tile.rows, sum(tile.first_entry + A.segment_start(tile, tile.rows),
+                               tile.first_entry + tile.entries));
+  };
+  const Index stride = merge_tile_stride(A.shape.block_threads);
+  for_each_share(
+      exec, A.label, A.tile_starts, A.carries.tiles, A.carries.tiles * stride,
+      [=](Index t) { return t * stride; },
+      [=](Index first, Index end) {
+        for (Index t = first; t < end; ++t) multiply_tile(t);
       });
 }
+
+template <class Scalar, class Ordinal, class Offset>
+struct MergeByTeams {
+  MergePathLayout<Scalar, Ordinal, Offset> A;
+  Operands<Scalar> io;
+
+  template <class Member>
+  KOKKOS_FUNCTION void operator()(const Member& team) const {
+    MergeTile<Scalar, Ordinal, Offset>{A, io, team.league_rank()}.multiply(team);
+  }
+};
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void multiply(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
               const Operands<Scalar>& io) {
   if constexpr (is_host<Exec>) {
-    merge_by_threads(exec, A, io);
+    with_csr_reader<1>(A.matrix.pattern, A.shape.hints, io.x,
+                       [&](const auto& x) { merge_by_threads(exec, A, x, io); });
   } else {
-    merge_by_teams(exec, A, io);
+    Kokkos::parallel_for(
+        A.label, StagedProducts<Scalar>::policy(exec, A.carries.tiles, A.shape.block_threads),
+        MergeByTeams<Scalar, Ordinal, Offset>{A, io});
   }
 }
 

@@ -1,73 +1,67 @@
-// The products of one tile of entries, and sums over ranges of them, in a host and a GPU form.
+// The products of one tile of entries in a team's scratch memory, and sums over ranges of them.
 #pragma once
 
-#include "backends/common/spmv/vectors.hpp"
-#include "core/parallel.hpp"
+#include "backends/common/spmv/products.hpp"
+#include "spmv/generic/blocks.hpp"
 
 namespace quintet::detail::spmv::generic {
 
-template <class Scalar, class Ordinal>
-struct TileEntries {
-  const Ordinal* columns;
-  const Scalar* values;
-  DenseArray<const Scalar> x;
-
-  KOKKOS_INLINE_FUNCTION Scalar product(int i) const {
-    return values[i] * gather<1>(x, columns[i]).of[0];
-  }
-
-  /// The host form: one thread walks the entries.
-  KOKKOS_INLINE_FUNCTION Scalar sum(int begin, int end) const {
-    Scalar total(0);
-    for (int i = begin; i < end; ++i) total += product(i);
-    return total;
-  }
-};
-
-/// The GPU form. A team loads the products side by side and sums them in fixed chunks. Any range is
-/// then a few chunks and two short ends, so no thread is kept long, whatever the width of a warp.
-template <class Scalar, int Capacity>
+/// A team loads the products side by side and sums them in fixed chunks. Any range is then a few
+/// chunks and two short ends, so no thread is kept long, whatever the width of a warp.
+template <class Scalar>
 class StagedProducts {
  public:
+  /// For tiles of up to entries_in_flight entries a thread.
   template <class Exec>
-  static Teams<Exec> policy(const Exec& exec, Index tiles) {
-    return Teams<Exec>(exec, static_cast<int>(tiles), team_size)
-        .set_scratch_size(0, Kokkos::PerTeam(bytes + alignof(Scalar)));
+  static Blocks<Exec> policy(const Exec& exec, Index tiles, int team_size) {
+    return Blocks<Exec>(exec, static_cast<int>(tiles), team_size)
+        .set_scratch_size(0, Kokkos::PerTeam(bytes(team_size) + alignof(Scalar)));
   }
 
   /// Every thread of the team takes part.
   template <class Member, class Ordinal>
-  KOKKOS_INLINE_FUNCTION StagedProducts(const Member& team,
-                                        const TileEntries<Scalar, Ordinal>& entries, int count)
-      : products_(
-            static_cast<Scalar*>(team.team_scratch(0).get_shmem_aligned(+bytes, alignof(Scalar)))),
-        chunk_sums_(products_ + Capacity) {
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count),
-                         [&](int i) { products_[i] = entries.product(i); });
+  KOKKOS_INLINE_FUNCTION StagedProducts(const Member& team, const Ordinal* columns,
+                                        const Scalar* values, int count,
+                                        const DenseArray<const Scalar>& x)
+      : products_(static_cast<Scalar*>(
+            team.team_scratch(0).get_shmem_aligned(bytes(team.team_size()), alignof(Scalar)))),
+        chunk_sums_(products_ + team.team_size() * entries_in_flight) {
+    const int thread = team.team_rank();
+    Scalar loaded[entries_in_flight];
+    load_products<PlainLoads>(loaded, columns, values, thread, team.team_size(), count, x);
+    QUINTET_UNROLL
+    for (int u = 0; u < entries_in_flight; ++u)
+      products_[thread + u * team.team_size()] = loaded[u];
     team.team_barrier();
-    Kokkos::parallel_for(Kokkos::TeamThreadRange(team, count / chunk), [&](int c) {
+    if (thread < count / chunk) {
       // Each thread starts elsewhere in its chunk, to spread them over the memory banks.
       Scalar total(0);
-      for (int i = 0; i < chunk; ++i) total += products_[c * chunk + (c + i) % chunk];
-      chunk_sums_[c] = total;
-    });
+      for (int i = 0; i < chunk; ++i) total += products_[thread * chunk + (thread + i) % chunk];
+      chunk_sums_[thread] = total;
+    }
     team.team_barrier();
   }
 
   KOKKOS_INLINE_FUNCTION Scalar sum(int begin, int end) const {
+    const int first_chunk = (begin + chunk - 1) / chunk;
+    const int end_chunk = end / chunk;
     Scalar total(0);
-    while (begin < end) {
-      const bool whole_chunk = begin % chunk == 0 && begin + chunk <= end;
-      total += whole_chunk ? chunk_sums_[begin / chunk] : products_[begin];
-      begin += whole_chunk ? chunk : 1;
+    if (first_chunk < end_chunk) {
+      for (; begin < first_chunk * chunk; ++begin) total += products_[begin];
+      for (int c = first_chunk; c < end_chunk; ++c) total += chunk_sums_[c];
+      begin = end_chunk * chunk;
     }
+    for (; begin < end; ++begin) total += products_[begin];
     return total;
   }
 
  private:
-  static constexpr int team_size = 128;
   static constexpr int chunk = 16;
-  static constexpr std::size_t bytes = (Capacity + Capacity / chunk) * sizeof(Scalar);
+
+  static KOKKOS_INLINE_FUNCTION std::size_t bytes(int team_size) {
+    const auto capacity = static_cast<std::size_t>(team_size) * entries_in_flight;
+    return (capacity + capacity / chunk) * sizeof(Scalar);
+  }
 
   Scalar* products_;
   Scalar* chunk_sums_;

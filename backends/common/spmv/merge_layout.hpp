@@ -1,0 +1,82 @@
+// Merge-path CSR, after Merrill and Garland. The ends of rows and the entries are merged into one
+// list, which is cut into tiles of equal length.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/common/spmv/layouts.hpp"
+
+namespace quintet::detail::spmv {
+
+/// A tile that would start at most this far into a row starts with the row instead. A matrix with
+/// no longer row then has no row cut.
+inline constexpr int merge_snap_entries = 64;
+
+/// The most rows plus entries in a tile.
+QUINTET_FUNCTION constexpr int merge_tile_items(int block_threads) {
+  return block_threads * entries_in_flight;
+}
+
+/// Leaves each tile room to reach back to the start of a row.
+QUINTET_FUNCTION constexpr Index merge_tile_stride(int block_threads) {
+  return merge_tile_items(block_threads) - merge_snap_entries;
+}
+
+/// The tiles that share the row in which a tile starts.
+struct alignas(8) TileRun {
+  std::int32_t first;
+  std::int32_t last;
+
+  QUINTET_FUNCTION bool is_cut() const { return first < last; }
+  QUINTET_FUNCTION unsigned others() const { return static_cast<unsigned>(last - first); }
+};
+
+/// Finishes cut rows within the launch. Each tile stores its share and then counts itself in, with
+/// release order. The one that finds all the others counted acquires, adds the shares in the tiles'
+/// order and clears the count. Nobody waits, and the sum is the same whichever tile comes last.
+template <class Scalar>
+struct Arrivals {
+  const TileRun* runs;  // null where a second launch adds the carries, or no row is cut
+  Scalar* last_shares;  // tile t's share of a cut row that ends in it
+  unsigned* counts;     // under the run's last tile
+};
+
+template <class Scalar, class Ordinal, class Offset>
+struct MergePathLayout {
+  static constexpr const char* label = "quintet::spmv::merge_path";
+
+  CsrArrays<Scalar, Ordinal, Offset> matrix;
+  const Offset* tile_starts;  // the entry each tile starts at, then the end of the entries
+  Carries<Scalar, Ordinal> carries;
+  Arrivals<Scalar> arrivals;
+  LaunchShape shape;
+
+  /// A tile's entries fall into `rows + 1` segments: one for each row that ends in it, and the
+  /// carry.
+  struct Tile {
+    Index first_row;
+    Index first_entry;
+    int rows;
+    int entries;
+  };
+
+  QUINTET_FUNCTION Tile tile(Index t) const {
+    return {carries.tile_rows[t], tile_starts[t],
+            static_cast<int>(carries.tile_rows[t + 1] - carries.tile_rows[t]),
+            static_cast<int>(tile_starts[t + 1] - tile_starts[t])};
+  }
+
+  /// Where `segment` starts among the tile's entries. Those past the last are empty.
+  QUINTET_FUNCTION int segment_start(const Tile& tile, int segment) const {
+    if (segment == 0) return 0;
+    if (segment > tile.rows) return tile.entries;
+    return static_cast<int>(matrix.pattern.offsets[tile.first_row + segment] - tile.first_entry);
+  }
+
+  /// Where tile `t` keeps its share of the row that `run` cuts.
+  QUINTET_FUNCTION Scalar& share(const TileRun& run, Index t) const {
+    return (t == run.last ? arrivals.last_shares : carries.sums)[t];
+  }
+};
+
+}  // namespace quintet::detail::spmv

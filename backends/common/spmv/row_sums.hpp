@@ -1,0 +1,84 @@
+// The inner loop of the GPU kernels in which threads own rows.
+#pragma once
+
+#include "backends/common/spmv/layouts.hpp"
+#include "backends/common/spmv/sliced_layout.hpp"
+#include "backends/common/spmv/vectors.hpp"
+
+namespace quintet::detail::spmv {
+
+/// Adds `count` slots, at most `Unroll`, from `first` on. Memory latency is what limits a thread,
+/// so it issues all its loads of the matrix, then all its loads of x, and only then uses any of
+/// them.
+template <int Unroll, class Loads, int Count, class Scalar, class ColumnAt>
+QUINTET_FUNCTION void add_slots(Pack<Scalar, Count>& sums, const ColumnAt& column_at,
+                                const Scalar* values, Index pitch, Index first, int count,
+                                const DenseArray<const Scalar>& x) {
+  decltype(column_at(0)) columns[Unroll];
+  Scalar entries[Unroll];
+  QUINTET_UNROLL
+  for (int u = 0; u < Unroll; ++u) {
+    columns[u] = u < count ? column_at(first + u) : no_column;
+    entries[u] = u < count ? Loads::once(values + (first + u) * pitch) : Scalar(0);
+  }
+  Pack<Scalar, Count> gathered[Unroll];
+  QUINTET_UNROLL
+  for (int u = 0; u < Unroll; ++u) {
+    if (columns[u] != no_column) gathered[u] = gather<Count, Loads>(x, columns[u]);
+  }
+  // Padding adds 0 * 0.
+  QUINTET_UNROLL
+  for (int u = 0; u < Unroll; ++u) sums.add_product(entries[u], gathered[u]);
+}
+
+/// Sums values[slot * pitch] * x[column_at(slot)] over slot < width, skipping padding. Each round
+/// waits for memory once, and the last takes up to `LastRound` slots.
+template <int Count, class Loads, int LastRound = entries_in_flight - 1, class Scalar, class Size,
+          class ColumnAt>
+QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const Scalar* values,
+                                              Index pitch, Size width,
+                                              const DenseArray<const Scalar>& x) {
+  Pack<Scalar, Count> sums;
+  Size first = 0;
+  QUINTET_KEEP_LOOP
+  for (; width - first > LastRound; first += entries_in_flight) {
+    add_slots<entries_in_flight, Loads>(sums, column_at, values, pitch, first, entries_in_flight,
+                                        x);
+  }
+  if (first < width) {
+    add_slots<LastRound, Loads>(sums, column_at, values, pitch, first,
+                                static_cast<int>(width - first), x);
+  }
+  return sums;
+}
+
+// A thread to a row of a padded format. Threads past the last row do nothing.
+
+template <int Count, class Loads, class Scalar, class Ordinal>
+QUINTET_FUNCTION void multiply_row(const EllLayout<Scalar, Ordinal>& A, Index row,
+                                   const Operands<Scalar>& io) {
+  if (row >= A.pattern.rows) return;
+  const auto place = A.pattern.locate(row);
+  const Index pitch = A.pattern.pitch;
+  const Ordinal* columns = A.pattern.columns + place.start;
+  const auto column_at = [&](Index slot) { return Loads::once(columns + slot * pitch); };
+  store(io, row,
+        row_sums<Count, Loads>(column_at, A.values + place.start, pitch, place.width, io.x));
+}
+
+template <int Count, class Loads, class Scalar, class Ordinal>
+QUINTET_FUNCTION void multiply_row(const SlicedLayout<Scalar, Ordinal>& A, Index position,
+                                   const Operands<Scalar>& io) {
+  if (position >= A.pattern.rows) return;
+  const SlicedRow at = A.pattern.locate(position);
+  const Scalar* values = A.values + at.first_value();
+  // One vector leaves the registers for a longer last round, which spares short rows a whole one.
+  constexpr int last_round = Count == 1 ? entries_in_flight + 1 : entries_in_flight - 1;
+  Pack<Scalar, Count> sums;
+  with_columns<Ordinal, Loads>(at, [&](const auto& column_at) {
+    sums = row_sums<Count, Loads, last_round>(column_at, values, slice_rows, at.slice.width, io.x);
+  });
+  store(io, at.row, sums);
+}
+
+}  // namespace quintet::detail::spmv

@@ -1,0 +1,36 @@
+// CSR-vector: a group of 1 to 32 lanes strides along each row, then sums by shuffles.
+#pragma once
+
+#include "backends/common/spmv/row_sums.hpp"
+#include "backends/cuda/common/loads.cuh"
+#include "backends/cuda/common/warp.cuh"
+
+namespace quintet::detail::cuda_backend {
+
+template <int Count, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void multiply_csr_row(
+    const spmv::CsrVectorLayout<Scalar, Ordinal, Offset>& A, Index thread,
+    const Operands<Scalar>& io) {
+  const auto& pattern = A.matrix.pattern;
+  const int lanes = A.lanes;
+  const int lane_bits = __ffs(lanes) - 1;
+  const Index row = thread >> lane_bits;
+  const int lane = lane_id() & (lanes - 1);
+
+  // Threads past the last row stay for the shuffles.
+  spmv::Pack<Scalar, Count> sums;
+  if (row < pattern.rows) {
+    const Index first = Index{pattern.offsets[row]} + lane;
+    const auto steps =
+        static_cast<Offset>((pattern.offsets[row + 1] - first + lanes - 1) >> lane_bits);
+    const Ordinal* columns = pattern.columns + first;
+    const auto column_at = [&](Index step) { return CachedLoads::once(columns + step * lanes); };
+    sums =
+        spmv::row_sums<Count, CachedLoads>(column_at, A.matrix.values + first, lanes, steps, io.x);
+  }
+  QUINTET_UNROLL
+  for (int v = 0; v < Count; ++v) sums.of[v] = group_sum(sums.of[v], lanes);
+  if (row < pattern.rows && lane == 0) spmv::store(io, row, sums);
+}
+
+}  // namespace quintet::detail::cuda_backend

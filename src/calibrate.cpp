@@ -1,0 +1,33 @@
+// Calibration stands above the families, and runs the experiments of each.
+#include <quintet/config.hpp>
+#include <quintet/model.hpp>
+
+#include "core/profiling.hpp"
+#include "instances.hpp"
+#include "spmv/calibration.hpp"
+
+namespace quintet {
+namespace {
+
+/// The nearest to double that is compiled. The model allows for other types by their size.
+using Scalar = std::conditional_t<
+    QUINTET_ENABLE_DOUBLE, double,
+    std::conditional_t<
+        QUINTET_ENABLE_FLOAT, float,
+        Kokkos::complex<std::conditional_t<QUINTET_ENABLE_COMPLEX_FLOAT, float, double>>>>;
+
+}  // namespace
+
+template <class Exec>
+Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
+  using namespace detail;
+  const Region region("quintet::model::calibrate");
+  return model::run_calibration(model::derive_profile(Device<Exec>::properties(exec)),
+                                spmv::experiments<Scalar>(exec), options);
+}
+
+#define QUINTET_INSTANTIATE(Exec) \
+  template Calibration calibrate(const Exec&, const CalibrationOptions&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
+
+}  // namespace quintet

@@ -1,0 +1,96 @@
+#include "model/rank.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <quintet/error.hpp>
+#include <set>
+
+namespace quintet::detail::model {
+namespace {
+
+void sort_ranking(Ranking& ranking, const Goal& goal) {
+  const auto order_of = [&](const Prediction& p) {
+    const double call = p.measured_seconds.value_or(p.seconds);
+    return std::tuple(!p.fits_memory, !p.measured_seconds,
+                      p.setup_seconds + static_cast<double>(goal.calls) * call);
+  };
+  std::stable_sort(ranking.begin(), ranking.end(), [&](const Ranked& a, const Ranked& b) {
+    return order_of(a.prediction) < order_of(b.prediction);
+  });
+}
+
+[[noreturn]] void refuse_all(const Ranking& ranking, std::size_t limit) {
+  const auto smallest = std::min_element(
+      ranking.begin(), ranking.end(),
+      [](const Ranked& a, const Ranked& b) { return a.prediction.bytes < b.prediction.bytes; });
+  throw OutOfMemoryError("memory_limit is ", limit, " bytes, but the smallest candidate, ",
+                         smallest->prediction.candidate, ", needs at least ",
+                         smallest->prediction.bytes);
+}
+
+}  // namespace
+
+Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candidates,
+             const Goal& goal) {
+  Ranking ranking;
+  ranking.reserve(candidates.size());
+  for (const Candidate& candidate : candidates) {
+    const std::size_t bytes = goal.bytes_held + candidate.bytes;
+    ranking.push_back({ranking.size(),
+                       {.candidate = candidate.full_name(),
+                        .seconds = predict(profile, candidate.call),
+                        .setup_seconds = predict(profile, candidate.setup),
+                        .bytes = bytes,
+                        .fits_memory = bytes <= goal.memory_limit.value_or(bytes)}});
+  }
+  sort_ranking(ranking, goal);
+  if (goal.memory_limit && !ranking.front().prediction.fits_memory) {
+    refuse_all(ranking, *goal.memory_limit);
+  }
+  return ranking;
+}
+
+std::vector<std::size_t> shortlist(const Ranking& ranking,
+                                   const std::vector<Candidate>& candidates) {
+  constexpr std::size_t most_timed = 8;
+  constexpr int most_of_a_name = 2;
+  constexpr double hopeless_ratio = 2;  // well beyond the model's error
+  std::vector<std::size_t> places;
+  std::map<std::string_view, int> taken;
+  for (std::size_t place = 0; place < ranking.size() && places.size() < most_timed; ++place) {
+    const Prediction& prediction = ranking[place].prediction;
+    if (prediction.fits_memory &&
+        prediction.seconds <= hopeless_ratio * ranking.front().prediction.seconds &&
+        ++taken[candidates[ranking[place].index].name] <= most_of_a_name) {
+      places.push_back(place);
+    }
+  }
+  return places;
+}
+
+void rank_by_timing(Ranking& ranking, const std::vector<Candidate>& candidates, const Goal& goal,
+                    const std::function<double(std::size_t)>& seconds_of) {
+  for (const std::size_t place : shortlist(ranking, candidates)) {
+    ranking[place].prediction.measured_seconds = seconds_of(ranking[place].index);
+  }
+  sort_ranking(ranking, goal);
+}
+
+std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candidate>& candidates) {
+  std::vector<Prediction> shown;
+  std::set<std::string_view> names;
+  for (const Ranked& ranked : ranking) {
+    const bool is_new = names.insert(candidates[ranked.index].name).second;
+    if (is_new || ranked.prediction.measured_seconds) shown.push_back(ranked.prediction);
+  }
+  return shown;
+}
+
+std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_seconds) {
+  constexpr double as_good_as_never = 1e15;
+  if (saving_seconds <= 0 || cost_seconds / saving_seconds > as_good_as_never) return std::nullopt;
+  return static_cast<std::int64_t>(std::ceil(cost_seconds / saving_seconds));
+}
+
+}  // namespace quintet::detail::model

@@ -1,0 +1,57 @@
+// From a family's candidates to a choice, by prediction or by timing.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/predict.hpp"
+
+namespace quintet::detail::model {
+
+struct Candidate {
+  std::string name;
+  std::string launch_shape;  // what sets it apart from others of its name, if anything
+  std::vector<Work> call;
+  std::vector<Work> setup = {};
+  std::size_t bytes = 0;  // that it holds
+
+  std::string full_name() const { return launch_shape.empty() ? name : name + ' ' + launch_shape; }
+};
+
+struct Goal {
+  std::int64_t calls = 1;
+  std::optional<std::size_t> memory_limit = std::nullopt;
+  std::size_t bytes_held = 0;  // of that limit, whichever candidate is chosen
+};
+
+struct Ranked {
+  std::size_t index;  // among the candidates as they were given
+  Prediction prediction;
+};
+
+using Ranking = std::vector<Ranked>;
+
+/// Orders at least one candidate by the time of set-up plus the calls, with those that need too
+/// much memory last. Ties keep their order. Throws OutOfMemoryError if none fits.
+Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candidates,
+             const Goal& goal);
+
+/// The best few, which are worth timing: their places in the ranking.
+std::vector<std::size_t> shortlist(const Ranking& ranking,
+                                   const std::vector<Candidate>& candidates);
+
+/// Times the shortlist and moves it to the front, the fastest first. `seconds_of` takes the index
+/// of a candidate and times one call.
+void rank_by_timing(Ranking& ranking, const std::vector<Candidate>& candidates, const Goal& goal,
+                    const std::function<double(std::size_t)>& seconds_of);
+
+/// The ranking for a reader: of each name the best launch shape, and any that were timed.
+std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candidate>& candidates);
+
+/// The calls that save `cost_seconds`, if each saves anything.
+std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_seconds);
+
+}  // namespace quintet::detail::model

@@ -1,0 +1,78 @@
+#include <quintet/error.hpp>
+#include <quintet/tuning.hpp>
+
+#include "io/line_reader.hpp"
+#include "io/output_file.hpp"
+#include "model/json_file.hpp"
+#include "model/tuning_table.hpp"
+
+namespace quintet {
+namespace detail::model {
+namespace {
+
+constexpr FileKind tuning_file = {"tuning", 1};
+
+SavedSetting read_setting(const Json& json) {
+  SavedSetting setting = {text_member(json, "algorithm")};
+  for (const auto& parameter : member(json, "parameters", Json::value_t::object).items()) {
+    if (!parameter.value().is_number_integer()) {
+      throw ArgumentError("the parameter ", io::quote(parameter.key()), " should be an integer");
+    }
+    setting.parameters[parameter.key()] = parameter.value().get<std::int64_t>();
+  }
+  return setting;
+}
+
+void read_entry(const Json& json, TuningTable& table) {
+  const TuningKey key = {text_member(json, "operation"), text_member(json, "device"),
+                         text_member(json, "problem")};
+  if (table.find(key)) throw ArgumentError("it has two entries for '", key.problem, "'");
+  TuningEntry entry = {{}, number_member(json, "seconds")};
+  for (const Json& setting : member(json, "choice", Json::value_t::array)) {
+    entry.choice.push_back(read_setting(setting));
+  }
+  if (entry.choice.empty()) throw ArgumentError("its choice for '", key.problem, "' is empty");
+  table.set(key, entry);
+}
+
+nlohmann::ordered_json to_json(const TuningTable::Entries& entries) {
+  auto all = nlohmann::ordered_json::array();
+  for (const auto& [key, entry] : entries) {
+    auto choice = nlohmann::ordered_json::array();
+    for (const SavedSetting& setting : entry.choice) {
+      choice.push_back({{"algorithm", setting.algorithm}, {"parameters", setting.parameters}});
+    }
+    all.push_back({{"operation", key.operation},
+                   {"device", key.device},
+                   {"problem", key.problem},
+                   {"seconds", entry.seconds},
+                   {"choice", choice}});
+  }
+  return all;
+}
+
+}  // namespace
+}  // namespace detail::model
+
+Tuning::Tuning() : table_(std::make_shared<detail::model::TuningTable>()) {}
+
+std::size_t Tuning::size() const { return table_->entries().size(); }
+
+Tuning load_tuning(const std::filesystem::path& path) {
+  using namespace detail::model;
+  const Tuning tuning;
+  tuning.table().source = path.string();
+  read_entries(read_text(path, tuning_file), path.string(), tuning_file,
+               [&](const Json& entry) { read_entry(entry, tuning.table()); });
+  return tuning;
+}
+
+void save(const std::filesystem::path& path, const Tuning& tuning) {
+  using namespace detail::model;
+  TuningTable::Entries entries = tuning.table().entries();
+  if (detail::io::holds_data(path)) entries.merge(load_tuning(path).table().entries());
+  detail::io::replace_file(
+      path, [&](std::ostream& out) { write_entries(out, tuning_file, to_json(entries)); });
+}
+
+}  // namespace quintet

@@ -1,0 +1,101 @@
+// A choice as a tuning file keeps it. A parameter that is left out is zero.
+#include <algorithm>
+#include <quintet/error.hpp>
+
+#include "backends/common/spmv/partitioned_layout.hpp"
+#include "io/line_reader.hpp"
+#include "spmv/model/choice.hpp"
+
+namespace quintet::detail::spmv {
+namespace {
+
+model::SavedSetting save_setting(const Setting& setting, Index first_row) {
+  model::SavedSetting saved = {std::string(to_string(setting.algorithm)),
+                               {{"first_row", first_row},
+                                {"lanes_per_row", setting.lanes > 1 ? setting.lanes : 0},
+                                {"sorted", setting.sorted},
+                                {"one_launch", setting.one_launch},
+                                {"panels", setting.panels > 1 ? setting.panels : 0},
+                                {"block_threads", setting.block_threads}}};
+  std::erase_if(saved.parameters, [](const auto& parameter) { return parameter.second == 0; });
+  return saved;
+}
+
+SpmvAlgorithm algorithm_named(const std::string& name) {
+  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
+    if (to_string(algorithm) == name) return algorithm;
+  }
+  throw ArgumentError("there is no algorithm ", io::quote(name));
+}
+
+Part load_setting(model::SavedSetting saved, Index rows) {
+  const auto take = [&](const char* name) {
+    const auto found = saved.parameters.extract(name);
+    return found ? found.mapped() : 0;
+  };
+  const SpmvAlgorithm algorithm = algorithm_named(saved.algorithm);
+  const Index lanes = take("lanes_per_row");
+  const Index block_threads = take("block_threads");
+  const Index panels = take("panels");
+  require_parameters(lanes, block_threads, panels);
+  if ((panels != 0) != (algorithm == SpmvAlgorithm::column_panels)) {
+    throw ArgumentError("", saved.algorithm, " cannot have ", panels, " panels");
+  }
+  const Part part = {take("first_row"),
+                     rows,
+                     {.algorithm = algorithm,
+                      .lanes = std::max(static_cast<int>(lanes), 1),
+                      .sorted = take("sorted") != 0,
+                      .one_launch = take("one_launch") != 0,
+                      .panels = std::max(static_cast<int>(panels), 1),
+                      .block_threads = static_cast<int>(block_threads)}};
+  if (!saved.parameters.empty()) {
+    throw ArgumentError("there is no parameter ", io::quote(saved.parameters.begin()->first));
+  }
+  return part;
+}
+
+void require_next_part(const Choice& choice, const Part& part, const Features& features) {
+  const bool follows =
+      choice.parts.empty() ? part.first_row == 0 : part.first_row > choice.parts.back().first_row;
+  if (!follows || part.first_row >= features.rows || part.first_row % features.strip_rows != 0) {
+    throw ArgumentError("a partition starts at row ", part.first_row,
+                        ", but the starts must rise from 0 in multiples of ", features.strip_rows,
+                        " below ", features.rows);
+  }
+  const Setting& setting = part.setting;
+  if (!runs_from_csr(setting.algorithm) && setting.algorithm != SpmvAlgorithm::sliced_ell) {
+    throw ArgumentError("a partition cannot be in ", to_string(setting.algorithm));
+  }
+  const bool adds_launch = setting.algorithm == SpmvAlgorithm::merge_path && !setting.one_launch;
+  if (choice.setting.one_launch &&
+      (adds_launch || setting.block_threads != choice.setting.block_threads)) {
+    throw ArgumentError("the partition from row ", part.first_row, " cannot share the launch");
+  }
+}
+
+}  // namespace
+
+std::vector<model::SavedSetting> to_saved(const Choice& choice) {
+  std::vector saved = {save_setting(choice.setting, 0)};
+  for (const Part& part : choice.parts) saved.push_back(save_setting(part.setting, part.first_row));
+  return saved;
+}
+
+Choice from_saved(const std::vector<model::SavedSetting>& saved, const Features& features) {
+  Choice choice = {load_setting(saved.front(), features.rows).setting};
+  const Index parts = std::ssize(saved) - 1;
+  if ((parts > 0) != (choice.setting.algorithm == SpmvAlgorithm::partitioned) ||
+      parts > max_partitions) {
+    throw ArgumentError("", saved.front().algorithm, " cannot have ", parts, " partitions");
+  }
+  for (auto next = saved.begin() + 1; next != saved.end(); ++next) {
+    const Part part = load_setting(*next, features.rows);
+    require_next_part(choice, part, features);
+    if (!choice.parts.empty()) choice.parts.back().end_row = part.first_row;
+    choice.parts.push_back(part);
+  }
+  return choice;
+}
+
+}  // namespace quintet::detail::spmv
