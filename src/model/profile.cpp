@@ -39,6 +39,7 @@ const DeviceProfile* profile_named(const std::vector<DeviceProfile>& profiles,
 
 DeviceProfile shipped_or_derived(const DeviceProperties& device) {
   // A virtual machine hides its processor's model, so only a GPU is known by its name.
+  if (!device.is_gpu) return derive_profile(device);
   DeviceProfile shipped = profile_of(gpu_reference);
   return shipped.device == device.name ? shipped : derive_profile(device);
 }
