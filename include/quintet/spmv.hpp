@@ -6,12 +6,19 @@
 
 #include <memory>
 #include <quintet/detail/canonical.hpp>
-#include <quintet/detail/spmv_engine.hpp>
+#include <quintet/detail/engine.hpp>
 #include <quintet/matrix.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spmv_options.hpp>
 
 namespace quintet {
+namespace detail {
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
+               const Operands<Scalar>& operands, const SpmvOptions& options);
+
+}  // namespace detail
 
 /// A matrix analysed and converted for repeated products. Movable, not copyable.
 ///
@@ -20,8 +27,7 @@ namespace quintet {
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpmvPlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
-  using Engine = detail::SpmvEngine<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
-                                    detail::CanonicalIndex<Offset>>;
+  using Arrays = detail::CanonicalArrays<Scalar, Ordinal, Offset>;
 
  public:
   /// An empty plan, to be assigned later.
@@ -30,7 +36,7 @@ class SpmvPlan {
   /// Checks A's structure, chooses a format and converts to it. Waits for `exec`.
   template <SparseMatrix Matrix>
   SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
-      : engine_(exec, arrays_of(A), std::make_shared<const Matrix>(A), options) {}
+      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A), options) {}
 
   /// Builds what products with `op` need. The first such product does so otherwise.
   void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
@@ -39,7 +45,7 @@ class SpmvPlan {
   template <DenseView X, DenseView Y>
   void apply(const Exec& exec, Op op, const Scalar& alpha, const X& x, const Scalar& beta,
              const Y& y) const {
-    engine_.apply(exec, op, detail::canonical_operands<Exec>(alpha, x, beta, y));
+    engine_.run(exec, op, detail::canonical_operands<Exec>(alpha, x, beta, y));
   }
 
   template <DenseView X, DenseView Y>
@@ -53,28 +59,20 @@ class SpmvPlan {
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     engine_.mark_stale();
-    engine_.update_values(exec, arrays_of(A), std::make_shared<const Matrix>(A));
+    engine_.update_values(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A));
   }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, arrays_of(A));
+    engine_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
   }
 
   /// What was chosen for `op`, which must have been prepared.
   Report report(Op op = Op::none) const { return engine_.report(op); }
 
  private:
-  template <class Matrix>
-  static typename Engine::Matrix arrays_of(const Matrix& A) {
-    static_assert(
-        std::is_same_v<decltype(detail::canonical_matrix<Exec>(A)), typename Engine::Matrix>,
-        "quintet: the matrix must have the plan's scalar type and index sizes");
-    return detail::canonical_matrix<Exec>(A);
-  }
-
-  Engine engine_;
+  detail::Engine<SpmvOptions, detail::Operands<Scalar>, Exec, Arrays> engine_;
 };
 
 template <class Exec, class Matrix>

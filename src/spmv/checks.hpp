@@ -3,8 +3,7 @@
 
 #include <quintet/error.hpp>
 
-#include "core/aliasing.hpp"
-#include "core/device.hpp"
+#include "core/operands.hpp"
 #include "spmv/options.hpp"
 
 namespace quintet::detail::spmv {
@@ -20,21 +19,7 @@ void require_operands(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, 
                      " needs x of ", inputs, " rows and y of ", outputs, ", but x has ", io.x.rows,
                      " and y has ", io.y.rows);
   }
-  if (io.x.cols != io.y.cols) {
-    throw ShapeError("x holds ", io.x.cols, " vectors, but y holds ", io.y.cols);
-  }
-
-  const Footprint y = footprint(io.y);
-  if (overlap(y, footprint(io.x))) {
-    throw AliasError("x at ", io.x.data, " and y at ", io.y.data, " share memory");
-  }
-  if (overlap(y, A)) throw AliasError("y at ", io.y.data, " shares memory with the matrix");
-  if (overlaps_itself(y)) {
-    throw AliasError("elements of y share memory: its strides are ", io.y.row_stride, " and ",
-                     io.y.col_stride);
-  }
-  require_on_device(exec, io.x, "x");
-  require_on_device(exec, io.y, "y");
+  require_vectors(exec, A, {io.x, "x"}, {io.y, "y"}, InPlace::refused);
 }
 
 }  // namespace quintet::detail::spmv

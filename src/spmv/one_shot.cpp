@@ -1,4 +1,4 @@
-#include <quintet/detail/spmv_engine.hpp>
+#include <quintet/spmv.hpp>
 
 #include "core/profiling.hpp"
 #include "instances.hpp"

@@ -125,6 +125,16 @@ auto canonical_matrix(const Matrix& A) {
   return arrays;
 }
 
+template <class Scalar, class Ordinal, class Offset>
+using CanonicalArrays = CsrArrays<Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
+
+template <class Exec, class Arrays, class Matrix>
+Arrays matrix_for_plan(const Matrix& A) {
+  static_assert(std::is_same_v<decltype(canonical_matrix<Exec>(A)), Arrays>,
+                "quintet: the matrix must have the plan's scalar type and index sizes");
+  return canonical_matrix<Exec>(A);
+}
+
 /// `Element` is the matrix's scalar type, const for an input.
 template <class Exec, class Element, class View>
 DenseArray<Element> canonical_dense(const View& view) {

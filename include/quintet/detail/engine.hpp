@@ -1,0 +1,38 @@
+// The compiled side of a plan for one matrix.
+#pragma once
+
+#include <memory>
+#include <quintet/detail/arrays.hpp>
+#include <quintet/report.hpp>
+
+namespace quintet::detail {
+
+/// `Options` tells the families apart. `Vectors` holds the dense operands of one call.
+template <class Options, class Vectors, class Exec, class Matrix>
+class Engine {
+ public:
+  /// Whatever keeps a matrix's arrays alive.
+  using Owner = std::shared_ptr<const void>;
+
+  Engine() noexcept;
+  Engine(const Exec& exec, const Matrix& A, const Owner& owner, const Options& options);
+  Engine(Engine&& other) noexcept;
+  Engine& operator=(Engine&& other) noexcept;
+  ~Engine();
+
+  void prepare(const Exec& exec, Op op);
+  void run(const Exec& exec, Op op, const Vectors& vectors) const;
+  /// Makes the plan refuse to run until update_values has succeeded.
+  void mark_stale();
+  void update_values(const Exec& exec, const Matrix& A, const Owner& owner);
+  void validate(const Exec& exec, const Matrix& A) const;
+  Report report(Op op) const;
+
+ private:
+  struct State;
+  State& state() const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace quintet::detail
