@@ -1,17 +1,19 @@
 find_package(benchmark CONFIG REQUIRED)
 
-add_executable(quintet_perf copy.cpp harness.cpp inputs.cpp main.cpp spmv.cpp spmv_summary.cpp)
+add_executable(quintet_perf
+  copy.cpp harness.cpp inputs.cpp main.cpp model_summary.cpp operation.cpp pcg.cpp
+  spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
 target_link_libraries(quintet_perf PRIVATE quintet::quintet quintet_inputs benchmark::benchmark)
 quintet_enable_warnings(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
-  target_sources(quintet_perf PRIVATE spmv_cusparse.cpp)
+  target_sources(quintet_perf PRIVATE spmv_cusparse.cpp sptrsv_cusparse.cpp)
   target_link_libraries(quintet_perf PRIVATE CUDA::cusparse)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_CUSPARSE)
 endif()
 if(TARGET quintet::kokkos_kernels)
-  target_sources(quintet_perf PRIVATE spmv_kokkos_kernels.cpp)
+  target_sources(quintet_perf PRIVATE spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
   target_link_libraries(quintet_perf PRIVATE quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
 endif()
@@ -19,7 +21,7 @@ endif()
 if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf --benchmark_filter=^spmv --benchmark_min_time=0.001)
+    COMMAND quintet_perf "--benchmark_filter=^(sp|pcg)" --benchmark_min_time=0.001)
   set_tests_properties(perf_checks_every_result PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8" TIMEOUT 600)
 endif()

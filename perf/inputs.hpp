@@ -12,6 +12,9 @@ struct Input {
   std::filesystem::path file = {};  // empty for a generator
 
   HostMatrix load() const;
+  bool is_stencil() const {
+    return file.empty() && (name.starts_with("grid") || name.starts_with("fem"));
+  }
 };
 
 /// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set

@@ -3,15 +3,19 @@
 #include <string>
 #include <vector>
 
+#include "pcg.hpp"
 #include "spmv.hpp"
+#include "sptrsv.hpp"
 
 int main(int argc, char** argv) {
   namespace perf = quintet::perf;
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
-  // Defaults go first, so that the caller's own flags win. Forced algorithms run only on request.
+  // Defaults go first, so that the caller's own flags win. Forced algorithms and PCG run on
+  // request.
   std::string filter =
-      "--benchmark_filter=/(quintet|quintet_generic|cusparse_.*|kokkos_kernels.*|device)$";
+      "--benchmark_filter=^(copy|sp).*/"
+      "(quintet|quintet_generic|cusparse_.*|kokkos_kernels.*|device)$";
   std::string min_time = "--benchmark_min_time=0.1";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
@@ -24,11 +28,20 @@ int main(int argc, char** argv) {
   benchmark::AddCustomContext("concurrency", std::to_string(exec.concurrency()));
   const std::vector<perf::Input> inputs = perf::selected_inputs();
   perf::add_copy_benchmark();
-  perf::add_spmv_benchmarks(inputs);
+  const perf::Operation spmv = perf::spmv_operation();
+  const perf::Operation sptrsv = perf::sptrsv_operation();
+  const perf::Operation pcg = perf::pcg_operation();
+  for (const perf::Input& input : inputs) {
+    perf::add_benchmarks(spmv, input);
+    perf::add_benchmarks(sptrsv, input);
+    if (input.is_stencil()) perf::add_benchmarks(pcg, input);
+  }
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 
   perf::print_spmv_summary(std::cerr, inputs);
-  perf::release_spmv_input();
+  perf::print_sptrsv_summary(std::cerr, inputs);
+  perf::print_pcg_summary(std::cerr, inputs);
+  perf::release_input();
   return perf::any_failed() ? 1 : 0;
 }

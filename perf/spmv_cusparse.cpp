@@ -1,60 +1,35 @@
 // cuSPARSE at its best: each algorithm with its buffer allocated and its preprocessing done.
-#include <cusparse.h>
-
 #include <algorithm>
 #include <limits>
 #include <memory>
 #include <quintet/io.hpp>
 
+#include "cusparse.hpp"
 #include "spmv.hpp"
 
 namespace quintet::perf {
 namespace {
 
-void check(cusparseStatus_t status) {
-  if (status != CUSPARSE_STATUS_SUCCESS) throw Error("cuSPARSE: ", cusparseGetErrorString(status));
-}
-
-cusparseHandle_t handle() {
-  static const cusparseHandle_t shared = [] {
-    cusparseHandle_t created = nullptr;
-    check(cusparseCreate(&created));
-    check(cusparseSetStream(created, Exec().cuda_stream()));
-    return created;
-  }();
-  return shared;
-}
-
-template <class Scalar>
-constexpr cudaDataType data_type = std::is_same_v<Scalar, double> ? CUDA_R_64F : CUDA_C_64F;
-
 template <class Scalar>
 class CusparseProduct {
  public:
   /// Takes over `matrix`, whose arrays `arrays` keeps alive.
-  CusparseProduct(const SpmvProblem<Scalar>& problem, cusparseSpMatDescr_t matrix,
+  CusparseProduct(const Problem<Scalar>& problem, cusparseSpMatDescr_t matrix,
                   cusparseSpMVAlg_t algorithm, std::shared_ptr<void> arrays = nullptr)
       : arrays_(std::move(arrays)),
         matrix_(matrix, cusparseDestroySpMat),
-        x_(describe(problem.x)),
-        y_(describe(problem.y)),
+        x_(describe(problem.in)),
+        y_(describe(problem.out)),
         algorithm_(algorithm) {
     std::size_t bytes = 0;
     call(cusparseSpMV_bufferSize, &bytes);
-    buffer_ = Kokkos::View<char*>(Kokkos::view_alloc(Kokkos::WithoutInitializing, "buffer"), bytes);
+    buffer_ = make_buffer(bytes);
     call(cusparseSpMV_preprocess, buffer_.data());
   }
 
   void operator()() const { call(cusparseSpMV, buffer_.data()); }
 
  private:
-  static std::shared_ptr<cusparseDnVecDescr> describe(const Kokkos::View<Scalar*>& vector) {
-    cusparseDnVecDescr_t descriptor = nullptr;
-    check(cusparseCreateDnVec(&descriptor, static_cast<std::int64_t>(vector.size()), vector.data(),
-                              data_type<Scalar>));
-    return {descriptor, cusparseDestroyDnVec};
-  }
-
   template <class Function, class Last>
   void call(Function function, Last last) const {
     const Scalar one = 1;
@@ -70,16 +45,6 @@ class CusparseProduct {
   cusparseSpMVAlg_t algorithm_;
   Kokkos::View<char*> buffer_;
 };
-
-template <class Scalar>
-Call csr_product(const SpmvProblem<Scalar>& problem, cusparseSpMVAlg_t algorithm) {
-  const auto& A = problem.A;
-  cusparseSpMatDescr_t matrix = nullptr;
-  check(cusparseCreateCsr(&matrix, A.rows(), A.cols(), A.nnz(), A.row_offsets().data(),
-                          A.columns().data(), A.values().data(), CUSPARSE_INDEX_32I,
-                          CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<Scalar>));
-  return CusparseProduct<Scalar>(problem, matrix, algorithm);
-}
 
 /// cuSPARSE has no conversion to its sliced ELL, so this one is made on the host.
 template <class Scalar>
@@ -125,7 +90,7 @@ struct SlicedArrays {
 };
 
 template <class Scalar>
-Call sliced_product(const SpmvProblem<Scalar>& problem) {
+Call sliced_product(const Problem<Scalar>& problem) {
   const auto& A = problem.A;
   const auto sliced = std::make_shared<SlicedArrays<Scalar>>(*problem.host_A);
   cusparseSpMatDescr_t matrix = nullptr;
@@ -138,13 +103,15 @@ Call sliced_product(const SpmvProblem<Scalar>& problem) {
 
 }  // namespace
 
-void add_cusparse(std::vector<SpmvImplementation>& all) {
-  all.emplace_back("cusparse_csr_alg1", [](const auto& problem) {
-    return csr_product(problem, CUSPARSE_SPMV_CSR_ALG1);
-  });
-  all.emplace_back("cusparse_csr_alg2", [](const auto& problem) {
-    return csr_product(problem, CUSPARSE_SPMV_CSR_ALG2);
-  });
+void add_cusparse_products(std::vector<Implementation>& all) {
+  const auto add_csr = [&](const char* name, cusparseSpMVAlg_t algorithm) {
+    all.emplace_back(name, [=](const auto& problem) -> Call {
+      return CusparseProduct(problem, describe_csr(problem), algorithm);
+    });
+    all.back().times_plan = true;
+  };
+  add_csr("cusparse_csr_alg1", CUSPARSE_SPMV_CSR_ALG1);
+  add_csr("cusparse_csr_alg2", CUSPARSE_SPMV_CSR_ALG2);
   all.emplace_back("cusparse_sell", [](const auto& problem) { return sliced_product(problem); });
 }
 

@@ -11,7 +11,7 @@ template <class Scalar>
 using Crs = KokkosSparse::CrsMatrix<Scalar, int, Exec::device_type, void, int>;
 
 template <class Scalar>
-Crs<Scalar> as_crs(const SpmvProblem<Scalar>& problem) {
+Crs<Scalar> as_crs(const Problem<Scalar>& problem) {
   const auto& A = problem.A;
   return Crs<Scalar>("A", static_cast<int>(A.rows()), static_cast<int>(A.cols()),
                      static_cast<int>(A.nnz()), A.values(), A.row_offsets(), A.columns());
@@ -22,17 +22,16 @@ Crs<Scalar> as_crs(const SpmvProblem<Scalar>& problem) {
 #if __has_include(<KokkosSparse_spmv_handle.hpp>)
 
 template <class Scalar>
-Call product_with_handle(const SpmvProblem<Scalar>& problem,
-                         KokkosSparse::SPMVAlgorithm algorithm) {
+Call product_with_handle(const Problem<Scalar>& problem, KokkosSparse::SPMVAlgorithm algorithm) {
   using Vector = Kokkos::View<Scalar*>;
   using Handle = KokkosSparse::SPMVHandle<Exec, Crs<Scalar>, Vector, Vector>;
-  return
-      [problem, exec = Exec(), A = as_crs(problem), handle = std::make_shared<Handle>(algorithm)] {
-        KokkosSparse::spmv(exec, handle.get(), "N", Scalar(1), A, problem.x, Scalar(0), problem.y);
-      };
+  return [problem, exec = Exec(), A = as_crs(problem),
+          handle = std::make_shared<Handle>(algorithm)] {
+    KokkosSparse::spmv(exec, handle.get(), "N", Scalar(1), A, problem.in, Scalar(0), problem.out);
+  };
 }
 
-void add_kokkos_kernels(std::vector<SpmvImplementation>& all) {
+void add_kokkos_kernels_products(std::vector<Implementation>& all) {
   all.emplace_back("kokkos_kernels", [](const auto& problem) {
     return product_with_handle(problem, KokkosSparse::SPMV_DEFAULT);
   });
@@ -43,10 +42,10 @@ void add_kokkos_kernels(std::vector<SpmvImplementation>& all) {
 
 #else
 
-void add_kokkos_kernels(std::vector<SpmvImplementation>& all) {
-  all.emplace_back("kokkos_kernels", []<class Scalar>(const SpmvProblem<Scalar>& problem) -> Call {
+void add_kokkos_kernels_products(std::vector<Implementation>& all) {
+  all.emplace_back("kokkos_kernels", []<class Scalar>(const Problem<Scalar>& problem) -> Call {
     return [problem, A = as_crs(problem)] {
-      KokkosSparse::spmv("N", Scalar(1), A, problem.x, Scalar(0), problem.y);
+      KokkosSparse::spmv("N", Scalar(1), A, problem.in, Scalar(0), problem.out);
     };
   });
 }

@@ -40,11 +40,13 @@ inline void print_cell(std::ostream& out, double value, int decimals) {
 /// Of the ratios that are not missing.
 class Means {
  public:
-  void add(double ratio) {
-    if (std::isnan(ratio)) return;
+  /// Returns the ratio.
+  double add(double ratio) {
+    if (std::isnan(ratio)) return ratio;
     ++count_;
     sum_ += ratio;
     log_sum_ += std::log(ratio);
+    return ratio;
   }
 
   int count() const { return count_; }

@@ -7,6 +7,7 @@
 #include <quintet/error.hpp>
 #include <random>
 #include <sstream>
+#include <utility>
 
 namespace quintet::reference {
 
@@ -43,6 +44,36 @@ HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed
 
 HostArray random_array(std::int64_t rows, std::int64_t cols, bool is_complex, std::uint64_t seed) {
   return {rows, cols, random_values(rows * cols, is_complex, seed)};
+}
+
+HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper) {
+  std::vector<double> weights(A.rows, 1);
+  for (std::int64_t row = 0; row < A.rows; ++row) {
+    for (std::int64_t k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      const std::int64_t col = A.columns[k];
+      if (col == row || (col > row && !keeps_upper)) continue;
+      const double size = std::abs(A.values[k]);
+      weights[row] += size;
+      if (keeps_upper) weights[col] += size;
+    }
+  }
+  HostMatrix result{.rows = A.rows, .cols = A.cols, .values = {A.values.is_complex, {}}};
+  const auto add = [&](std::int64_t col, std::complex<double> value) {
+    result.columns.push_back(col);
+    result.values.push_back(value);
+  };
+  for (std::int64_t row = 0; row < A.rows; ++row) {
+    bool has_diagonal = false;
+    for (std::int64_t k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      const std::int64_t col = A.columns[k];
+      if (col == row || (col > row && !keeps_upper)) continue;
+      if (col > row && !std::exchange(has_diagonal, true)) add(row, weights[row]);
+      add(col, A.values[k]);
+    }
+    if (!has_diagonal) add(row, weights[row]);
+    result.row_offsets.push_back(result.nnz());
+  }
+  return result;
 }
 
 std::string shell_quoted(const std::string& text) {

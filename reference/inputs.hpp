@@ -20,6 +20,11 @@ HostMatrix load_data_file(const std::filesystem::path& path);
 HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed);
 HostArray random_array(std::int64_t rows, std::int64_t cols, bool is_complex, std::uint64_t seed);
 
+/// A square matrix with its diagonal entries replaced by one that outweighs the rest of its row,
+/// and with `keeps_upper` the rest of its column too. That one ends the row unless the upper
+/// triangle is kept, when it stands before the first entry of that.
+HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper);
+
 /// `text` as one word of a shell command.
 std::string shell_quoted(const std::string& text);
 

@@ -53,4 +53,5 @@ show() {
 }
 show spmv gen:grid3d27:64 --check
 show spmv gen:rmat:18:16 --check
+show sptrsv gen:grid3d27:64 --lower --check
 printf '\nNow try your own matrix: %s spmv A.mtx --check\n' "$build/bin/quintet"

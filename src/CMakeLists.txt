@@ -51,7 +51,12 @@ add_library(quintet_plain OBJECT
   spmv/model/partitioning.cpp
   spmv/model/saved_choice.cpp
   spmv/model/work.cpp
-  spmv/options.cpp)
+  spmv/options.cpp
+  sptrsv/model/decision.cpp
+  sptrsv/model/experiments.cpp
+  sptrsv/model/features.cpp
+  sptrsv/model/work.cpp
+  sptrsv/options.cpp)
 target_include_directories(quintet_plain PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_link_libraries(quintet_plain PRIVATE quintet_internals nlohmann_json::nlohmann_json)
 set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -77,7 +82,13 @@ add_library(quintet
   spmv/locality.cpp
   spmv/one_shot.cpp
   spmv/plan.cpp
-  spmv/synthetic.cpp)
+  spmv/synthetic.cpp
+  sptrsv/analysis.cpp
+  sptrsv/level_schedule.cpp
+  sptrsv/plan.cpp
+  sptrsv/row_schedule.cpp
+  sptrsv/slicing.cpp
+  sptrsv/synthetic.cpp)
 if(TARGET quintet_cuda)
   target_sources(quintet PRIVATE core/device_cuda.cpp $<TARGET_OBJECTS:quintet_cuda>)
   # Kokkos brings the CUDA runtime; a second copy must not come with these objects.

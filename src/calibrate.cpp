@@ -5,6 +5,7 @@
 #include "core/profiling.hpp"
 #include "instances.hpp"
 #include "spmv/calibration.hpp"
+#include "sptrsv/calibration.hpp"
 
 namespace quintet {
 namespace {
@@ -22,8 +23,10 @@ template <class Exec>
 Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
   using namespace detail;
   const Region region("quintet::model::calibrate");
-  return model::run_calibration(model::derive_profile(Device<Exec>::properties(exec)),
-                                spmv::experiments<Scalar>(exec), options);
+  return model::run_calibration(
+      model::derive_profile(Device<Exec>::properties(exec)),
+      model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec)}),
+      options);
 }
 
 #define QUINTET_INSTANTIATE(Exec) \

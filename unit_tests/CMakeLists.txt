@@ -12,6 +12,10 @@ add_library(quintet_plain_tests OBJECT
   spmv/choice_test.cpp
   spmv/results_test.cpp
   spmv/targets.cpp
+  sptrsv/choice_test.cpp
+  sptrsv/results_test.cpp
+  sptrsv/targets.cpp
+  sptrsv/triangles.cpp
   support/matrices.cpp)
 target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
 
@@ -24,6 +28,10 @@ add_executable(quintet_tests
   spmv/plan_test.cpp
   spmv/target_instances.cpp
   spmv/tools_test.cpp
+  sptrsv/levels_test.cpp
+  sptrsv/plan_test.cpp
+  sptrsv/progress_test.cpp
+  sptrsv/target_instances.cpp
   support/main.cpp
   support/tool_events.cpp)
 target_link_libraries(quintet_tests PRIVATE quintet::quintet quintet_inputs Threads::Threads)
@@ -39,11 +47,12 @@ endforeach()
 set(suites
   CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
   ModelFiles SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference SpmvResults
-  SpmvTools)
+  SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties
+  SptrsvReference SptrsvResults)
 
 if(TARGET quintet_cuda)
-  target_sources(quintet_tests PRIVATE spmv/cuda_test.cpp)
-  list(APPEND suites SpmvCuda)
+  target_sources(quintet_tests PRIVATE spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
+  list(APPEND suites SpmvCuda SptrsvCuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   target_sources(quintet_tests PRIVATE spmv/kokkos_kernels_test.cpp)
@@ -65,8 +74,17 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
   string(APPEND listed "${suite}.*:${suite}/*:")
 endforeach()
-set_tests_properties(IoData SpmvData PROPERTIES
+set_tests_properties(IoData SpmvData SptrsvData PROPERTIES
   LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
+if(Kokkos::OpenMP IN_LIST quintet_spaces)
+  # A thread that waits must let the one that it waits for run.
+  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
+  math(EXPR threads "4 * ${cores}")
+  add_test(NAME more_threads_than_cores
+    COMMAND quintet_tests "--gtest_filter=SptrsvProgress/OpenMP.*")
+  set_tests_properties(more_threads_than_cores PROPERTIES TIMEOUT 1200
+    ENVIRONMENT "OMP_NUM_THREADS=${threads};KOKKOS_NUM_THREADS=${threads};OMP_PROC_BIND=false")
+endif()
 add_test(NAME every_suite_is_listed COMMAND quintet_tests "--gtest_filter=-${listed}")
 set_tests_properties(every_suite_is_listed PROPERTIES PASS_REGULAR_EXPRESSION "Running 0 tests")
 

@@ -9,6 +9,7 @@ include("${quintet_root}/cmake/QuintetWarnings.cmake")
 
 list(TRANSFORM quintet_scalars REPLACE "Kokkos::complex" "Complex" OUTPUT_VARIABLE cuda_scalars)
 set(macros "")
+quintet_append_for_each(macros ORDINAL_OFFSET quintet_ordinals quintet_offsets)
 quintet_append_for_each(macros SCALAR_ORDINAL cuda_scalars quintet_ordinals)
 quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordinals quintet_offsets)
 file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" @ONLY)
@@ -21,7 +22,11 @@ add_library(quintet_cuda OBJECT
   spmv/ell.cu
   spmv/merge_path.cu
   spmv/partitioned.cu
-  spmv/sliced_ell.cu)
+  spmv/sliced_ell.cu
+  sptrsv/bands.cu
+  sptrsv/levels.cu
+  sptrsv/rows.cu
+  sptrsv/slices.cu)
 target_include_directories(quintet_cuda PRIVATE
   "${quintet_root}" "${quintet_root}/include" "${CMAKE_CURRENT_BINARY_DIR}/generated")
 # As a flag, because CMake before 3.25.2 does not know that nvcc has C++20.

@@ -44,6 +44,24 @@ struct StructureError : Error {
   using Error::Error;
 };
 
+/// A triangle that cannot be solved, as a diagonal entry is missing or zero.
+class SingularError : public StructureError {
+ public:
+  SingularError(std::int64_t row, bool is_missing)
+      : StructureError("row ", row, ", counted from 0, has ",
+                       is_missing ? "no diagonal entry" : "a zero on the diagonal"),
+        row_(row),
+        is_missing_(is_missing) {}
+
+  /// The first such row.
+  std::int64_t row() const noexcept { return row_; }
+  bool is_missing() const noexcept { return is_missing_; }
+
+ private:
+  std::int64_t row_;
+  bool is_missing_;
+};
+
 /// An output that shares memory with an input.
 struct AliasError : Error {
   using Error::Error;

@@ -14,18 +14,19 @@ namespace quintet {
 
 /// What one kernel's work costs. A step is one thread's handling of one entry.
 struct KernelCosts {
-  double launch_seconds = 0;  ///< of the calling thread, to enqueue it
-  double start_seconds = 0;   ///< of the device, however little work there is
-  double block_seconds = 0;   ///< of the device, to hand out a block
-  double thread_seconds = 0;  ///< of a processor, for each thread
-  double step_seconds = 0;    ///< of a processor, for each step
-  double line_seconds = 0;    ///< of a processor, for each cache line that a load touches
-  double branch_seconds = 0;  ///< of a processor, for each branch that is hard to predict
-  double chain_seconds = 0;   ///< of one thread, for each step that follows another
-  double byte_factor = 1;     ///< its time for streamed bytes over the device's
-  double gather_factor = 1;   ///< its time for scattered reads over the device's
-  double block_factor = 1;    ///< on its streaming and steps, for blocks twice as large
-  double sharing_factor = 1;  ///< on its cache lines and repeated reads, for the same
+  double launch_seconds = 0;   ///< of the calling thread, to enqueue it
+  double start_seconds = 0;    ///< of the device, however little work there is
+  double block_seconds = 0;    ///< of the device, to hand out a block
+  double thread_seconds = 0;   ///< of a processor, for each thread
+  double step_seconds = 0;     ///< of a processor, for each step
+  double line_seconds = 0;     ///< of a processor, for each cache line that a load touches
+  double branch_seconds = 0;   ///< of a processor, for each branch that is hard to predict
+  double chain_seconds = 0;    ///< of one thread, for each step that follows another
+  double byte_factor = 1;      ///< its time for streamed bytes over the device's
+  double gather_factor = 1;    ///< its time for scattered reads over the device's
+  double block_factor = 1;     ///< on its streaming and steps, for blocks twice as large
+  double sharing_factor = 1;   ///< on its cache lines and repeated reads, for the same
+  double handoff_seconds = 0;  ///< for a result that another processor waits for
 
   bool operator==(const KernelCosts&) const = default;
 };

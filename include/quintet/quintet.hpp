@@ -8,5 +8,6 @@
 #include <quintet/options.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spmv.hpp>
+#include <quintet/sptrsv.hpp>
 #include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>

@@ -36,7 +36,8 @@ class SpmvPlan {
   /// Checks A's structure, chooses a format and converts to it. Waits for `exec`.
   template <SparseMatrix Matrix>
   SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
-      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A), options) {}
+      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
+                options) {}
 
   /// Builds what products with `op` need. The first such product does so otherwise.
   void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
@@ -59,7 +60,8 @@ class SpmvPlan {
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     engine_.mark_stale();
-    engine_.update_values(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A));
+    engine_.update_values(exec, detail::matrix_for_plan<Exec, Arrays>(A),
+                          std::make_shared<const Matrix>(A));
   }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.

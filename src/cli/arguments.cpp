@@ -34,18 +34,24 @@ std::string refuse_empty(const std::string& name) {
   return name.empty() ? "the name is empty" : "";
 }
 
-void add_planning(CLI::App& command, CommonArguments& arguments) {
-  SpmvOptions& options = arguments.options;
-  std::vector<SpmvAlgorithm> algorithms = {SpmvAlgorithm::automatic};
-  for (const SpmvAlgorithm algorithm : spmv_algorithms) algorithms.push_back(algorithm);
-  add_choice(command, "--algorithm", "Force a format", algorithms, options.algorithm);
+/// The options that every family has.
+template <class Options, class Algorithms>
+void add_planning(CLI::App& command, Options& options, const Algorithms& forcible) {
+  using Algorithm = typename Algorithms::value_type;
+  std::vector<Algorithm> algorithms = {Algorithm::automatic};
+  for (const Algorithm algorithm : forcible) algorithms.push_back(algorithm);
+  add_choice(command, "--algorithm", "Force an algorithm", algorithms, options.algorithm);
   add_choice(command, "--backend", "Force the kind of kernels",
              {Backend::automatic, Backend::tuned, Backend::generic}, options.backend);
   command
-      .add_option("--expected-calls", options.expected_calls,
-                  "The products that must repay conversion")
+      .add_option("--expected-calls", options.expected_calls, "The calls that must repay the plan")
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max(), "POSITIVE"))
       ->capture_default_str();
+}
+
+void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
+  SpmvOptions& options = arguments.options;
+  add_planning(command, options, spmv_algorithms);
   const auto refuse_fraction = [](const std::string& size) -> std::string {
     return size.find_first_of("-.,") == std::string::npos
                ? ""
@@ -57,10 +63,6 @@ void add_planning(CLI::App& command, CommonArguments& arguments) {
           "The most that the plan may hold beside A, such as 500MB or 2GiB")
       ->transform(CLI::AsSizeValue(true))
       ->transform(CLI::Validator(refuse_fraction, ""));
-  command
-      .add_option("--profile", arguments.profile,
-                  "A file from quintet calibrate (default: $QUINTET_PROFILE)")
-      ->check(refuse_empty);
   command.add_flag("--autotune", options.autotune, "Time the model's best few candidates");
   command
       .add_option("--tuning", arguments.tuning,
@@ -72,9 +74,12 @@ void add_planning(CLI::App& command, CommonArguments& arguments) {
 }
 
 /// Returns the matrix argument.
-CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
+CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
   command.add_flag("--json", arguments.json, "Print the result as JSON");
-  add_planning(command, arguments);
+  command
+      .add_option("--profile", arguments.profile,
+                  "A file from quintet calibrate (default: $QUINTET_PROFILE)")
+      ->check(refuse_empty);
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
@@ -88,31 +93,57 @@ CLI::Option* add_common(CLI::App& command, CommonArguments& arguments) {
       ->check(refuse_empty);
 }
 
-CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
-  CLI::App& command =
-      *app.add_subcommand("spmv", "Multiply a sparse matrix by vectors, and time it");
-  add_common(command, arguments)->required();
-  command.add_option("--x", arguments.x, "A Matrix Market file of vectors (default: ones)")
+void add_vectors(CLI::App& command, const std::string& flag, VectorArguments& arguments) {
+  command.add_option(flag, arguments.vectors, "A Matrix Market file of vectors (default: ones)")
       ->check(refuse_empty);
   command
       .add_option("-o,--output", arguments.output,
-                  "Write y as a Matrix Market array; - for standard output")
+                  "Write the result as a Matrix Market array; - for standard output")
       ->check(refuse_empty);
   auto* transpose = command.add_flag_callback(
-      "--transpose", [&] { arguments.op = Op::transpose; }, "Multiply by the transpose");
+      "--transpose", [&] { arguments.op = Op::transpose; }, "Use the transpose");
   command
       .add_flag_callback(
           "--conjugate-transpose", [&] { arguments.op = Op::conjugate_transpose; },
-          "Multiply by the conjugate transpose")
+          "Use the conjugate transpose")
       ->excludes(transpose);
-  command.add_flag("--check", arguments.check, "Compare y with a plain sequential product");
+  command.add_flag("--check", arguments.check, "Compare the result with plain sequential code");
+}
+
+CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("spmv", "Multiply a sparse matrix by vectors, and time it");
+  add_matrix(command, arguments)->required();
+  add_vectors(command, "--x", arguments);
+  add_spmv_planning(command, arguments);
+  return &command;
+}
+
+CLI::App* add_sptrsv(CLI::App& app, SptrsvArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("sptrsv", "Solve with a triangle of a sparse matrix, and time it");
+  SptrsvOptions& options = arguments.options;
+  add_matrix(command, arguments)->required();
+  auto* lower = command.add_flag_callback(
+      "--lower", [&] { options.triangle = Triangle::lower; }, "Use A's lower triangle");
+  auto* upper = command.add_flag_callback(
+      "--upper", [&] { options.triangle = Triangle::upper; }, "Use A's upper triangle");
+  upper->excludes(lower);
+  command.callback([=] {
+    if (lower->empty() && upper->empty()) throw CLI::RequiredError("--lower or --upper");
+  });
+  command.add_flag_callback(
+      "--unit", [&] { options.diagonal = Diagonal::unit; }, "Take the diagonal as ones");
+  add_vectors(command, "--rhs", arguments);
+  add_planning(command, options, sptrsv_algorithms);
   return &command;
 }
 
 CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
   CLI::App& command = *app.add_subcommand(
       "info", "Show the build and the device; with A, its features and the model's ranking");
-  CLI::Option* matrix = add_common(command, arguments);
+  CLI::Option* matrix = add_matrix(command, arguments);
+  add_spmv_planning(command, arguments);
   command.add_option("--plot", arguments.plot, "Draw A's pattern and partitions in an SVG file")
       ->check(refuse_empty)
       ->needs(matrix);
@@ -136,13 +167,14 @@ CLI::App* add_calibrate(CLI::App& app, CalibrateArguments& arguments) {
 }
 
 /// Whether writing `output` would replace a file that the command needs for something else.
-bool replaces_input(const std::string& output, const CommonArguments& arguments) {
+bool replaces_input(const std::string& output, const MatrixArguments& arguments,
+                    const std::string& tuning = "") {
   const auto resolved = [](const std::string& name) {
     std::error_code ignored;  // reading or writing the file reports it
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
   };
   if (output.empty() || output == "-" || resolved(output).empty()) return false;
-  const auto inputs = {arguments.matrix, arguments.profile, arguments.tuning};
+  const auto inputs = {arguments.matrix, arguments.profile, tuning};
   return std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
     return !input.empty() && resolved(input) == resolved(output);
   });
@@ -161,10 +193,12 @@ Command parse_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   InfoArguments info;
   SpmvArguments spmv;
+  SptrsvArguments sptrsv;
   CalibrateArguments calibrate;
   const CLI::App* info_command = add_info(app, info);
   const CLI::App* calibrate_command = add_calibrate(app, calibrate);
   const CLI::App* spmv_command = add_spmv(app, spmv);
+  const CLI::App* sptrsv_command = add_sptrsv(app, sptrsv);
 
   try {
     app.parse(argc, argv);
@@ -173,17 +207,19 @@ Command parse_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return usage_error(error.what());
   }
-  if (replaces_input(info.plot, info) || replaces_input(spmv.output, spmv)) {
+  if (replaces_input(info.plot, info, info.tuning) ||
+      replaces_input(spmv.output, spmv, spmv.tuning) || replaces_input(sptrsv.output, sptrsv)) {
     return usage_error("the output would replace the matrix, the profile or the tuning");
+  }
+  if ((spmv.matrix == "-" && spmv.vectors == "-") ||
+      (sptrsv.matrix == "-" && sptrsv.vectors == "-")) {
+    return usage_error("only one of the matrix and the vectors can be standard input");
   }
   if (info_command->parsed()) return info;
   if (calibrate_command->parsed()) return calibrate;
-  if (!spmv_command->parsed())
-    return usage_error("a subcommand is required: info, spmv or calibrate");
-  if (spmv.matrix == "-" && spmv.x == "-") {
-    return usage_error("only one of A and --x can be standard input");
-  }
-  return spmv;
+  if (spmv_command->parsed()) return spmv;
+  if (sptrsv_command->parsed()) return sptrsv;
+  return usage_error("a subcommand is required: info, spmv, sptrsv or calibrate");
 }
 
 }  // namespace quintet::cli

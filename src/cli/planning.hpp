@@ -1,4 +1,4 @@
-// A plan's options, with the files that the command line names.
+// An SpMV plan's options, with the files that the command line names.
 #pragma once
 
 #include <quintet/spmv.hpp>
@@ -6,11 +6,11 @@
 #include "arguments.hpp"
 #include "io/output_file.hpp"
 #include "output.hpp"
+#include "scalar_choice.hpp"
 
 namespace quintet::cli {
 
-template <class Exec>
-SpmvOptions plan_options(const Exec& exec, const CommonArguments& arguments) {
+inline SpmvOptions plan_options(const Exec& exec, const SpmvPlanArguments& arguments) {
   SpmvOptions options = arguments.options;
   if (!arguments.profile.empty()) options.profile = load_profile(exec, arguments.profile);
   if (!arguments.tuning.empty()) {
@@ -21,15 +21,14 @@ SpmvOptions plan_options(const Exec& exec, const CommonArguments& arguments) {
   return options;
 }
 
-/// A GPU loads each kernel on its first use, which would count as the plan's time.
-template <class Exec, class Matrix>
+template <class Matrix>
 void load_planning_kernels(const Exec& exec, const Matrix& A, SpmvOptions options, Op op) {
-  if (std::is_same_v<typename Exec::memory_space, Kokkos::HostSpace>) return;
+  if (!loads_kernels_lazily) return;
   options.autotune = false;
   SpmvPlan(exec, A, options).prepare(exec, op);
 }
 
-inline void save_tuning(const CommonArguments& arguments, const SpmvOptions& options) {
+inline void save_tuning(const SpmvPlanArguments& arguments, const SpmvOptions& options) {
   if (options.autotune && options.tuning) save(arguments.tuning, *options.tuning);
 }
 

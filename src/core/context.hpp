@@ -5,6 +5,7 @@
 #include <optional>
 #include <quintet/detail/transfer.hpp>
 #include <quintet/workspace.hpp>
+#include <utility>
 #include <vector>
 
 #include "core/arena.hpp"
@@ -63,6 +64,15 @@ class Context {
     }
     storage_->blocks.push_back(allocate(label, bytes_of<T>(count)));
     return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
+  }
+
+  /// Returns make(), in which even what would last is temporary.
+  template <class Make>
+  auto temporarily(const Make& make) {
+    Storage* const kept = std::exchange(storage_, nullptr);
+    auto result = make();
+    storage_ = kept;
+    return result;
   }
 
   /// By the plan, so far.

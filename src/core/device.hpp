@@ -47,6 +47,12 @@ inline int Device<Kokkos::HIP>::id(const Kokkos::HIP& exec) {
 }
 #endif
 
+template <class Exec>
+std::vector<Backend> backends_of() {
+  if (Device<Exec>::has_tuned_kernels) return {Backend::tuned, Backend::generic};
+  return {Backend::generic};
+}
+
 /// The backend that will run: tuned or generic.
 template <class Exec>
 Backend resolve_backend(Backend requested) {

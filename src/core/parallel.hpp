@@ -68,21 +68,59 @@ T reduce(const Exec& exec, const char* label, Index count, const Body& body) {
   return result;
 }
 
-/// Fills offsets[0..count] with the running sum of size_of(i), which must not read `offsets`, and
-/// returns the total. Waits for `exec`.
-template <class Exec, class SizeOf>
-Index offsets_from_sizes(const Exec& exec, const char* label, Index count, Index* offsets,
-                         const SizeOf& size_of) {
+/// Calls take(i, sum of size_of(j) for j < i) for i from 0 to `count` inclusive, and returns the
+/// total. size_of must not read what take writes. Waits for `exec`.
+template <class Exec, class SizeOf, class Take>
+Index scan(const Exec& exec, const char* label, Index count, const SizeOf& size_of,
+           const Take& take) {
   Index total = 0;
   Kokkos::parallel_scan(
       label, Range<Exec>(exec, 0, count + 1),
       KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
-        if (is_final) offsets[i] = sum;
+        if (is_final) take(i, sum);
         if (i < count) sum += size_of(i);
       },
       total);
   wait_for(exec, label);
   return total;
+}
+
+struct StoreOffset {
+  Index* offsets;
+
+  KOKKOS_FUNCTION void operator()(Index i, Index offset) const { offsets[i] = offset; }
+};
+
+/// A scan into offsets[0..count].
+template <class Exec, class SizeOf>
+Index offsets_from_sizes(const Exec& exec, const char* label, Index count, Index* offsets,
+                         const SizeOf& size_of) {
+  return scan(exec, label, count, size_of, StoreOffset{offsets});
+}
+
+/// Cuts [0, count) into segments, of which one starts at 0 and one wherever starts_at(i). Writes
+/// their starts and an end, and returns their number. Waits for `exec`.
+template <class Exec, class Integer, class StartsAt>
+Index find_segments(const Exec& exec, const char* label, Index count, Integer* starts,
+                    const StartsAt& starts_at) {
+  return scan(
+      exec, label, count, KOKKOS_LAMBDA(Index i) { return i == 0 || starts_at(i) ? 1 : 0; },
+      KOKKOS_LAMBDA(Index i, Index segment) {
+        if (i == 0 || i == count || starts_at(i)) starts[segment] = static_cast<Integer>(i);
+      });
+}
+
+template <class T>
+struct FillElement {
+  T* to;
+  T value;
+
+  KOKKOS_FUNCTION void operator()(Index i) const { to[i] = value; }
+};
+
+template <class Exec, class T>
+void fill(const Exec& exec, const char* label, Index count, T* to, const T& value) {
+  for_each(exec, label, count, FillElement<T>{to, value});
 }
 
 template <class T>

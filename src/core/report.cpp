@@ -10,6 +10,7 @@ namespace {
 constexpr double microseconds = 1e6;
 
 void print_partitions(std::ostream& text, const std::vector<Partition>& partitions) {
+  if (partitions.empty()) return;
   text << "  partitions " << partitions.size() << '\n';
   for (const Partition& part : partitions) {
     text << "    rows [" << part.first_row << ", " << part.end_row << "), columns ["

@@ -24,11 +24,11 @@ struct GatherElement {
   bool conjugate;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
-    to[k] = conjugate_if(conjugate, from[sources[k]]);
+    to[k] = sources[k] < 0 ? T(0) : conjugate_if(conjugate, from[sources[k]]);
   }
 };
 
-/// to[k] = from[sources[k]], conjugated on request.
+/// to[k] = from[sources[k]], conjugated on request. A negative source gives a zero.
 template <class Exec, class T, class Offset>
 void gather_values(const Exec& exec, Index count, const Offset* sources, const T* from, T* to,
                    bool conjugate = false) {

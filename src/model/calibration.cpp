@@ -2,9 +2,62 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <map>
 #include <quintet/error.hpp>
 
 namespace quintet::detail::model {
+
+std::vector<Timing> Conditions::time_each(std::size_t count,
+                                          const std::function<Timing(std::size_t)>& time) const {
+  std::vector<Timing> timings;
+  do {
+    timings.push_back(time(timings.size()));
+  } while (timings.size() < count && has_time());
+  return timings;
+}
+
+double spread(int experiment, double stride, double least, double most) {
+  return least * std::pow(most / least, std::fmod(experiment * stride, 1.0));
+}
+
+std::vector<Experiment> list_experiments(
+    int count, double (*size_of)(int),
+    const std::function<std::vector<Sample>(int, const Conditions&)>& run) {
+  std::vector<Experiment> all;
+  all.reserve(count);
+  for (int i = 0; i < count; ++i) {
+    all.push_back({size_of(i), [=](const Conditions& conditions) { return run(i, conditions); }});
+  }
+  return all;
+}
+
+std::vector<Experiment> interleave(const std::vector<std::vector<Experiment>>& families) {
+  std::multimap<double, Experiment> by_progress;
+  for (const auto& family : families) {
+    for (std::size_t i = 0; i < family.size(); ++i) {
+      by_progress.emplace(static_cast<double>(i) / static_cast<double>(family.size()), family[i]);
+    }
+  }
+  std::vector<Experiment> all;
+  all.reserve(by_progress.size());
+  for (const auto& [progress, experiment] : by_progress) all.push_back(experiment);
+  return all;
+}
+
+std::vector<Sample> samples_of(const std::vector<Candidate>& candidates,
+                               const std::vector<Timing>& timings) {
+  double best = timings.front().seconds;
+  for (const Timing& timing : timings) best = std::min(best, timing.seconds);
+  std::vector<Sample> samples;
+  for (std::size_t i = 0; i < timings.size(); ++i) {
+    const Candidate& work = candidates[i];
+    samples.push_back({work.call, timings[i].seconds, weight_of(timings[i].seconds, best)});
+    if (!work.setup.empty())
+      samples.push_back({work.setup, timings[i].setup_seconds, setup_weight});
+  }
+  return samples;
+}
 
 Calibration run_calibration(const DeviceProfile& start, const std::vector<Experiment>& experiments,
                             const CalibrationOptions& options) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 #include <utility>
 
@@ -41,7 +42,9 @@ std::vector<Unknown> unknowns_of(DeviceProfile& profile, const std::vector<Sampl
   };
   std::vector<std::size_t> everyone(samples.size());
   std::iota(everyone.begin(), everyone.end(), 0);
-  for (const auto& field : device_fields) add(profile.*field.member, everyone);
+  if (samples.front().settles_device) {
+    for (const auto& field : device_fields) add(profile.*field.member, everyone);
+  }
   for (const auto& [kernel, dependents] : users) {
     KernelCosts& costs = profile.kernels.emplace(kernel, costs_of(profile, kernel)).first->second;
     for (const auto& field : kernel_fields) add(costs.*field.member, dependents);
@@ -144,17 +147,27 @@ class Fitter {
   std::vector<Unknown> unknowns_;  // which point into the profile
 };
 
-}  // namespace
-
-DeviceProfile fit(DeviceProfile start, const std::vector<Sample>& samples, double coverage) {
+/// `samples` all settle the device, or none does.
+void fit_stage(DeviceProfile& profile, const std::vector<Sample>& samples, double pull) {
   constexpr int most_steps = 40;
   constexpr double most_damping = 1e6;
-  Fitter fitter(start, samples, std::lerp(strongest_pull, weakest_pull, coverage));
+  Fitter fitter(profile, samples, pull);
   double damping = 1;
   for (int step = 0; step < most_steps && damping < most_damping; ++step) {
     const Equations system = fitter.linearise();
     while (damping < most_damping && !fitter.try_step(solve(system, damping))) damping *= 8;
     damping /= 3;
+  }
+}
+
+}  // namespace
+
+DeviceProfile fit(DeviceProfile start, const std::vector<Sample>& samples, double coverage) {
+  for (const bool settles_device : {true, false}) {
+    std::vector<Sample> stage;
+    std::copy_if(samples.begin(), samples.end(), std::back_inserter(stage),
+                 [&](const Sample& sample) { return sample.settles_device == settles_device; });
+    if (!stage.empty()) fit_stage(start, stage, std::lerp(strongest_pull, weakest_pull, coverage));
   }
   return start;
 }

@@ -11,6 +11,8 @@ struct Sample {
   std::vector<Work> call;
   double seconds;
   double weight = 1;
+  /// If not, it bears only on its own kernels' costs, once the device's figures are fitted.
+  bool settles_device = true;
 };
 
 /// The profile whose predictions are relatively closest to the samples. A figure that they do not

@@ -12,14 +12,16 @@ constexpr KernelCosts typical_gpu_costs = {.launch_seconds = 4e-6,
                                            .thread_seconds = 5e-10,
                                            .step_seconds = 1.5e-10,
                                            .line_seconds = 5e-10,
-                                           .chain_seconds = 1e-7};
+                                           .chain_seconds = 1e-7,
+                                           .handoff_seconds = 5e-7};
 constexpr KernelCosts typical_cpu_costs = {.launch_seconds = 1e-7,
                                            .start_seconds = 1e-6,
                                            .thread_seconds = 2e-9,
                                            .step_seconds = 6e-10,
                                            .line_seconds = 5e-10,
                                            .branch_seconds = 3e-9,
-                                           .chain_seconds = 3e-10};
+                                           .chain_seconds = 3e-10,
+                                           .handoff_seconds = 2e-7};
 
 double fourth_power(double x) { return x * x * (x * x); }
 
@@ -90,7 +92,7 @@ Demand demand_of(const DeviceProfile& profile, const Work& work, double working_
            sharing * work.lines * costs.line_seconds + work.branches * costs.branch_seconds) /
           profile.processors,
       .dispatch = blocks * costs.block_seconds,
-      .chain = work.longest_chain * costs.chain_seconds,
+      .chain = work.longest_chain * costs.chain_seconds + work.handoffs * costs.handoff_seconds,
       .blocks = blocks};
 }
 
@@ -115,6 +117,7 @@ double predict(const DeviceProfile& profile, std::span<const Work> call) {
   double running = 0;
   for (auto work = call.begin(); work != call.end();) {
     const KernelCosts& costs = costs_of(profile, work->kernel);
+    const double launches = work->launches;
     Demand launch;
     do {
       launch.add(demand_of(profile, *work, working_set));
@@ -122,11 +125,11 @@ double predict(const DeviceProfile& profile, std::span<const Work> call) {
       ++work;
     } while (work != call.end() && work->shares_launch);
     const double stretch = wave_stretch(launch.blocks, profile.processors);
-    enqueuing += costs.launch_seconds;
+    enqueuing += launches * costs.launch_seconds;
     const double busy = overlapped(launch.memory, launch.cache * stretch,
                                    launch.processors * stretch, launch.dispatch);
     // The busiest thread overlaps less well with the rest, as it is slower on a busy device.
-    running += costs.start_seconds + std::hypot(busy, launch.chain);
+    running += launches * costs.start_seconds + std::hypot(busy, launch.chain);
   }
   // The host enqueues ahead of the device, so the slower of the two sets the pace.
   return allocating + std::sqrt(overlapped(enqueuing * enqueuing, running * running));

@@ -24,6 +24,8 @@ struct Work {
   double threads = 0;
   double steps = 0;          // of all threads, those that idle beside a busy one included
   double longest_chain = 0;  // the steps of the busiest thread
+  double handoffs = 0;       // of a result to another processor, one after another along that chain
+  double launches = 1;       // one after another, over which all the above is spread evenly
   int block_threads = 0;     // zero where threads do not come in blocks of a known size
   int allocations = 0;
   bool shares_launch = false;  // with the Work before it

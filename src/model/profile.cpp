@@ -122,12 +122,12 @@ void require_usable(const DeviceProfile& profile) {
   };
   require("", "processors", profile.processors, 1);
   require("", "lanes", profile.lanes, 1);
-  for (const auto& [name, member] : device_fields) {
+  for (const auto& [name, member, is_optional] : device_fields) {
     const bool is_time = std::string_view(name).ends_with("_seconds");
     require("", name, profile.*member, is_time ? 0 : smallest_divisor);
   }
   for (const auto& [kernel, costs] : profile.kernels) {
-    for (const auto& [name, member] : kernel_fields) {
+    for (const auto& [name, member, is_optional] : kernel_fields) {
       require(kernel, name, costs.*member,
               std::string_view(name).ends_with("_factor") ? smallest_factor : 0);
     }

@@ -13,6 +13,7 @@ struct Field {
 
   const char* name;
   Member member;
+  bool is_optional = false;  // a file leaves it out where it is zero
 };
 
 // The figures that are fitted, stored and checked.
@@ -36,6 +37,7 @@ inline constexpr auto kernel_fields =
                                        {"line_seconds", &KernelCosts::line_seconds},
                                        {"branch_seconds", &KernelCosts::branch_seconds},
                                        {"chain_seconds", &KernelCosts::chain_seconds},
+                                       {"handoff_seconds", &KernelCosts::handoff_seconds, true},
                                        {"byte_factor", &KernelCosts::byte_factor},
                                        {"gather_factor", &KernelCosts::gather_factor},
                                        {"block_factor", &KernelCosts::block_factor},

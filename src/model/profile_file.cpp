@@ -21,6 +21,7 @@ DeviceProfile read_profile(const Json& entry, const std::string& source) {
   for (const auto& kernel : member(entry, "kernels", Json::value_t::object).items()) {
     KernelCosts& costs = profile.kernels[kernel.key()];
     for (const auto& field : kernel_fields) {
+      if (field.is_optional && !kernel.value().contains(field.name)) continue;
       costs.*field.member = number_member(kernel.value(), field.name);
     }
   }
@@ -37,7 +38,10 @@ void write_profiles(std::ostream& out, const std::vector<DeviceProfile>& profile
     for (const auto& field : device_fields) entry[field.name] = profile.*field.member;
     auto& kernels = entry["kernels"] = nlohmann::ordered_json::object();
     for (const auto& [name, costs] : profile.kernels) {
-      for (const auto& field : kernel_fields) kernels[name][field.name] = costs.*field.member;
+      for (const auto& field : kernel_fields) {
+        if (field.is_optional && costs.*field.member == 0) continue;
+        kernels[name][field.name] = costs.*field.member;
+      }
     }
     entries.push_back(entry);
   }

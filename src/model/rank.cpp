@@ -6,6 +6,8 @@
 #include <quintet/error.hpp>
 #include <set>
 
+#include "model/profile.hpp"
+
 namespace quintet::detail::model {
 namespace {
 
@@ -91,6 +93,29 @@ std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_se
   constexpr double as_good_as_never = 1e15;
   if (saving_seconds <= 0 || cost_seconds / saving_seconds > as_good_as_never) return std::nullopt;
   return static_cast<std::int64_t>(std::ceil(cost_seconds / saving_seconds));
+}
+
+void require_usable(const std::optional<DeviceProfile>& profile, std::int64_t expected_calls) {
+  if (profile) require_usable(*profile);
+  if (expected_calls < 1) {
+    throw ArgumentError("expected_calls is ", expected_calls, ", but must be at least 1");
+  }
+}
+
+std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls) {
+  if (is_forced) return "forced by the options";
+  return concat("least ", evidence, " time for set-up and ", calls,
+                calls == 1 ? " call" : " calls");
+}
+
+void report_ranking(Report& report, const std::vector<Prediction>& ranking,
+                    double unplanned_seconds) {
+  if (ranking.empty()) return;
+  report.ranking = ranking;
+  report.predicted_seconds = ranking.front().seconds;
+  report.unplanned_seconds = unplanned_seconds;
+  report.calls_to_repay =
+      calls_to_repay(report.plan_seconds, unplanned_seconds - report.predicted_seconds);
 }
 
 }  // namespace quintet::detail::model

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <quintet/report.hpp>
 #include <string>
 #include <vector>
 
@@ -53,5 +54,15 @@ std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candid
 
 /// The calls that save `cost_seconds`, if each saves anything.
 std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_seconds);
+
+/// Throws ArgumentError unless these two options, which every family has, are usable.
+void require_usable(const std::optional<DeviceProfile>& profile, std::int64_t expected_calls);
+
+/// For a report. `evidence` is "predicted" or "measured".
+std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls);
+
+/// Fills in what a summary gives, if there is one. Needs the report's plan_seconds.
+void report_ranking(Report& report, const std::vector<Prediction>& ranking,
+                    double unplanned_seconds);
 
 }  // namespace quintet::detail::model

@@ -26,17 +26,13 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
 
   const Trials trials(context, A);
   std::vector<model::Sample> samples;
-  for (const Backend backend : {Backend::tuned, Backend::generic}) {
-    if (backend == Backend::tuned && !Device<Exec>::has_tuned_kernels) continue;
+  for (const Backend backend : backends_of<Exec>()) {
     const Candidates candidates = worth_timing({features, conditions.profile, options, backend});
-    std::vector<Timing> timings;
-    timings.reserve(candidates.choices.size());
-    for (const Choice& choice : candidates.choices) {
-      timings.push_back(trials.time(backend, features, choice));
-      if (!conditions.has_time()) break;
-    }
-    for (model::Sample& sample : samples_of(candidates, timings))
-      samples.push_back(std::move(sample));
+    const auto timings = conditions.time_each(candidates.choices.size(), [&](std::size_t i) {
+      return trials.time(backend, features, candidates.choices[i]);
+    });
+    const auto more = model::samples_of(candidates.work, timings);
+    samples.insert(samples.end(), more.begin(), more.end());
   }
   return samples;
 }
@@ -44,14 +40,10 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
 /// They keep a reference to `exec`.
 template <class Scalar, class Exec>
 std::vector<model::Experiment> experiments(const Exec& exec) {
-  std::vector<model::Experiment> all;
-  all.reserve(experiment_count);
-  for (int i = 0; i < experiment_count; ++i) {
-    all.push_back({experiment_size(i), [&exec, i](const model::Conditions& conditions) {
-                     return run_experiment<Scalar>(exec, recipe_of(i, conditions.size), conditions);
-                   }});
-  }
-  return all;
+  return model::list_experiments(
+      experiment_count, experiment_size, [&exec](int i, const model::Conditions& conditions) {
+        return run_experiment<Scalar>(exec, recipe_of(i, conditions.size), conditions);
+      });
 }
 
 }  // namespace quintet::detail::spmv

@@ -2,7 +2,7 @@
 #include <quintet/error.hpp>
 #include <quintet/spmv_options.hpp>
 
-#include "model/profile.hpp"
+#include "model/rank.hpp"
 #include "spmv/model/choice.hpp"
 #include "spmv/options.hpp"
 
@@ -39,10 +39,7 @@ void require_valid(const SpmvOptions& options) {
   // These two refuse a value outside their enumerations.
   to_string(options.algorithm);
   to_string(options.backend);
-  if (options.profile) model::require_usable(*options.profile);
-  if (options.expected_calls < 1) {
-    throw ArgumentError("expected_calls is ", options.expected_calls, ", but must be at least 1");
-  }
+  model::require_usable(options.profile, options.expected_calls);
   require_parameters(options.lanes_per_row, options.block_threads, options.panels);
   if (options.sort_window < 0 || options.sort_window > widest_window) {
     throw ArgumentError("sort_window is ", options.sort_window, ", but must be from 0 to ",

@@ -1,16 +1,10 @@
 #include "spmv/synthetic.hpp"
 
-#include "core/hash.hpp"
+#include "core/synthetic.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::spmv {
 namespace {
-
-/// Below `range`, which is less than 2^32.
-KOKKOS_INLINE_FUNCTION Index draw(std::uint64_t stream, Index counter, Index range) {
-  const std::uint64_t bits = mix(stream, static_cast<std::uint64_t>(counter)) >> 32;
-  return static_cast<Index>(bits * static_cast<std::uint64_t>(range) >> 32);
-}
 
 KOKKOS_INLINE_FUNCTION Index length_of(const Recipe& recipe, Index row) {
   constexpr Index long_rows = 6;
@@ -45,25 +39,21 @@ KOKKOS_INLINE_FUNCTION Index column_of(const Recipe& recipe, Index row, Index le
          recipe.cols;
 }
 
+struct RowMaker {
+  Recipe recipe;
+
+  template <class Take>
+  KOKKOS_FUNCTION void operator()(Index row, const Take& take) const {
+    const Index length = length_of(recipe, row);
+    for (Index slot = 0; slot < length; ++slot) take(column_of(recipe, row, length, slot));
+  }
+};
+
 }  // namespace
 
 template <class Exec>
 CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe) {
-  auto* starts = context.template temporary<Index>(recipe.rows + 1);
-  const Index entries = offsets_from_sizes(
-      context.exec, "quintet::spmv::synthetic_rows", recipe.rows, starts,
-      KOKKOS_LAMBDA(Index row) { return length_of(recipe, row); });
-  auto* offsets = context.template temporary<int>(recipe.rows + 1);
-  auto* columns = context.template temporary<int>(entries);
-  for_each(
-      context.exec, "quintet::spmv::synthetic_columns", recipe.rows + 1, KOKKOS_LAMBDA(Index row) {
-        offsets[row] = static_cast<int>(starts[row]);
-        const Index length = row < recipe.rows ? starts[row + 1] - starts[row] : 0;
-        for (Index slot = 0; slot < length; ++slot) {
-          columns[starts[row] + slot] = static_cast<int>(column_of(recipe, row, length, slot));
-        }
-      });
-  return {recipe.rows, recipe.cols, entries, offsets, columns};
+  return make_pattern(context, recipe.rows, recipe.cols, RowMaker{recipe});
 }
 
 #define QUINTET_INSTANTIATE(Exec) \

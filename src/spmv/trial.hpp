@@ -28,8 +28,7 @@ class Trials {
   }
 
   /// Holds the choice's memory only while it runs.
-  Timing time(Backend backend, const Features& features, const Choice& choice) const {
-    constexpr double batch_seconds = 6e-4;
+  model::Timing time(Backend backend, const Features& features, const Choice& choice) const {
     Storage storage;
     Context<Exec> context(exec_, backend, std::nullopt, &storage);
     wait_for(exec_, "quintet::spmv::trial");
@@ -37,7 +36,7 @@ class Trials {
     const auto format = convert(context, A_, features, choice);
     wait_for(exec_, "quintet::spmv::trial");
     const double setup_seconds = timer.seconds();
-    const double seconds = seconds_per_call(exec_, batch_seconds, [&] {
+    const double seconds = seconds_per_call(exec_, model::trial_batch_seconds, [&] {
       require_operands(exec_, Op::none, A_, io_);  // as every product does
       format->apply(exec_, backend, io_);
     });

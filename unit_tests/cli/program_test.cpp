@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <quintet/config.hpp>
 #include <quintet/spmv_options.hpp>
+#include <quintet/sptrsv_options.hpp>
 
 #include "reference/inputs.hpp"
 #include "support/scoped_variable.hpp"
@@ -44,6 +45,7 @@ class Program : public ::testing::Test {
   }
 
   const std::string array = "%%MatrixMarket matrix array real general\n";
+  const std::string coordinate = "%%MatrixMarket matrix coordinate real general\n";
   ScratchFolder folder;
   std::string out;
   std::string err;
@@ -139,6 +141,39 @@ TEST_F(Program, CalibratesAndNamesTheProfileInUse) {
   EXPECT_EQ(json::parse(out)["report"]["profile"], name);
   folder.write("p.json", folder.read("p.json").substr(0, 200));
   expect_error("spmv A.mtx", 1, "ends too soon");
+}
+
+TEST_F(Program, SolvesWithEitherTriangle) {
+  folder.write("LU.mtx", coordinate + "3 3 7\n1 1 2\n1 2 7\n2 1 1\n2 2 4\n2 3 5\n3 2 3\n3 3 8\n");
+  folder.write("b.mtx", array + "3 2\n16\n39\n93\n0\n0\n8\n");
+  ASSERT_EQ(run("sptrsv LU.mtx --lower -o x.mtx --check"), 0) << err;
+  EXPECT_EQ(folder.read("x.mtx"), array + "3 1\n0.5\n0.125\n0.078125\n");
+  ASSERT_EQ(run("sptrsv LU.mtx --lower --unit --rhs b.mtx -o x.mtx"), 0) << err;
+  ASSERT_EQ(run("sptrsv LU.mtx --upper --rhs - -o - --check <x.mtx"), 0) << err;
+  EXPECT_EQ(out, array + "3 2\n1\n2\n3\n4.375\n-1.25\n1\n");
+  ASSERT_EQ(run("sptrsv LU.mtx --upper --transpose -o - --check"), 0) << err;
+  EXPECT_EQ(out, array + "3 1\n0.5\n-0.625\n0.515625\n");
+  for (const SptrsvAlgorithm algorithm : sptrsv_algorithms) {
+    const std::string name(to_string(algorithm));
+    ASSERT_EQ(run("sptrsv gen:grid2d5:9 --upper --check --json --algorithm " + name), 0) << err;
+    EXPECT_EQ(json::parse(out)["report"]["algorithm"], name);
+  }
+}
+
+TEST_F(Program, ASolveThatCannotBeDoneNamesItsCause) {
+  folder.write("x.mtx", "precious");
+  folder.write("gap.mtx", coordinate + "2 2 2\n1 1 1\n2 1 1\n");
+  folder.write("zero.mtx", coordinate + "2 2 2\n1 1 0\n2 2 1\n");
+  expect_error("sptrsv gap.mtx --lower -o x.mtx", 1, "row 2 of gap.mtx has no diagonal entry");
+  expect_error("sptrsv zero.mtx --upper -o x.mtx", 1,
+               "row 1 of zero.mtx has a zero on the diagonal");
+  expect_error("sptrsv A.mtx --lower -o x.mtx", 1, "square matrix, but this one is 2 x 3");
+  expect_error("sptrsv gen:grid2d5:2 --lower --rhs gap.mtx -o x.mtx", 1, "gap.mtx have 2 rows");
+  expect_error("sptrsv gap.mtx -o x.mtx", 2, "--lower or --upper is required");
+  expect_error("sptrsv gap.mtx --lower --upper -o x.mtx", 2, "excludes");
+  expect_error("sptrsv gap.mtx --lower --unit -o gap.mtx", 2, "would replace");
+  expect_error("sptrsv - --lower --rhs - </dev/null", 2, "standard input");
+  EXPECT_EQ(folder.read("x.mtx"), "precious");
 }
 
 TEST_F(Program, PlotsThePatternAndThePartitions) {

@@ -4,6 +4,7 @@
 #include "reference/inputs.hpp"
 #include "reference/spmv.hpp"
 #include "spmv/targets.hpp"
+#include "support/capture.hpp"
 #include "support/errors.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
@@ -12,17 +13,6 @@ namespace quintet::test {
 namespace {
 
 class SpmvCuda : public OnSpace<Kokkos::Cuda> {};
-
-/// In this mode a capture fails if anything allocates or waits.
-template <class Enqueue>
-void capture(cudaStream_t stream, cudaGraphExec_t& replayable, const Enqueue& enqueue) {
-  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-  enqueue();
-  cudaGraph_t graph = nullptr;
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
-  ASSERT_EQ(cudaGraphInstantiateWithFlags(&replayable, graph, 0), cudaSuccess);
-  cudaGraphDestroy(graph);
-}
 
 void expect_replay(const Kokkos::Cuda& exec, const SpmvOptions& options, Op op, int vectors) {
   const HostMatrix host_A = generate_matrix("rmat:11:8");

@@ -14,10 +14,6 @@
 namespace quintet::test {
 namespace {
 
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
-constexpr double infinity = std::numeric_limits<double>::infinity();
-constexpr std::array all_ops = {Op::none, Op::transpose, Op::conjugate_transpose};
-
 void fill(HostValues& values, double number) { values.parts.assign(values.parts.size(), number); }
 
 /// Has empty rows, padding in every format, and rows that cross tiles.
@@ -32,7 +28,7 @@ void expect_agreement(const Target& target, const Problem& problem) {
   }
 }
 
-QUINTET_TARGET_SUITE(SpmvResults);
+QUINTET_SUITE_ON(SpmvResults, all_targets());
 
 TEST_P(SpmvResults, EveryShapeUnderEveryAlgorithmAndVariant) {
   for (const auto& [name, A] : awkward_matrices()) {
@@ -152,7 +148,7 @@ TEST_P(SpmvResults, RepeatedRunsGiveTheSameBits) {
   }
 }
 
-QUINTET_TARGET_SUITE(SpmvProperties);
+QUINTET_SUITE_ON(SpmvProperties, all_targets());
 
 TEST_P(SpmvProperties, RandomProductsMatchTheReference) {
   const std::vector<SpmvOptions> configurations = GetParam().configurations(true);
@@ -242,10 +238,7 @@ TEST(SpmvData, RealMatricesUnderEveryAlgorithm) {
   for (const auto& file : files) {
     const HostMatrix A = reference::load_data_file(file);
     for (const Target& target : all_targets()) {
-      if (!target.name.ends_with("double_col32_off32") ||
-          target.is_complex != A.values.is_complex) {
-        continue;
-      }
+      if (!target.takes_file(A)) continue;
       for (const Op op : {Op::none, Op::conjugate_transpose}) {
         const Problem p = target.problem(A, op);
         const reference::Expected expected = reference::spmv(op, p.alpha, p.A, p.x, p.beta, p.y);

@@ -4,18 +4,12 @@
 
 #include "reference/inputs.hpp"
 #include "reference/spmv.hpp"
+#include "support/matrices.hpp"
 
 namespace quintet::test {
 
 Problem Target::problem(HostMatrix A, Op op, int vectors, std::uint64_t seed) const {
-  if (is_complex && !A.values.is_complex) {
-    const HostValues imaginary = reference::random_values(A.nnz(), false, seed + 1);
-    HostValues values{true, {}};
-    for (std::size_t k = 0; k < A.values.size(); ++k) {
-      values.push_back(A.values[k] * std::complex(1.0, imaginary.parts[k]));
-    }
-    A.values = values;
-  }
+  if (is_complex) A = made_complex(std::move(A), seed + 1);
   const bool straight = op == Op::none;
   HostArray x = reference::random_array(straight ? A.cols : A.rows, vectors, is_complex, seed + 2);
   HostArray y = reference::random_array(straight ? A.rows : A.cols, vectors, is_complex, seed + 3);
@@ -67,7 +61,5 @@ std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends
                            options.lanes_per_row, ", window ", options.sort_window, ", block ",
                            options.block_threads, ", route ", static_cast<int>(route));
 }
-
-std::ostream& operator<<(std::ostream& out, const Target& target) { return out << target.name; }
 
 }  // namespace quintet::test

@@ -1,26 +1,12 @@
-// Runs a product described on the host through any compiled combination of execution space and
-// types. The tests are written once and not compiled for each, which keeps them quick to build.
+// Runs a product described on the host on any target.
 #pragma once
 
-#include <gtest/gtest.h>
-
 #include <complex>
-#include <iosfwd>
-#include <quintet/host_io.hpp>
 #include <quintet/spmv_options.hpp>
-#include <string>
-#include <vector>
+
+#include "support/target.hpp"
 
 namespace quintet::test {
-
-/// How the vectors lie in memory. Each has a stray element in front, so nothing is over-aligned.
-enum class Placement { by_columns, by_rows, with_gaps };
-
-enum class Route {
-  plan,
-  updated_plan,  ///< built on other values and prepared, then given the real ones
-  one_shot,
-};
 
 struct Problem {
   HostMatrix A;
@@ -37,11 +23,7 @@ struct Problem {
 std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends,
                                             bool variants = false);
 
-struct Target {
-  std::string name;
-  bool is_complex;
-  double epsilon;
-  std::vector<Backend> backends;
+struct Target : TargetTraits {
   /// Also fails the test if the call changed anything but the elements of y.
   HostArray (*multiply)(const Problem&, const SpmvOptions&, Route);
 
@@ -56,13 +38,6 @@ struct Target {
                                     Route route = Route::plan) const;
 };
 
-std::ostream& operator<<(std::ostream& out, const Target& target);
-
 std::vector<Target> all_targets();
 
 }  // namespace quintet::test
-
-#define QUINTET_TARGET_SUITE(Name)                                                      \
-  class Name : public ::testing::TestWithParam<::quintet::test::Target> {};             \
-  INSTANTIATE_TEST_SUITE_P(, Name, ::testing::ValuesIn(::quintet::test::all_targets()), \
-                           ::testing::PrintToStringParamName())

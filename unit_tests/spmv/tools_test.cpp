@@ -7,10 +7,6 @@
 namespace quintet::test {
 namespace {
 
-bool is_ours(const std::string& label) {
-  return label.starts_with("quintet::spmv::") || label.starts_with("quintet::core::");
-}
-
 template <class Exec>
 class SpmvTools : public OnSpace<Exec> {
  public:
@@ -37,15 +33,7 @@ TYPED_TEST(SpmvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
       EXPECT_EQ(events.live_bytes, static_cast<std::int64_t>(plan.report().bytes_held));
     }
     exec.fence();
-    ASSERT_FALSE(events.kernels.empty() || events.regions.empty() || events.allocations.empty());
-    for (const ToolEvents::Kernel& kernel : events.kernels) {
-      EXPECT_PRED1(is_ours, kernel.label);
-      EXPECT_EQ(kernel.instance, Kokkos::Tools::Experimental::device_id(exec)) << kernel.label;
-    }
-    for (const std::string& label : events.regions) EXPECT_PRED1(is_ours, label);
-    for (const std::string& label : events.allocations) EXPECT_PRED1(is_ours, label);
-    EXPECT_EQ(events.open_regions, 0);
-    EXPECT_EQ(events.live_bytes, 0);
+    events.expect_tidy("spmv", Kokkos::Tools::Experimental::device_id(exec));
   }
 }
 

@@ -75,6 +75,17 @@ HostMatrix with_new_values(HostMatrix A, bool is_complex, std::uint64_t seed) {
   return A;
 }
 
+HostMatrix made_complex(HostMatrix A, std::uint64_t seed) {
+  if (A.values.is_complex) return A;
+  const HostValues imaginary = reference::random_values(A.nnz(), false, seed);
+  HostValues values{true, {}};
+  for (std::size_t k = 0; k < A.values.size(); ++k) {
+    values.push_back(A.values[k] * std::complex(1.0, imaginary.parts[k]));
+  }
+  A.values = values;
+  return A;
+}
+
 const std::vector<NamedMatrix>& awkward_matrices() {
   const auto all = [] { return true; };
   const auto up_to = [](Size most) { return [most](Size row) { return row * 7 % (most + 1); }; };

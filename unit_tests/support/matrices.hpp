@@ -23,6 +23,9 @@ HostMatrix with_blocks(const HostMatrix& A, int block);
 
 HostMatrix with_new_values(HostMatrix A, bool is_complex, std::uint64_t seed);
 
+/// Gives each real value a random imaginary part that is no larger.
+HostMatrix made_complex(HostMatrix A, std::uint64_t seed);
+
 struct NamedMatrix {
   std::string name;
   HostMatrix A;

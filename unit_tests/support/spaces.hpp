@@ -22,11 +22,7 @@ struct SpaceName {
   }
 };
 
-template <class Exec>
-std::vector<Backend> backends_of() {
-  if (detail::Device<Exec>::has_tuned_kernels) return {Backend::tuned, Backend::generic};
-  return {Backend::generic};
-}
+using detail::backends_of;
 
 template <class Exec>
 class OnSpace : public ::testing::Test {

@@ -1,5 +1,7 @@
 #include "support/tool_events.hpp"
 
+#include <gtest/gtest.h>
+
 #include <string_view>
 
 namespace quintet::test {
@@ -51,6 +53,21 @@ ToolEvents::ToolEvents() {
 ToolEvents::~ToolEvents() {
   tools::set_callbacks({});
   listener = nullptr;
+}
+
+void ToolEvents::expect_tidy(const std::string& family, std::uint32_t instance) const {
+  const auto is_ours = [&](const std::string& label) {
+    return label.starts_with("quintet::" + family + "::") || label.starts_with("quintet::core::");
+  };
+  ASSERT_FALSE(kernels.empty() || regions.empty() || allocations.empty());
+  for (const Kernel& kernel : kernels) {
+    EXPECT_PRED1(is_ours, kernel.label);
+    EXPECT_EQ(kernel.instance, instance) << kernel.label;
+  }
+  for (const std::string& label : regions) EXPECT_PRED1(is_ours, label);
+  for (const std::string& label : allocations) EXPECT_PRED1(is_ours, label);
+  EXPECT_EQ(open_regions, 0);
+  EXPECT_EQ(live_bytes, 0);
 }
 
 }  // namespace quintet::test

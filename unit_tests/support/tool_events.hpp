@@ -20,6 +20,10 @@ class ToolEvents {
   ToolEvents& operator=(const ToolEvents&) = delete;
   ~ToolEvents();
 
+  /// Fails the test unless there was work, all of it on `instance` and labelled as the family's or
+  /// the core's, and no region or memory is left.
+  void expect_tidy(const std::string& family, std::uint32_t instance) const;
+
   std::vector<Kernel> kernels;
   std::vector<std::string> regions;
   std::vector<std::string> allocations;

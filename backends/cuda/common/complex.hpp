@@ -13,6 +13,13 @@ struct Complex {
   Complex() = default;
   QUINTET_FUNCTION explicit constexpr Complex(Real real, Real imag = 0) : re(real), im(imag) {}
 
+  QUINTET_FUNCTION Real real() const { return re; }
+  QUINTET_FUNCTION Real imag() const { return im; }
+
+  QUINTET_FUNCTION Complex& operator-=(const Complex& other) {
+    return *this = Complex(re - other.re, im - other.im);
+  }
+
   QUINTET_FUNCTION Complex& operator+=(const Complex& other) { return *this = *this + other; }
 
   friend QUINTET_FUNCTION Complex operator+(const Complex& a, const Complex& b) {
@@ -21,6 +28,10 @@ struct Complex {
 
   friend QUINTET_FUNCTION Complex operator*(const Complex& a, const Complex& b) {
     return Complex(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+  }
+
+  friend QUINTET_FUNCTION Complex operator*(const Complex& a, Real b) {
+    return Complex(a.re * b, a.im * b);
   }
 
   friend QUINTET_FUNCTION bool operator==(const Complex& a, const Complex& b) {

@@ -43,4 +43,11 @@ struct Operands {
   DenseArray<Scalar> y;
 };
 
+/// The dense side of A * x = b.
+template <class Scalar>
+struct System {
+  DenseArray<const Scalar> b;
+  DenseArray<Scalar> x;
+};
+
 }  // namespace quintet::detail

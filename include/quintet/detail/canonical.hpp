@@ -161,4 +161,9 @@ Operands<Scalar> canonical_operands(const Scalar& alpha, const X& x, const Scala
   return {alpha, canonical_dense<Exec, const Scalar>(x), beta, canonical_dense<Exec, Scalar>(y)};
 }
 
+template <class Exec, class Scalar, class B, class X>
+System<Scalar> canonical_system(const B& b, const X& x) {
+  return {canonical_dense<Exec, const Scalar>(b), canonical_dense<Exec, Scalar>(x)};
+}
+
 }  // namespace quintet::detail

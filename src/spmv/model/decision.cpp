@@ -106,12 +106,11 @@ double unplanned_seconds(const Problem& problem) {
 }
 
 std::string reason_for(const SpmvOptions& options) {
-  const std::string best =
-      concat("least ", options.autotune ? "measured" : "predicted", " time for set-up and ",
-             options.expected_calls, options.expected_calls == 1 ? " call" : " calls");
-  const std::string limit =
-      options.memory_limit ? concat(", within ", *options.memory_limit, " bytes") : "";
-  return options.algorithm == SpmvAlgorithm::automatic ? best + limit : "forced by the options";
+  const bool is_forced = options.algorithm != SpmvAlgorithm::automatic;
+  const std::string reason = model::reason_for(
+      is_forced, options.autotune ? "measured" : "predicted", options.expected_calls);
+  if (is_forced || !options.memory_limit) return reason;
+  return concat(reason, ", within ", *options.memory_limit, " bytes");
 }
 
 }  // namespace

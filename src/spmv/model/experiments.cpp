@@ -8,15 +8,8 @@
 #include "spmv/model/partitioning.hpp"
 
 namespace quintet::detail::spmv {
-namespace {
 
-/// From `least` to `most`, evenly in the logarithm. The multiples of an irrational `stride` fill
-/// the range evenly however few are taken.
-double spread(int experiment, double stride, double least, double most) {
-  return least * std::pow(most / least, std::fmod(experiment * stride, 1.0));
-}
-
-}  // namespace
+using model::spread;
 
 double experiment_size(int experiment) { return spread(experiment, 0.381966, 0x1p16, 0x1.4p25); }
 
@@ -92,22 +85,6 @@ Candidates worth_timing(const Problem& problem) {
     }
   }
   return kept;
-}
-
-std::vector<model::Sample> samples_of(const Candidates& candidates,
-                                      const std::vector<Timing>& timings) {
-  // Set-up allocates, which takes an erratic time.
-  constexpr double setup_weight = 0.05;
-  double best = timings.front().seconds;
-  for (const Timing& timing : timings) best = std::min(best, timing.seconds);
-  std::vector<model::Sample> samples;
-  for (std::size_t i = 0; i < timings.size(); ++i) {
-    const model::Candidate& work = candidates.work[i];
-    samples.push_back({work.call, timings[i].seconds, model::weight_of(timings[i].seconds, best)});
-    if (!work.setup.empty())
-      samples.push_back({work.setup, timings[i].setup_seconds, setup_weight});
-  }
-  return samples;
 }
 
 }  // namespace quintet::detail::spmv

@@ -1,9 +1,9 @@
-// What calibration multiplies, and what it makes of the times.
+// What calibration multiplies.
 #pragma once
 
 #include <vector>
 
-#include "model/fit.hpp"
+#include "model/calibration.hpp"
 #include "spmv/model/candidates.hpp"
 
 namespace quintet::detail::spmv {
@@ -28,17 +28,8 @@ inline constexpr int experiment_count = 160;
 double experiment_size(int experiment);
 Recipe recipe_of(int experiment, double entries);
 
-struct Timing {
-  double seconds;
-  double setup_seconds;
-};
-
 /// Every candidate that is not hopeless, and each format as the one partition of a shared launch.
 /// Both slicings have been surveyed.
 Candidates worth_timing(const Problem& problem);
-
-/// `timings` are those of the first candidates.
-std::vector<model::Sample> samples_of(const Candidates& candidates,
-                                      const std::vector<Timing>& timings);
 
 }  // namespace quintet::detail::spmv

@@ -31,11 +31,7 @@ void explain(Report& report, const Features& features, const Decision& decision)
   report.features = list_features(features);
   if (decision.ranking.empty()) return;
   report.partitions = partitions_of(decision.choice, features);
-  report.ranking = decision.ranking;
-  report.predicted_seconds = decision.ranking.front().seconds;
-  report.unplanned_seconds = decision.unplanned_seconds;
-  report.calls_to_repay = model::calls_to_repay(
-      report.plan_seconds, report.unplanned_seconds - report.predicted_seconds);
+  model::report_ranking(report, decision.ranking, decision.unplanned_seconds);
 }
 
 }  // namespace quintet::detail::spmv

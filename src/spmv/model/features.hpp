@@ -5,6 +5,8 @@
 #include <quintet/detail/arrays.hpp>
 #include <vector>
 
+#include "model/counting.hpp"
+
 namespace quintet::detail::spmv {
 
 /// csr_vector's groups have 2^i lanes, for i below this.
@@ -41,11 +43,7 @@ struct Strip {
   Strip& operator+=(const Strip& other);
 };
 
-struct TypeBytes {
-  int scalar;
-  int ordinal;
-  int offset;
-};
+using model::TypeBytes;
 
 struct Features {
   Index rows = 0;

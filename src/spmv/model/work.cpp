@@ -9,46 +9,34 @@
 namespace quintet::detail::spmv {
 namespace {
 
+using model::array_bytes;
+using model::Kernel;
 using model::line_bytes;
+using model::real;
 using model::sector_bytes;
 using model::Work;
 
-/// A kernel's names in a profile.
-struct Kernel {
-  std::string_view tuned;
-  std::string_view generic;
-};
-
-#define QUINTET_KERNEL(name) constexpr Kernel name = {"spmv/tuned/" #name, "spmv/generic/" #name}
 namespace kernels {
-QUINTET_KERNEL(csr_vector);
-QUINTET_KERNEL(merge_path);
-QUINTET_KERNEL(merge_path_counted);
-QUINTET_KERNEL(carries);
-QUINTET_KERNEL(sliced_ell);
-QUINTET_KERNEL(sliced_ell_sorted);
-QUINTET_KERNEL(ell);
-QUINTET_KERNEL(coo);
-QUINTET_KERNEL(scale);
-QUINTET_KERNEL(part_csr_vector);
-QUINTET_KERNEL(part_merge_path);
-QUINTET_KERNEL(part_sliced_ell);
-QUINTET_KERNEL(make_tiles);
-QUINTET_KERNEL(make_sliced_ell);
-QUINTET_KERNEL(make_ell);
-QUINTET_KERNEL(make_coo);
-QUINTET_KERNEL(make_panels);
+QUINTET_KERNEL(spmv, csr_vector);
+QUINTET_KERNEL(spmv, merge_path);
+QUINTET_KERNEL(spmv, merge_path_counted);
+QUINTET_KERNEL(spmv, carries);
+QUINTET_KERNEL(spmv, sliced_ell);
+QUINTET_KERNEL(spmv, sliced_ell_sorted);
+QUINTET_KERNEL(spmv, ell);
+QUINTET_KERNEL(spmv, coo);
+QUINTET_KERNEL(spmv, scale);
+QUINTET_KERNEL(spmv, part_csr_vector);
+QUINTET_KERNEL(spmv, part_merge_path);
+QUINTET_KERNEL(spmv, part_sliced_ell);
+QUINTET_KERNEL(spmv, make_tiles);
+QUINTET_KERNEL(spmv, make_sliced_ell);
+QUINTET_KERNEL(spmv, make_ell);
+QUINTET_KERNEL(spmv, make_coo);
+QUINTET_KERNEL(spmv, make_panels);
 }  // namespace kernels
-#undef QUINTET_KERNEL
 
 constexpr double warp = max_lanes_per_row;
-
-double real(Index count) { return static_cast<double>(count); }
-
-/// As the allocator rounds it.
-std::size_t array_bytes(Index count, Index element_bytes) {
-  return static_cast<std::size_t>(round_up(count * element_bytes, 8));
-}
 
 /// Counts one setting on some rows.
 class Counter {
@@ -102,9 +90,7 @@ class Counter {
  private:
   const Features& features() const { return problem_.features; }
 
-  std::string_view name(const Kernel& kernel) const {
-    return problem_.backend == Backend::tuned ? kernel.tuned : kernel.generic;
-  }
+  std::string_view name(const Kernel& kernel) const { return kernel.on(problem_.backend); }
 
   /// Writing y, and reading x for a `share` of the entries.
   Work vectors(const Kernel& kernel, double share = 1) const {

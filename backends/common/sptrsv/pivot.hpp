@@ -1,0 +1,58 @@
+// Division by a diagonal entry, with the slow part done before the dividend is known.
+#pragma once
+
+#include "backends/common/sptrsv/board.hpp"
+
+namespace quintet::detail::sptrsv {
+
+template <class Scalar>
+class Pivot {
+  using Real = typename Parts<Scalar>::Part;
+
+ public:
+  QUINTET_FUNCTION explicit Pivot(const Scalar& diagonal) {
+    if constexpr (Parts<Scalar>::count == 1) {
+      scale_ = scale_for(magnitude(diagonal));
+      inverse_ = 1 / (diagonal * scale_);
+    } else {
+      scale_ = scale_for(larger(magnitude(diagonal.real()), magnitude(diagonal.imag())));
+      inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
+    }
+  }
+
+  QUINTET_FUNCTION Scalar divide(const Scalar& dividend) const {
+    return dividend * inverse_ * scale_;
+  }
+
+ private:
+  static QUINTET_FUNCTION Real magnitude(Real part) { return part < 0 ? -part : part; }
+
+  /// Near either end of the range a reciprocal would overflow or lose digits. A power of two moves
+  /// the entry away from there, exactly.
+  static QUINTET_FUNCTION Real scale_for(Real size) {
+    constexpr auto huge = static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p120 : 0x1p1000);
+    constexpr auto shift = static_cast<Real>(0x1p64);
+    return size > huge ? 1 / shift : size < 1 / huge ? shift : Real{1};
+  }
+
+  /// Smith's method, which squares nothing.
+  static QUINTET_FUNCTION Scalar complex_inverse(Real re, Real im) {
+    const bool is_wide = magnitude(re) >= magnitude(im);
+    const Real major = is_wide ? re : im;
+    const Real minor = is_wide ? im : re;
+    const Real ratio = minor / major;
+    const Real share = 1 / (major + minor * ratio);
+    return is_wide ? Scalar(share, -ratio * share) : Scalar(ratio * share, -share);
+  }
+
+  Scalar inverse_;
+  Real scale_;
+};
+
+/// A unit diagonal is not stored.
+template <class Loads = PlainLoads, class Scalar>
+QUINTET_FUNCTION Scalar diagonal_at(const Scalar* diagonal, Index place) {
+  return diagonal == nullptr ? Scalar(1) : Loads::once(diagonal + place);
+}
+
+}  // namespace quintet::detail::sptrsv

@@ -1,0 +1,101 @@
+// One lane's share of a slice on a GPU. It loads all that it can first, and only then waits, so
+// that between a dependency's arrival and its own result there is nothing but arithmetic.
+#pragma once
+
+#include "backends/common/sptrsv/pivot.hpp"
+#include "backends/common/sptrsv/slice_layout.hpp"
+
+namespace quintet::detail::sptrsv {
+
+template <int Width, class Scalar, class Ordinal>
+struct Batch {
+  Ordinal columns[Width];
+  Scalar values[Width];
+
+  template <class Loads>
+  QUINTET_FUNCTION void load(const SliceArrays<Scalar, Ordinal>& A, Index slot, int stride,
+                             int count) {
+    QUINTET_UNROLL
+    for (int k = 0; k < Width; ++k) {
+      columns[k] = k < count ? Loads::once(A.columns + slot + k * stride) : padding_column;
+      values[k] = k < count ? Loads::once(A.values + slot + k * stride) : Scalar(0);
+    }
+  }
+
+  /// Asks for all the dependencies on the board at once, until they are there.
+  QUINTET_FUNCTION void subtract_posted(const Board<Scalar>& board, Scalar& rest) const {
+    Note<Scalar> notes[Width];
+    QUINTET_UNROLL
+    for (int k = 0; k < Width; ++k) {
+      if (columns[k] >= 0) notes[k] = Note<Scalar>::blank();
+    }
+    for (bool waits = true; waits;) {
+      QUINTET_UNROLL
+      for (int k = 0; k < Width; ++k) {
+        if (notes[k].is_blank()) notes[k] = board.read(columns[k]);
+      }
+      waits = false;
+      QUINTET_UNROLL
+      for (int k = 0; k < Width; ++k) waits |= notes[k].is_blank();
+    }
+    QUINTET_UNROLL
+    for (int k = 0; k < Width; ++k) {
+      if (columns[k] >= 0) rest -= values[k] * notes[k].value();
+    }
+  }
+};
+
+template <int Width, class Scalar, class Ordinal>
+struct SliceLane {
+  Ordinal position;
+  Ordinal row;
+  bool leads;   // it is the first lane of a row
+  Scalar rest;  // of b, summed over the row's lanes
+  Pivot<Scalar> pivot;
+  Batch<Width, Scalar, Ordinal> last;
+
+  QUINTET_FUNCTION void publish(const SliceArrays<Scalar, Ordinal>& A, const System<Scalar>& io,
+                                const Scalar& x) const {
+    if (!leads) return;
+    A.board.post(position, x);
+    io.x.data[row * io.x.row_stride] = x;
+  }
+};
+
+/// Takes the lane through all its dependencies on the board, which belong to other slices. Only
+/// with a `Width` of a whole batch may the slice be wider than that.
+template <int Width, class Loads, class Scalar, class Ordinal>
+QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<Scalar, Ordinal>& A,
+                                                              const System<Scalar>& io,
+                                                              const Slice<Ordinal>& slice, int lane,
+                                                              Ordinal gate) {
+  // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
+  const int stride = slice.lanes();
+  const int own = smaller(lane, stride - 1);
+  const Ordinal position = slice.first_position + (own >> slice.lane_bits);
+  const bool leads = lane < stride && lane % (1 << slice.lane_bits) == 0;
+  const Ordinal row = Loads::once(A.rows + position);
+  const Scalar diagonal = diagonal_at<Loads>(A.diagonal, position);
+
+  Batch<Width, Scalar, Ordinal> batch;
+  Scalar rest(0);
+  Index slot = slice.first_slot + own;
+  int left = slice.width;
+  if constexpr (Width == batch_slots<Scalar>) {
+    while (left > Width) {
+      const int count = (left - 1) % Width + 1;
+      batch.template load<Loads>(A, slot, stride, count);
+      batch.subtract_posted(A.board, rest);
+      slot += count * stride;
+      left -= count;
+    }
+  }
+  batch.template load<Loads>(A, slot, stride, left);
+  const Scalar b = leads ? io.b.data[row * io.b.row_stride] : Scalar(0);
+  const Pivot<Scalar> pivot(diagonal);
+  while (gate >= 0 && A.board.read(gate).is_blank()) continue;
+  batch.subtract_posted(A.board, rest);
+  return {position, row, leads, b + rest, pivot, batch};
+}
+
+}  // namespace quintet::detail::sptrsv

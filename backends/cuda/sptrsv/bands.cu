@@ -1,0 +1,108 @@
+// A block for each band. Within it results go through shared memory, in a quarter of the time that
+// they take through the board, and no chain of dependencies enters a band twice.
+#include "backends/common/sptrsv/slice_lane.hpp"
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
+#include "backends/cuda/sptrsv/crews.cuh"
+#include "backends/cuda/sptrsv/kernels.hpp"
+#include "backends/cuda/sptrsv/step_barriers.cuh"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+using sptrsv::band_warps;
+using sptrsv::ring_places;
+
+constexpr int block_threads = band_warps * warp_lanes;
+
+template <class Scalar>
+struct BandMemory {
+  /// The place after the ring holds a zero, for slots that need nothing from it.
+  Scalar ring[ring_places + 1];
+  StepBarriers barriers;
+};
+
+/// Keeps the compiler from putting off `value`'s computation until after a wait.
+template <class T>
+__device__ __forceinline__ void settle(T& value) {
+  if constexpr (std::is_same_v<T, double>) {
+    asm volatile("" : "+d"(value));
+  } else if constexpr (std::is_same_v<T, float>) {
+    asm volatile("" : "+f"(value));
+  } else if constexpr (std::is_same_v<T, int>) {
+    asm volatile("" : "+r"(value));
+  } else {
+    settle(value.re);
+    settle(value.im);
+  }
+}
+
+template <int Width, class Scalar, class Ordinal>
+__device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+                                              const System<Scalar>& io,
+                                              const sptrsv::Slice<Ordinal>& slice, unsigned step,
+                                              BandMemory<Scalar>& band) {
+  auto lane = sptrsv::start_lane<Width, StreamingLoads>(A, io, slice, lane_id(), Ordinal{-1});
+  int places[Width];
+#pragma unroll
+  for (int k = 0; k < Width; ++k) {
+    const Ordinal column = lane.last.columns[k];
+    const bool is_in_ring = column < sptrsv::padding_column;
+    places[k] = is_in_ring ? sptrsv::ring_column(static_cast<int>(column)) : ring_places;
+    if (!is_in_ring) lane.last.values[k] = Scalar(0);
+    settle(places[k]);
+    settle(lane.last.values[k]);
+  }
+  settle(lane.rest);
+
+  band.barriers.wait_for(step - 1);
+#pragma unroll
+  for (int k = 0; k < Width; ++k) lane.rest -= lane.last.values[k] * band.ring[places[k]];
+  const Scalar x = lane.pivot.divide(group_sum(lane.rest, 1 << slice.lane_bits));
+  if (lane.leads && slice.enters_ring) band.ring[lane.position & (ring_places - 1)] = x;
+  __syncwarp();
+  if (lane_id() == 0 && slice.arrivals > 0) band.barriers.arrive(step, slice.arrivals);
+  lane.publish(A, io, x);
+}
+
+template <class Scalar, class Ordinal>
+__global__ void __launch_bounds__(block_threads, 1)
+    bands_kernel(const sptrsv::BandsLayout<Scalar, Ordinal> A, const System<Scalar> io) {
+  __shared__ BandMemory<Scalar> band;
+  band.barriers.initialise();
+  if (threadIdx.x == 0) band.ring[ring_places] = Scalar(0);
+  const Index ticket = block_ticket(A.arrays.board);
+  const sptrsv::Slice<Ordinal>* first = A.arrays.slices + A.band_starts[ticket];
+  const auto count = static_cast<Ordinal>(A.band_starts[ticket + 1] - A.band_starts[ticket]);
+  Ordinal index = threadIdx.x / warp_lanes;
+  if (index >= count) return;
+
+  const unsigned first_step = first->step_number;
+  for (sptrsv::Slice<Ordinal> next = first[index];; index += band_warps) {
+    const sptrsv::Slice<Ordinal> slice = next;
+    const bool is_last = count - index <= band_warps;
+    next = first[is_last ? index : index + band_warps];  // in flight while this one is solved
+    with_batch_width<Scalar>(slice, [&](auto width) {
+      solve_in_band<decltype(width)::value>(A.arrays, io, slice, slice.step_number - first_step,
+                                            band);
+    });
+    if (is_last) return;
+  }
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io) {
+  return launch(bands_kernel<Scalar, Ordinal>, {Index{A.bands} * block_threads, block_threads},
+                stream, A, io);
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                            \
+  template cudaError_t solve(cudaStream_t, const sptrsv::BandsLayout<Scalar, Ordinal>&, \
+                             const System<Scalar>&);
+QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,54 @@
+// A warp as the crew of the shared SpTRSV code, and how warps and blocks draw their tickets.
+#pragma once
+
+#include "backends/common/sptrsv/slice_layout.hpp"
+#include "backends/cuda/common/warp.cuh"
+
+namespace quintet::detail::cuda_backend {
+
+static_assert(sptrsv::crew_lanes == warp_lanes);
+
+struct WarpCrew {
+  __device__ __forceinline__ int lane() const { return lane_id(); }
+  __device__ __forceinline__ bool all(bool holds) const { return __all_sync(all_lanes, holds); }
+
+  template <class Scalar>
+  __device__ __forceinline__ Scalar sum(const Scalar& value) const {
+    return group_sum(value, warp_lanes);
+  }
+};
+
+template <class T>
+__device__ __forceinline__ Index draw_ticket(const sptrsv::Board<T>& board) {
+  return static_cast<Index>(atomicAdd(board.last_ticket(), 1) + 1);
+}
+
+/// For all the warp's lanes together.
+template <class T>
+__device__ __forceinline__ Index warp_ticket(const sptrsv::Board<T>& board) {
+  return from_lane(lane_id() == 0 ? draw_ticket(board) : 0, 0);
+}
+
+/// For all the block's threads together, once in a launch. It stands in for blockIdx.x.
+template <class T>
+__device__ __forceinline__ Index block_ticket(const sptrsv::Board<T>& board) {
+  __shared__ Index ticket;
+  if (threadIdx.x == 0) ticket = draw_ticket(board);
+  __syncthreads();
+  return ticket;
+}
+
+template <int Value>
+using Width = std::integral_constant<int, Value>;
+
+/// Calls `solve` with the narrowest batch that suits the slice, as even an empty slot takes time.
+template <class Scalar, class Ordinal, class Solve>
+__device__ __forceinline__ void with_batch_width(const sptrsv::Slice<Ordinal>& slice,
+                                                 const Solve& solve) {
+  constexpr int whole = sptrsv::batch_slots<Scalar>;
+  if (slice.width <= whole / 4) return solve(Width<whole / 4>());
+  if (slice.width <= whole / 2) return solve(Width<whole / 2>());
+  solve(Width<whole>());
+}
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,37 @@
+// The tuned SpTRSV kernels. Each enqueues one launch on `stream`, and a solve takes one vector.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/common/sptrsv/rows.hpp"
+#include "backends/common/sptrsv/slice_layout.hpp"
+#include "backends/cuda/common/complex.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+// These need a blank board.
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,
+                  const System<Scalar>& io);
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io);
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io);
+
+/// Posts each rank's level, counted from zero.
+template <class Ordinal, class Offset>
+cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
+                        const sptrsv::Board<Ordinal>& levels);
+
+// This does not.
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io);
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,33 @@
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
+#include "backends/cuda/sptrsv/crews.cuh"
+#include "backends/cuda/sptrsv/kernels.hpp"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+constexpr int block_threads = 256;
+
+template <class Scalar, class Ordinal, class Offset>
+__global__ void __launch_bounds__(block_threads)
+    rows_kernel(const sptrsv::RowsLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io) {
+  const Index task = global_thread(block_ticket(A.board)) / warp_lanes;
+  if (task < A.tasks) sptrsv::solve_task<CachedLoads>(A, io, WarpCrew(), task);
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,
+                  const System<Scalar>& io) {
+  return launch(rows_kernel<Scalar, Ordinal, Offset>, {A.tasks * warp_lanes, block_threads}, stream,
+                A, io);
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                           \
+  template cudaError_t solve(cudaStream_t, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>&, \
+                             const System<Scalar>&);
+QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,66 @@
+// Slices that hand their results on through the board alone: drawn in order, or a level a launch.
+#include "backends/common/sptrsv/slice_lane.hpp"
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
+#include "backends/cuda/sptrsv/crews.cuh"
+#include "backends/cuda/sptrsv/kernels.hpp"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+constexpr int block_threads = 128;
+/// Enough to load a few levels ahead of those being solved.
+constexpr int warps_per_processor = 32;
+
+template <class Scalar, class Ordinal>
+__device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+                                            const System<Scalar>& io, Index index, bool is_gated) {
+  const sptrsv::Slice<Ordinal> slice = A.slices[index];
+  with_batch_width<Scalar>(slice, [&](auto width) {
+    const auto lane = sptrsv::start_lane<decltype(width)::value, StreamingLoads>(
+        A, io, slice, lane_id(), is_gated ? slice.gate : -1);
+    lane.publish(A, io, lane.pivot.divide(group_sum(lane.rest, 1 << slice.lane_bits)));
+  });
+}
+
+template <class Scalar, class Ordinal>
+__global__ void __launch_bounds__(block_threads)
+    slices_kernel(const sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
+  for (Index slice = warp_ticket(A.board); slice < A.count; slice = warp_ticket(A.board)) {
+    solve_slice(A, io, slice, true);
+  }
+}
+
+template <class Scalar, class Ordinal>
+__global__ void __launch_bounds__(block_threads)
+    level_kernel(const sptrsv::LevelLayout<Scalar, Ordinal> A, const System<Scalar> io) {
+  const Index slice = A.first_slice + global_thread() / warp_lanes;
+  if (slice < A.end_slice) solve_slice(A.arrays, io, slice, false);
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io) {
+  const Index warps = smaller(A.arrays.count, Index{A.processors} * warps_per_processor);
+  return launch(slices_kernel<Scalar, Ordinal>, {warps * warp_lanes, block_threads}, stream,
+                A.arrays, io);
+}
+
+template <class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
+                  const System<Scalar>& io) {
+  const Index warps = A.end_slice - A.first_slice;
+  return launch(level_kernel<Scalar, Ordinal>, {warps * warp_lanes, block_threads}, stream, A, io);
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                             \
+  template cudaError_t solve(cudaStream_t, const sptrsv::SlicesLayout<Scalar, Ordinal>&, \
+                             const System<Scalar>&);                                     \
+  template cudaError_t solve(cudaStream_t, const sptrsv::LevelLayout<Scalar, Ordinal>&,  \
+                             const System<Scalar>&);
+QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend

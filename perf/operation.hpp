@@ -1,0 +1,89 @@
+// An operation from a matrix and a vector to a vector, and its implementations.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <quintet/matrix.hpp>
+#include <quintet/report.hpp>
+#include <vector>
+
+#include "harness.hpp"
+#include "inputs.hpp"
+
+namespace quintet::perf {
+
+inline constexpr bool is_gpu = !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
+/// As a plan in a solver's loop would be told.
+inline constexpr std::int64_t many_calls = 1'000'000;
+
+template <class Scalar>
+struct Problem {
+  const HostMatrix* host_A;
+  CsrMatrix<Scalar, Exec::memory_space> A;
+  Kokkos::View<Scalar*> in;
+  Kokkos::View<Scalar*> out;
+};
+
+/// Each function does all of its library's preprocessing, and returns the call to be timed.
+struct Implementation {
+  std::string name;
+  std::function<Call(const Problem<double>&)> real;
+  std::function<Call(const Problem<Kokkos::complex<double>>&)> complex;
+  bool times_plan = false;
+
+  /// From one function that takes a real problem, or either.
+  template <class Prepare>
+  Implementation(std::string spelling, const Prepare& prepare)
+      : name(std::move(spelling)), real(prepare) {
+#if QUINTET_ENABLE_COMPLEX_DOUBLE
+    if constexpr (std::is_invocable_v<Prepare, Problem<Kokkos::complex<double>>>) complex = prepare;
+#endif
+  }
+};
+
+/// Describes what is wrong with a result; empty if nothing is.
+using Check = std::function<std::string(const HostArray& out)>;
+
+struct Operation {
+  std::string name;
+  /// From an input to the matrix that is worked on. It may throw NotApplicable.
+  std::function<HostMatrix(HostMatrix)> adapt;
+  /// Its arguments outlive the result.
+  std::function<Check(const HostMatrix& A, const HostArray& in)> check_for;
+  std::vector<Implementation> implementations;
+};
+
+/// Named operation/input/implementation, and operation_plan/input/implementation.
+void add_benchmarks(const Operation& operation, const Input& input);
+
+/// Frees the input that is on the device.
+void release_input();
+
+/// What is known of operation/input once it has been loaded.
+struct Record {
+  std::int64_t input_entries = 0;  // before it was adapted
+  std::size_t matrix_bytes = 0;
+  std::map<std::string, Report> reports = {};  // of Quintet's plans, by implementation
+};
+
+const Record& record_of(const std::string& operation, const std::string& input);
+
+/// For the implementation that is being prepared.
+void keep_report(const Report& report);
+
+/// Keeps the plan's report, and returns a call of run(plan).
+template <class Plan, class Run>
+Call call_with(Plan plan, const Run& run) {
+  keep_report(plan.report());
+  return [run, kept = std::make_shared<Plan>(std::move(plan))] { run(*kept); };
+}
+
+struct InputSet {
+  std::string title;
+  std::vector<std::string> names;
+};
+
+/// Those on which Quintet's automatic choice has run: generated, the real set, and smaller files.
+std::vector<InputSet> sets_of(const std::string& operation, const std::vector<Input>& inputs);
+
+}  // namespace quintet::perf

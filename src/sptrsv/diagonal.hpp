@@ -1,0 +1,43 @@
+#pragma once
+
+#include "backends/common/sptrsv/triangular.hpp"
+#include "core/parallel.hpp"
+#include "core/scalar.hpp"
+
+namespace quintet::detail::sptrsv {
+
+/// Sums a row's diagonal entries. A fault is twice the row, plus one if it has such an entry.
+template <class Scalar, class Ordinal, class Offset>
+struct SumDiagonal {
+  CsrArrays<Scalar, Ordinal, Offset> A;
+  const Ordinal* rows;  // at each place; without them the places are ranks
+  bool is_upper;
+  bool conjugate;
+  Scalar* diagonal;
+
+  KOKKOS_FUNCTION void operator()(Index place, Index& first_fault) const {
+    const Triangular<Ordinal, Offset> ranks = {A.pattern, is_upper};
+    const Index row = rows != nullptr ? rows[place] : ranks.flip(place);
+    const Offset end = A.pattern.offsets[row + 1];
+    Scalar sum(0);
+    bool is_stored = false;
+    for (Offset k = A.pattern.offsets[row]; k < end; ++k) {
+      if (A.pattern.columns[k] != row) continue;
+      sum += A.values[k];
+      is_stored = true;
+    }
+    diagonal[place] = conjugate_if(conjugate, sum);
+    if (sum == Scalar(0)) first_fault = smaller(first_fault, 2 * row + (is_stored ? 1 : 0));
+  }
+};
+
+/// Throws SingularError for the first row whose diagonal is missing or zero. Waits for `exec`.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void load_diagonal(const Exec& exec, const SumDiagonal<Scalar, Ordinal, Offset>& sum) {
+  if (sum.diagonal == nullptr) return;
+  const Index rows = sum.A.pattern.rows;
+  const Index fault = reduce<Kokkos::Min>(exec, "quintet::sptrsv::load_diagonal", rows, sum);
+  if (fault / 2 < rows) throw SingularError(fault / 2, fault % 2 == 0);
+}
+
+}  // namespace quintet::detail::sptrsv

@@ -1,0 +1,85 @@
+// From a layout to its kernel. The execution space decides at compile time which kernels exist.
+#pragma once
+
+#include "core/cuda_bridge.hpp"
+#include "core/device.hpp"
+#include "sptrsv/generic/levels.hpp"
+#include "sptrsv/generic/teams.hpp"
+#include "sptrsv/generic/threads.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/sptrsv/kernels.hpp"
+#endif
+
+namespace quintet::detail::sptrsv {
+
+inline constexpr const char* blank_label = "quintet::sptrsv::blank";
+
+template <class Exec, bool IsHost = is_host<Exec>>
+struct GenericKernels : std::conditional_t<IsHost, generic::ByThreads, generic::ByTeams> {
+  template <class T>
+  static void blank(const Exec& exec, const Board<T>& board) {
+    using Word = WordOf<T>;
+    fill(exec, blank_label, Board<T>::bytes_for(board.places) / Index{sizeof(Word)},
+         reinterpret_cast<Word*>(board.last_ticket()), blank_word<Word>);
+  }
+
+  template <class Ordinal, class Offset>
+  static void post_levels(const Exec& exec, const Triangular<Ordinal, Offset>& triangle,
+                          const Board<Ordinal>& levels) {
+    generic::post_levels(exec, triangle, levels);
+  }
+};
+
+/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+struct TunedKernels;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedKernels<Kokkos::Cuda> {
+  template <class T>
+  static void blank(const Kokkos::Cuda& exec, const Board<T>& board) {
+    run_cuda(exec, blank_label, [&](cudaStream_t stream) {
+      const auto bytes = static_cast<std::size_t>(Board<T>::bytes_for(board.places));
+      return cudaMemsetAsync(board.last_ticket(), blank_word<std::uint8_t>, bytes, stream);
+    });
+  }
+
+  template <class Ordinal, class Offset>
+  static void post_levels(const Kokkos::Cuda& exec, const Triangular<Ordinal, Offset>& triangle,
+                          const Board<Ordinal>& levels) {
+    run_cuda(exec, generic::levels_label, [&](cudaStream_t stream) {
+      return cuda_backend::post_levels(stream, triangle, levels);
+    });
+  }
+
+  template <class Layout, class Scalar>
+  static void solve(const Kokkos::Cuda& exec, const Layout& A, const System<Scalar>& io) {
+    run_cuda(exec, A.label, [&](cudaStream_t stream) {
+      return cuda_backend::solve(stream, to_cuda(A), to_cuda(io));
+    });
+  }
+};
+#endif
+
+/// Calls `use` with the backend's kernels.
+template <class Exec, class Use>
+void with_kernels([[maybe_unused]] Backend backend, const Use& use) {
+  if constexpr (Device<Exec>::has_tuned_kernels) {
+    if (backend == Backend::tuned) return use(TunedKernels<Exec>());
+  }
+  use(GenericKernels<Exec>());
+}
+
+/// For a kernel whose threads wait for one another on `board`.
+template <class Exec, class Layout, class Scalar>
+void blank_and_solve(const Exec& exec, Backend backend, const Board<Scalar>& board, const Layout& A,
+                     const System<Scalar>& io) {
+  with_kernels<Exec>(backend, [&](auto kernels) {
+    kernels.blank(exec, board);
+    kernels.solve(exec, A, io);
+  });
+}
+
+}  // namespace quintet::detail::sptrsv

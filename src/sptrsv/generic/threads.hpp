@@ -1,0 +1,126 @@
+// The generic solves on a CPU. A thread takes its rows one after another, in an order in which it
+// never waits for itself.
+#pragma once
+
+#include <thread>
+
+#include "backends/common/sptrsv/rows.hpp"
+#include "backends/common/sptrsv/slice_layout.hpp"
+#include "sptrsv/generic/team_crew.hpp"
+#include "sptrsv/model/features.hpp"
+
+namespace quintet::detail::sptrsv::generic {
+
+/// Gives up the core after a moment, since the writer may need it.
+template <class Scalar>
+[[gnu::noinline]] Scalar keep_waiting(Board<Scalar> board, Index place) {
+  constexpr int reads_a_turn = 1024;
+  for (;; std::this_thread::yield()) {
+    for (int i = 0; i < reads_a_turn; ++i) {
+      const Note<Scalar> note = board.read(place);
+      if (!note.is_blank()) return note.value();
+    }
+  }
+}
+
+template <class Scalar>
+inline Scalar wait_for_post(const Board<Scalar>& board, Index place) {
+  const Note<Scalar> note = board.read(place);
+  if (note.is_blank()) [[unlikely]] {
+    return keep_waiting(board, place);
+  }
+  return note.value();
+}
+
+/// Calls body(first, end) on runs of `run` items, which the threads draw in order.
+template <class Exec, class Scalar, class Body>
+void for_each_ticket(const Exec& exec, const char* label, const Board<Scalar>& board, Index count,
+                     Index run, const Body& body) {
+  for_each(exec, label, exec.concurrency(), [&](Index /*thread*/) {
+    for (Index first = 0; (first = draw_ticket(board) * run) < count;) {
+      body(first, smaller(first + run, count));
+    }
+  });
+}
+
+// These two take their arrays by value, so that no store to x can change them.
+
+template <class Scalar, class Ordinal, class Offset>
+void solve_ranks(const RowsLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io, Index first,
+                 Index end) {
+  using Count = typename Triangular<Ordinal, Offset>::Count;
+  for (Index rank = first; rank < end; ++rank) {
+    const Pivot<Scalar> pivot(diagonal_at(A.diagonal, rank));
+    const auto row = A.triangle.row_at(rank);
+    Scalar rest = io.b.data[A.triangle.flip(rank) * io.b.row_stride];
+    for (Count j = 0; j < row.length; ++j) {
+      const Ordinal dependency = A.triangle.rank_of(row, j);
+      if (dependency >= rank) continue;
+      rest -= A.values[A.triangle.entry(row, j)] * wait_for_post(A.board, dependency);
+    }
+    publish(A, io, rank, pivot.divide(rest));
+  }
+}
+
+template <class Scalar, class Ordinal>
+void solve_slices(const SliceArrays<Scalar, Ordinal> A, const System<Scalar> io, Index first,
+                  Index end) {
+  for (Index s = first; s < end; ++s) {
+    const Slice<Ordinal> slice = A.slices[s];
+    const int lanes = slice.lanes();
+    // Slot by slot across the lanes, whose sums do not wait for one another.
+    Scalar sums[crew_lanes];
+    for (int lane = 0; lane < lanes; ++lane) sums[lane] = Scalar(0);
+    for (Index k = 0, slot = slice.first_slot; k < slice.width; ++k) {
+      for (int lane = 0; lane < lanes; ++lane, ++slot) {
+        const Ordinal column = A.columns[slot];
+        if (column >= 0) sums[lane] += A.values[slot] * wait_for_post(A.board, column);
+      }
+    }
+    const int row_lanes = 1 << slice.lane_bits;
+    Index position = slice.first_position;
+    for (int lane = 0; lane < lanes; lane += row_lanes, ++position) {
+      const Index row = A.rows[position];
+      Scalar rest = io.b.data[row * io.b.row_stride];
+      for (int i = 0; i < row_lanes; ++i) rest -= sums[lane + i];
+      const Scalar x = Pivot<Scalar>(diagonal_at(A.diagonal, position)).divide(rest);
+      A.board.post(position, x);
+      io.x.data[row * io.x.row_stride] = x;
+    }
+  }
+}
+
+struct ByThreads {
+  /// With no warps, the three algorithms on CSR are one.
+  template <class Exec, class Scalar, class Ordinal, class Offset>
+  static void solve(const Exec& exec, const RowsLayout<Scalar, Ordinal, Offset>& A,
+                    const System<Scalar>& io) {
+    for_each_ticket(exec, A.label, A.board, A.triangle.pattern.rows, host_ticket_rows,
+                    [&](Index first, Index end) { solve_ranks(A, io, first, end); });
+  }
+
+  template <class Exec, class Scalar, class Ordinal>
+  static void solve(const Exec& exec, const SlicesLayout<Scalar, Ordinal>& A,
+                    const System<Scalar>& io) {
+    for_each_ticket(exec, A.label, A.arrays.board, A.arrays.count, host_ticket_rows / crew_lanes,
+                    [&](Index first, Index end) { solve_slices(A.arrays, io, first, end); });
+  }
+
+  template <class Exec, class Scalar, class Ordinal>
+  static void solve(const Exec& exec, const BandsLayout<Scalar, Ordinal>& A,
+                    const System<Scalar>& io) {
+    for_each_ticket(exec, A.label, A.arrays.board, A.bands, 1, [&](Index band, Index next) {
+      solve_slices(A.arrays, io, A.band_starts[band], A.band_starts[next]);
+    });
+  }
+
+  template <class Exec, class Scalar, class Ordinal>
+  static void solve(const Exec& exec, const LevelLayout<Scalar, Ordinal>& A,
+                    const System<Scalar>& io) {
+    for_each(exec, A.label, A.end_slice - A.first_slice, [&](Index i) {
+      solve_slices(A.arrays, io, A.first_slice + i, A.first_slice + i + 1);
+    });
+  }
+};
+
+}  // namespace quintet::detail::sptrsv::generic

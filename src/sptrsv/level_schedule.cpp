@@ -1,0 +1,92 @@
+// The algorithms that run from slices.
+#include "core/transpose.hpp"
+#include "instances.hpp"
+#include "sptrsv/diagonal.hpp"
+#include "sptrsv/dispatch.hpp"
+#include "sptrsv/schedule.hpp"
+#include "sptrsv/slicing.hpp"
+
+namespace quintet::detail::sptrsv {
+namespace {
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
+ public:
+  LevelSchedule(Context<Exec>& context, const Source<Ordinal, Offset>& source, const Choice& choice)
+      : choice_(choice),
+        conjugate_(source.conjugate),
+        slicing_(slice_by_level(
+            context, SlicingInput<Ordinal, Offset>{.triangle = source.triangle,
+                                                   .sources = source.sources,
+                                                   .levels = source.levels,
+                                                   .level_count = source.level_count,
+                                                   .batch = batch_slots<Scalar>,
+                                                   .bands = choice.bands,
+                                                   .has_ring = choice.bands > 0 &&
+                                                               context.backend == Backend::tuned})),
+        values_(context.template lasting<Scalar>("quintet::sptrsv::values", slicing_.slots)),
+        diagonal_(make_diagonal<Scalar>(context, source)),
+        board_(make_board<Scalar>(context, source.triangle.pattern.rows)) {
+    if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
+      level_starts_ = fetch(context.exec, slicing_.step_starts, slicing_.steps + 1);
+    }
+  }
+
+  void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
+    gather_values(exec, slicing_.slots, slicing_.sources, A.values, values_, conjugate_);
+    load_diagonal(
+        exec, SumDiagonal<Scalar, Ordinal, Offset>{A, slicing_.rows, false, conjugate_, diagonal_});
+  }
+
+  std::string describe() const override {
+    const std::string slices = concat(slicing_.count, " slices of ", slicing_.slots, " slots");
+    if (choice_.bands == 0) return concat(slices, ", in ", slicing_.steps, " levels");
+    return concat(slices, ", in ", slicing_.steps, " steps of ", choice_.bands, " bands");
+  }
+
+ private:
+  void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const override {
+    const SliceArrays<Scalar, Ordinal> A = {slicing_.count, slicing_.slices, slicing_.columns,
+                                            values_,        slicing_.rows,   diagonal_,
+                                            board_};
+    if (choice_.algorithm == SptrsvAlgorithm::level_slices) {
+      blank_and_solve(exec, backend, board_, SlicesLayout<Scalar, Ordinal>{A, choice_.processors},
+                      io);
+    } else if (choice_.algorithm == SptrsvAlgorithm::level_bands) {
+      blank_and_solve(exec, backend, board_,
+                      BandsLayout<Scalar, Ordinal>{A, choice_.bands, slicing_.band_starts}, io);
+    } else {
+      with_kernels<Exec>(backend, [&](auto kernels) {
+        for (Index level = 0; level < slicing_.steps; ++level) {
+          kernels.solve(
+              exec, LevelLayout<Scalar, Ordinal>{A, level_starts_[level], level_starts_[level + 1]},
+              io);
+        }
+      });
+    }
+  }
+
+  Choice choice_;
+  bool conjugate_;
+  Slicing<Ordinal, Offset> slicing_;
+  Scalar* values_;
+  Scalar* diagonal_;
+  Board<Scalar> board_;
+  std::vector<Index> level_starts_;
+};
+
+}  // namespace
+
+template <class Scalar, class Exec, class Ordinal, class Offset>
+SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_levels(Context<Exec>& context,
+                                                           const Source<Ordinal, Offset>& source,
+                                                           const Choice& choice) {
+  return std::make_unique<LevelSchedule<Exec, Scalar, Ordinal, Offset>>(context, source, choice);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                     \
+  template SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_levels<Scalar>( \
+      Context<Exec>&, const Source<Ordinal, Offset>&, const Choice&);
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::sptrsv

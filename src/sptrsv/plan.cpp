@@ -1,0 +1,71 @@
+#include <quintet/sptrsv.hpp>
+
+#include "core/engine.hpp"
+#include "instances.hpp"
+#include "sptrsv/checks.hpp"
+#include "sptrsv/options.hpp"
+#include "sptrsv/solver.hpp"
+
+namespace quintet::detail {
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
+  using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
+  using Source = Basis<SptrsvOptions, Matrix>;
+  using Solver = sptrsv::Solver<Exec, Scalar, Ordinal, Offset>;
+
+ public:
+  static constexpr FamilyLabels labels = {"sptrsv", "quintet::sptrsv::plan",
+                                          "quintet::sptrsv::prepare", "quintet::sptrsv::solve",
+                                          "quintet::sptrsv::update_values"};
+
+  static void require_valid(const SptrsvOptions& options, const Matrix& A) {
+    sptrsv::require_valid(options, A.pattern.rows, A.pattern.cols);
+  }
+
+  static void require_operands(const Exec& exec, Op op, const Matrix& A, const System<Scalar>& io) {
+    sptrsv::require_operands(exec, op, A, io);
+  }
+
+  Mode(const Exec& exec, Op op, const Source& basis, Storage& storage)
+      : solver_(make_solver(exec, op, basis, storage)) {}
+
+  void run(const Exec& exec, const System<Scalar>& io) const { solver_.solve(exec, io); }
+
+  void update_values(const Exec& exec, const Source& basis) {
+    solver_.update_values(exec, basis.A);
+  }
+
+  void explain(Report& report) const { solver_.explain(report); }
+
+ private:
+  static Solver make_solver(const Exec& exec, Op op, const Source& basis, Storage& storage) {
+    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
+    return Solver(context, op, basis.A, basis.options, basis.profile, basis.options.expected_calls);
+  }
+
+  Solver solver_;
+};
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                 const System<Scalar>& system, const SptrsvOptions& options) {
+  const Region region("quintet::sptrsv::once");
+  sptrsv::require_valid(options, A.pattern.rows, A.pattern.cols);
+  sptrsv::require_operands(exec, op, A, system);
+  require_on_device(exec, A);
+  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+  validate_pattern(exec, A.pattern);
+  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  sptrsv::Solver<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile,
+                                                larger(system.x.cols, Index{1}))
+      .solve(exec, system);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \
+  template class Engine<SptrsvOptions, System<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
+  template void sptrsv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,           \
+                            const System<Scalar>&, const SptrsvOptions&);
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail

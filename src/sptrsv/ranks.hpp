@@ -1,0 +1,39 @@
+// What analysis and slicing both ask of a rank: its dependencies' number, and its band.
+#pragma once
+
+#include "backends/common/sptrsv/triangular.hpp"
+
+namespace quintet::detail::sptrsv {
+
+template <class Ordinal, class Offset>
+QUINTET_FUNCTION Index count_dependencies(const Triangular<Ordinal, Offset>& triangle, Index rank) {
+  using Count = typename Triangular<Ordinal, Offset>::Count;
+  const auto row = triangle.row_at(rank);
+  const auto depends = [&](Index j) { return triangle.rank_of(row, static_cast<Count>(j)) < rank; };
+  if (triangle.is_split) return partition_point(0, static_cast<Index>(row.length), depends);
+  Index count = 0;
+  for (Index j = 0; j < static_cast<Index>(row.length); ++j) count += depends(j) ? 1 : 0;
+  return count;
+}
+
+/// Cuts the ranks into bands of about equal work. A long row can leave the next ones empty.
+template <class Ordinal, class Offset>
+class BandCuts {
+ public:
+  BandCuts(const Triangular<Ordinal, Offset>& triangle, int bands)
+      : triangle_(triangle), band_work_(ceil_div(work_before(triangle.pattern.rows), bands)) {}
+
+  QUINTET_FUNCTION Index band_of(Index rank) const {
+    return (triangle_.entries_before(rank) + row_work * rank) / band_work_;
+  }
+
+ private:
+  static constexpr Index row_work = 3;  // in entries
+
+  Index work_before(Index rows) const { return triangle_.pattern.entries + row_work * rows; }
+
+  Triangular<Ordinal, Offset> triangle_;
+  Index band_work_;
+};
+
+}  // namespace quintet::detail::sptrsv

@@ -1,0 +1,112 @@
+// The algorithms that run straight from CSR.
+#include "core/transpose.hpp"
+#include "instances.hpp"
+#include "sptrsv/diagonal.hpp"
+#include "sptrsv/dispatch.hpp"
+#include "sptrsv/generic/sequential.hpp"
+#include "sptrsv/schedule.hpp"
+
+namespace quintet::detail::sptrsv {
+namespace {
+
+const char* label_of(SptrsvAlgorithm algorithm) {
+  if (algorithm == SptrsvAlgorithm::sequential) return "quintet::sptrsv::sequential";
+  if (algorithm == SptrsvAlgorithm::two_phase) return "quintet::sptrsv::two_phase";
+  if (algorithm == SptrsvAlgorithm::hybrid) return "quintet::sptrsv::hybrid";
+  return "quintet::sptrsv::writing_first";
+}
+
+template <class Exec, class T>
+const T* keep(Context<Exec>& context, const T* temporary, Index count) {
+  constexpr const char* label = "quintet::sptrsv::transposed";
+  T* kept = context.template lasting<T>(label, count);
+  copy(context.exec, label, count, temporary, kept);
+  return kept;
+}
+
+/// The hybrid's tasks: a run of 32 rows, or one row of a run of long ones.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void cut_tasks(Context<Exec>& context, RowsLayout<Scalar, Ordinal, Offset>& layout) {
+  const auto triangle = layout.triangle;
+  const Index rows = triangle.pattern.rows;
+  auto* starts = context.template lasting<Ordinal>("quintet::sptrsv::tasks", rows + 1);
+  layout.task_starts = starts;
+  layout.tasks = find_segments(
+      context.exec, "quintet::sptrsv::cut_tasks", rows, starts, KOKKOS_LAMBDA(Index rank) {
+        return rank % crew_lanes == 0 || shares_rows(triangle, rank - rank % crew_lanes);
+      });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
+ public:
+  RowSchedule(Context<Exec>& context, const Source<Ordinal, Offset>& source,
+              SptrsvAlgorithm algorithm)
+      : is_sequential_(algorithm == SptrsvAlgorithm::sequential),
+        conjugate_(source.conjugate),
+        diagonal_(make_diagonal<Scalar>(context, source)) {
+    layout_ = RowsLayout<Scalar, Ordinal, Offset>{
+        .label = label_of(algorithm),
+        .triangle = source.triangle,
+        .diagonal = diagonal_,
+        .tasks = ceil_div(source.triangle.pattern.rows, crew_lanes),
+        .is_two_phase = algorithm == SptrsvAlgorithm::two_phase};
+    auto& pattern = layout_.triangle.pattern;
+    if (source.sources != nullptr) {
+      pattern.offsets = keep(context, pattern.offsets, pattern.rows + 1);
+      pattern.columns = keep(context, pattern.columns, pattern.entries);
+      sources_ = keep(context, source.sources, pattern.entries);
+      layout_.values = transposed_values_ =
+          context.template lasting<Scalar>("quintet::sptrsv::values", pattern.entries);
+    }
+    if (!is_sequential_) layout_.board = make_board<Scalar>(context, pattern.rows);
+    if (algorithm == SptrsvAlgorithm::hybrid && !is_host<Exec>) cut_tasks(context, layout_);
+  }
+
+  void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
+    if (sources_ != nullptr) {
+      gather_values(exec, A.pattern.entries, sources_, A.values, transposed_values_, conjugate_);
+    } else {
+      layout_.triangle.pattern = A.pattern;
+      layout_.values = A.values;
+    }
+    load_diagonal(exec, SumDiagonal<Scalar, Ordinal, Offset>{A, nullptr, layout_.triangle.is_upper,
+                                                             conjugate_, diagonal_});
+  }
+
+  std::string describe() const override {
+    const char* storage = sources_ != nullptr ? "a transposed copy in CSR" : "the matrix's own CSR";
+    if (layout_.task_starts == nullptr) return storage;
+    return concat(storage, ", in ", layout_.tasks, " tasks");
+  }
+
+ private:
+  void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const override {
+    if (!is_sequential_) return blank_and_solve(exec, backend, layout_.board, layout_, io);
+    for_each(exec, layout_.label, 1, generic::Substitute<Scalar, Ordinal, Offset>{layout_, io});
+  }
+
+  bool is_sequential_;
+  bool conjugate_;
+  Scalar* diagonal_;
+  const Offset* sources_ = nullptr;
+  Scalar* transposed_values_ = nullptr;
+  RowsLayout<Scalar, Ordinal, Offset> layout_;
+};
+
+}  // namespace
+
+template <class Scalar, class Exec, class Ordinal, class Offset>
+SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_rows(Context<Exec>& context,
+                                                         const Source<Ordinal, Offset>& source,
+                                                         const Choice& choice) {
+  return std::make_unique<RowSchedule<Exec, Scalar, Ordinal, Offset>>(context, source,
+                                                                      choice.algorithm);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                   \
+  template SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_rows<Scalar>( \
+      Context<Exec>&, const Source<Ordinal, Offset>&, const Choice&);
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::sptrsv

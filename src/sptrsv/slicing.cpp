@@ -1,0 +1,201 @@
+#include "sptrsv/slicing.hpp"
+
+#include "instances.hpp"
+#include "sptrsv/ranks.hpp"
+#include "sptrsv/row_order.hpp"
+
+namespace quintet::detail::sptrsv {
+namespace {
+
+template <class Exec, class Ordinal, class Offset>
+RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& input) {
+  const Index rows = input.triangle.pattern.rows;
+  const int bands = larger(input.bands, 1);
+  const RowOrder unsorted = {SortKeys(bands * input.level_count * row_shapes, rows),
+                             input.level_count};
+  const BandCuts cuts(input.triangle, bands);
+  auto* keys = context.template temporary<std::uint64_t>(rows);
+  for_each(
+      context.exec, "quintet::sptrsv::row_keys", rows, KOKKOS_LAMBDA(Index rank) {
+        keys[rank] = unsorted.key_of(rank, cuts.band_of(rank), input.levels[rank],
+                                     count_dependencies(input.triangle, rank), input.batch);
+      });
+  return {unsorted.format, input.level_count, sort_by_rank(context, unsorted.format, keys, rows)};
+}
+
+/// Each step's first position and first slice, and an end to both.
+template <class Ordinal>
+struct Steps {
+  Index count;
+  Index slice_count;
+  const Ordinal* positions;
+  const Index* slices;
+};
+
+template <class Ordinal, class Exec>
+Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, Index most) {
+  auto* positions = context.template temporary<Ordinal>(smaller(rows, most) + 1);
+  const Index count = find_segments(
+      context.exec, "quintet::sptrsv::find_steps", rows, positions,
+      KOKKOS_LAMBDA(Index p) { return order.step_key(p) != order.step_key(p - 1); });
+  auto* slices = context.template temporary<Index>(count + 1);
+  const Index slice_count = offsets_from_sizes(
+      context.exec, "quintet::sptrsv::count_slices", count, slices, KOKKOS_LAMBDA(Index step) {
+        Index total = 0;
+        for (Index first = positions[step]; first < positions[step + 1];) {
+          const Run run = order.run_from(first, positions[step + 1]);
+          total += run.slices();
+          first = run.end;
+        }
+        return total;
+      });
+  return {count, slice_count, positions, slices};
+}
+
+/// Only a step's last band_warps slices arrive at its barrier, as no warp has a later one there.
+/// The very last makes up for any that the step lacks.
+KOKKOS_INLINE_FUNCTION Index arrivals_of(Index slice, Index step_first, Index step_end) {
+  if (slice + 1 < step_end) return step_end - slice <= band_warps ? 1 : 0;
+  return 1 + larger(band_warps - (step_end - step_first), Index{0});
+}
+
+/// All but its first slot.
+template <class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offset>& input,
+                                                const RowOrder& order, const Steps<Ordinal>& steps,
+                                                Index step, Index index) {
+  const Index step_end = steps.positions[step + 1];
+  Run run = order.run_from(steps.positions[step], step_end);
+  Index in_run = index - steps.slices[step];
+  for (; in_run >= run.slices(); run = order.run_from(run.end, step_end)) in_run -= run.slices();
+  const Index first = run.first + in_run * run.slice_rows();
+  const Index length = count_dependencies(input.triangle, order.rank(first));
+
+  Slice<Ordinal> slice{};
+  slice.first_position = static_cast<Ordinal>(first);
+  slice.gate = input.bands == 0 && step > 0 ? steps.positions[step - 1] - 1 : -1;
+  slice.width = static_cast<std::int32_t>(width_for(length, run.lane_bits));
+  slice.rows = smaller(Index{run.slice_rows()}, run.end - first);
+  slice.lane_bits = run.lane_bits;
+  slice.arrivals = arrivals_of(index, steps.slices[step], steps.slices[step + 1]);
+  slice.step_number = step % (1 << step_number_bits);
+  slice.enters_ring = first >= step_end - ring_places;
+  return slice;
+}
+
+/// Writes one lane's slots.
+template <class Ordinal, class Offset>
+struct FillLane {
+  using Count = typename Triangular<Ordinal, Offset>::Count;
+
+  SlicingInput<Ordinal, Offset> input;
+  const Slice<Ordinal>* slices;
+  const Ordinal* ring_floors;  // of each slice: the first position that it finds in the ring
+  const Ordinal* rows;
+  const Ordinal* positions;  // of each rank
+  Ordinal* columns;
+  Offset* sources;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    const Slice<Ordinal> slice = slices[thread / crew_lanes];
+    const auto lane = static_cast<int>(thread % crew_lanes);
+    if (lane >= slice.lanes()) return;
+    const auto& triangle = input.triangle;
+    const Index rank = triangle.flip(rows[slice.first_position + (lane >> slice.lane_bits)]);
+    const auto row = triangle.row_at(rank);
+    const Index row_lanes = Index{1} << slice.lane_bits;
+    const Index padding = slice.width * row_lanes - count_dependencies(triangle, rank);
+    const Ordinal ring_floor = ring_floors[thread / crew_lanes];
+
+    Count next = 0;    // of the row's entries
+    Index passed = 0;  // of its dependencies
+    for (Index k = 0; k < slice.width; ++k) {
+      const Index slot = slice.first_slot + k * slice.lanes() + lane;
+      const Index wanted = k * row_lanes + lane % row_lanes - padding;
+      if (wanted < 0) {
+        columns[slot] = padding_column;
+        sources[slot] = -1;
+        continue;
+      }
+      for (; !triangle.is_split && passed <= wanted; ++next) {
+        passed += triangle.rank_of(row, next) < rank ? 1 : 0;
+      }
+      const Count j = triangle.is_split ? static_cast<Count>(wanted) : next - 1;
+      const Ordinal position = positions[triangle.rank_of(row, j)];
+      // Earlier batches are done with before the wait for the step, so they use the board.
+      const bool is_in_ring =
+          input.has_ring && position >= ring_floor && k >= slice.width - input.batch;
+      const Offset entry = triangle.entry(row, j);
+      columns[slot] = is_in_ring ? ring_column(static_cast<int>(position % ring_places)) : position;
+      sources[slot] = input.sources == nullptr ? entry : input.sources[entry];
+    }
+  }
+};
+
+template <class Exec, class Ordinal>
+const Index* find_band_starts(Context<Exec>& context, const RowOrder& order,
+                              const Steps<Ordinal>& steps, int bands) {
+  auto* starts = context.template lasting<Index>("quintet::sptrsv::band_starts", bands + 1);
+  for_each(
+      context.exec, "quintet::sptrsv::find_bands", bands + 1, KOKKOS_LAMBDA(Index band) {
+        const auto is_earlier = [&](Index step) {
+          return order.is_before_band(steps.positions[step], band);
+        };
+        starts[band] = steps.slices[partition_point(0, steps.count, is_earlier)];
+      });
+  return starts;
+}
+
+}  // namespace
+
+template <class Exec, class Ordinal, class Offset>
+Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
+                                        const SlicingInput<Ordinal, Offset>& input) {
+  const Exec& exec = context.exec;
+  const Index row_count = input.triangle.pattern.rows;
+  const RowOrder order = sort_rows(context, input);
+  auto* rows = context.template lasting<Ordinal>("quintet::sptrsv::rows", row_count);
+  auto* positions = context.template temporary<Ordinal>(row_count);
+  for_each(
+      exec, "quintet::sptrsv::place_rows", row_count, KOKKOS_LAMBDA(Index position) {
+        rows[position] = static_cast<Ordinal>(input.triangle.flip(order.rank(position)));
+        positions[order.rank(position)] = static_cast<Ordinal>(position);
+      });
+
+  const auto steps =
+      find_steps<Ordinal>(context, order, row_count, larger(input.bands, 1) * input.level_count);
+  const Index count = steps.slice_count;
+  auto* slices = context.template lasting<Slice<Ordinal>>("quintet::sptrsv::slices", count);
+  auto* ring_floors = context.template temporary<Ordinal>(count);
+  for_each(
+      exec, "quintet::sptrsv::cut_slices", count, KOKKOS_LAMBDA(Index s) {
+        const Index step = segment_of(steps.slices, steps.count, s);
+        slices[s] = cut_slice(input, order, steps, step, s);
+        // No row of this step overwrites such a position, and its whole slice entered the ring.
+        const Index oldest_kept = Index{steps.positions[step + 1]} - ring_places + crew_lanes;
+        ring_floors[s] =
+            static_cast<Ordinal>(larger(oldest_kept, order.band_start(steps.positions[step])));
+      });
+  const Index slots = scan(
+      exec, "quintet::sptrsv::count_slots", count,
+      KOKKOS_LAMBDA(Index s) { return Index{slices[s].width} * slices[s].lanes(); },
+      KOKKOS_LAMBDA(Index s, Index first_slot) {
+        if (s < count) slices[s].first_slot = first_slot;
+      });
+
+  auto* columns = context.template lasting<Ordinal>("quintet::sptrsv::columns", slots);
+  auto* sources = context.template lasting<Offset>("quintet::sptrsv::sources", slots);
+  for_each(
+      exec, "quintet::sptrsv::fill_slices", count * crew_lanes,
+      FillLane<Ordinal, Offset>{input, slices, ring_floors, rows, positions, columns, sources});
+  const Index* band_starts =
+      input.bands > 0 ? find_band_starts(context, order, steps, input.bands) : nullptr;
+  return {count, slots, steps.count, slices, columns, sources, rows, band_starts, steps.slices};
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                 \
+  template Slicing<Ordinal, Offset> slice_by_level(Context<Exec>&, \
+                                                   const SlicingInput<Ordinal, Offset>&);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::sptrsv

@@ -1,0 +1,123 @@
+// The model's choices for triangles of known structure, with the shipped profiles and no device.
+#include <gtest/gtest.h>
+
+#include "model/profile.hpp"
+#include "sptrsv/model/decision.hpp"
+
+namespace quintet::test {
+namespace {
+
+using namespace detail::sptrsv;
+using detail::Index;
+using enum SptrsvAlgorithm;
+
+DeviceProfile gpu() {
+  return detail::model::derive_profile({.name = "a GPU", .is_gpu = true, .processors = 132});
+}
+
+DeviceProfile cpu(int threads) {
+  return detail::model::derive_profile({.name = "a CPU", .processors = threads});
+}
+
+/// Rows of one length, spread evenly over some of the cells. Strips and bins go from 0 to 1.
+struct Structure {
+  Index rows;
+  unsigned length;
+  Index levels;
+  bool is_scattered;
+  std::function<bool(double strip, double bin)> has_rows;
+
+  Features surveyed() const {
+    Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
+    set_lengths(features, rows * length, static_cast<double>(rows * length * length));
+    return features;
+  }
+
+  void add_levels(Features& features, const DeviceProfile& profile) const {
+    constexpr unsigned cell_rows = 16;
+    lay_out_census(features, levels, profile);
+    features.samples = 0;
+    for (int strip = 0; strip < features.strips; ++strip) {
+      for (int bin = 0; bin < features.bins; ++bin) {
+        const unsigned count =
+            has_rows((strip + 0.5) / features.strips, (bin + 0.5) / features.bins) ? cell_rows : 0;
+        features.cells.push_back({count, count, count * length});
+        features.samples += count;
+      }
+    }
+    features.traits = {1, 0, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
+  }
+};
+
+const Structure plane = {4'000'000, 2, 4000, false, [](double strip, double bin) {
+                           return std::abs(2 * bin - strip - 0.5) < 0.5;
+                         }};
+/// Each band holds a few levels of its own, so that only a few are at work at a time.
+const Structure colours = {4'000'000, 4, 32, true, [](double strip, double bin) {
+                             return std::abs(strip - bin) < 1.0 / 60;
+                           }};
+
+struct Outcome {
+  Choice choice;
+  bool found_levels;
+};
+
+Outcome choose(const Structure& structure, const DeviceProfile& profile, Index calls) {
+  Features features = structure.surveyed();
+  const Backend backend = profile.lanes > 1 ? Backend::tuned : Backend::generic;
+  const Decision decision = decide({features, profile, backend}, {}, calls,
+                                   [&] { structure.add_levels(features, profile); });
+  return {decision.choice, features.has_levels};
+}
+
+TEST(SptrsvChoices, ManyThinLevelsGoInBands) {
+  for (const DeviceProfile& profile : {gpu(), cpu(32)}) {
+    const Choice choice = choose(plane, profile, 1000).choice;
+    EXPECT_EQ(choice.algorithm, level_bands) << profile.device;
+    EXPECT_GE(choice.bands, 32) << profile.device;
+  }
+}
+
+TEST(SptrsvChoices, BandsThatWouldRunOneAfterAnotherAreNotChosen) {
+  EXPECT_NE(choose(colours, gpu(), 1000).choice.algorithm, level_bands);
+}
+
+TEST(SptrsvChoices, LevelsAreSoughtOnlyWhereTheCallsCanRepayThem) {
+  const Structure small = {10'000, 2, 200, false, plane.has_rows};
+  EXPECT_FALSE(choose(small, gpu(), 1).found_levels);
+  EXPECT_TRUE(choose(small, gpu(), 1000).found_levels);
+  const Outcome once = choose(plane, cpu(8), 1);
+  EXPECT_FALSE(once.found_levels);
+  EXPECT_EQ(once.choice.algorithm, sequential);
+}
+
+TEST(SptrsvChoices, RowsThatCannotBeSortedByLevelStayInCsr) {
+  const Structure deep = {Index{1} << 30, 1, Index{1} << 30, false, colours.has_rows};
+  EXPECT_FALSE(needs_levels(choose(deep, gpu(), 1000).choice.algorithm));
+}
+
+// The figures of two matrices in the paper's comparison: lp1 and cant.
+TEST(SptrsvChoices, ParallelGranularityIsCapellinis) {
+  const auto granularity = [](Index rows, Index levels, double row_entries) {
+    const auto dependencies = static_cast<Index>(static_cast<double>(rows) * (row_entries - 1));
+    return Features{.rows = rows, .dependencies = dependencies, .levels = levels}
+        .parallel_granularity();
+  };
+  EXPECT_NEAR(granularity(534'388, 9, 2.0), 1.19, 0.01);
+  EXPECT_NEAR(granularity(62'451, 2397, 32.6), -0.02, 0.01);
+}
+
+TEST(SptrsvChoices, BandsOverlapOnlyAsFarAsTheirLevelsDo) {
+  Features features = {
+      .rows = 4, .has_levels = true, .levels = 2, .strips = 2, .bins = 2, .samples = 4};
+  const Cell one = {1, 1, 1};
+  const Cell two = {2, 2, 2};
+  features.cells = {one, one, one, one};
+  EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 1);
+  features.cells = {two, {}, {}, two};
+  EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 2);
+  EXPECT_EQ(simulate_bands(features, 2, 1, 0, 0).stretch, 1);
+}
+
+}  // namespace
+}  // namespace quintet::test

@@ -1,0 +1,68 @@
+// Levels that are too high would still solve correctly, so they are checked on their own.
+#include <algorithm>
+
+#include "sptrsv/analysis.hpp"
+#include "sptrsv/generic/levels.hpp"
+#include "sptrsv/triangles.hpp"
+#include "support/spaces.hpp"
+
+namespace quintet::test {
+namespace {
+
+namespace solving = detail::sptrsv;
+
+/// By rank.
+std::vector<int> levels_of(const HostMatrix& A, bool is_upper) {
+  const auto flip = [&](std::int64_t row) { return is_upper ? A.rows - 1 - row : row; };
+  std::vector<int> levels(A.rows);
+  for (std::int64_t rank = 0; rank < A.rows; ++rank) {
+    for (auto k = A.row_offsets[flip(rank)]; k < A.row_offsets[flip(rank) + 1]; ++k) {
+      const std::int64_t other = flip(A.columns[k]);
+      if (other < rank) levels[rank] = std::max(levels[rank], levels[other] + 1);
+    }
+  }
+  return levels;
+}
+
+QUINTET_SPACE_SUITE(SptrsvLevels);
+
+TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
+  const auto& exec = this->instance;
+  std::vector<NamedMatrix> matrices = awkward_triangles();
+  for (int seed = 0; seed < 30; ++seed) {
+    matrices.push_back({detail::concat("seed ", seed), random_triangles(seed)});
+  }
+  for (const auto& [name, host] : matrices) {
+    if (host.rows == 0) continue;
+    const auto A = to_device<double>(exec, host);
+    const auto arrays = detail::canonical_matrix<TypeParam>(A);
+    for (const Backend backend : backends_of<TypeParam>()) {
+      for (const bool is_upper : {false, true}) {
+        detail::Context<TypeParam> context(exec, backend, std::nullopt, nullptr);
+        solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
+        const auto triangle = solving::survey(exec, arrays.pattern, is_upper, features);
+        const int* levels = solving::find_levels(context, triangle, device_profile(exec), features);
+        const std::vector<int> expected = levels_of(host, is_upper);
+        EXPECT_TRUE(detail::fetch(exec, levels, host.rows) == expected) << name;
+        EXPECT_EQ(features.levels, *std::max_element(expected.begin(), expected.end()) + 1) << name;
+      }
+    }
+  }
+}
+
+TYPED_TEST(SptrsvLevels, AreFoundByTeamsThatGiveUpAtOnce) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("grid2d5:30");
+  const auto A = to_device<double>(exec, host);
+  const auto memory =
+      this->view_of(std::vector<int>(solving::Board<int>::bytes_for(host.rows), -1));
+  const auto board =
+      solving::Board<int>::in(reinterpret_cast<std::byte*>(memory.data()), host.rows);
+  const solving::Triangular<int, int> triangle = {detail::canonical_matrix<TypeParam>(A).pattern};
+  solving::generic::post_levels(exec, triangle, board, 1);
+  EXPECT_TRUE(detail::fetch(exec, reinterpret_cast<const int*>(board.words), host.rows) ==
+              levels_of(host, false));
+}
+
+}  // namespace
+}  // namespace quintet::test
