@@ -103,7 +103,7 @@ struct Note {
 template <class T>
 struct Board {
   using Word = WordOf<T>;
-  using Ticket = unsigned long long;  // as CUDA's atomics spell it
+  using Ticket = std::uint64_t;  // Kokkos adds to unsigned long long by compare-and-swap
   static constexpr int parts = Parts<T>::count;
   /// The counter has its cache line to itself.
   static constexpr Index header_bytes = 128;

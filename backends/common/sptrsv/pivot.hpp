@@ -5,6 +5,23 @@
 
 namespace quintet::detail::sptrsv {
 
+/// Keeps a GPU's compiler from putting off `value`'s computation until after a wait.
+template <class T>
+QUINTET_FUNCTION void settle([[maybe_unused]] T& value) {
+#ifdef __CUDA_ARCH__
+  Note<T> bits;
+  memcpy(bits.words, static_cast<const void*>(&value), sizeof(T));
+  for (auto& word : bits.words) {
+    if constexpr (sizeof(word) == sizeof(std::uint32_t)) {
+      asm volatile("" : "+r"(word));
+    } else {
+      asm volatile("" : "+l"(word));
+    }
+  }
+  value = bits.value();
+#endif
+}
+
 template <class Scalar>
 class Pivot {
   using Real = typename Parts<Scalar>::Part;
@@ -18,6 +35,8 @@ class Pivot {
       scale_ = scale_for(larger(magnitude(diagonal.real()), magnitude(diagonal.imag())));
       inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
     }
+    settle(inverse_);
+    settle(scale_);
   }
 
   QUINTET_FUNCTION Scalar divide(const Scalar& dividend) const {

@@ -23,13 +23,15 @@ struct Batch {
   }
 
   /// Asks for all the dependencies on the board at once, until they are there.
-  QUINTET_FUNCTION void subtract_posted(const Board<Scalar>& board, Scalar& rest) const {
+  template <class Crew>
+  QUINTET_FUNCTION void subtract_posted(const Board<Scalar>& board, const Crew& crew,
+                                        Scalar& rest) const {
     Note<Scalar> notes[Width];
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
       if (columns[k] >= 0) notes[k] = Note<Scalar>::blank();
     }
-    for (bool waits = true; waits;) {
+    for (bool waits = true; crew.keeps_waiting(waits);) {
       QUINTET_UNROLL
       for (int k = 0; k < Width; ++k) {
         if (notes[k].is_blank()) notes[k] = board.read(columns[k]);
@@ -64,12 +66,13 @@ struct SliceLane {
 
 /// Takes the lane through all its dependencies on the board, which belong to other slices. Only
 /// with a `Width` of a whole batch may the slice be wider than that.
-template <int Width, class Loads, class Scalar, class Ordinal>
+template <int Width, class Loads, class Crew, class Scalar, class Ordinal>
 QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<Scalar, Ordinal>& A,
                                                               const System<Scalar>& io,
-                                                              const Slice<Ordinal>& slice, int lane,
-                                                              Ordinal gate) {
+                                                              const Slice<Ordinal>& slice,
+                                                              const Crew& crew, Ordinal gate) {
   // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
+  const int lane = crew.lane();
   const int stride = slice.lanes();
   const int own = smaller(lane, stride - 1);
   const Ordinal position = slice.first_position + (own >> slice.lane_bits);
@@ -85,7 +88,7 @@ QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<
     while (left > Width) {
       const int count = (left - 1) % Width + 1;
       batch.template load<Loads>(A, slot, stride, count);
-      batch.subtract_posted(A.board, rest);
+      batch.subtract_posted(A.board, crew, rest);
       slot += count * stride;
       left -= count;
     }
@@ -93,8 +96,8 @@ QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<
   batch.template load<Loads>(A, slot, stride, left);
   const Scalar b = leads ? io.b.data[row * io.b.row_stride] : Scalar(0);
   const Pivot<Scalar> pivot(diagonal);
-  while (gate >= 0 && A.board.read(gate).is_blank()) continue;
-  batch.subtract_posted(A.board, rest);
+  while (gate >= 0 && crew.keeps_waiting(A.board.read(gate).is_blank())) continue;
+  batch.subtract_posted(A.board, crew, rest);
   return {position, row, leads, b + rest, pivot, batch};
 }
 

@@ -23,27 +23,12 @@ struct BandMemory {
   StepBarriers barriers;
 };
 
-/// Keeps the compiler from putting off `value`'s computation until after a wait.
-template <class T>
-__device__ __forceinline__ void settle(T& value) {
-  if constexpr (std::is_same_v<T, double>) {
-    asm volatile("" : "+d"(value));
-  } else if constexpr (std::is_same_v<T, float>) {
-    asm volatile("" : "+f"(value));
-  } else if constexpr (std::is_same_v<T, int>) {
-    asm volatile("" : "+r"(value));
-  } else {
-    settle(value.re);
-    settle(value.im);
-  }
-}
-
 template <int Width, class Scalar, class Ordinal>
 __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
                                               const System<Scalar>& io,
                                               const sptrsv::Slice<Ordinal>& slice, unsigned step,
                                               BandMemory<Scalar>& band) {
-  auto lane = sptrsv::start_lane<Width, StreamingLoads>(A, io, slice, lane_id(), Ordinal{-1});
+  auto lane = sptrsv::start_lane<Width, StreamingLoads>(A, io, slice, WarpCrew(), Ordinal{-1});
   int places[Width];
 #pragma unroll
   for (int k = 0; k < Width; ++k) {
@@ -51,10 +36,10 @@ __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, 
     const bool is_in_ring = column < sptrsv::padding_column;
     places[k] = is_in_ring ? sptrsv::ring_column(static_cast<int>(column)) : ring_places;
     if (!is_in_ring) lane.last.values[k] = Scalar(0);
-    settle(places[k]);
-    settle(lane.last.values[k]);
+    sptrsv::settle(places[k]);
+    sptrsv::settle(lane.last.values[k]);
   }
-  settle(lane.rest);
+  sptrsv::settle(lane.rest);
 
   band.barriers.wait_for(step - 1);
 #pragma unroll

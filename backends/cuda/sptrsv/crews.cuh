@@ -12,6 +12,11 @@ struct WarpCrew {
   __device__ __forceinline__ int lane() const { return lane_id(); }
   __device__ __forceinline__ bool all(bool holds) const { return __all_sync(all_lanes, holds); }
 
+  /// Lanes that left a wait one by one would go on apart, which takes longer.
+  __device__ __forceinline__ bool keeps_waiting(bool waits) const {
+    return __any_sync(all_lanes, waits);
+  }
+
   template <class Scalar>
   __device__ __forceinline__ Scalar sum(const Scalar& value) const {
     return group_sum(value, warp_lanes);
@@ -20,7 +25,8 @@ struct WarpCrew {
 
 template <class T>
 __device__ __forceinline__ Index draw_ticket(const sptrsv::Board<T>& board) {
-  return static_cast<Index>(atomicAdd(board.last_ticket(), 1) + 1);
+  return static_cast<Index>(
+      atomicAdd(reinterpret_cast<unsigned long long*>(board.last_ticket()), 1) + 1);
 }
 
 /// For all the warp's lanes together.

@@ -11,7 +11,12 @@ namespace quintet::detail::cuda_backend {
 namespace {
 
 constexpr int block_threads = 256;
-constexpr int resident_blocks = 1024 / block_threads;
+// The more rows are resident, the more chains advance at once. That is worth a few spills.
+#if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+constexpr int resident_threads = 2048;
+#else
+constexpr int resident_threads = 1024;
+#endif
 constexpr int batch = 4;
 /// The whole warp reads a row that has more entries left than this.
 constexpr unsigned long_row = 64;
@@ -186,7 +191,7 @@ class LevelFinder {
 };
 
 template <class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads, resident_blocks)
+__global__ void __launch_bounds__(block_threads, resident_threads / block_threads)
     levels_kernel(const sptrsv::Triangular<Ordinal, Offset> triangle,
                   const sptrsv::Board<Ordinal> board) {
   const Index first = global_thread(block_ticket(board)) - lane_id();

@@ -19,13 +19,13 @@ __device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Or
   const sptrsv::Slice<Ordinal> slice = A.slices[index];
   with_batch_width<Scalar>(slice, [&](auto width) {
     const auto lane = sptrsv::start_lane<decltype(width)::value, StreamingLoads>(
-        A, io, slice, lane_id(), is_gated ? slice.gate : -1);
+        A, io, slice, WarpCrew(), is_gated ? slice.gate : -1);
     lane.publish(A, io, lane.pivot.divide(group_sum(lane.rest, 1 << slice.lane_bits)));
   });
 }
 
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, warps_per_processor* warp_lanes / block_threads)
     slices_kernel(const sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
   for (Index slice = warp_ticket(A.board); slice < A.count; slice = warp_ticket(A.board)) {
     solve_slice(A, io, slice, true);

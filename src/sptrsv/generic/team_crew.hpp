@@ -28,6 +28,9 @@ struct TeamCrew {
     return lanes;
   }
 
+  /// A vote would take longer here than lanes that go on apart.
+  KOKKOS_FUNCTION bool keeps_waiting(bool waits) const { return waits; }
+
   /// Gives a lane the sum of `lanes` from itself on, in their order. Once in a team's life.
   template <class Scalar>
   KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes = crew_lanes) const {

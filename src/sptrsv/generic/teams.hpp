@@ -29,7 +29,7 @@ struct SolveSlice {
     const TeamCrew<Exec> crew{team};
     const Slice<Ordinal> slice =
         A.slices[draws_tickets ? crew.ticket(A.board) : first_slice + team.league_rank()];
-    const auto lane = start_lane<batch_slots<Scalar>, PlainLoads>(A, io, slice, crew.lane(),
+    const auto lane = start_lane<batch_slots<Scalar>, PlainLoads>(A, io, slice, crew,
                                                                   draws_tickets ? slice.gate : -1);
     lane.publish(A, io, lane.pivot.divide(crew.sum(lane.rest, 1 << slice.lane_bits)));
   }

@@ -172,18 +172,22 @@ class Counter {
     // Below that granularity, more and more of a warp's rows wait while the others work.
     const double idling = std::pow(10, break_even_granularity - features_.parallel_granularity());
     work.steps *= std::lerp(std::max(idling, 1.0), 1.0, shared);
-    work.handoffs = waves(resident_rows() / lanes);
+    work.handoffs = levels_;
     // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
     if (algorithm == SptrsvAlgorithm::two_phase) work.handoffs += adjacent_ * rows_;
-    work.longest_chain = work.handoffs * row_length() / (shared > 0 ? crew_lanes : 1);
+    work.longest_chain = waves(resident_rows() / lanes) * (8 + row_length() / (shared > 0 ? 8 : 1));
     return work;
+  }
+
+  /// Of a typical row.
+  double batches() const {
+    return features_.weighted_length / (batch_slots_for(bytes_.scalar) * crew_lanes);
   }
 
   /// The rounds of shuffles and the batches that a typical row takes.
   double slice_depth() const {
-    const int batch = batch_slots_for(bytes_.scalar);
-    const double length = features_.weighted_length;
-    return 1 + lane_bits_for(static_cast<Index>(length), batch) + length / (batch * crew_lanes);
+    const auto length = static_cast<Index>(features_.weighted_length);
+    return 1 + lane_bits_for(length, batch_slots_for(bytes_.scalar)) + batches();
   }
 
   Work slice_pass(const model::Kernel& kernel, const Load& load) const {
@@ -214,6 +218,7 @@ class Counter {
     if (problem_.is_gpu()) {
       work.handoffs = levels_;
       work.longest_chain = levels_ * slice_depth();
+      work.block_threads = crew_lanes;  // as tickets go out one at a time, like blocks
       return work;
     }
     const double tickets_a_level = load.lanes / levels_ / host_ticket_rows;
@@ -232,10 +237,9 @@ class Counter {
     stretch(work, pipeline.stretch);
     work.handoffs = std::min(real(bands - 1), levels_);
     if (problem_.is_gpu()) {
-      work.longest_chain = levels_ * (slice_depth() + 3);
-      // Only a row's last batch comes from the ring.
-      const int batch = batch_slots_for(bytes_.scalar);
-      work.handoffs += levels_ * features_.weighted_length / (batch * crew_lanes);
+      // A step's barrier takes as long as three rounds of shuffles. A row's batches before its last
+      // hold up the whole band.
+      work.longest_chain = levels_ * (3 + slice_depth() + 16 * batches());
     }
     return work;
   }
