@@ -52,7 +52,7 @@ bool solve(const quintet::HostMatrix& input) {
   const Exec exec;
   const Matrix A = quintet::to_device<double>(exec, input);
   // The factorisation takes a square matrix with a diagonal for granted, which this checks.
-  quintet::SptrsvPlan(exec, A, {.expected_calls = 1});
+  const quintet::SptrsvPlan checked(exec, A, {.expected_calls = 1});
   const auto [L, U] = incomplete_lu(A);
 
   const quintet::SpmvPlan product(exec, A);

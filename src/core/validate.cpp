@@ -1,3 +1,4 @@
+#include <optional>
 #include <quintet/matrix.hpp>
 
 #include "core/device.hpp"
@@ -9,44 +10,63 @@
 namespace quintet::detail {
 namespace {
 
+struct Inspection {
+  std::uint64_t hash = 0;
+  std::optional<Index> first_bad = std::nullopt;
+};
+
+/// One pass, unless an element is bad.
+template <class Exec, class Integer, class IsBad>
+Inspection inspect(const Exec& exec, const char* label, const Integer* data, Index count,
+                   const IsBad& is_bad) {
+  Inspection found;
+  Index bad_count = 0;
+  Kokkos::parallel_reduce(
+      label, Range<Exec>(exec, 0, count),
+      KOKKOS_LAMBDA(Index i, std::uint64_t & hash, Index & bad) {
+        hash += mix(static_cast<std::uint64_t>(data[i]), static_cast<std::uint64_t>(i));
+        bad += is_bad(i) ? 1 : 0;
+      },
+      found.hash, bad_count);
+  wait_for(exec, label);
+  if (bad_count == 0) return found;
+  found.first_bad = reduce<Kokkos::Min>(
+      exec, label, count, KOKKOS_LAMBDA(Index i, Index & first) {
+        if (is_bad(i)) first = smaller(first, i);
+      });
+  return found;
+}
+
+/// Returns their hash.
 template <class Exec, class Ordinal, class Offset>
-void check_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const Index bad = reduce<Kokkos::Min>(
-      exec, "quintet::core::check_offsets", A.rows, KOKKOS_LAMBDA(Index row, Index & first_bad) {
+std::uint64_t check_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const auto [hash, bad] = inspect(
+      exec, "quintet::core::check_offsets", A.offsets, A.rows, KOKKOS_LAMBDA(Index row) {
         const Index begin = A.offsets[row];
         const Index end = A.offsets[row + 1];
         const bool ends_wrong = row + 1 == A.rows ? end != A.entries : end > A.entries;
-        if (end < begin || ends_wrong || (row == 0 && begin != 0)) {
-          first_bad = smaller(first_bad, row);
-        }
+        return end < begin || ends_wrong || (row == 0 && begin != 0);
       });
-  if (bad >= A.rows) return;
-  const auto bounds = fetch(exec, A.offsets + bad, 2);
-  throw StructureError("row ", bad, " runs from offset ", bounds[0], " to ", bounds[1],
+  if (!bad) return hash;
+  const auto bounds = fetch(exec, A.offsets + *bad, 2);
+  throw StructureError("row ", *bad, " runs from offset ", bounds[0], " to ", bounds[1],
                        ", but the row offsets must rise from 0 to the number of entries, ",
                        A.entries);
 }
 
+/// Returns their hash.
 template <class Exec, class Ordinal, class Offset>
-void check_columns(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const Index bad = reduce<Kokkos::Min>(
-      exec, "quintet::core::check_columns", A.entries, KOKKOS_LAMBDA(Index k, Index & first_bad) {
-        if (A.columns[k] < 0 || A.columns[k] >= A.cols) first_bad = smaller(first_bad, k);
-      });
-  if (bad >= A.entries) return;
+std::uint64_t check_columns(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const Inspection columns = inspect(
+      exec, "quintet::core::check_columns", A.columns, A.entries,
+      KOKKOS_LAMBDA(Index k) { return A.columns[k] < 0 || A.columns[k] >= A.cols; });
+  if (!columns.first_bad) return columns.hash;
+  const Index bad = *columns.first_bad;
   const Index row = reduce<Kokkos::Sum>(
       exec, "quintet::core::find_row", 1,
       KOKKOS_LAMBDA(Index, Index & found) { found += segment_of(A.offsets, A.rows, bad); });
   throw StructureError("row ", row, " has an entry in column ", fetch(exec, A.columns + bad, 1)[0],
                        ", but the matrix has ", A.cols, " columns, counted from 0");
-}
-
-template <class Exec, class Integer>
-std::uint64_t hash_array(const Exec& exec, const Integer* data, Index count) {
-  return reduce<Kokkos::Sum, std::uint64_t>(
-      exec, "quintet::core::hash_pattern", count, KOKKOS_LAMBDA(Index i, std::uint64_t & sum) {
-        sum += mix(static_cast<std::uint64_t>(data[i]), static_cast<std::uint64_t>(i));
-      });
 }
 
 }  // namespace
@@ -58,10 +78,8 @@ std::uint64_t validate_pattern(const Exec& exec, const CsrPattern<Ordinal, Offse
   if (pattern.rows == 0 && pattern.entries > 0) {
     throw StructureError("the matrix has no rows, but ", pattern.entries, " entries");
   }
-  check_offsets(exec, pattern);
-  check_columns(exec, pattern);
-  return mix(hash_array(exec, pattern.offsets, pattern.rows),
-             hash_array(exec, pattern.columns, pattern.entries));
+  const std::uint64_t offsets_hash = check_offsets(exec, pattern);
+  return mix(offsets_hash, check_columns(exec, pattern));
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \

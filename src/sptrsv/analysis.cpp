@@ -1,5 +1,7 @@
 #include "sptrsv/analysis.hpp"
 
+#include <cstring>
+
 #include "core/hash.hpp"
 #include "instances.hpp"
 #include "sptrsv/dispatch.hpp"
@@ -46,13 +48,11 @@ void take_census(Context<Exec>& context, const Triangular<Ordinal, Offset>& tria
   const Index level_count = features.levels;
   const int batch = batch_slots_for(features.bytes.scalar);
   const Index cell_count = features.strips * bins;
-  auto* cells = context.template temporary<Cell>(cell_count);
-  auto* traits = context.template temporary<Traits>(1);
-  for_each(
-      context.exec, "quintet::sptrsv::clear_census", cell_count, KOKKOS_LAMBDA(Index i) {
-        cells[i] = {};
-        if (i == 0) *traits = {};
-      });
+  // The traits follow the cells, so that one transfer fetches both.
+  const Index total = cell_count + ceil_div(sizeof(Traits), sizeof(Cell));
+  auto* cells = context.template temporary<Cell>(total);
+  auto* traits = reinterpret_cast<Traits*>(cells + cell_count);
+  fill(context.exec, "quintet::sptrsv::clear_census", total, cells, Cell{});
   const BandCuts strips(triangle, features.strips);
   for_each(
       context.exec, "quintet::sptrsv::census", samples, KOKKOS_LAMBDA(Index i) {
@@ -66,8 +66,9 @@ void take_census(Context<Exec>& context, const Triangular<Ordinal, Offset>& tria
         Kokkos::atomic_add(&traits->rows, 1U);
         count_traits(triangle, rank, length, *traits);
       });
-  features.cells = fetch(context.exec, cells, cell_count);
-  features.traits = fetch(context.exec, traits, 1)[0];
+  features.cells = fetch(context.exec, cells, total);
+  std::memcpy(&features.traits, features.cells.data() + cell_count, sizeof(Traits));
+  features.cells.resize(cell_count);
 }
 
 }  // namespace

@@ -107,8 +107,8 @@ double unplanned_seconds(const Problem& problem) {
 
 std::string reason_for(const SpmvOptions& options) {
   const bool is_forced = options.algorithm != SpmvAlgorithm::automatic;
-  const std::string reason = model::reason_for(
-      is_forced, options.autotune ? "measured" : "predicted", options.expected_calls);
+  std::string reason = model::reason_for(is_forced, options.autotune ? "measured" : "predicted",
+                                         options.expected_calls);
   if (is_forced || !options.memory_limit) return reason;
   return concat(reason, ", within ", *options.memory_limit, " bytes");
 }

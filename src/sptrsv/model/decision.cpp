@@ -40,14 +40,19 @@ Decision rank_choices(const Problem& problem, const SptrsvOptions& options, Inde
           model::reason_for(is_forced, "predicted", calls)};
 }
 
-/// The fastest solve straight from CSR.
-double unplanned_seconds(const Problem& problem) {
+/// Of the fastest solve straight from CSR, which the ranking has unless another was forced.
+double unplanned_seconds(const Problem& problem, const std::vector<Prediction>& ranking) {
   using enum SptrsvAlgorithm;
   double best = std::numeric_limits<double>::infinity();
   for (const SptrsvAlgorithm algorithm : {sequential, writing_first, hybrid}) {
-    const model::Candidate work = count_work(problem, {algorithm});
-    best = std::min(best, model::predict(problem.profile, work.setup) +
-                              model::predict(problem.profile, work.call));
+    const auto ranked = std::find_if(ranking.begin(), ranking.end(), [&](const Prediction& one) {
+      return one.candidate == to_string(algorithm);
+    });
+    const Prediction found =
+        ranked != ranking.end()
+            ? *ranked
+            : model::rank(problem.profile, {count_work(problem, {algorithm})}, {})[0].prediction;
+    best = std::min(best, found.setup_seconds + found.seconds);
   }
   return best;
 }
@@ -76,7 +81,7 @@ Decision decide(const Problem& problem, const SptrsvOptions& options, Index call
     find_levels();
     decision = rank_choices(problem, options, calls);
   }
-  decision.unplanned_seconds = unplanned_seconds(problem);
+  decision.unplanned_seconds = unplanned_seconds(problem, decision.ranking);
   return decision;
 }
 

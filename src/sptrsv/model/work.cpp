@@ -192,7 +192,7 @@ class Counter {
 
   Work slice_pass(const model::Kernel& kernel, const Load& load) const {
     // b and x are not in the order of the levels. On a CPU a wide step also outgrows its caches.
-    constexpr double cached_step_rows = 256;
+    constexpr double cached_step_rows = 64;
     const double step_rows = rows_ / load.steps;
     const double misses = problem_.is_gpu() ? 1 : step_rows / (step_rows + cached_step_rows);
     return {.kernel = name(kernel),
