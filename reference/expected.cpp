@@ -25,6 +25,7 @@ std::string Expected::first_difference(const HostArray& actual, double epsilon) 
                   y.cols);
   }
   for (std::int64_t i = 0; i < y.rows * y.cols; ++i) {
+    if (slack[i] == any_value) continue;
     if (!agrees(actual.values[i], y.values[i], slack[i] * epsilon, y.values.is_complex)) {
       return concat(std::setprecision(17), "row ", i % y.rows + 1, " of vector ", i / y.rows + 1,
                     " is ", actual.values[i], ", not ", y.values[i]);

@@ -10,6 +10,9 @@
 
 namespace quintet::reference {
 
+/// The slack of an element whose sum can overflow in one order and not in another.
+inline constexpr double any_value = -1;
+
 struct Expected {
   HostArray y;
   /// How far each element may be off in any order of summation, in units of epsilon.

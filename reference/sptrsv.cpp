@@ -11,7 +11,12 @@ template <class Number>
 class Substitution {
  public:
   Substitution(const TriangularSystem& system, const HostArray* given)
-      : system_(system), A_(system.A), given_(given), rests_(A_.rows), inherited_(A_.rows) {
+      : system_(system),
+        A_(system.A),
+        given_(given),
+        rests_(A_.rows),
+        inherited_(A_.rows),
+        finite_sizes_(A_.rows) {
     const std::size_t size = system.b.values.size();
     expected_ = {{A_.rows, system.b.cols, {std::is_same_v<Number, Complex>, {}}},
                  std::vector<double>(size)};
@@ -29,8 +34,8 @@ class Substitution {
     const bool goes_down = (system_.triangle == Triangle::lower) != is_transposed;
     for (Size row = 0; row < A_.rows; ++row) {
       rests_[row] = {};
-      rests_[row].add(as<Number>(system_.b.values[first + row]));
-      inherited_[row] = 0;
+      inherited_[row] = finite_sizes_[row] = 0;
+      add(row, 1, as<Number>(system_.b.values[first + row]));
     }
     for (Size step = 0; step < A_.rows; ++step) {
       const Size row = goes_down ? step : A_.rows - 1 - step;
@@ -49,8 +54,15 @@ class Substitution {
     return as<Number>(system_.op == Op::conjugate_transpose ? std::conj(value) : value);
   }
 
+  void add(Size row, Number factor, Number other) {
+    rests_[row].add(factor * other);
+    const double a = std::abs(factor);
+    const double b = std::abs(other);
+    if (std::isfinite(a) && std::isfinite(b)) finite_sizes_[row] += a * b;
+  }
+
   void subtract(Size row, Number value, Size known) {
-    rests_[row].add(-value * (given_ != nullptr ? as<Number>(given_->values[known]) : x_[known]));
+    add(row, -value, given_ != nullptr ? as<Number>(given_->values[known]) : x_[known]);
     if (given_ == nullptr) inherited_[row] += std::abs(value) * expected_.slack[known];
   }
 
@@ -69,13 +81,16 @@ class Substitution {
     const double of_diagonal = std::isinf(size) ? 0 : diagonal.magnitude / size * std::abs(x);
     expected_.slack[first + row] = (rest.terms + other_roundings) * of_rest +
                                    diagonal.terms * of_diagonal + inherited_[row] / size;
+    if (given_ != nullptr && std::isinf(finite_sizes_[row]))
+      expected_.slack[first + row] = any_value;
   }
 
   const TriangularSystem& system_;
   const HostMatrix& A_;
   const HostArray* given_;
   std::vector<Sum<Number>> rests_;
-  std::vector<double> inherited_;  // the slack of each row's dependencies
+  std::vector<double> inherited_;     // the slack of each row's dependencies
+  std::vector<double> finite_sizes_;  // of each row's terms that have no Inf or NaN as a factor
   std::vector<Number> x_;
   Expected expected_;
 };

@@ -222,5 +222,15 @@ TEST(SptrsvReference, MatchesSolvesWorkedByHandAndNoticesErrors) {
   EXPECT_NE(reference::sptrsv({A, b}).first_difference(wrong), "");
 }
 
+TEST(SptrsvReference, AcceptsASumThatOverflowsOnlyInItsOwnOrder) {
+  const HostMatrix A{4, 4, {0, 3, 3, 3, 3}, {1, 2, 3}, {false, {1, 1, -1}}};
+  const HostArray b{4, 1, {false, {0, 1e308, 1e308, 1e308}}};
+  const HostArray x{4, 1, {false, {-1e308, 1e308, 1e308, 1e308}}};
+  const reference::TriangularSystem system = {A, b, Triangle::upper, Diagonal::unit};
+  EXPECT_EQ(reference::sptrsv_given(system, x).first_difference(x), "");
+  const HostArray wrong{4, 1, {false, {-1e308, infinity, 1e308, 1e308}}};
+  EXPECT_NE(reference::sptrsv_given(system, wrong).first_difference(wrong), "");
+}
+
 }  // namespace
 }  // namespace quintet::test
