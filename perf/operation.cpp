@@ -116,8 +116,8 @@ void add_benchmarks(const Operation& operation, const Input& input) {
 
 void release_input() { loaded.reset(); }
 
-const Record& record_of(const std::string& operation, const std::string& input) {
-  return records.at(operation + '/' + input);
+const Record& record_of(std::string_view operation, std::string_view input) {
+  return records.at(detail::concat(operation, '/', input));
 }
 
 void keep_report(const Report& report) { records[loaded->name].reports[preparing] = report; }

@@ -66,7 +66,7 @@ struct Record {
   std::map<std::string, Report> reports = {};  // of Quintet's plans, by implementation
 };
 
-const Record& record_of(const std::string& operation, const std::string& input);
+const Record& record_of(std::string_view operation, std::string_view input);
 
 /// For the implementation that is being prepared.
 void keep_report(const Report& report);
