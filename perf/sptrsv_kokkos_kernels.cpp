@@ -28,8 +28,10 @@ Call solve(const Problem<Scalar>& problem, Algorithm algorithm, int team_size) {
     handle->get_sptrsv_handle()->reset_chain_threshold(team_size);
   }
   KokkosSparse::sptrsv_symbolic(handle.get(), problem.A.row_offsets(), problem.A.columns());
-  return [problem, handle] {
+  return [problem, handle, algorithm, exec = Exec()] {
     const auto& A = problem.A;
+    // In 4.7 this one starts its sums from what x holds.
+    if (algorithm == Algorithm::SEQLVLSCHD_RP) Kokkos::deep_copy(exec, problem.out, Scalar(0));
     KokkosSparse::sptrsv_solve(handle.get(), A.row_offsets(), A.columns(), A.values(), problem.in,
                                problem.out);
   };
