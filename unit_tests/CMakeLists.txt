@@ -79,7 +79,7 @@ set_tests_properties(IoData SpmvData SptrsvData PROPERTIES
 if(Kokkos::OpenMP IN_LIST quintet_spaces)
   # A thread that waits must let the one that it waits for run.
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  math(EXPR threads "4 * ${cores}")
+  math(EXPR threads "4 * (${cores} + 2)")  # cores is 0 where CMake cannot tell
   add_test(NAME more_threads_than_cores
     COMMAND quintet_tests "--gtest_filter=SptrsvProgress/OpenMP.*")
   set_tests_properties(more_threads_than_cores PROPERTIES TIMEOUT 1200
