@@ -87,13 +87,15 @@ Call prepare(const Problem<double>& problem, const Kernels& kernels) {
 }
 
 Kernels quintet_kernels() {
-  const Exec exec;
-  return {[exec](const Problem<double>& problem) {
+  // No instance is captured, as the list of benchmarks outlives Kokkos.
+  return {[](const Problem<double>& problem) {
+            const Exec exec;
             return call_with(
                 SpmvPlan(exec, problem.A, {.expected_calls = many_calls}),
                 [=](const auto& plan) { plan.apply(exec, 1, problem.in, 0, problem.out); });
           },
-          [exec](const Problem<double>& problem, Triangle triangle, Diagonal diagonal) {
+          [](const Problem<double>& problem, Triangle triangle, Diagonal diagonal) {
+            const Exec exec;
             const SptrsvOptions options = {
                 .triangle = triangle, .diagonal = diagonal, .expected_calls = many_calls};
             return call_with(SptrsvPlan(exec, problem.A, options),
