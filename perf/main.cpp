@@ -16,7 +16,7 @@ int main(int argc, char** argv) {
   std::string filter =
       "--benchmark_filter=^(copy|sp).*/"
       "(quintet|quintet_generic|cusparse_.*|kokkos_kernels.*|device)$";
-  std::string min_time = "--benchmark_min_time=0.1";
+  std::string min_time = "--benchmark_min_time=0.05";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
   int count = static_cast<int>(words.size());
