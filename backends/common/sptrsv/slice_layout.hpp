@@ -50,7 +50,7 @@ struct Slice {
   std::int32_t width;
   std::uint32_t rows : 8;
   std::uint32_t lane_bits : 8;
-  std::uint32_t arrivals : 8;  // at its step's barrier, which expects band_warps of them
+  std::uint32_t arrivals : 8;  // of each lane at its step's barrier; band_warps over a step
   std::uint32_t step_number : step_number_bits;  // the last bits of it
   std::uint32_t enters_ring : 1;
 

@@ -46,8 +46,7 @@ __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, 
   for (int k = 0; k < Width; ++k) lane.rest -= lane.last.values[k] * band.ring[places[k]];
   const Scalar x = lane.pivot.divide(group_sum(lane.rest, 1 << slice.lane_bits));
   if (lane.leads && slice.enters_ring) band.ring[lane.position & (ring_places - 1)] = x;
-  __syncwarp();
-  if (lane_id() == 0 && slice.arrivals > 0) band.barriers.arrive(step, slice.arrivals);
+  if (slice.arrivals > 0) band.barriers.arrive(step, slice.arrivals);
   lane.publish(A, io, x);
 }
 

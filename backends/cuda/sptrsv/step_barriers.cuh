@@ -23,7 +23,7 @@ class StepBarriers {
  public:
   /// By the whole block, which then synchronises.
   __device__ __forceinline__ void initialise() {
-    if (threadIdx.x < count) init(barrier(threadIdx.x), sptrsv::band_warps);
+    if (threadIdx.x < count) init(barrier(threadIdx.x), sptrsv::band_warps * sptrsv::crew_lanes);
   }
 
   /// Step -1 falls on a fresh barrier's phase before its first, which counts as complete.
@@ -38,6 +38,8 @@ class StepBarriers {
 #endif
   }
 
+  /// By every lane, which releases its own accesses. That is faster than electing one after a
+  /// __syncwarp, and it is a form that racecheck follows.
   __device__ __forceinline__ void arrive(unsigned step, unsigned arrivals) {
     static_cast<void>(barrier(step)->arrive(arrivals));
   }
