@@ -1,4 +1,3 @@
-#include <optional>
 #include <quintet/matrix.hpp>
 
 #include "core/device.hpp"
@@ -10,58 +9,69 @@
 namespace quintet::detail {
 namespace {
 
+template <class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION bool has_bad_offsets(const CsrPattern<Ordinal, Offset>& A, Index row) {
+  const Index begin = A.offsets[row];
+  const Index end = A.offsets[row + 1];
+  const bool ends_wrong = row + 1 == A.rows ? end != A.entries : end > A.entries;
+  return end < begin || ends_wrong || (row == 0 && begin != 0);
+}
+
+template <class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION bool has_bad_column(const CsrPattern<Ordinal, Offset>& A, Index entry) {
+  return A.columns[entry] < 0 || A.columns[entry] >= A.cols;
+}
+
 struct Inspection {
-  std::uint64_t hash = 0;
-  std::optional<Index> first_bad = std::nullopt;
+  std::uint64_t offsets_hash = 0;
+  std::uint64_t columns_hash = 0;
+  Index faults = 0;
 };
 
-/// One pass, unless an element is bad.
-template <class Exec, class Integer, class IsBad>
-Inspection inspect(const Exec& exec, const char* label, const Integer* data, Index count,
-                   const IsBad& is_bad) {
+/// Both arrays in one launch, since on a small matrix the wait for it takes longest.
+template <class Exec, class Ordinal, class Offset>
+Inspection inspect(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  constexpr const char* label = "quintet::core::inspect";
   Inspection found;
-  Index bad_count = 0;
   Kokkos::parallel_reduce(
-      label, Range<Exec>(exec, 0, count),
-      KOKKOS_LAMBDA(Index i, std::uint64_t & hash, Index & bad) {
-        hash += mix(static_cast<std::uint64_t>(data[i]), static_cast<std::uint64_t>(i));
-        bad += is_bad(i) ? 1 : 0;
+      label, Range<Exec>(exec, 0, larger(A.rows, A.entries)),
+      KOKKOS_LAMBDA(Index i, std::uint64_t & offsets, std::uint64_t & columns, Index & faults) {
+        const auto place = static_cast<std::uint64_t>(i);
+        if (i < A.rows) {
+          offsets += mix(static_cast<std::uint64_t>(A.offsets[i]), place);
+          faults += has_bad_offsets(A, i) ? 1 : 0;
+        }
+        if (i < A.entries) {
+          columns += mix(static_cast<std::uint64_t>(A.columns[i]), place);
+          faults += has_bad_column(A, i) ? 1 : 0;
+        }
       },
-      found.hash, bad_count);
+      found.offsets_hash, found.columns_hash, found.faults);
   wait_for(exec, label);
-  if (bad_count == 0) return found;
-  found.first_bad = reduce<Kokkos::Min>(
-      exec, label, count, KOKKOS_LAMBDA(Index i, Index & first) {
-        if (is_bad(i)) first = smaller(first, i);
-      });
   return found;
 }
 
-/// Returns their hash.
 template <class Exec, class Ordinal, class Offset>
-std::uint64_t check_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const auto [hash, bad] = inspect(
-      exec, "quintet::core::check_offsets", A.offsets, A.rows, KOKKOS_LAMBDA(Index row) {
-        const Index begin = A.offsets[row];
-        const Index end = A.offsets[row + 1];
-        const bool ends_wrong = row + 1 == A.rows ? end != A.entries : end > A.entries;
-        return end < begin || ends_wrong || (row == 0 && begin != 0);
+void require_rising_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const Index bad = reduce<Kokkos::Min>(
+      exec, "quintet::core::check_offsets", A.rows, KOKKOS_LAMBDA(Index row, Index & first) {
+        if (has_bad_offsets(A, row)) first = smaller(first, row);
       });
-  if (!bad) return hash;
-  const auto bounds = fetch(exec, A.offsets + *bad, 2);
-  throw StructureError("row ", *bad, " runs from offset ", bounds[0], " to ", bounds[1],
+  if (bad >= A.rows) return;
+  const auto bounds = fetch(exec, A.offsets + bad, 2);
+  throw StructureError("row ", bad, " runs from offset ", bounds[0], " to ", bounds[1],
                        ", but the row offsets must rise from 0 to the number of entries, ",
                        A.entries);
 }
 
-/// Returns their hash.
+/// Needs good offsets.
 template <class Exec, class Ordinal, class Offset>
-std::uint64_t check_columns(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const Inspection columns = inspect(
-      exec, "quintet::core::check_columns", A.columns, A.entries,
-      KOKKOS_LAMBDA(Index k) { return A.columns[k] < 0 || A.columns[k] >= A.cols; });
-  if (!columns.first_bad) return columns.hash;
-  const Index bad = *columns.first_bad;
+void require_columns_within(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const Index bad = reduce<Kokkos::Min>(
+      exec, "quintet::core::check_columns", A.entries, KOKKOS_LAMBDA(Index entry, Index & first) {
+        if (has_bad_column(A, entry)) first = smaller(first, entry);
+      });
+  if (bad >= A.entries) return;
   const Index row = reduce<Kokkos::Sum>(
       exec, "quintet::core::find_row", 1,
       KOKKOS_LAMBDA(Index, Index & found) { found += segment_of(A.offsets, A.rows, bad); });
@@ -78,8 +88,12 @@ std::uint64_t validate_pattern(const Exec& exec, const CsrPattern<Ordinal, Offse
   if (pattern.rows == 0 && pattern.entries > 0) {
     throw StructureError("the matrix has no rows, but ", pattern.entries, " entries");
   }
-  const std::uint64_t offsets_hash = check_offsets(exec, pattern);
-  return mix(offsets_hash, check_columns(exec, pattern));
+  const Inspection found = inspect(exec, pattern);
+  if (found.faults > 0) {
+    require_rising_offsets(exec, pattern);
+    require_columns_within(exec, pattern);
+  }
+  return mix(found.offsets_hash, found.columns_hash);
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \
