@@ -5,6 +5,7 @@
 #include <optional>
 #include <quintet/detail/transfer.hpp>
 #include <quintet/workspace.hpp>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -66,6 +67,16 @@ class Context {
     return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
   }
 
+  /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
+  template <class... T, class... Count>
+  std::tuple<T*...> lasting_together(const char* label, Count... counts) {
+    auto* memory = lasting<std::byte>(label, (padded_bytes<T>(counts) + ...));
+    const auto take = [&](Index bytes) {
+      return bytes == 0 ? nullptr : std::exchange(memory, memory + bytes);
+    };
+    return {reinterpret_cast<T*>(take(padded_bytes<T>(counts)))...};
+  }
+
   /// Returns make(), in which even what would last is temporary.
   template <class Make>
   auto temporarily(const Make& make) {
@@ -92,6 +103,12 @@ class Context {
     // Rounded as Kokkos does, so that reports match what a profiler shows.
     const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
     return bytes + -bytes % 8;
+  }
+
+  template <class T>
+  static Index padded_bytes(Index count) {
+    constexpr Index cache_line = 128;
+    return ceil_div(static_cast<Index>(bytes_of<T>(count)), cache_line) * cache_line;
   }
 
   Block allocate(const char* label, std::size_t bytes) const {

@@ -13,51 +13,58 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
  public:
   LevelSchedule(Context<Exec>& context, const Source<Ordinal, Offset>& source, const Choice& choice)
-      : choice_(choice),
-        conjugate_(source.conjugate),
-        slicing_(slice_by_level(
-            context, SlicingInput<Ordinal, Offset>{.triangle = source.triangle,
-                                                   .sources = source.sources,
-                                                   .levels = source.levels,
-                                                   .level_count = source.level_count,
-                                                   .batch = batch_slots<Scalar>,
-                                                   .bands = choice.bands,
-                                                   .has_ring = choice.bands > 0 &&
-                                                               context.backend == Backend::tuned})),
-        values_(context.template lasting<Scalar>("quintet::sptrsv::values", slicing_.slots)),
-        diagonal_(make_diagonal<Scalar>(context, source)),
-        board_(make_board<Scalar>(context, source.triangle.pattern.rows)) {
+      : choice_(choice), conjugate_(source.conjugate) {
+    const auto slicing = slice_by_level(
+        context, SlicingInput<Ordinal, Offset>{
+                     .triangle = source.triangle,
+                     .sources = source.sources,
+                     .levels = source.levels,
+                     .level_count = source.level_count,
+                     .batch = batch_slots<Scalar>,
+                     .bands = choice.bands,
+                     .has_ring = choice.bands > 0 && context.backend == Backend::tuned});
+    const Index rows = source.triangle.pattern.rows;
+    slices_ = slicing.steps.slice_count;
+    slots_ = slicing.slots;
+    steps_ = slicing.steps.count;
+    std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
+             pattern_.band_starts, values_, diagonal_) =
+        context.template lasting_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index, Scalar,
+                                          Scalar>("quintet::sptrsv::slices", slices_, slots_,
+                                                  slots_, rows, choice.bands + 1, slots_,
+                                                  source.is_unit ? 0 : rows);
+    store_slices(context, slicing, pattern_);
+    board_ = make_board<Scalar>(context, rows);
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
-      level_starts_ = fetch(context.exec, slicing_.step_starts, slicing_.steps + 1);
+      level_starts_ = fetch(context.exec, slicing.steps.slices, steps_ + 1);
     }
   }
 
   void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
-    gather_values(exec, slicing_.slots, slicing_.sources, A.values, values_, conjugate_);
+    gather_values(exec, slots_, pattern_.sources, A.values, values_, conjugate_);
     load_diagonal(
-        exec, SumDiagonal<Scalar, Ordinal, Offset>{A, slicing_.rows, false, conjugate_, diagonal_});
+        exec, SumDiagonal<Scalar, Ordinal, Offset>{A, pattern_.rows, false, conjugate_, diagonal_});
   }
 
   std::string describe() const override {
-    const std::string slices = concat(slicing_.count, " slices of ", slicing_.slots, " slots");
-    if (choice_.bands == 0) return concat(slices, ", in ", slicing_.steps, " levels");
-    return concat(slices, ", in ", slicing_.steps, " steps of ", choice_.bands, " bands");
+    const std::string slices = concat(slices_, " slices of ", slots_, " slots");
+    if (choice_.bands == 0) return concat(slices, ", in ", steps_, " levels");
+    return concat(slices, ", in ", steps_, " steps of ", choice_.bands, " bands");
   }
 
  private:
   void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const override {
-    const SliceArrays<Scalar, Ordinal> A = {slicing_.count, slicing_.slices, slicing_.columns,
-                                            values_,        slicing_.rows,   diagonal_,
-                                            board_};
+    const SliceArrays<Scalar, Ordinal> A = {
+        slices_, pattern_.slices, pattern_.columns, values_, pattern_.rows, diagonal_, board_};
     if (choice_.algorithm == SptrsvAlgorithm::level_slices) {
       blank_and_solve(exec, backend, board_, SlicesLayout<Scalar, Ordinal>{A, choice_.processors},
                       io);
     } else if (choice_.algorithm == SptrsvAlgorithm::level_bands) {
       blank_and_solve(exec, backend, board_,
-                      BandsLayout<Scalar, Ordinal>{A, choice_.bands, slicing_.band_starts}, io);
+                      BandsLayout<Scalar, Ordinal>{A, choice_.bands, pattern_.band_starts}, io);
     } else {
       with_kernels<Exec>(backend, [&](auto kernels) {
-        for (Index level = 0; level < slicing_.steps; ++level) {
+        for (Index level = 0; level < steps_; ++level) {
           kernels.solve(
               exec, LevelLayout<Scalar, Ordinal>{A, level_starts_[level], level_starts_[level + 1]},
               io);
@@ -68,9 +75,12 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
 
   Choice choice_;
   bool conjugate_;
-  Slicing<Ordinal, Offset> slicing_;
-  Scalar* values_;
-  Scalar* diagonal_;
+  Index slices_ = 0;
+  Index slots_ = 0;
+  Index steps_ = 0;
+  SlicedPattern<Ordinal, Offset> pattern_;
+  Scalar* values_ = nullptr;
+  Scalar* diagonal_ = nullptr;  // null for a unit one
   Board<Scalar> board_;
   std::vector<Index> level_starts_;
 };

@@ -44,7 +44,8 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
               SptrsvAlgorithm algorithm)
       : is_sequential_(algorithm == SptrsvAlgorithm::sequential),
         conjugate_(source.conjugate),
-        diagonal_(make_diagonal<Scalar>(context, source)) {
+        diagonal_(context.template lasting<Scalar>(
+            "quintet::sptrsv::diagonal", source.is_unit ? 0 : source.triangle.pattern.rows)) {
     layout_ = RowsLayout<Scalar, Ordinal, Offset>{
         .label = label_of(algorithm),
         .triangle = source.triangle,
@@ -88,7 +89,7 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
 
   bool is_sequential_;
   bool conjugate_;
-  Scalar* diagonal_;
+  Scalar* diagonal_;  // null for a unit one
   const Offset* sources_ = nullptr;
   Scalar* transposed_values_ = nullptr;
   RowsLayout<Scalar, Ordinal, Offset> layout_;

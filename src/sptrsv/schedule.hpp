@@ -62,14 +62,6 @@ Board<Scalar> make_board(Context<Exec>& context, Index rows) {
                            rows);
 }
 
-/// Null for a unit diagonal.
-template <class Scalar, class Exec, class Ordinal, class Offset>
-Scalar* make_diagonal(Context<Exec>& context, const Source<Ordinal, Offset>& source) {
-  if (source.is_unit) return nullptr;
-  return context.template lasting<Scalar>("quintet::sptrsv::diagonal",
-                                          source.triangle.pattern.rows);
-}
-
 template <class Scalar, class Exec, class Ordinal, class Offset>
 SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_rows(Context<Exec>& context,
                                                          const Source<Ordinal, Offset>& source,

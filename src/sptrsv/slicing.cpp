@@ -2,7 +2,6 @@
 
 #include "instances.hpp"
 #include "sptrsv/ranks.hpp"
-#include "sptrsv/row_order.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
@@ -23,21 +22,30 @@ RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& 
   return {unsorted.format, input.level_count, sort_by_rank(context, unsorted.format, keys, rows)};
 }
 
-/// Each step's first position and first slice, and an end to both.
-template <class Ordinal>
-struct Steps {
-  Index count;
-  Index slice_count;
-  const Ordinal* positions;
-  const Index* slices;
-};
+/// Writes their first positions and an end, and returns their number.
+template <class Exec, class Ordinal>
+Index place_steps(const Exec& exec, const RowOrder& order, Index rows, int bands,
+                  Ordinal* positions) {
+  constexpr const char* label = "quintet::sptrsv::place_steps";
+  if (bands > 1) {
+    return find_segments(
+        exec, label, rows, positions,
+        KOKKOS_LAMBDA(Index p) { return order.step_key(p) != order.step_key(p - 1); });
+  }
+  // No level is empty, which spares a pass over the rows and a wait.
+  for_each(
+      exec, label, order.level_count + 1, KOKKOS_LAMBDA(Index level) {
+        const auto is_earlier = [&](Index p) { return order.step_key(p) < level; };
+        positions[level] = static_cast<Ordinal>(partition_point(0, rows, is_earlier));
+      });
+  return order.level_count;
+}
 
 template <class Ordinal, class Exec>
-Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, Index most) {
-  auto* positions = context.template temporary<Ordinal>(smaller(rows, most) + 1);
-  const Index count = find_segments(
-      context.exec, "quintet::sptrsv::find_steps", rows, positions,
-      KOKKOS_LAMBDA(Index p) { return order.step_key(p) != order.step_key(p - 1); });
+Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, int bands) {
+  const Index most = smaller(rows, larger(bands, 1) * order.level_count);
+  auto* positions = context.template temporary<Ordinal>(most + 1);
+  const Index count = place_steps(context.exec, order, rows, bands, positions);
   auto* slices = context.template temporary<Index>(count + 1);
   const Index slice_count = offsets_from_sizes(
       context.exec, "quintet::sptrsv::count_slices", count, slices, KOKKOS_LAMBDA(Index step) {
@@ -83,29 +91,30 @@ KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offs
   return slice;
 }
 
-/// Writes one lane's slots.
+/// Writes one lane's slots, and its row and its slice if it is their first.
 template <class Ordinal, class Offset>
 struct FillLane {
   using Count = typename Triangular<Ordinal, Offset>::Count;
 
-  SlicingInput<Ordinal, Offset> input;
-  const Slice<Ordinal>* slices;
-  const Ordinal* ring_floors;  // of each slice: the first position that it finds in the ring
-  const Ordinal* rows;
+  Slicing<Ordinal, Offset> slicing;
   const Ordinal* positions;  // of each rank
-  Ordinal* columns;
-  Offset* sources;
+  SlicedPattern<Ordinal, Offset> stored;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
-    const Slice<Ordinal> slice = slices[thread / crew_lanes];
+    const Slice<Ordinal> slice = slicing.slices[thread / crew_lanes];
     const auto lane = static_cast<int>(thread % crew_lanes);
     if (lane >= slice.lanes()) return;
+    const auto& input = slicing.input;
     const auto& triangle = input.triangle;
-    const Index rank = triangle.flip(rows[slice.first_position + (lane >> slice.lane_bits)]);
+    const Index own_position = slice.first_position + (lane >> slice.lane_bits);
+    const Index rank = slicing.order.rank(own_position);
     const auto row = triangle.row_at(rank);
     const Index row_lanes = Index{1} << slice.lane_bits;
     const Index padding = slice.width * row_lanes - count_dependencies(triangle, rank);
-    const Ordinal ring_floor = ring_floors[thread / crew_lanes];
+    const Ordinal ring_floor = slicing.ring_floors[thread / crew_lanes];
+    if (lane == 0) stored.slices[thread / crew_lanes] = slice;
+    if (lane % row_lanes == 0)
+      stored.rows[own_position] = static_cast<Ordinal>(triangle.flip(rank));
 
     Count next = 0;    // of the row's entries
     Index passed = 0;  // of its dependencies
@@ -113,8 +122,8 @@ struct FillLane {
       const Index slot = slice.first_slot + k * slice.lanes() + lane;
       const Index wanted = k * row_lanes + lane % row_lanes - padding;
       if (wanted < 0) {
-        columns[slot] = padding_column;
-        sources[slot] = -1;
+        stored.columns[slot] = padding_column;
+        stored.sources[slot] = -1;
         continue;
       }
       for (; !triangle.is_split && passed <= wanted; ++next) {
@@ -126,24 +135,23 @@ struct FillLane {
       const bool is_in_ring =
           input.has_ring && position >= ring_floor && k >= slice.width - input.batch;
       const Offset entry = triangle.entry(row, j);
-      columns[slot] = is_in_ring ? ring_column(static_cast<int>(position % ring_places)) : position;
-      sources[slot] = input.sources == nullptr ? entry : input.sources[entry];
+      stored.columns[slot] =
+          is_in_ring ? ring_column(static_cast<int>(position % ring_places)) : position;
+      stored.sources[slot] = input.sources == nullptr ? entry : input.sources[entry];
     }
   }
 };
 
 template <class Exec, class Ordinal>
-const Index* find_band_starts(Context<Exec>& context, const RowOrder& order,
-                              const Steps<Ordinal>& steps, int bands) {
-  auto* starts = context.template lasting<Index>("quintet::sptrsv::band_starts", bands + 1);
+void find_band_starts(const Exec& exec, const RowOrder& order, const Steps<Ordinal>& steps,
+                      int bands, Index* starts) {
   for_each(
-      context.exec, "quintet::sptrsv::find_bands", bands + 1, KOKKOS_LAMBDA(Index band) {
+      exec, "quintet::sptrsv::find_bands", bands + 1, KOKKOS_LAMBDA(Index band) {
         const auto is_earlier = [&](Index step) {
           return order.is_before_band(steps.positions[step], band);
         };
         starts[band] = steps.slices[partition_point(0, steps.count, is_earlier)];
       });
-  return starts;
 }
 
 }  // namespace
@@ -152,20 +160,10 @@ template <class Exec, class Ordinal, class Offset>
 Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
                                         const SlicingInput<Ordinal, Offset>& input) {
   const Exec& exec = context.exec;
-  const Index row_count = input.triangle.pattern.rows;
   const RowOrder order = sort_rows(context, input);
-  auto* rows = context.template lasting<Ordinal>("quintet::sptrsv::rows", row_count);
-  auto* positions = context.template temporary<Ordinal>(row_count);
-  for_each(
-      exec, "quintet::sptrsv::place_rows", row_count, KOKKOS_LAMBDA(Index position) {
-        rows[position] = static_cast<Ordinal>(input.triangle.flip(order.rank(position)));
-        positions[order.rank(position)] = static_cast<Ordinal>(position);
-      });
-
-  const auto steps =
-      find_steps<Ordinal>(context, order, row_count, larger(input.bands, 1) * input.level_count);
+  const auto steps = find_steps<Ordinal>(context, order, input.triangle.pattern.rows, input.bands);
   const Index count = steps.slice_count;
-  auto* slices = context.template lasting<Slice<Ordinal>>("quintet::sptrsv::slices", count);
+  auto* slices = context.template temporary<Slice<Ordinal>>(count);
   auto* ring_floors = context.template temporary<Ordinal>(count);
   for_each(
       exec, "quintet::sptrsv::cut_slices", count, KOKKOS_LAMBDA(Index s) {
@@ -182,20 +180,32 @@ Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
       KOKKOS_LAMBDA(Index s, Index first_slot) {
         if (s < count) slices[s].first_slot = first_slot;
       });
-
-  auto* columns = context.template lasting<Ordinal>("quintet::sptrsv::columns", slots);
-  auto* sources = context.template lasting<Offset>("quintet::sptrsv::sources", slots);
-  for_each(
-      exec, "quintet::sptrsv::fill_slices", count * crew_lanes,
-      FillLane<Ordinal, Offset>{input, slices, ring_floors, rows, positions, columns, sources});
-  const Index* band_starts =
-      input.bands > 0 ? find_band_starts(context, order, steps, input.bands) : nullptr;
-  return {count, slots, steps.count, slices, columns, sources, rows, band_starts, steps.slices};
+  return {input, order, steps, slots, slices, ring_floors};
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                 \
-  template Slicing<Ordinal, Offset> slice_by_level(Context<Exec>&, \
-                                                   const SlicingInput<Ordinal, Offset>&);
+template <class Exec, class Ordinal, class Offset>
+void store_slices(Context<Exec>& context, const Slicing<Ordinal, Offset>& slicing,
+                  const SlicedPattern<Ordinal, Offset>& stored) {
+  const Exec& exec = context.exec;
+  const RowOrder order = slicing.order;
+  const Index rows = slicing.input.triangle.pattern.rows;
+  auto* positions = context.template temporary<Ordinal>(rows);
+  for_each(
+      exec, "quintet::sptrsv::place_rows", rows, KOKKOS_LAMBDA(Index position) {
+        positions[order.rank(position)] = static_cast<Ordinal>(position);
+      });
+  for_each(exec, "quintet::sptrsv::fill_slices", slicing.steps.slice_count * crew_lanes,
+           FillLane<Ordinal, Offset>{slicing, positions, stored});
+  if (const int bands = slicing.input.bands; bands > 0) {
+    find_band_starts(exec, order, slicing.steps, bands, stored.band_starts);
+  }
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                        \
+  template Slicing<Ordinal, Offset> slice_by_level(Context<Exec>&,                        \
+                                                   const SlicingInput<Ordinal, Offset>&); \
+  template void store_slices(Context<Exec>&, const Slicing<Ordinal, Offset>&,             \
+                             const SlicedPattern<Ordinal, Offset>&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::sptrsv

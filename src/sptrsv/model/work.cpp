@@ -93,7 +93,7 @@ class Counter {
                                .lines = rows_,
                                .threads = slices * crew_lanes,
                                .steps = stored_,
-                               .allocations = 12});
+                               .allocations = 6});
     return candidate;
   }
 
