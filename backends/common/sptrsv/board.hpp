@@ -75,6 +75,15 @@ QUINTET_FUNCTION void store_relaxed(Word* address, Word word) {
 }
 #endif
 
+/// std::bit_cast, which device code cannot call.
+template <class To, class From>
+QUINTET_FUNCTION To same_bits(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof(To));
+  return to;
+}
+
 /// What a reader found at one place of a board.
 template <class T>
 struct Note {
@@ -92,10 +101,22 @@ struct Note {
     return words[0] == blank_word<Word> || words[Parts<T>::count - 1] == blank_word<Word>;
   }
 
+  static QUINTET_FUNCTION Note of(const T& value) {
+    if constexpr (Parts<T>::count == 1) {
+      return {{same_bits<Word>(value)}};
+    } else {
+      return {{same_bits<Word>(value.real()), same_bits<Word>(value.imag())}};
+    }
+  }
+
+  /// Part by part, as a CPU stalls when it loads as one what it has just stored as two.
   QUINTET_FUNCTION T value() const {
-    T result;
-    memcpy(static_cast<void*>(&result), words, sizeof(T));
-    return result;
+    using Part = typename Parts<T>::Part;
+    if constexpr (Parts<T>::count == 1) {
+      return same_bits<T>(words[0]);
+    } else {
+      return T(same_bits<Part>(words[0]), same_bits<Part>(words[1]));
+    }
   }
 };
 
@@ -131,8 +152,7 @@ struct Board {
 
   /// A NaN that has the blank's bits goes as the same NaN without its sign.
   QUINTET_FUNCTION void post(Index place, const T& value) const {
-    Note<T> note;
-    memcpy(note.words, static_cast<const void*>(&value), sizeof(T));
+    const auto note = Note<T>::of(value);
     for (int p = 0; p < parts; ++p) {
       const Word word = note.words[p];
       store_relaxed(words + place * parts + p, word == blank_word<Word> ? word >> 1 : word);

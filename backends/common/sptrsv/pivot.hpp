@@ -9,8 +9,7 @@ namespace quintet::detail::sptrsv {
 template <class T>
 QUINTET_FUNCTION void settle([[maybe_unused]] T& value) {
 #ifdef __CUDA_ARCH__
-  Note<T> bits;
-  memcpy(bits.words, static_cast<const void*>(&value), sizeof(T));
+  auto bits = Note<T>::of(value);
   for (auto& word : bits.words) {
     if constexpr (sizeof(word) == sizeof(std::uint32_t)) {
       asm volatile("" : "+r"(word));
