@@ -32,7 +32,7 @@ struct Basis {
 /// The part of a plan that serves one Op. A family specialises it for its options, with
 ///   labels, require_valid(options, A), require_operands(exec, op, A, vectors)   (static)
 ///   Mode(exec, op, basis, storage)
-///   run(exec, vectors), update_values(exec, basis), explain(report)
+///   run(exec, vectors), update_values(exec, basis), explain(report, basis)
 template <class Options, class Exec, class Matrix>
 class Mode;
 
@@ -193,7 +193,7 @@ Report Engine<Options, Vectors, Exec, Matrix>::report(Op op) const {
   report.backend = plan.basis.backend;
   report.plan_seconds = prepared->seconds;
   report.bytes_held = plan.bytes_held();
-  prepared->mode.explain(report);
+  prepared->mode.explain(report, plan.basis);
   return report;
 }
 

@@ -1,47 +1,9 @@
 #pragma once
 
-#include <bit>
-#include <cstdint>
-#include <quintet/error.hpp>
-
 #include "core/context.hpp"
+#include "core/sort_keys.hpp"
 
 namespace quintet::detail {
-
-/// Packs a rank to sort by above the index of the element that has it.
-class SortKeys {
- public:
-  /// For ranks below `ranks` and indices below `count`.
-  SortKeys(Index ranks, Index count)
-      : index_bits_(bits_for(count)), key_bits_(index_bits_ + bits_for(ranks)) {
-    if (key_bits_ > 64) {
-      throw OverflowError("cannot sort ", count, " entries into ", ranks, " groups: the two need ",
-                          key_bits_, " bits, and a key has 64");
-    }
-  }
-
-  KOKKOS_FUNCTION std::uint64_t pack(Index rank, Index index) const {
-    return static_cast<std::uint64_t>(rank) << index_bits_ | static_cast<std::uint64_t>(index);
-  }
-  KOKKOS_FUNCTION Index rank(std::uint64_t key) const {
-    return static_cast<Index>(key >> index_bits_);
-  }
-  KOKKOS_FUNCTION Index index(std::uint64_t key) const {
-    return static_cast<Index>(key & ((std::uint64_t{1} << index_bits_) - 1));
-  }
-
-  int index_bits() const { return index_bits_; }
-  int key_bits() const { return key_bits_; }
-
- private:
-  static int bits_for(Index count) {
-    return static_cast<int>(
-        std::bit_width(static_cast<std::uint64_t>(larger(count - 1, Index{1}))));
-  }
-
-  int index_bits_;
-  int key_bits_;
-};
 
 /// A stable sort by rank. The result is in `keys` or in a temporary.
 template <class Exec>

@@ -16,7 +16,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   const CsrPattern<int, int> pattern = synthesise(context, recipe);
   // No kernel's time depends on the values.
   auto* values = context.template temporary<Scalar>(pattern.entries);
-  generic::scale(exec, Scalar(0), {values, pattern.entries, 1, 1, pattern.entries});
+  fill(exec, "quintet::spmv::trial", pattern.entries, values, Scalar(0));
   const CsrArrays<Scalar, int, int> A = {pattern, values};
 
   const SpmvOptions options;

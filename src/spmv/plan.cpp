@@ -34,7 +34,7 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     product_.update_values(exec, basis.A);
   }
 
-  void explain(Report& report) const {
+  void explain(Report& report, const Source& /*basis*/) const {
     report.layout = product_.describe();
     spmv::explain(report, product_.features(), product_.decision());
   }

@@ -66,9 +66,9 @@ void take_census(Context<Exec>& context, const Triangular<Ordinal, Offset>& tria
         Kokkos::atomic_add(&traits->rows, 1U);
         count_traits(triangle, rank, length, *traits);
       });
-  features.cells = fetch(context.exec, cells, total);
-  std::memcpy(&features.traits, features.cells.data() + cell_count, sizeof(Traits));
-  features.cells.resize(cell_count);
+  const std::vector<Cell> counted = fetch(context.exec, cells, total);
+  std::memcpy(&features.traits, counted.data() + cell_count, sizeof(Traits));
+  set_census(features, std::span(counted).first(cell_count));
 }
 
 }  // namespace
@@ -78,33 +78,36 @@ Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, O
                                    bool is_upper, Features& features) {
   using Count = typename Triangular<Ordinal, Offset>::Count;
   const Triangular<Ordinal, Offset> triangle = {A, is_upper};
-  Index dependencies = 0;
+  Survey sums;
   Index unsplit_rows = 0;
-  double squared_lengths = 0;
   Kokkos::parallel_reduce(
       "quintet::sptrsv::survey", Range<Exec>(exec, 0, A.rows),
-      KOKKOS_LAMBDA(Index rank, Index & lengths, Index & unsplit, double& squares) {
+      KOKKOS_LAMBDA(Index rank, Index & lengths, double& squares, Index& chained, Index& unsplit) {
         const auto row = triangle.row_at(rank);
         Count length = 0;
         Count reach = 0;
+        bool is_chained = false;
         for (Count j = 0; j < row.length; ++j) {
-          const bool depends = triangle.rank_of(row, j) < rank;
+          const Index other = triangle.rank_of(row, j);
+          const bool depends = other < rank;
+          is_chained |= other == rank - 1;
           length += depends ? 1 : 0;
           reach = depends ? j + 1 : reach;
         }
         lengths += static_cast<Index>(length);
+        chained += is_chained ? 1 : 0;
         unsplit += reach == length ? 0 : 1;
         squares += static_cast<double>(length) * static_cast<double>(length);
       },
-      dependencies, unsplit_rows, squared_lengths);
+      sums.lengths, sums.squared_lengths, sums.chained_rows, unsplit_rows);
   wait_for(exec, "quintet::sptrsv::survey");
-  set_lengths(features, dependencies, squared_lengths);
+  set_survey(features, sums);
   return {A, is_upper, unsplit_rows == 0};
 }
 
 template <class Exec, class Ordinal, class Offset>
-const Ordinal* find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
-                           const DeviceProfile& profile, Features& features) {
+Levels<Ordinal> find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
+                            const DeviceProfile& profile, Features& features) {
   const Index rows = features.rows;
   const auto board = Board<Ordinal>::in(
       context.template temporary<std::byte>(Board<Ordinal>::bytes_for(rows)), rows);
@@ -118,14 +121,14 @@ const Ordinal* find_levels(Context<Exec>& context, const Triangular<Ordinal, Off
       KOKKOS_LAMBDA(Index rank, Index & last) { last = larger(last, Index{levels[rank]}); });
   lay_out_census(features, last_level + 1, profile);
   take_census(context, triangle, levels, features);
-  return levels;
+  return {levels, features.levels};
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                             \
   template Triangular<Ordinal, Offset> survey(const Exec&, const CsrPattern<Ordinal, Offset>&, \
                                               bool, Features&);                                \
-  template const Ordinal* find_levels(Context<Exec>&, const Triangular<Ordinal, Offset>&,      \
-                                      const DeviceProfile&, Features&);
+  template Levels<Ordinal> find_levels(Context<Exec>&, const Triangular<Ordinal, Offset>&,     \
+                                       const DeviceProfile&, Features&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::sptrsv

@@ -4,6 +4,7 @@
 #include "backends/common/sptrsv/triangular.hpp"
 #include "core/context.hpp"
 #include "sptrsv/model/features.hpp"
+#include "sptrsv/ranks.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -12,9 +13,9 @@ template <class Exec, class Ordinal, class Offset>
 Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                                    bool is_upper, Features& features);
 
-/// Returns each rank's level, as a temporary, and fills in the features that depend on them.
+/// Also fills in the features that depend on them.
 template <class Exec, class Ordinal, class Offset>
-const Ordinal* find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
-                           const DeviceProfile& profile, Features& features);
+Levels<Ordinal> find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
+                            const DeviceProfile& profile, Features& features);
 
 }  // namespace quintet::detail::sptrsv

@@ -1,8 +1,7 @@
 // SpTRSV's part in calibration.
 #pragma once
 
-#include <quintet/detail/timing.hpp>
-
+#include "core/trial.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/checks.hpp"
 #include "sptrsv/schedule.hpp"
@@ -22,7 +21,6 @@ class Trials {
         source_{survey(exec, A.pattern, false, features)} {
     const Kokkos::Timer timer;
     source_.levels = find_levels(context_, source_.triangle, profile, features);
-    source_.level_count = features.levels;
     level_seconds = timer.seconds();
     const Index rows = A.pattern.rows;
     auto* vectors = context_.template temporary<Scalar>(2 * rows);
@@ -30,20 +28,14 @@ class Trials {
     io_ = {{vectors, rows, 1, 1, rows}, {vectors + rows, rows, 1, 1, rows}};
   }
 
-  /// Holds the choice's memory only while it runs.
   model::Timing time(const Choice& choice) const {
-    const Exec& exec = context_.exec;
-    Storage storage;
-    Context<Exec> context(exec, context_.backend, std::nullopt, &storage);
-    wait_for(exec, label);
-    const Kokkos::Timer timer;
-    const auto schedule = make_schedule(context, source_, choice, A_);
-    const double setup_seconds = timer.seconds();
-    const double seconds = seconds_per_call(exec, model::trial_batch_seconds, [&] {
-      require_operands(exec, Op::none, A_, io_);  // as every solve does
-      schedule->solve(exec, context.backend, io_);
-    });
-    return {seconds, setup_seconds};
+    return time_trial(
+        context_.exec, context_.backend,
+        [&](Context<Exec>& context) { return make_schedule(context, source_, choice, A_); },
+        [&](const auto& schedule) {
+          require_operands(context_.exec, Op::none, A_, io_);  // as every solve does
+          schedule->solve(context_.exec, context_.backend, io_);
+        });
   }
 
   Features features;

@@ -19,7 +19,6 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
                      .triangle = source.triangle,
                      .sources = source.sources,
                      .levels = source.levels,
-                     .level_count = source.level_count,
                      .batch = batch_slots<Scalar>,
                      .bands = choice.bands,
                      .has_ring = choice.bands > 0 && context.backend == Backend::tuned});

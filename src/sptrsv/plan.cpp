@@ -36,7 +36,9 @@ class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     solver_.update_values(exec, basis.A);
   }
 
-  void explain(Report& report) const { solver_.explain(report); }
+  void explain(Report& report, const Source& basis) const {
+    solver_.explain(report, basis.profile);
+  }
 
  private:
   static Solver make_solver(const Exec& exec, Op op, const Source& basis, Storage& storage) {

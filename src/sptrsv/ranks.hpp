@@ -1,9 +1,15 @@
-// What analysis and slicing both ask of a rank: its dependencies' number, and its band.
+// What analysis and slicing both ask of a rank: its level, its dependencies' number, its band.
 #pragma once
 
 #include "backends/common/sptrsv/triangular.hpp"
 
 namespace quintet::detail::sptrsv {
+
+template <class Ordinal>
+struct Levels {
+  const Ordinal* of_rank = nullptr;  // a temporary
+  Index count = 0;
+};
 
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION Index count_dependencies(const Triangular<Ordinal, Offset>& triangle, Index rank) {
@@ -21,7 +27,8 @@ template <class Ordinal, class Offset>
 class BandCuts {
  public:
   BandCuts(const Triangular<Ordinal, Offset>& triangle, int bands)
-      : triangle_(triangle), band_work_(ceil_div(work_before(triangle.pattern.rows), bands)) {}
+      : triangle_(triangle),
+        band_work_(ceil_div(triangle.pattern.entries + row_work * triangle.pattern.rows, bands)) {}
 
   QUINTET_FUNCTION Index band_of(Index rank) const {
     return (triangle_.entries_before(rank) + row_work * rank) / band_work_;
@@ -29,8 +36,6 @@ class BandCuts {
 
  private:
   static constexpr Index row_work = 3;  // in entries
-
-  Index work_before(Index rows) const { return triangle_.pattern.entries + row_work * rows; }
 
   Triangular<Ordinal, Offset> triangle_;
   Index band_work_;

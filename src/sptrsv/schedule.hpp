@@ -8,6 +8,7 @@
 #include "backends/common/sptrsv/triangular.hpp"
 #include "core/context.hpp"
 #include "sptrsv/model/choice.hpp"
+#include "sptrsv/ranks.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -51,8 +52,7 @@ struct Source {
   const Offset* sources = nullptr;  // of a transposed pattern's entries in the caller's matrix
   bool conjugate = false;
   bool is_unit = false;
-  const Ordinal* levels = nullptr;  // once they have been found
-  Index level_count = 0;
+  Levels<Ordinal> levels = {};  // once they have been found
 };
 
 template <class Scalar, class Exec>

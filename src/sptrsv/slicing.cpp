@@ -10,16 +10,16 @@ template <class Exec, class Ordinal, class Offset>
 RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& input) {
   const Index rows = input.triangle.pattern.rows;
   const int bands = larger(input.bands, 1);
-  const RowOrder unsorted = {SortKeys(bands * input.level_count * row_shapes, rows),
-                             input.level_count};
+  const RowOrder unsorted = {SortKeys(bands * input.levels.count * row_shapes, rows),
+                             input.levels.count};
   const BandCuts cuts(input.triangle, bands);
   auto* keys = context.template temporary<std::uint64_t>(rows);
   for_each(
       context.exec, "quintet::sptrsv::row_keys", rows, KOKKOS_LAMBDA(Index rank) {
-        keys[rank] = unsorted.key_of(rank, cuts.band_of(rank), input.levels[rank],
+        keys[rank] = unsorted.key_of(rank, cuts.band_of(rank), input.levels.of_rank[rank],
                                      count_dependencies(input.triangle, rank), input.batch);
       });
-  return {unsorted.format, input.level_count, sort_by_rank(context, unsorted.format, keys, rows)};
+  return {unsorted.format, input.levels.count, sort_by_rank(context, unsorted.format, keys, rows)};
 }
 
 /// Writes their first positions and an end, and returns their number.

@@ -3,6 +3,7 @@
 
 #include "backends/common/sptrsv/slice_layout.hpp"
 #include "core/context.hpp"
+#include "sptrsv/ranks.hpp"
 #include "sptrsv/row_order.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -11,8 +12,7 @@ template <class Ordinal, class Offset>
 struct SlicingInput {
   Triangular<Ordinal, Offset> triangle;
   const Offset* sources;  // of a transposed pattern's entries; otherwise null
-  const Ordinal* levels;
-  Index level_count;
+  Levels<Ordinal> levels;
   int batch;
   int bands;  // zero for none
   bool has_ring;

@@ -35,7 +35,6 @@ class Solver {
     source.triangle = survey(context.exec, pattern, is_upper, features_);
     decision_ = decide({features_, profile, backend_}, options, calls, [&] {
       source.levels = find_levels(context, source.triangle, profile, features_);
-      source.level_count = features_.levels;
     });
     schedule_ = make_schedule(context, source, decision_.choice, A);
   }
@@ -48,9 +47,9 @@ class Solver {
     if (schedule_) schedule_->solve(exec, backend_, io);
   }
 
-  void explain(Report& report) const {
+  void explain(Report& report, const DeviceProfile& profile) const {
     report.layout = schedule_ ? schedule_->describe() : "no rows";
-    sptrsv::explain(report, features_, decision_);
+    sptrsv::explain(report, {features_, profile, backend_}, decision_);
   }
 
  private:

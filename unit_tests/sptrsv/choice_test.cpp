@@ -26,10 +26,13 @@ struct Structure {
   Index levels;
   bool is_scattered;
   std::function<bool(double strip, double bin)> has_rows;
+  Index chain_length = 1;
 
   Features surveyed() const {
     Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
-    set_lengths(features, rows * length, static_cast<double>(rows * length * length));
+    const Index chained_rows = rows - rows / chain_length;
+    set_survey(features,
+               {rows * length, static_cast<double>(rows * length * length), chained_rows});
     return features;
   }
 
@@ -37,14 +40,16 @@ struct Structure {
     constexpr unsigned cell_rows = 16;
     lay_out_census(features, levels, profile);
     features.samples = 0;
+    std::vector<Cell> cells;
     for (int strip = 0; strip < features.strips; ++strip) {
       for (int bin = 0; bin < features.bins; ++bin) {
         const unsigned count =
             has_rows((strip + 0.5) / features.strips, (bin + 0.5) / features.bins) ? cell_rows : 0;
-        features.cells.push_back({count, count, count * length});
+        cells.push_back({count, count, count * length});
         features.samples += count;
       }
     }
+    set_census(features, cells);
     features.traits = {1, 0, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
   }
 };
@@ -112,9 +117,9 @@ TEST(SptrsvChoices, BandsOverlapOnlyAsFarAsTheirLevelsDo) {
       .rows = 4, .has_levels = true, .levels = 2, .strips = 2, .bins = 2, .samples = 4};
   const Cell one = {1, 1, 1};
   const Cell two = {2, 2, 2};
-  features.cells = {one, one, one, one};
+  set_census(features, std::vector{one, one, one, one});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 1);
-  features.cells = {two, {}, {}, two};
+  set_census(features, std::vector{two, Cell{}, Cell{}, two});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 2);
   EXPECT_EQ(simulate_bands(features, 2, 1, 0, 0).stretch, 1);
 }

@@ -41,9 +41,9 @@ TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
         detail::Context<TypeParam> context(exec, backend, std::nullopt, nullptr);
         solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
         const auto triangle = solving::survey(exec, arrays.pattern, is_upper, features);
-        const int* levels = solving::find_levels(context, triangle, device_profile(exec), features);
+        const auto levels = solving::find_levels(context, triangle, device_profile(exec), features);
         const std::vector<int> expected = levels_of(host, is_upper);
-        EXPECT_TRUE(detail::fetch(exec, levels, host.rows) == expected) << name;
+        EXPECT_TRUE(detail::fetch(exec, levels.of_rank, host.rows) == expected) << name;
         EXPECT_EQ(features.levels, *std::max_element(expected.begin(), expected.end()) + 1) << name;
       }
     }

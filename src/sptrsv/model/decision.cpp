@@ -1,20 +1,17 @@
 #include "sptrsv/model/decision.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <limits>
-#include <quintet/error.hpp>
+
+#include "core/sort_keys.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
 
 /// Whether a row's band, level, shape and rank fit in the key by which it is sorted.
 bool can_sort(const Features& features, const Choice& choice) {
-  const auto bits = [](Index count) {
-    return std::bit_width(static_cast<std::uint64_t>(count - 1));
-  };
-  return bits(std::max(choice.bands, 1) * features.levels * row_shapes) + bits(features.rows) <= 64;
+  return SortKeys::can_hold(std::max(choice.bands, 1) * features.levels * row_shapes,
+                            features.rows);
 }
 
 std::vector<int> band_counts(const Problem& problem, const SptrsvOptions& options) {
@@ -40,21 +37,14 @@ Decision rank_choices(const Problem& problem, const SptrsvOptions& options, Inde
           model::reason_for(is_forced, "predicted", calls)};
 }
 
-/// Of the fastest solve straight from CSR, which the ranking has unless another was forced.
-double unplanned_seconds(const Problem& problem, const std::vector<Prediction>& ranking) {
+/// Of the fastest solve straight from CSR.
+double unplanned_seconds(const Problem& problem) {
   using enum SptrsvAlgorithm;
-  double best = std::numeric_limits<double>::infinity();
-  for (const SptrsvAlgorithm algorithm : {sequential, writing_first, hybrid}) {
-    const auto ranked = std::find_if(ranking.begin(), ranking.end(), [&](const Prediction& one) {
-      return one.candidate == to_string(algorithm);
-    });
-    const Prediction found =
-        ranked != ranking.end()
-            ? *ranked
-            : model::rank(problem.profile, {count_work(problem, {algorithm})}, {})[0].prediction;
-    best = std::min(best, found.setup_seconds + found.seconds);
-  }
-  return best;
+  const std::vector candidates = {count_work(problem, {sequential}),
+                                  count_work(problem, {writing_first}),
+                                  count_work(problem, {hybrid})};
+  const Prediction best = model::rank(problem.profile, candidates, {}).front().prediction;
+  return best.setup_seconds + best.seconds;
 }
 
 }  // namespace
@@ -77,16 +67,14 @@ std::vector<Choice> list_choices(const Problem& problem, const SptrsvOptions& op
 Decision decide(const Problem& problem, const SptrsvOptions& options, Index calls,
                 const std::function<void()>& find_levels) {
   Decision decision = rank_choices(problem, options, calls);
-  if (needs_levels(decision.choice.algorithm)) {
-    find_levels();
-    decision = rank_choices(problem, options, calls);
-  }
-  decision.unplanned_seconds = unplanned_seconds(problem, decision.ranking);
-  return decision;
+  if (!needs_levels(decision.choice.algorithm)) return decision;
+  find_levels();
+  return rank_choices(problem, options, calls);
 }
 
-void explain(Report& report, const Features& features, const Decision& decision) {
+void explain(Report& report, const Problem& problem, const Decision& decision) {
   using model::real;
+  const Features& features = problem.features;
   report.algorithm = to_string(decision.choice.algorithm);
   report.reason = decision.reason;
   report.features = {{"rows", real(features.rows)}, {"dependencies", real(features.dependencies)}};
@@ -95,7 +83,8 @@ void explain(Report& report, const Features& features, const Decision& decision)
     report.features.push_back(
         {"parallel_granularity", std::round(features.parallel_granularity() * 100) / 100});
   }
-  model::report_ranking(report, decision.ranking, decision.unplanned_seconds);
+  if (features.rows > 0)
+    model::report_ranking(report, decision.ranking, unplanned_seconds(problem));
 }
 
 }  // namespace quintet::detail::sptrsv

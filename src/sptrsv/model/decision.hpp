@@ -15,7 +15,6 @@ struct Decision {
   Choice choice;
   std::vector<Prediction> ranking;
   std::string reason;
-  double unplanned_seconds = 0;
 };
 
 /// `find_levels` adds the levels to the problem's features. That costs about as much as a solve
@@ -24,6 +23,6 @@ Decision decide(const Problem& problem, const SptrsvOptions& options, Index call
                 const std::function<void()>& find_levels);
 
 /// Needs the report's plan_seconds.
-void explain(Report& report, const Features& features, const Decision& decision);
+void explain(Report& report, const Problem& problem, const Decision& decision);
 
 }  // namespace quintet::detail::sptrsv

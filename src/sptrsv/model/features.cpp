@@ -23,19 +23,11 @@ Pipeline assumed_pipeline(const Features& features, int bands, int workers) {
           real(workers) / std::min(bands, workers)};
 }
 
-/// The strips from `first` up to `end`, in each bin.
-void merge_strips(const Features& features, Index first, Index end, std::vector<Load>& bins) {
-  const double scale = real(features.rows) / real(features.samples);
-  const double bin_levels = real(features.levels) / features.bins;
-  for (Index bin = 0; bin < features.bins; ++bin) {
-    Cell sum = {};
-    for (Index strip = first; strip < end; ++strip) {
-      const Cell& cell = features.cells[strip * features.bins + bin];
-      sum = {sum.rows + cell.rows, sum.lanes + cell.lanes, sum.entries + cell.entries};
-    }
-    bins[bin] = {sum.rows * scale, sum.lanes * scale, sum.entries * scale,
-                 std::min(sum.rows * scale, bin_levels)};
-  }
+/// The sampled rows of the strips from `first` up to `end`, in one bin.
+Cell cell_of(const Features& features, Index first, Index end, Index bin) {
+  const Cell& from = features.cells_before[first * features.bins + bin];
+  const Cell& to = features.cells_before[end * features.bins + bin];
+  return {to.rows - from.rows, to.lanes - from.lanes, to.entries - from.entries};
 }
 
 }  // namespace
@@ -47,12 +39,15 @@ double Features::parallel_granularity() const {
   return std::log10(std::log10(level_rows) / std::log10(row_entries + guard) + guard);
 }
 
-void set_lengths(Features& features, Index dependencies, double squared_lengths) {
+void set_survey(Features& features, const Survey& sums) {
   constexpr double mesh_dimensions = 3;
-  features.dependencies = dependencies;
-  features.weighted_length = dependencies == 0 ? 0 : squared_lengths / real(dependencies);
-  const auto mesh_levels = static_cast<Index>(mesh_dimensions * std::cbrt(real(features.rows)));
-  features.levels = std::min({mesh_levels, features.rows, dependencies + 1});
+  const double rows = real(features.rows);
+  const Index dependencies = features.dependencies = sums.lengths;
+  features.weighted_length = dependencies == 0 ? 0 : sums.squared_lengths / real(dependencies);
+  features.chain_length = rows / (rows - real(sums.chained_rows));
+  // In a plane mesh the chains are its lines, and longer than the sides of a cube.
+  const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
+  features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});
   const bool has_long_rows = features.stored >= hybrid_row_length * features.rows;
   features.traits = {.rows = 1,
                      .shared_rows = has_long_rows ? 1U : 0U,
@@ -76,7 +71,14 @@ void lay_out_census(Features& features, Index levels, const DeviceProfile& profi
       static_cast<int>(std::min({wanted, most_strips, ceil_div(features.rows, least_strip_rows)}));
 }
 
-double Load::slices() const { return std::max(lanes / crew_lanes + steps / 2, steps); }
+void set_census(Features& features, std::span<const Cell> cells) {
+  std::vector<Cell>& sums = features.cells_before;
+  sums.assign(features.bins + cells.size(), {});
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    sums[features.bins + i] = {sums[i].rows + cells[i].rows, sums[i].lanes + cells[i].lanes,
+                               sums[i].entries + cells[i].entries};
+  }
+}
 
 Pipeline simulate_bands(const Features& features, int bands, int workers, double row_cost,
                         double slice_cost) {
@@ -84,20 +86,23 @@ Pipeline simulate_bands(const Features& features, int bands, int workers, double
   bands = std::min(bands, features.strips);
   std::priority_queue<double, std::vector<double>, std::greater<>> idle_from(
       std::greater<>(), std::vector<double>(std::min(workers, bands)));
-  std::vector<Load> loads(features.bins);
+  const double scale = real(features.rows) / real(features.samples);
+  const double bin_levels = real(features.levels) / features.bins;
   std::vector<double> finished(features.bins);  // each bin, by all bands so far
   Pipeline pipeline;
   double busy = 0;
   double end = 0;
   for (Index band = 0; band < bands; ++band) {
-    merge_strips(features, band * features.strips / bands, (band + 1) * features.strips / bands,
-                 loads);
+    const Index first_strip = band * features.strips / bands;
+    const Index end_strip = (band + 1) * features.strips / bands;
     double now = idle_from.top();
     double earlier_bins = 0;
-    for (std::size_t bin = 0; bin < loads.size(); ++bin) {
-      const Load& load = loads[bin];
+    for (Index bin = 0; bin < features.bins; ++bin) {
+      const Cell cell = cell_of(features, first_strip, end_strip, bin);
       const double ready = std::exchange(earlier_bins, std::max(earlier_bins, finished[bin]));
-      if (load.rows == 0) continue;
+      if (cell.rows == 0) continue;
+      const Load load = {cell.rows * scale, cell.lanes * scale, cell.entries * scale,
+                         std::min(cell.rows * scale, bin_levels)};
       const double cost = load.entries + row_cost * load.rows + slice_cost * load.slices();
       now = std::max(now, ready) + cost;
       finished[bin] = std::max(finished[bin], now);

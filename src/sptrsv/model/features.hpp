@@ -1,10 +1,13 @@
 // What analysis tells the model about a triangle. This folder is plain C++.
 #pragma once
 
+#include <algorithm>
 #include <quintet/model.hpp>
 #include <quintet/sptrsv_options.hpp>
+#include <span>
 #include <vector>
 
+#include "backends/common/sptrsv/triangular.hpp"
 #include "model/counting.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -39,6 +42,8 @@ struct Features {
   Index dependencies = 0;  // entries of the triangle, off the diagonal
   /// The length of the row that a dependency is in, on average. A few long rows raise it.
   double weighted_length = 0;
+  /// The mean length of a chain: a run of rows of which each depends on the one just before it.
+  double chain_length = 1;
 
   /// Without levels, those below are assumed.
   bool has_levels = false;
@@ -47,7 +52,8 @@ struct Features {
   int strips = 1;  // bands, at the finest that the model considers
   int bins = 1;
   Index samples = 0;
-  std::vector<Cell> cells = {};  // strip after strip
+  /// For each strip and an end, the bins of all the strips before it.
+  std::vector<Cell> cells_before = {};
 
   /// Capellini's measure. A thread to a row beats a warp to a row above about 0.7.
   double parallel_granularity() const;
@@ -62,12 +68,21 @@ Features features_of(const CsrArrays<Scalar, Ordinal, Offset>& A, Op op, Diagona
           .stored = A.pattern.entries};
 }
 
-/// Takes the sum of the rows' lengths and of their squares, and assumes the levels of a mesh in its
-/// natural order, which is where analysis pays best.
-void set_lengths(Features& features, Index dependencies, double squared_lengths);
+/// Sums over all rows.
+struct Survey {
+  Index lengths = 0;
+  double squared_lengths = 0;
+  Index chained_rows = 0;  // that depend on the one just before
+};
+
+/// Also assumes the levels of a mesh in its natural order, which is where analysis pays best.
+void set_survey(Features& features, const Survey& sums);
 
 /// Sets the levels, and how finely the cells and the sample are to be taken.
 void lay_out_census(Features& features, Index levels, const DeviceProfile& profile);
+
+/// Takes the bins of each strip in turn.
+void set_census(Features& features, std::span<const Cell> cells);
 
 /// The work of some rows of one band.
 struct Load {
@@ -77,7 +92,7 @@ struct Load {
   double steps = 0;
 
   /// A step's last slice is half empty, on average.
-  double slices() const;
+  double slices() const { return std::max(lanes / crew_lanes + steps / 2, steps); }
 };
 
 /// How `bands` bands pass through `workers`, where each trails the ones before it.

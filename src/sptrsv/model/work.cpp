@@ -103,7 +103,8 @@ class Counter {
                  .threads = rows_,
                  .steps = stored_,
                  .allocations = 1};
-    if (problem_.is_gpu()) work.handoffs = waves(resident_rows());
+    // A warp settles its own chains, so that each set of resident rows adds only a mesh's side.
+    if (problem_.is_gpu()) work.handoffs = levels_ + rows_ / resident_rows() * std::cbrt(rows_);
     work.longest_chain = problem_.is_gpu() ? work.handoffs * row_length() / crew_lanes : stored_;
     return work;
   }
@@ -172,7 +173,9 @@ class Counter {
     // Below that granularity, more and more of a warp's rows wait while the others work.
     const double idling = std::pow(10, break_even_granularity - features_.parallel_granularity());
     work.steps *= std::lerp(std::max(idling, 1.0), 1.0, shared);
-    work.handoffs = levels_;
+    // A row holds its lanes while the rows before it in its chain, on average half, are solved.
+    const double windows = rows_ * lanes / resident_rows();
+    work.handoffs = std::max(levels_, windows * features_.chain_length / 2);
     // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
     if (algorithm == SptrsvAlgorithm::two_phase) work.handoffs += adjacent_ * rows_;
     work.longest_chain = waves(resident_rows() / lanes) * (8 + row_length() / (shared > 0 ? 8 : 1));
