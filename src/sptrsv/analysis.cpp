@@ -27,8 +27,6 @@ template <class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION void count_traits(const Triangular<Ordinal, Offset>& triangle, Index rank,
                                          Index length, Traits& traits) {
   using Count = typename Triangular<Ordinal, Offset>::Count;
-  const Index run = rank - rank % crew_lanes;
-  if (shares_rows(triangle, run)) Kokkos::atomic_add(&traits.shared_rows, 1U);
   if (length == 0) return;
   const Index latest = triangle.rank_of(triangle.row_at(rank), static_cast<Count>(length - 1));
   if (rank - latest < host_ticket_rows) Kokkos::atomic_add(&traits.adjacent_rows, 1U);
@@ -82,7 +80,8 @@ Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, O
   Index unsplit_rows = 0;
   Kokkos::parallel_reduce(
       "quintet::sptrsv::survey", Range<Exec>(exec, 0, A.rows),
-      KOKKOS_LAMBDA(Index rank, Index & lengths, double& squares, Index& chained, Index& unsplit) {
+      KOKKOS_LAMBDA(Index rank, Index & lengths, double& squares, Index& chained, Index& shared,
+                    Index& unsplit) {
         const auto row = triangle.row_at(rank);
         Count length = 0;
         Count reach = 0;
@@ -96,10 +95,11 @@ Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, O
         }
         lengths += static_cast<Index>(length);
         chained += is_chained ? 1 : 0;
+        shared += shares_rows(triangle, rank - rank % crew_lanes) ? 1 : 0;
         unsplit += reach == length ? 0 : 1;
         squares += static_cast<double>(length) * static_cast<double>(length);
       },
-      sums.lengths, sums.squared_lengths, sums.chained_rows, unsplit_rows);
+      sums.lengths, sums.squared_lengths, sums.chained_rows, sums.shared_rows, unsplit_rows);
   wait_for(exec, "quintet::sptrsv::survey");
   set_survey(features, sums);
   return {A, is_upper, unsplit_rows == 0};

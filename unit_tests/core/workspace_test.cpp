@@ -42,6 +42,18 @@ TYPED_TEST(CoreWorkspace, GivesDisjointPiecesAndStopsGrowing) {
   EXPECT_EQ(workspace.bytes(), 0U);
 }
 
+TYPED_TEST(CoreWorkspace, KeepsArraysTogetherOnLinesOfTheirOwn) {
+  detail::Storage storage;
+  Context context(this->instance, Backend::generic, std::nullopt, &storage);
+  const auto [chars, none, doubles] =
+      context.template lasting_together<char, int, double>("together", 129, 0, 16);
+  ASSERT_EQ(storage.blocks.size(), 1U);
+  EXPECT_EQ(storage.bytes(), 384U);
+  EXPECT_EQ(static_cast<void*>(chars), storage.blocks[0].memory.get());
+  EXPECT_EQ(none, nullptr);
+  EXPECT_EQ(static_cast<void*>(doubles), chars + 256);
+}
+
 TYPED_TEST(CoreWorkspace, NamesAFailedAllocationAndStaysUsable) {
   detail::Storage storage;
   Context context(this->instance, Backend::generic, std::nullopt, &storage);

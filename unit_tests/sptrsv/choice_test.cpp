@@ -1,6 +1,7 @@
 // The model's choices for triangles of known structure, with the shipped profiles and no device.
 #include <gtest/gtest.h>
 
+#include "backends/common/sptrsv/rows.hpp"
 #include "model/profile.hpp"
 #include "sptrsv/model/decision.hpp"
 
@@ -31,8 +32,8 @@ struct Structure {
   Features surveyed() const {
     Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
     const Index chained_rows = rows - rows / chain_length;
-    set_survey(features,
-               {rows * length, static_cast<double>(rows * length * length), chained_rows});
+    set_survey(features, {rows * length, static_cast<double>(rows * length * length), chained_rows,
+                          length + 1 >= hybrid_row_length ? rows : 0});
     return features;
   }
 
@@ -50,7 +51,7 @@ struct Structure {
       }
     }
     set_census(features, cells);
-    features.traits = {1, 0, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
+    features.traits = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
   }
 };
 
@@ -94,6 +95,19 @@ TEST(SptrsvChoices, LevelsAreSoughtOnlyWhereTheCallsCanRepayThem) {
   const Outcome once = choose(plane, cpu(8), 1);
   EXPECT_FALSE(once.found_levels);
   EXPECT_EQ(once.choice.algorithm, sequential);
+}
+
+TEST(SptrsvChoices, LongChainsRepayTheirLevelsInOneSolveOnAGpu) {
+  Structure chained = plane;
+  chained.chain_length = 2000;
+  EXPECT_EQ(choose(chained, gpu(), 1).choice.algorithm, level_bands);
+}
+
+TEST(SptrsvChoices, LongRowsGetAWarpEachUnlessTheyFormChains) {
+  Structure long_rows = {800'000, 40, 1300, false, plane.has_rows};
+  EXPECT_EQ(choose(long_rows, gpu(), 1).choice.algorithm, hybrid);
+  long_rows.chain_length = 200;
+  EXPECT_NE(choose(long_rows, gpu(), 1).choice.algorithm, hybrid);
 }
 
 TEST(SptrsvChoices, RowsThatCannotBeSortedByLevelStayInCsr) {

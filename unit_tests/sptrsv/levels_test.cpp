@@ -50,6 +50,21 @@ TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
   }
 }
 
+TYPED_TEST(SptrsvLevels, AreAtLeastAsManyAsTheChainsThatASurveyFinds) {
+  const auto& exec = this->instance;
+  constexpr int side = 64;
+  const auto A = to_device<double>(exec, generate_matrix(detail::concat("grid2d5:", side)));
+  const auto arrays = detail::canonical_matrix<TypeParam>(A);
+  for (const bool is_upper : {false, true}) {
+    solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
+    solving::survey(exec, arrays.pattern, is_upper, features);
+    EXPECT_EQ(features.dependencies, 2 * side * (side - 1));
+    EXPECT_EQ(features.chain_length, side);
+    EXPECT_EQ(features.levels, side);
+    EXPECT_EQ(features.shared_rows, 0);
+  }
+}
+
 TYPED_TEST(SptrsvLevels, AreFoundByTeamsThatGiveUpAtOnce) {
   const auto& exec = this->instance;
   const HostMatrix host = generate_matrix("grid2d5:30");

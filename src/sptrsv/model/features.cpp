@@ -5,7 +5,6 @@
 #include <queue>
 #include <utility>
 
-#include "backends/common/sptrsv/rows.hpp"
 #include "backends/common/sptrsv/slice_layout.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -45,12 +44,11 @@ void set_survey(Features& features, const Survey& sums) {
   const Index dependencies = features.dependencies = sums.lengths;
   features.weighted_length = dependencies == 0 ? 0 : sums.squared_lengths / real(dependencies);
   features.chain_length = rows / (rows - real(sums.chained_rows));
+  features.shared_rows = sums.shared_rows;
   // In a plane mesh the chains are its lines, and longer than the sides of a cube.
   const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
   features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});
-  const bool has_long_rows = features.stored >= hybrid_row_length * features.rows;
   features.traits = {.rows = 1,
-                     .shared_rows = has_long_rows ? 1U : 0U,
                      .dependent_rows = 1,
                      .adjacent_rows = dependencies > 0 ? 1U : 0U,
                      .scattered_rows = 0};

@@ -27,7 +27,6 @@ struct Cell {
 /// Counts over a smaller sample.
 struct Traits {
   unsigned rows;
-  unsigned shared_rows;  // to which the hybrid gives a warp
   unsigned dependent_rows;
   unsigned adjacent_rows;   // that depend on one of the host_ticket_rows before them
   unsigned scattered_rows;  // in which a dependency lay far from that of the row before
@@ -44,6 +43,7 @@ struct Features {
   double weighted_length = 0;
   /// The mean length of a chain: a run of rows of which each depends on the one just before it.
   double chain_length = 1;
+  Index shared_rows = 0;  // to which the hybrid gives a warp
 
   /// Without levels, those below are assumed.
   bool has_levels = false;
@@ -73,6 +73,7 @@ struct Survey {
   Index lengths = 0;
   double squared_lengths = 0;
   Index chained_rows = 0;  // that depend on the one just before
+  Index shared_rows = 0;
 };
 
 /// Also assumes the levels of a mesh in its natural order, which is where analysis pays best.

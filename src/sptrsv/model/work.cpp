@@ -165,8 +165,7 @@ class Counter {
   Work by_warps(SptrsvAlgorithm algorithm) const {
     constexpr double break_even_granularity = 0.7;
     const bool is_hybrid = algorithm == SptrsvAlgorithm::hybrid;
-    const double shared =
-        is_hybrid ? share(features_.traits.shared_rows, features_.traits.rows) : 0;
+    const double shared = is_hybrid ? real(features_.shared_rows) / rows_ : 0;
     const double lanes = std::lerp(1.0, double{crew_lanes}, shared);
     Work work = csr_pass(shared > 0 ? kernels::shared_rows : kernels::own_rows);
     work.threads *= lanes;
@@ -178,7 +177,8 @@ class Counter {
     work.handoffs = std::max(levels_, windows * features_.chain_length / 2);
     // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
     if (algorithm == SptrsvAlgorithm::two_phase) work.handoffs += adjacent_ * rows_;
-    work.longest_chain = waves(resident_rows() / lanes) * (8 + row_length() / (shared > 0 ? 8 : 1));
+    work.longest_chain =
+        row_length() * (shared > 0 ? levels_ / crew_lanes : waves(resident_rows()));
     return work;
   }
 
