@@ -9,8 +9,9 @@ namespace detail {
 namespace {
 
 constexpr std::size_t piece_alignment = 256;
-/// Small temporaries share a block, as each allocation is slow on a GPU.
-constexpr std::size_t smallest_block = std::size_t{1} << 20;
+/// Small temporaries share a block, as each allocation is slow on a GPU. A larger one would less
+/// often fit in memory that CUDA has already mapped, and mapping more takes 0.1 ms.
+constexpr std::size_t smallest_block = std::size_t{1} << 18;
 
 }  // namespace
 
