@@ -110,6 +110,22 @@ TEST(SptrsvChoices, LongRowsGetAWarpEachUnlessTheyFormChains) {
   EXPECT_NE(choose(long_rows, gpu(), 1).choice.algorithm, hybrid);
 }
 
+TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
+  const Structure tiny = {100, 1, 2, false, plane.has_rows};
+  const auto choice_if_faster_by = [&](double gain) {
+    // Two launches each: one for each level, or one to blank and one to solve.
+    DeviceProfile profile = gpu();
+    for (auto& [name, costs] : profile.kernels) costs.launch_seconds = 1;
+    profile.kernels["sptrsv/tuned/sequential"].launch_seconds = 10;
+    profile.kernels["sptrsv/tuned/level"].launch_seconds = 1 / gain;
+    Features features = tiny.surveyed();
+    tiny.add_levels(features, profile);
+    return decide({features, profile, Backend::tuned}, {}, 1000, [] {}).choice.algorithm;
+  };
+  EXPECT_FALSE(needs_levels(choice_if_faster_by(1.1)));
+  EXPECT_EQ(choice_if_faster_by(1.3), level_schedule);
+}
+
 TEST(SptrsvChoices, RowsThatCannotBeSortedByLevelStayInCsr) {
   const Structure deep = {Index{1} << 30, 1, Index{1} << 30, false, colours.has_rows};
   EXPECT_FALSE(needs_levels(choose(deep, gpu(), 1000).choice.algorithm));

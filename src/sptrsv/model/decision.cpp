@@ -26,15 +26,30 @@ std::vector<int> band_counts(const Problem& problem, const SptrsvOptions& option
   return counts;
 }
 
+/// Slices take several times the memory, which a gain within the model's error is not worth.
+/// Returns whether that changed the winner.
+bool prefer_csr(model::Ranking& ranking, const std::vector<Choice>& choices) {
+  constexpr double typical_error = 1.15;
+  const auto csr = std::find_if(ranking.begin(), ranking.end(), [&](const model::Ranked& one) {
+    return !needs_levels(choices[one.index].algorithm);
+  });
+  if (csr == ranking.begin() || csr == ranking.end()) return false;
+  if (csr->prediction.seconds > typical_error * ranking.front().prediction.seconds) return false;
+  std::rotate(ranking.begin(), csr, csr + 1);
+  return true;
+}
+
 Decision rank_choices(const Problem& problem, const SptrsvOptions& options, Index calls) {
   const std::vector<Choice> choices = list_choices(problem, options);
   std::vector<model::Candidate> candidates;
   candidates.reserve(choices.size());
   for (const Choice& choice : choices) candidates.push_back(count_work(problem, choice));
-  const model::Ranking ranking = model::rank(problem.profile, candidates, {.calls = calls});
+  model::Ranking ranking = model::rank(problem.profile, candidates, {.calls = calls});
   const bool is_forced = options.algorithm != SptrsvAlgorithm::automatic;
-  return {choices[ranking.front().index], model::summary(ranking, candidates),
-          model::reason_for(is_forced, "predicted", calls)};
+  const std::string reason = prefer_csr(ranking, choices)
+                                 ? "about as fast as the best, with no copy of the triangle"
+                                 : model::reason_for(is_forced, "predicted", calls);
+  return {choices[ranking.front().index], model::summary(ranking, candidates), reason};
 }
 
 /// Of the fastest solve straight from CSR.
@@ -83,8 +98,8 @@ void explain(Report& report, const Problem& problem, const Decision& decision) {
     report.features.push_back(
         {"parallel_granularity", std::round(features.parallel_granularity() * 100) / 100});
   }
-  if (features.rows > 0)
-    model::report_ranking(report, decision.ranking, unplanned_seconds(problem));
+  if (decision.ranking.empty()) return;
+  model::report_ranking(report, decision.ranking, unplanned_seconds(problem));
 }
 
 }  // namespace quintet::detail::sptrsv
