@@ -108,7 +108,7 @@ class Context {
   template <class T>
   static Index padded_bytes(Index count) {
     constexpr Index cache_line = 128;
-    return ceil_div(static_cast<Index>(bytes_of<T>(count)), cache_line) * cache_line;
+    return round_up(static_cast<Index>(bytes_of<T>(count)), cache_line);
   }
 
   Block allocate(const char* label, std::size_t bytes) const {

@@ -110,7 +110,6 @@ std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls)
 
 void report_ranking(Report& report, const std::vector<Prediction>& ranking,
                     double unplanned_seconds) {
-  if (ranking.empty()) return;
   report.ranking = ranking;
   report.predicted_seconds = ranking.front().seconds;
   report.unplanned_seconds = unplanned_seconds;

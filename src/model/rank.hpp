@@ -61,7 +61,7 @@ void require_usable(const std::optional<DeviceProfile>& profile, std::int64_t ex
 /// For a report. `evidence` is "predicted" or "measured".
 std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls);
 
-/// Fills in what a summary gives, if there is one. Needs the report's plan_seconds.
+/// Fills in what a summary of at least one candidate gives. Needs the report's plan_seconds.
 void report_ranking(Report& report, const std::vector<Prediction>& ranking,
                     double unplanned_seconds);
 

@@ -13,7 +13,7 @@ template <class Exec, class Ordinal, class Offset>
 Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                                    bool is_upper, Features& features);
 
-/// Also fills in the features that depend on them.
+/// Also fills in the features that need the levels.
 template <class Exec, class Ordinal, class Offset>
 Levels<Ordinal> find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
                             const DeviceProfile& profile, Features& features);
