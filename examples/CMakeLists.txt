@@ -13,6 +13,10 @@ add_executable(power_iteration power_iteration.cpp)
 target_link_libraries(power_iteration PRIVATE quintet::quintet)
 add_test(NAME example_power_iteration COMMAND power_iteration)
 
+add_executable(galerkin galerkin.cpp)
+target_link_libraries(galerkin PRIVATE quintet::quintet)
+add_test(NAME example_galerkin COMMAND galerkin)
+
 if(TARGET quintet::kokkos_kernels)
   add_executable(pcg pcg.cpp)
   target_link_libraries(pcg PRIVATE quintet::quintet quintet::kokkos_kernels)

@@ -2,18 +2,19 @@ find_package(benchmark CONFIG REQUIRED)
 
 add_executable(quintet_perf
   copy.cpp harness.cpp inputs.cpp main.cpp model_summary.cpp operation.cpp pcg.cpp
-  spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
+  spgemm.cpp spgemm_summary.cpp spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
 target_link_libraries(quintet_perf PRIVATE quintet::quintet quintet_inputs benchmark::benchmark)
 quintet_enable_warnings(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
-  target_sources(quintet_perf PRIVATE spmv_cusparse.cpp sptrsv_cusparse.cpp)
+  target_sources(quintet_perf PRIVATE spgemm_cusparse.cpp spmv_cusparse.cpp sptrsv_cusparse.cpp)
   target_link_libraries(quintet_perf PRIVATE CUDA::cusparse)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_CUSPARSE)
 endif()
 if(TARGET quintet::kokkos_kernels)
-  target_sources(quintet_perf PRIVATE spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
+  target_sources(quintet_perf PRIVATE
+    spgemm_kokkos_kernels.cpp spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
   target_link_libraries(quintet_perf PRIVATE quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
 endif()

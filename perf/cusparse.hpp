@@ -36,8 +36,7 @@ std::shared_ptr<cusparseDnVecDescr> describe(const Kokkos::View<Scalar*>& vector
 
 /// The caller takes it over.
 template <class Scalar>
-cusparseSpMatDescr_t describe_csr(const Problem<Scalar>& problem) {
-  const auto& A = problem.A;
+cusparseSpMatDescr_t describe_csr(const CsrMatrix<Scalar, Exec::memory_space>& A) {
   cusparseSpMatDescr_t matrix = nullptr;
   check(cusparseCreateCsr(&matrix, A.rows(), A.cols(), A.nnz(), A.row_offsets().data(),
                           A.columns().data(), A.values().data(), CUSPARSE_INDEX_32I,

@@ -10,6 +10,8 @@ namespace quintet::perf {
 struct Input {
   std::string name;                 // a generator's recipe, or a file's name up to ".mtx"
   std::filesystem::path file = {};  // empty for a generator
+  bool is_for_vectors = true;
+  bool is_for_spgemm = true;
 
   HostMatrix load() const;
   bool is_stencil() const {
@@ -17,8 +19,8 @@ struct Input {
   }
 };
 
-/// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set
-/// and the files in $QUINTET_DATA/matrices.
+/// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set,
+/// the product set and the files in $QUINTET_DATA/matrices.
 std::vector<Input> selected_inputs();
 
 }  // namespace quintet::perf

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pcg.hpp"
+#include "spgemm.hpp"
 #include "spmv.hpp"
 #include "sptrsv.hpp"
 
@@ -15,7 +16,7 @@ int main(int argc, char** argv) {
   // request.
   std::string filter =
       "--benchmark_filter=^(copy|sp).*/"
-      "(quintet|quintet_generic|cusparse_.*|kokkos_kernels.*|device)$";
+      "(quintet|quintet_generic|quintet_own_workspace|cusparse_.*|kokkos_kernels.*|device)$";
   std::string min_time = "--benchmark_min_time=0.05";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
@@ -30,8 +31,15 @@ int main(int argc, char** argv) {
   perf::add_copy_benchmark();
   const perf::Operation spmv = perf::spmv_operation();
   const perf::Operation sptrsv = perf::sptrsv_operation();
+  const perf::Operation spgemm = perf::spgemm_operation();
+  const perf::Operation spgemm_reuse = perf::spgemm_reuse_operation();
   const perf::Operation pcg = perf::pcg_operation();
   for (const perf::Input& input : inputs) {
+    if (input.is_for_spgemm) {
+      perf::add_benchmarks(spgemm, input);
+      perf::add_benchmarks(spgemm_reuse, input);
+    }
+    if (!input.is_for_vectors) continue;
     perf::add_benchmarks(spmv, input);
     perf::add_benchmarks(sptrsv, input);
     if (input.is_stencil()) perf::add_benchmarks(pcg, input);
@@ -41,6 +49,7 @@ int main(int argc, char** argv) {
 
   perf::print_spmv_summary(std::cerr, inputs);
   perf::print_sptrsv_summary(std::cerr, inputs);
+  perf::print_spgemm_summary(std::cerr, inputs);
   perf::print_pcg_summary(std::cerr, inputs);
   perf::release_input();
   return perf::any_failed() ? 1 : 0;

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <quintet/io.hpp>
+#include <quintet/spmv.hpp>
 #include <variant>
 
 #include "reference/inputs.hpp"
@@ -28,11 +29,26 @@ std::map<std::string, Record> records;
 std::string preparing;
 
 template <class Scalar>
-Problem<Scalar> make_problem(const HostMatrix& A, const HostArray& in) {
+std::size_t bytes_of(const CsrMatrix<Scalar, Exec::memory_space>& A) {
+  return A.nnz() * sizeof(Scalar) + (A.nnz() + A.rows() + 1) * sizeof(int);
+}
+
+template <class Scalar>
+void pose(Loaded& input, const Operation& operation) {
   const Exec exec;
-  return {&A, to_device<Scalar>(exec, A),
-          Kokkos::subview(to_device<Scalar>(exec, in), Kokkos::ALL, 0),
-          Kokkos::View<Scalar*>("out", A.rows)};
+  const HostMatrix& A = input.A;
+  Problem<Scalar> problem = {
+      &A, to_device<Scalar>(exec, A), {}, Kokkos::View<Scalar*>("out", A.rows)};
+  if (operation.right_factor) {
+    problem.B = to_device<Scalar>(exec, operation.right_factor(A));
+    problem.C = std::make_shared<decltype(problem.B)>();
+  }
+  input.in =
+      reference::random_array(problem.C ? problem.B.cols() : A.cols, 1, A.values.is_complex, 1);
+  problem.in = Kokkos::subview(to_device<Scalar>(exec, input.in), Kokkos::ALL, 0);
+  input.check = operation.check_for(A, input.in);
+  input.problem = problem;
+  records[input.name].matrix_bytes = bytes_of(problem.A);
 }
 
 Loaded& load(const Operation& operation, const Input& input) {
@@ -42,17 +58,9 @@ Loaded& load(const Operation& operation, const Input& input) {
   if (last_read.first != input.name) last_read = {input.name, input.load()};
   auto next = std::make_unique<Loaded>();
   next->name = name;
-  const HostMatrix& A = next->A = operation.adapt(last_read.second);
-  next->in = reference::random_array(A.cols, 1, A.values.is_complex, 1);
-  next->check = operation.check_for(A, next->in);
-  if (A.values.is_complex) {
-    next->problem = make_problem<Complex>(A, next->in);
-  } else {
-    next->problem = make_problem<double>(A, next->in);
-  }
+  next->A = operation.adapt(last_read.second);
+  (next->A.values.is_complex ? pose<Complex> : pose<double>)(*next, operation);
   records[name].input_entries = last_read.second.nnz();
-  records[name].matrix_bytes =
-      A.values.parts.size() * sizeof(double) + (A.nnz() + A.rows + 1) * sizeof(int);
   loaded = std::move(next);
   return *loaded;
 }
@@ -64,14 +72,26 @@ Call prepare(const Implementation& implementation, const Loaded& input) {
   return implementation.complex(std::get<1>(input.problem));
 }
 
+template <class Scalar>
+void apply_result(const Problem<Scalar>& problem, Record& record) {
+  if constexpr (std::is_same_v<Scalar, double> || QUINTET_ENABLE_COMPLEX_DOUBLE) {
+    spmv(Exec(), 1, *problem.C, problem.in, 0, problem.out);
+  }
+  const std::size_t before = std::exchange(record.result_bytes, bytes_of(*problem.C));
+  if (before != 0 && before != record.result_bytes) throw Error("wrong result: its size differs");
+}
+
 /// The second of two calls is checked, so that state left by the first is covered too.
 void check(const Loaded& input) {
+  constexpr double unset = std::numeric_limits<double>::max();
   std::visit(
       [&](const auto& problem) {
         for (int repeat = 0; repeat < 2; ++repeat) {
-          Kokkos::deep_copy(problem.out, std::numeric_limits<double>::max());
+          Kokkos::deep_copy(problem.out, unset);
+          if (problem.C) Kokkos::deep_copy(problem.C->values(), unset);
           input.call();
         }
+        if (problem.C) apply_result(problem, records[input.name]);
         const std::string difference = input.check(to_host(Exec(), problem.out));
         if (!difference.empty()) throw Error("wrong result: ", difference);
       },
@@ -121,6 +141,10 @@ const Record& record_of(std::string_view operation, std::string_view input) {
 }
 
 void keep_report(const Report& report) { records[loaded->name].reports[preparing] = report; }
+
+void keep_workspace_bytes(std::size_t bytes) {
+  records[loaded->name].workspace_bytes[preparing] = bytes;
+}
 
 std::vector<InputSet> sets_of(const std::string& operation, const std::vector<Input>& inputs) {
   constexpr std::int64_t real_set_entries = 100'000;

@@ -1,4 +1,4 @@
-// An operation from a matrix and a vector to a vector, and its implementations.
+// An operation on a matrix, and its implementations.
 #pragma once
 
 #include <map>
@@ -22,6 +22,9 @@ struct Problem {
   CsrMatrix<Scalar, Exec::memory_space> A;
   Kokkos::View<Scalar*> in;
   Kokkos::View<Scalar*> out;
+  // A product of matrices leaves its result in C, and is checked by out = C * in.
+  CsrMatrix<Scalar, Exec::memory_space> B = {};
+  std::shared_ptr<CsrMatrix<Scalar, Exec::memory_space>> C = nullptr;
 };
 
 /// Each function does all of its library's preprocessing, and returns the call to be timed.
@@ -51,6 +54,8 @@ struct Operation {
   /// Its arguments outlive the result.
   std::function<Check(const HostMatrix& A, const HostArray& in)> check_for;
   std::vector<Implementation> implementations;
+  /// From A to B, for a product of matrices.
+  std::function<HostMatrix(const HostMatrix&)> right_factor = nullptr;
 };
 
 /// Named operation/input/implementation, and operation_plan/input/implementation.
@@ -63,13 +68,17 @@ void release_input();
 struct Record {
   std::int64_t input_entries = 0;  // before it was adapted
   std::size_t matrix_bytes = 0;
-  std::map<std::string, Report> reports = {};  // of Quintet's plans, by implementation
+  std::size_t result_bytes = 0;  // of C
+  // By implementation.
+  std::map<std::string, Report> reports = {};  // of Quintet's plans
+  std::map<std::string, std::size_t> workspace_bytes = {};
 };
 
 const Record& record_of(std::string_view operation, std::string_view input);
 
 /// For the implementation that is being prepared.
 void keep_report(const Report& report);
+void keep_workspace_bytes(std::size_t bytes);
 
 /// Keeps the plan's report, and returns a call of run(plan).
 template <class Plan, class Run>

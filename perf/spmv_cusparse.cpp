@@ -106,7 +106,7 @@ Call sliced_product(const Problem<Scalar>& problem) {
 void add_cusparse_products(std::vector<Implementation>& all) {
   const auto add_csr = [&](const char* name, cusparseSpMVAlg_t algorithm) {
     all.emplace_back(name, [=](const auto& problem) -> Call {
-      return CusparseProduct(problem, describe_csr(problem), algorithm);
+      return CusparseProduct(problem, describe_csr(problem.A), algorithm);
     });
     all.back().times_plan = true;
   };

@@ -10,7 +10,7 @@ class CusparseSolve {
  public:
   CusparseSolve(const Problem<Scalar>& problem, Triangle triangle, Diagonal diagonal)
       : problem_(problem),
-        matrix_(describe_csr(problem), cusparseDestroySpMat),
+        matrix_(describe_csr(problem.A), cusparseDestroySpMat),
         b_(describe(problem.in)),
         x_(describe(problem.out)) {
     set(CUSPARSE_SPMAT_FILL_MODE,

@@ -9,14 +9,14 @@ namespace {
 
 bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 
+}  // namespace
+
 bool agrees(Complex actual, Complex expected, double tolerance, bool is_complex) {
   if (is_finite(expected)) return is_finite(actual) && std::abs(actual - expected) <= tolerance;
   // Libraries differ in whether a complex product makes an Inf or a NaN.
   if (is_complex) return !is_finite(actual);
   return std::isnan(expected.real()) ? std::isnan(actual.real()) : actual == expected;
 }
-
-}  // namespace
 
 std::string Expected::first_difference(const HostArray& actual, double epsilon) const {
   using detail::concat;

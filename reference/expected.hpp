@@ -25,6 +25,8 @@ struct Expected {
 
 using Complex = std::complex<double>;
 
+bool agrees(Complex actual, Complex expected, double tolerance, bool is_complex);
+
 /// The inputs' conversion to the tested type, the products and the scaling each round too.
 inline constexpr double other_roundings = 8;
 

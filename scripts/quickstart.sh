@@ -54,4 +54,5 @@ show() {
 show spmv gen:grid3d27:64 --check
 show spmv gen:rmat:18:16 --check
 show sptrsv gen:grid3d27:64 --lower --check
+show spgemm gen:rmat:13:8 --check
 printf '\nNow try your own matrix: %s spmv A.mtx --check\n' "$build/bin/quintet"

@@ -42,6 +42,11 @@ add_library(quintet_plain OBJECT
   model/profile_file.cpp
   model/rank.cpp
   model/tuning.cpp
+  spgemm/model/decision.cpp
+  spgemm/model/explain.cpp
+  spgemm/model/shapes.cpp
+  spgemm/model/work.cpp
+  spgemm/options.cpp
   spmv/model/candidates.cpp
   spmv/model/choice.cpp
   spmv/model/decision.cpp
@@ -68,7 +73,11 @@ add_library(quintet
   core/device.cpp
   core/sort.cpp
   core/transpose.cpp
+  core/transpose_plan.cpp
   core/validate.cpp
+  spgemm/analysis.cpp
+  spgemm/launches.cpp
+  spgemm/product.cpp
   spmv/analysis.cpp
   spmv/formats/column_panels.cpp
   spmv/formats/coo.cpp

@@ -9,6 +9,9 @@ add_library(quintet_plain_tests OBJECT
   io/writer_test.cpp
   model/files_test.cpp
   model/model_test.cpp
+  spgemm/factors.cpp
+  spgemm/results_test.cpp
+  spgemm/targets.cpp
   spmv/choice_test.cpp
   spmv/results_test.cpp
   spmv/targets.cpp
@@ -24,6 +27,8 @@ add_executable(quintet_tests
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
+  spgemm/plan_test.cpp
+  spgemm/target_instances.cpp
   spmv/model_test.cpp
   spmv/plan_test.cpp
   spmv/target_instances.cpp
@@ -46,18 +51,19 @@ endforeach()
 # which a login node with no GPU cannot do.
 set(suites
   CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
-  ModelFiles SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference SpmvResults
+  ModelFiles SpgemmData SpgemmPlans SpgemmProperties SpgemmReference SpgemmResults
+  SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference SpmvResults
   SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties
   SptrsvReference SptrsvResults)
 
 if(TARGET quintet_cuda)
-  target_sources(quintet_tests PRIVATE spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
-  list(APPEND suites SpmvCuda SptrsvCuda)
+  target_sources(quintet_tests PRIVATE spgemm/cuda_test.cpp spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
+  list(APPEND suites SpgemmCuda SpmvCuda SptrsvCuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
-  target_sources(quintet_tests PRIVATE spmv/kokkos_kernels_test.cpp)
+  target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
   target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
-  list(APPEND suites SpmvKokkosKernels)
+  list(APPEND suites SpgemmKokkosKernels SpmvKokkosKernels)
 endif()
 if(TARGET quintet_cli)
   target_sources(quintet_plain_tests PRIVATE cli/program_test.cpp)
@@ -74,7 +80,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
   string(APPEND listed "${suite}.*:${suite}/*:")
 endforeach()
-set_tests_properties(IoData SpmvData SptrsvData PROPERTIES
+set_tests_properties(IoData SpgemmData SpmvData SptrsvData PROPERTIES
   LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
 if(Kokkos::OpenMP IN_LIST quintet_spaces)
   # A thread that waits must let the one that it waits for run.

@@ -12,6 +12,7 @@
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define QUINTET_DEVICE_PASS
 #define QUINTET_UNROLL _Pragma("unroll")
 #define QUINTET_KEEP_LOOP _Pragma("unroll 1")
 #else
@@ -62,6 +63,19 @@ QUINTET_FUNCTION Index segment_of(const Offset* offsets, Index segments, Index p
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION Index row_length(const CsrPattern<Ordinal, Offset>& A, Index row) {
   return A.offsets[row + 1] - A.offsets[row];
+}
+
+QUINTET_FUNCTION Index offset_at(const AnyOffsets& offsets, Index row) {
+  if (offsets.is_wide) return static_cast<const std::int64_t*>(offsets.data)[row];
+  return static_cast<const std::int32_t*>(offsets.data)[row];
+}
+
+QUINTET_FUNCTION void set_offset(const AnyOffsets& offsets, Index row, Index offset) {
+  if (offsets.is_wide) {
+    static_cast<std::int64_t*>(offsets.data)[row] = offset;
+  } else {
+    static_cast<std::int32_t*>(offsets.data)[row] = static_cast<std::int32_t>(offset);
+  }
 }
 
 /// How shared code reads memory. A tuned backend passes its own, with cache hints.

@@ -9,6 +9,7 @@ include("${quintet_root}/cmake/QuintetWarnings.cmake")
 
 list(TRANSFORM quintet_scalars REPLACE "Kokkos::complex" "Complex" OUTPUT_VARIABLE cuda_scalars)
 set(macros "")
+quintet_append_for_each(macros ORDINAL quintet_ordinals)
 quintet_append_for_each(macros ORDINAL_OFFSET quintet_ordinals quintet_offsets)
 quintet_append_for_each(macros SCALAR_ORDINAL cuda_scalars quintet_ordinals)
 quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordinals quintet_offsets)
@@ -16,6 +17,12 @@ file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" 
 
 add_library(quintet_cuda OBJECT
   common/sort.cu
+  spgemm/bitmap.cu
+  spgemm/hash.cu
+  spgemm/merge.cu
+  spgemm/scan.cu
+  spgemm/sort.cu
+  spgemm/survey.cu
   spmv/carries.cu
   spmv/coo.cu
   spmv/csr_vector.cu

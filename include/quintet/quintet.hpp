@@ -7,7 +7,9 @@
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
 #include <quintet/report.hpp>
+#include <quintet/spgemm.hpp>
 #include <quintet/spmv.hpp>
 #include <quintet/sptrsv.hpp>
+#include <quintet/transpose.hpp>
 #include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>

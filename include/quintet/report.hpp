@@ -27,6 +27,15 @@ struct Partition {
   std::string parameters;
 };
 
+/// Rows of a sparse product that one launch computes.
+struct RowBin {
+  std::int64_t rows = 0;
+  std::int64_t products = 0;
+  std::int64_t most_products = 0;  ///< in one row
+  std::string algorithm;
+  std::string parameters;
+};
+
 /// What a plan chose, and why.
 struct Report {
   std::string operation;
@@ -44,6 +53,7 @@ struct Report {
   std::size_t bytes_held = 0;  ///< beyond the caller's own matrix
   std::vector<Feature> features;
   std::vector<Partition> partitions;
+  std::vector<RowBin> bins;
   std::vector<Prediction> ranking;  ///< the choice first, then the others from best to worst
 };
 

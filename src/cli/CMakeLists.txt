@@ -1,14 +1,15 @@
 find_package(CLI11 2.1 CONFIG REQUIRED)
 
 # Parsing and printing need no Kokkos, and so no device compiler.
-add_library(quintet_cli_plain OBJECT arguments.cpp input.cpp output.cpp plot.cpp vector_command.cpp)
+add_library(quintet_cli_plain OBJECT
+  arguments.cpp ending.cpp input.cpp output.cpp plot.cpp vector_command.cpp)
 target_include_directories(quintet_cli_plain PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include")
 target_link_libraries(quintet_cli_plain PRIVATE quintet_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 quintet_enable_warnings(quintet_cli_plain)
 
 add_executable(quintet_cli
-  $<TARGET_OBJECTS:quintet_cli_plain> calibrate.cpp info.cpp main.cpp spmv.cpp sptrsv.cpp)
+  $<TARGET_OBJECTS:quintet_cli_plain> calibrate.cpp info.cpp main.cpp spgemm.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_cli PRIVATE quintet::quintet quintet_internals quintet_reference)
 file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(quintet_cli PROPERTIES

@@ -36,33 +36,43 @@ std::string refuse_empty(const std::string& name) {
 
 /// The options that every family has.
 template <class Options, class Algorithms>
-void add_planning(CLI::App& command, Options& options, const Algorithms& forcible) {
+void add_forcing(CLI::App& command, Options& options, const Algorithms& forcible) {
   using Algorithm = typename Algorithms::value_type;
   std::vector<Algorithm> algorithms = {Algorithm::automatic};
   for (const Algorithm algorithm : forcible) algorithms.push_back(algorithm);
   add_choice(command, "--algorithm", "Force an algorithm", algorithms, options.algorithm);
   add_choice(command, "--backend", "Force the kind of kernels",
              {Backend::automatic, Backend::tuned, Backend::generic}, options.backend);
+}
+
+template <class Options, class Algorithms>
+void add_planning(CLI::App& command, Options& options, const Algorithms& forcible) {
+  add_forcing(command, options, forcible);
   command
       .add_option("--expected-calls", options.expected_calls, "The calls that must repay the plan")
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max(), "POSITIVE"))
       ->capture_default_str();
 }
 
-void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
-  SpmvOptions& options = arguments.options;
-  add_planning(command, options, spmv_algorithms);
-  const auto refuse_fraction = [](const std::string& size) -> std::string {
-    return size.find_first_of("-.,") == std::string::npos
+void add_size(CLI::App& command, const std::string& flag, const std::string& description,
+              std::optional<std::size_t>& size) {
+  const auto refuse_fraction = [](const std::string& text) -> std::string {
+    return text.find_first_of("-.,") == std::string::npos
                ? ""
                : "a size is a whole number, such as 1500MB";
   };
   command
       .add_option_function<std::size_t>(
-          "--memory-limit", [&](std::size_t bytes) { options.memory_limit = bytes; },
-          "The most that the plan may hold beside A, such as 500MB or 2GiB")
+          flag, [&](std::size_t bytes) { size = bytes; }, description + ", such as 500MB or 2GiB")
       ->transform(CLI::AsSizeValue(true))
       ->transform(CLI::Validator(refuse_fraction, ""));
+}
+
+void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
+  SpmvOptions& options = arguments.options;
+  add_planning(command, options, spmv_algorithms);
+  add_size(command, "--memory-limit", "The most that the plan may hold beside A",
+           options.memory_limit);
   command.add_flag("--autotune", options.autotune, "Time the model's best few candidates");
   command
       .add_option("--tuning", arguments.tuning,
@@ -93,13 +103,18 @@ CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
       ->check(refuse_empty);
 }
 
+void add_output(CLI::App& command, OutputArguments& arguments) {
+  command
+      .add_option("-o,--output", arguments.output,
+                  "Write the result as a Matrix Market file; - for standard output")
+      ->check(refuse_empty);
+  command.add_flag("--check", arguments.check, "Compare the result with plain sequential code");
+}
+
 void add_vectors(CLI::App& command, const std::string& flag, VectorArguments& arguments) {
   command.add_option(flag, arguments.vectors, "A Matrix Market file of vectors (default: ones)")
       ->check(refuse_empty);
-  command
-      .add_option("-o,--output", arguments.output,
-                  "Write the result as a Matrix Market array; - for standard output")
-      ->check(refuse_empty);
+  add_output(command, arguments);
   auto* transpose = command.add_flag_callback(
       "--transpose", [&] { arguments.op = Op::transpose; }, "Use the transpose");
   command
@@ -107,7 +122,6 @@ void add_vectors(CLI::App& command, const std::string& flag, VectorArguments& ar
           "--conjugate-transpose", [&] { arguments.op = Op::conjugate_transpose; },
           "Use the conjugate transpose")
       ->excludes(transpose);
-  command.add_flag("--check", arguments.check, "Compare the result with plain sequential code");
 }
 
 CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
@@ -136,6 +150,20 @@ CLI::App* add_sptrsv(CLI::App& app, SptrsvArguments& arguments) {
       "--unit", [&] { options.diagonal = Diagonal::unit; }, "Take the diagonal as ones");
   add_vectors(command, "--rhs", arguments);
   add_planning(command, options, sptrsv_algorithms);
+  return &command;
+}
+
+CLI::App* add_spgemm(CLI::App& app, SpgemmArguments& arguments) {
+  CLI::App& command = *app.add_subcommand("spgemm", "Multiply two sparse matrices, and time it");
+  SpgemmOptions& options = arguments.options;
+  add_matrix(command, arguments)->required();
+  command.add_option("B", arguments.right_factor, "The right factor, given as A is (default: A)")
+      ->check(refuse_empty);
+  add_output(command, arguments);
+  add_forcing(command, options, spgemm_algorithms);
+  add_size(command, "--workspace-limit", "The most that temporaries may take",
+           options.workspace_limit);
+  command.add_flag("--deterministic", options.deterministic, "Give the same bits in every run");
   return &command;
 }
 
@@ -168,13 +196,13 @@ CLI::App* add_calibrate(CLI::App& app, CalibrateArguments& arguments) {
 
 /// Whether writing `output` would replace a file that the command needs for something else.
 bool replaces_input(const std::string& output, const MatrixArguments& arguments,
-                    const std::string& tuning = "") {
+                    const std::string& other_input = "") {
   const auto resolved = [](const std::string& name) {
     std::error_code ignored;  // reading or writing the file reports it
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
   };
   if (output.empty() || output == "-" || resolved(output).empty()) return false;
-  const auto inputs = {arguments.matrix, arguments.profile, tuning};
+  const auto inputs = {arguments.matrix, arguments.profile, other_input};
   return std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
     return !input.empty() && resolved(input) == resolved(output);
   });
@@ -194,11 +222,13 @@ Command parse_command_line(int argc, char** argv) {
   InfoArguments info;
   SpmvArguments spmv;
   SptrsvArguments sptrsv;
+  SpgemmArguments spgemm;
   CalibrateArguments calibrate;
   const CLI::App* info_command = add_info(app, info);
   const CLI::App* calibrate_command = add_calibrate(app, calibrate);
   const CLI::App* spmv_command = add_spmv(app, spmv);
   const CLI::App* sptrsv_command = add_sptrsv(app, sptrsv);
+  const CLI::App* spgemm_command = add_spgemm(app, spgemm);
 
   try {
     app.parse(argc, argv);
@@ -208,18 +238,23 @@ Command parse_command_line(int argc, char** argv) {
     return usage_error(error.what());
   }
   if (replaces_input(info.plot, info, info.tuning) ||
-      replaces_input(spmv.output, spmv, spmv.tuning) || replaces_input(sptrsv.output, sptrsv)) {
+      replaces_input(spmv.output, spmv, spmv.tuning) || replaces_input(sptrsv.output, sptrsv) ||
+      replaces_input(spgemm.output, spgemm, spgemm.right_factor)) {
     return usage_error("the output would replace the matrix, the profile or the tuning");
   }
   if ((spmv.matrix == "-" && spmv.vectors == "-") ||
       (sptrsv.matrix == "-" && sptrsv.vectors == "-")) {
     return usage_error("only one of the matrix and the vectors can be standard input");
   }
+  if (spgemm.matrix == "-" && spgemm.right_factor == "-") {
+    return usage_error("only one of A and B can be standard input; leave B out for A * A");
+  }
   if (info_command->parsed()) return info;
   if (calibrate_command->parsed()) return calibrate;
   if (spmv_command->parsed()) return spmv;
   if (sptrsv_command->parsed()) return sptrsv;
-  return usage_error("a subcommand is required: info, spmv, sptrsv or calibrate");
+  if (spgemm_command->parsed()) return spgemm;
+  return usage_error("a subcommand is required: info, spmv, sptrsv, spgemm or calibrate");
 }
 
 }  // namespace quintet::cli

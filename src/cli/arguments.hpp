@@ -1,6 +1,7 @@
 #pragma once
 
 #include <quintet/host_io.hpp>
+#include <quintet/spgemm_options.hpp>
 #include <quintet/spmv_options.hpp>
 #include <quintet/sptrsv_options.hpp>
 #include <string>
@@ -19,12 +20,16 @@ struct MatrixArguments {
   std::string profile;
 };
 
-/// What a subcommand that turns vectors into others takes.
-struct VectorArguments {
-  std::string vectors;
+/// What a subcommand that computes something takes.
+struct OutputArguments {
   std::string output;
-  Op op = Op::none;
   bool check = false;
+};
+
+/// What one that turns vectors into others takes.
+struct VectorArguments : OutputArguments {
+  std::string vectors;
+  Op op = Op::none;
 };
 
 struct SpmvPlanArguments : MatrixArguments {
@@ -42,6 +47,11 @@ struct SptrsvArguments : MatrixArguments, VectorArguments {
   SptrsvOptions options;
 };
 
+struct SpgemmArguments : MatrixArguments, OutputArguments {
+  std::string right_factor;  // empty for A
+  SpgemmOptions options;
+};
+
 struct CalibrateArguments {
   std::string output;
   std::string space;
@@ -54,14 +64,15 @@ struct Exit {
   int status;
 };
 
-using Command =
-    std::variant<Exit, InfoArguments, SpmvArguments, SptrsvArguments, CalibrateArguments>;
+using Command = std::variant<Exit, InfoArguments, SpmvArguments, SptrsvArguments, SpgemmArguments,
+                             CalibrateArguments>;
 
 Command parse_command_line(int argc, char** argv);
 
 void run(const InfoArguments& arguments);
 void run(const SpmvArguments& arguments);
 void run(const SptrsvArguments& arguments);
+void run(const SpgemmArguments& arguments);
 void run(const CalibrateArguments& arguments);
 
 }  // namespace quintet::cli

@@ -39,6 +39,14 @@ Json report_json(const Report& report) {
                           {"algorithm", part.algorithm},
                           {"parameters", part.parameters}});
   }
+  Json bins = Json::array();
+  for (const RowBin& bin : report.bins) {
+    bins.push_back({{"rows", bin.rows},
+                    {"products", bin.products},
+                    {"most_products", bin.most_products},
+                    {"algorithm", bin.algorithm},
+                    {"parameters", bin.parameters}});
+  }
   return {{"operation", report.operation},
           {"execution_space", report.execution_space},
           {"backend", to_string(report.backend)},
@@ -53,6 +61,7 @@ Json report_json(const Report& report) {
           {"bytes_held", report.bytes_held},
           {"features", features},
           {"partitions", partitions},
+          {"bins", bins},
           {"ranking", ranking}};
 }
 

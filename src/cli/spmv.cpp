@@ -54,7 +54,7 @@ void run(const SpmvArguments& arguments) {
   print_checked(arguments, arguments.json, result,
                 [&] { return reference::spmv(arguments.op, 1, A, x).first_difference(y); });
   save_tuning(arguments, options);
-  save_vectors(arguments, y);
+  save_output(arguments, y);
 }
 
 }  // namespace quintet::cli

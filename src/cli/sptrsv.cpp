@@ -71,7 +71,7 @@ void run(const SptrsvArguments& arguments) {
     return reference::sptrsv_given({A, b, options.triangle, options.diagonal, arguments.op}, x)
         .first_difference(x);
   });
-  save_vectors(arguments, x);
+  save_output(arguments, x);
 }
 
 }  // namespace quintet::cli

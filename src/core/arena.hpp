@@ -21,7 +21,9 @@ class Arena {
   /// Takes back everything handed out. Throws if the blocks lie in another memory than this.
   void restart(std::string_view memory_space, int device);
 
-  std::byte* take(std::size_t bytes, const std::function<Block(std::size_t)>& allocate);
+  /// A new block has room to spare only up to a size of `roomiest`.
+  std::byte* take(std::size_t bytes, std::size_t roomiest,
+                  const std::function<Block(std::size_t)>& allocate);
 
   std::size_t bytes() const;
   void release() { *this = {}; }

@@ -51,7 +51,7 @@ class Context {
     const auto grow = [this](std::size_t bytes) {
       return allocate("quintet::core::workspace", bytes);
     };
-    return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), grow));
+    return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), roomiest_block, grow));
   }
 
   /// Uninitialised, and valid as long as the plan.
@@ -93,6 +93,8 @@ class Context {
 
   const Exec& exec;
   const Backend backend;
+  /// For a call that must keep within a limit: the workspace rounds no block up beyond this.
+  std::size_t roomiest_block = std::numeric_limits<std::size_t>::max();
 
  private:
   template <class T>

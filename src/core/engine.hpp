@@ -6,6 +6,7 @@
 #include <quintet/matrix.hpp>
 
 #include "core/context.hpp"
+#include "core/plan_checks.hpp"
 #include "core/profiling.hpp"
 
 namespace quintet::detail {
@@ -89,16 +90,6 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
     if (!wanted) wanted = make_mode(exec, op);
     return wanted->mode;
   }
-
-  void require_same_shape(const Matrix& other) const {
-    const auto& mine = basis.A.pattern;
-    const auto& theirs = other.pattern;
-    if (theirs.rows != mine.rows || theirs.cols != mine.cols || theirs.entries != mine.entries) {
-      throw ShapeError("the plan is for a ", mine.rows, " x ", mine.cols, " matrix of ",
-                       mine.entries, " entries, but this one is ", theirs.rows, " x ", theirs.cols,
-                       " with ", theirs.entries);
-    }
-  }
 };
 
 template <class Options, class Vectors, class Exec, class Matrix>
@@ -134,8 +125,7 @@ Engine<Options, Vectors, Exec, Matrix>::Engine(const Exec& exec, const Matrix& A
 
 template <class Options, class Vectors, class Exec, class Matrix>
 auto Engine<Options, Vectors, Exec, Matrix>::state() const -> State& {
-  if (!state_) throw StateError("the plan is empty: it was never built, or was moved from");
-  return *state_;
+  return built(state_);
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
@@ -162,7 +152,7 @@ void Engine<Options, Vectors, Exec, Matrix>::update_values(const Exec& exec, con
   const Region region(State::Family::labels.update_values);
   State& plan = state();
   require_device(exec, plan.device);
-  plan.require_same_shape(A);
+  require_size(size_of(plan.basis.A.pattern), size_of(A.pattern), "the matrix");
   require_on_device(exec, A);
   plan.basis.A = A;
   plan.owner = owner;
@@ -174,11 +164,8 @@ void Engine<Options, Vectors, Exec, Matrix>::update_values(const Exec& exec, con
 
 template <class Options, class Vectors, class Exec, class Matrix>
 void Engine<Options, Vectors, Exec, Matrix>::validate(const Exec& exec, const Matrix& A) const {
-  state().require_same_shape(A);
-  if (validate_pattern(exec, A.pattern) != state().basis.pattern_hash) {
-    throw StructureError("the matrix has the plan's size, ", A.pattern.rows, " x ", A.pattern.cols,
-                         " with ", A.pattern.entries, " entries, but another pattern");
-  }
+  require_pattern(exec, size_of(state().basis.A.pattern), state().basis.pattern_hash, A.pattern,
+                  "the matrix");
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>

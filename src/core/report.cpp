@@ -19,6 +19,15 @@ void print_partitions(std::ostream& text, const std::vector<Partition>& partitio
   }
 }
 
+void print_bins(std::ostream& text, const std::vector<RowBin>& bins) {
+  if (bins.empty()) return;
+  text << "  bins       " << bins.size() << '\n';
+  for (const RowBin& bin : bins) {
+    text << "    " << bin.rows << (bin.rows == 1 ? " row" : " rows") << " of up to "
+         << bin.most_products << " products: " << bin.algorithm << ", " << bin.parameters << '\n';
+  }
+}
+
 void print_ranking(std::ostream& text, const std::vector<Prediction>& ranking) {
   constexpr int column = 13;
   std::size_t longest_name = 0;
@@ -65,6 +74,7 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
     text << "never repaid\n";
   }
   print_partitions(text, report.partitions);
+  print_bins(text, report.bins);
   print_ranking(text, report.ranking);
   return out << text.str();
 }

@@ -27,7 +27,8 @@ void Arena::restart(std::string_view memory_space, int device) {
   used_ = 0;
 }
 
-std::byte* Arena::take(std::size_t bytes, const std::function<Block(std::size_t)>& allocate) {
+std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
+                       const std::function<Block(std::size_t)>& allocate) {
   bytes = (bytes + piece_alignment - 1) / piece_alignment * piece_alignment;
   if (used_ > 0 && used_ + bytes > blocks_[current_].bytes) {
     ++current_;
@@ -37,7 +38,7 @@ std::byte* Arena::take(std::size_t bytes, const std::function<Block(std::size_t)
   Block& block = blocks_[current_];
   if (block.bytes < bytes) {
     block = {};  // first, so that the two never take memory together
-    block = allocate(std::max(bytes, smallest_block));
+    block = allocate(std::max(bytes, std::min(smallest_block, roomiest)));
   }
   std::byte* piece = block.memory.get() + used_;
   used_ += bytes;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <quintet/config.hpp>
+#include <quintet/spgemm_options.hpp>
 #include <quintet/spmv_options.hpp>
 #include <quintet/sptrsv_options.hpp>
 
@@ -83,6 +84,30 @@ TEST_F(Program, ForcesEveryAlgorithmByName) {
   }
   ASSERT_EQ(run("spmv A.mtx --json --algorithm Merge-Path"), 0) << err;
   EXPECT_EQ(json::parse(out)["report"]["algorithm"], "merge_path");
+}
+
+TEST_F(Program, MultipliesTwoMatricesOrSquaresOne) {
+  folder.write("B.mtx", coordinate + "3 2 3\n1 2 1\n2 1 4\n3 1 -3\n");
+  ASSERT_EQ(run("spgemm A.mtx B.mtx -o C.mtx --check --deterministic --workspace-limit 1MB"), 0)
+      << err;
+  EXPECT_EQ(folder.read("C.mtx"), coordinate + "2 2 3\n1 1 -6\n1 2 1\n2 1 0\n");
+  ASSERT_EQ(run("spgemm - -o - --json <C.mtx"), 0) << err;
+  EXPECT_EQ(out, coordinate + "2 2 4\n1 1 36\n1 2 -6\n2 1 0\n2 2 0\n");
+  EXPECT_EQ(json::parse(err)["products"], 5);
+  for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
+    const std::string name(to_string(algorithm));
+    ASSERT_EQ(run("spgemm gen:grid2d5:9 --check --json --algorithm " + name), 0) << err;
+    EXPECT_EQ(json::parse(out)["report"]["bins"][0]["algorithm"], name);
+  }
+}
+
+TEST_F(Program, RefusesAProductThatItCannotFormOrKeep) {
+  expect_error("spgemm A.mtx", 1, "with no B the product is A * A, but A is 2 x 3");
+  expect_error("spgemm A.mtx A.mtx --check", 1, "A needs a column for each row of B");
+  expect_error("spgemm gen:grid2d5:3 --workspace-limit 1kB", 1, "at least 65536");
+  expect_error("spgemm gen:grid2d5:3 -o nowhere/C.mtx", 1, "its folder does not exist");
+  expect_error("spgemm gen:grid2d5:3 A.mtx -o ./A.mtx", 2, "would replace");
+  expect_error("spgemm - - <A.mtx", 2, "standard input");
 }
 
 TEST_F(Program, InfoShowsTheBuildAndTheRanking) {

@@ -2,31 +2,17 @@
 #include <KokkosSparse_spmv.hpp>
 
 #include "reference/inputs.hpp"
-#include "support/spaces.hpp"
+#include "support/crs_matrix.hpp"
 
 namespace quintet::test {
 namespace {
 
 using Exec = Kokkos::DefaultExecutionSpace;
-using Offset = std::conditional_t<QUINTET_ENABLE_OFFSET_INT64 != 0, std::size_t, int>;
-using Crs = KokkosSparse::CrsMatrix<double, int, Exec::device_type, void, Offset>;
 
-class SpmvKokkosKernels : public OnSpace<Exec> {
- public:
-  Crs crs_of(const HostMatrix& host) const {
-    const auto A = to_device<double, int, Offset>(instance, host);
-    return {"A",
-            static_cast<int>(A.rows()),
-            static_cast<int>(A.cols()),
-            static_cast<Offset>(A.nnz()),
-            A.values(),
-            A.row_offsets(),
-            A.columns()};
-  }
-};
+class SpmvKokkosKernels : public OnSpace<Exec> {};
 
 TEST_F(SpmvKokkosKernels, AgreesWithKokkosKernelsOnItsOwnMatrix) {
-  const Crs A = crs_of(generate_matrix("rmat:8:8"));
+  const Crs A = crs_of(instance, generate_matrix("rmat:8:8"));
   const auto x = vector(reference::random_values(256, false, 1).parts);
   const auto ours = vector(Doubles(256));
   const auto theirs = vector(Doubles(256));
@@ -42,7 +28,7 @@ TEST_F(SpmvKokkosKernels, AgreesWithKokkosKernelsOnItsOwnMatrix) {
 
 TEST_F(SpmvKokkosKernels, UsesItsArraysWithNoCopy) {
   const HostMatrix host = generate_matrix("grid2d5:3");
-  const Crs A = crs_of(host);
+  const Crs A = crs_of(instance, host);
   validate(instance, A);
   EXPECT_TRUE(to_host(instance, A) == host);
   const auto arrays = detail::canonical_matrix<Exec>(A);

@@ -28,6 +28,11 @@ struct Guarded {
     return std::memcmp(now.data(), given.data(), given.size() * sizeof(T)) == 0;
   }
   bool is_unchanged(const Exec& exec) const { return is_as_given(detail::download(exec, memory)); }
+
+  bool has_its_guards(const Exec& exec) const {
+    const std::vector<T> now = detail::download(exec, memory);
+    return now.front() == given.front() && now.back() == given.back();
+  }
 };
 
 /// Where each element of a block of vectors lies.
@@ -102,6 +107,21 @@ class GuardedMatrix {
         values_(exec, A.nnz(), [&](std::size_t k) {
           return is_stale ? Scalar(9) : detail::scalar_at<Scalar>(A.values, k);
         }) {}
+
+  /// Room for a result.
+  GuardedMatrix(const Exec& exec, std::int64_t rows, std::int64_t cols, std::int64_t entries)
+      : cols_(cols),
+        offsets_(exec, rows + 1, [](std::size_t /*i*/) { return -5; }),
+        columns_(exec, entries, [](std::size_t /*k*/) { return -5; }),
+        values_(exec, entries, [](std::size_t /*k*/) { return Scalar(55); }) {}
+
+  /// Fails the test if anything but the arrays was written.
+  HostMatrix result(const Exec& exec) const {
+    EXPECT_TRUE(offsets_.has_its_guards(exec) && columns_.has_its_guards(exec) &&
+                values_.has_its_guards(exec))
+        << "memory around the result was written";
+    return to_host(exec, matrix(exec));
+  }
 
   auto matrix(const Exec& exec) const {
     return wrap_csr(exec, std::ssize(offsets_.given) - 3, cols_, std::ssize(columns_.given) - 2,

@@ -10,7 +10,41 @@ struct Grid {
   Index threads;  // at least
   int block_threads;
   std::size_t shared_bytes = 0;
+  bool may_overlap = false;  // the launch before, if both kernels have an OverlapScope
 };
+
+/// Lets the next launch on the stream start once this one's last block has, which fills the tails
+/// of independent kernels. One block outlasts the launch before, so that all still end in order.
+struct OverlapScope {
+  static constexpr int architectures[] = {__CUDA_ARCH_LIST__};  // the oldest first
+  static constexpr bool is_supported = architectures[0] >= 900;
+
+  __device__ __forceinline__ OverlapScope() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  }
+  __device__ __forceinline__ ~OverlapScope() {
+#if __CUDA_ARCH__ >= 900
+    if (blockIdx.x == gridDim.x - 1) asm volatile("griddepcontrol.wait;");
+#endif
+  }
+};
+
+inline cudaError_t device_attribute(cudaDeviceAttr attribute, int& value) {
+  int device = 0;
+  const cudaError_t status = cudaGetDevice(&device);
+  return status == cudaSuccess ? cudaDeviceGetAttribute(&value, attribute, device) : status;
+}
+
+/// Asks for the most, so that threads that launch one kernel cannot undo each other's request.
+template <class... Parameters>
+cudaError_t allow_large_shared_memory(void (*kernel)(Parameters...)) {
+  int most_bytes = 0;
+  const cudaError_t status = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin, most_bytes);
+  if (status != cudaSuccess) return status;
+  return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes);
+}
 
 /// Returns this launch's own status, where cudaGetLastError could return an earlier one of the
 /// caller's.
@@ -18,7 +52,16 @@ template <class... Parameters, class... Arguments>
 cudaError_t launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t stream,
                    const Arguments&... arguments) {
   if (grid.threads == 0) return cudaSuccess;
+  constexpr std::size_t ordinary_shared_bytes = 48 << 10;
+  if (grid.shared_bytes > ordinary_shared_bytes) {
+    if (const cudaError_t status = allow_large_shared_memory(kernel)) return status;
+  }
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
   cudaLaunchConfig_t config{};
+  config.attrs = &overlap;
+  config.numAttrs = grid.may_overlap && OverlapScope::is_supported ? 1 : 0;
   config.gridDim = static_cast<unsigned>(ceil_div(grid.threads, grid.block_threads));
   config.blockDim = static_cast<unsigned>(grid.block_threads);
   config.dynamicSmemBytes = grid.shared_bytes;
@@ -31,13 +74,9 @@ cudaError_t launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t
 template <class... Parameters>
 cudaError_t favour_cache(void (*kernel)(Parameters...), const Grid& grid, int resident_threads) {
   constexpr Index reserved_bytes = 1024;  // by CUDA, for each block
-  int device = 0;
   int most_bytes = 0;
-  cudaError_t status = cudaGetDevice(&device);
-  if (status == cudaSuccess) {
-    status =
-        cudaDeviceGetAttribute(&most_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
-  }
+  const cudaError_t status =
+      device_attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor, most_bytes);
   if (status != cudaSuccess) return status;
   const Index bytes = resident_threads / grid.block_threads *
                       (static_cast<Index>(grid.shared_bytes) + reserved_bytes);

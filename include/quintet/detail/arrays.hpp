@@ -24,6 +24,23 @@ struct CsrArrays {
   const Scalar* values = nullptr;
 };
 
+/// Row offsets whose width is known only at run time, which spares the kernels a type parameter.
+struct AnyOffsets {
+  void* data = nullptr;
+  bool is_wide = false;  // std::int64_t, or else std::int32_t
+};
+
+/// A matrix that is written.
+template <class Scalar, class Ordinal>
+struct ResultArrays {
+  Index rows = 0;
+  Index cols = 0;
+  Index entries = 0;
+  AnyOffsets offsets;
+  Ordinal* columns = nullptr;
+  Scalar* values = nullptr;
+};
+
 /// One vector, or several side by side. Strides count elements.
 template <class Scalar>
 struct DenseArray {

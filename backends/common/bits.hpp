@@ -1,0 +1,44 @@
+// <bit>, for code that also runs on a GPU.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/common/host_device.hpp"
+
+namespace quintet::detail {
+
+QUINTET_FUNCTION int count_ones(std::uint32_t word) {
+#if defined(QUINTET_DEVICE_PASS)
+  return static_cast<int>(__popc(word));
+#elif defined(__POPCNT__) || !defined(__x86_64__)
+  return __builtin_popcount(word);
+#else
+  // Baseline x86-64 has no such instruction, and the builtin would be a call.
+  word -= word >> 1 & 0x55555555U;
+  word = (word & 0x33333333U) + (word >> 2 & 0x33333333U);
+  return static_cast<int>(((word + (word >> 4)) & 0x0f0f0f0fU) * 0x01010101U >> 24);
+#endif
+}
+
+/// The place of the lowest bit that is set, in a word that has one.
+QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
+#ifdef QUINTET_DEVICE_PASS
+  return static_cast<int>(__ffs(static_cast<int>(word))) - 1;
+#else
+  return __builtin_ctz(word);
+#endif
+}
+
+/// The least b for which 2^b is at least `count`.
+QUINTET_FUNCTION int bits_for(Index count) {
+  if (count <= 1) return 0;
+#ifdef QUINTET_DEVICE_PASS
+  return 64 - static_cast<int>(__clzll(count - 1));
+#else
+  return 64 - __builtin_clzll(static_cast<std::uint64_t>(count - 1));
+#endif
+}
+
+QUINTET_FUNCTION Index power_of_two_from(Index count) { return Index{1} << bits_for(count); }
+
+}  // namespace quintet::detail

@@ -1,0 +1,53 @@
+// reg_sort: products are expanded into scratch and sorted by column, and each run is summed.
+#pragma once
+
+#include "backends/common/spgemm/walk.hpp"
+
+namespace quintet::detail::spgemm {
+
+/// A key holds a column above its product's number, so a run is summed in the walk's order.
+template <class Key>
+struct SortAccumulator {
+  template <class Crew, class Scalar, class Ordinal, class Offset>
+  QUINTET_FUNCTION int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+                                  const Row<Scalar, Ordinal, Offset>& row,
+                                  const Scratch<Scalar, Ordinal>& scratch) const {
+    const auto capacity = static_cast<std::uint32_t>(job.shape.capacity);
+    const int number_bits = has_values<Scalar> ? bits_for(capacity) : 0;
+    const Key number_mask = (Key{1} << number_bits) - 1;
+    Key* keys = scratch.template keys<Key>();
+    Scalar* values = scratch.values();
+    const auto walked =
+        walk_numbered(crew, job.factors, row, scratch.lists,
+                      [&](Ordinal column, [[maybe_unused]] Scalar value, auto number) {
+                        if (number >= capacity) return;
+                        keys[number] = static_cast<Key>(column) << number_bits |
+                                       (static_cast<Key>(number) & number_mask);
+                        if constexpr (has_values<Scalar>) values[number] = value;
+                      });
+    const int count = static_cast<int>(walked < capacity ? walked : capacity);
+    crew.sort(keys, count);
+
+    int done = 0;
+    for (int first = 0; crew.any(first < count); first += crew.size) {
+      int at = first + crew.rank;
+      Key key = at < count ? keys[at] : 0;
+      const Key column = key >> number_bits;
+      const bool starts_run = at < count && (at == 0 || keys[at - 1] >> number_bits != column);
+      int runs = 0;
+      [[maybe_unused]] const int entry = done + crew.scan(starts_run, runs);
+      done += runs;
+      if constexpr (has_values<Scalar>) {
+        if (!starts_run) continue;
+        Scalar sum = values[smaller<Key>(key & number_mask, capacity - 1)];
+        while (++at < count && (key = keys[at]) >> number_bits == column) {
+          sum += values[smaller<Key>(key & number_mask, capacity - 1)];
+        }
+        job.store(row, entry, static_cast<Ordinal>(column), sum);
+      }
+    }
+    return done;
+  }
+};
+
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,37 @@
+#include "backends/common/spgemm/hash.hpp"
+#include "backends/cuda/spgemm/rows.cuh"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+/// Each block keeps one table of the workspace, and takes rows in turn.
+template <class Job>
+__global__ void __launch_bounds__(most_block_threads) global_hash_kernel(const Job job) {
+  const OverlapScope overlap;
+  const WholeBlock crew(shared_memory());
+  for (Index place = blockIdx.x; place < job.rows; place += gridDim.x) {
+    spgemm::accumulate<spgemm::HashAccumulator>(crew, job, place, shared_memory() + exchange_bytes,
+                                                job.tables + blockIdx.x * job.shape.table_bytes);
+    crew.sync();
+  }
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t accumulate_by_hash(cudaStream_t stream,
+                               const spgemm::Job<Scalar, Ordinal, Offset>& job) {
+  const spgemm::Shape& shape = job.shape;
+  if (shape.algorithm == SpgemmAlgorithm::reg_hash) {
+    return launch_on_crews<spgemm::HashAccumulator>(stream, job);
+  }
+  // It waits for the launch before, which may be using the same tables.
+  const auto bytes = static_cast<std::size_t>(exchange_bytes + shape.list_bytes);
+  return launch(global_hash_kernel<spgemm::Job<Scalar, Ordinal, Offset>>,
+                {job.crews * shape.threads, shape.threads, bytes}, stream, job);
+}
+
+#define QUINTET_ACCUMULATOR accumulate_by_hash
+QUINTET_INSTANTIATE_JOBS
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,57 @@
+// The tuned SpGEMM kernels, which enqueue their work on `stream`.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/common/spgemm/survey.hpp"
+#include "backends/cuda/common/complex.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+/// The shared memory in which the warps of a block exchange one value each.
+inline constexpr int exchange_bytes = 256;
+
+/// What the kernels below count in. `survey` clears it.
+struct SpgemmCounters {
+  spgemm::Survey survey;
+  spgemm::Sizes sizes;
+  unsigned long long long_rows;
+  unsigned long long ordered[spgemm::bin_count];
+};
+
+/// `queue` has room for the job's rows.
+template <class Ordinal, class Offset>
+cudaError_t survey(cudaStream_t stream, const spgemm::SurveyJob<Ordinal, Offset>& job,
+                   int processors, SpgemmCounters* counters, Ordinal* queue);
+
+template <class Ordinal>
+cudaError_t order_rows(cudaStream_t stream, const std::uint8_t* bins, Index rows,
+                       const spgemm::BinStarts& starts, SpgemmCounters* counters, Ordinal* order);
+
+cudaError_t tally_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes, Index rows,
+                        int processors, SpgemmCounters* counters);
+
+/// More than CUB's scan needs, which is a few words for each tile of a thousand rows or so.
+inline Index scan_bytes(Index rows) { return 4096 + rows / 8; }
+
+/// Writes `rows + 1` offsets that start at `first`. `scratch` has scan_bytes.
+cudaError_t scan_sizes(cudaStream_t stream, void* scratch, const int* sizes, Index rows,
+                       Index first, AnyOffsets offsets);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t accumulate_by_merge(cudaStream_t stream,
+                                const spgemm::Job<Scalar, Ordinal, Offset>& job);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t accumulate_by_sort(cudaStream_t stream,
+                               const spgemm::Job<Scalar, Ordinal, Offset>& job);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t accumulate_by_hash(cudaStream_t stream,
+                               const spgemm::Job<Scalar, Ordinal, Offset>& job);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t accumulate_by_bitmap(cudaStream_t stream,
+                                 const spgemm::Job<Scalar, Ordinal, Offset>& job);
+
+}  // namespace quintet::detail::cuda_backend

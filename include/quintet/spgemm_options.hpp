@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <quintet/model.hpp>
+#include <quintet/options.hpp>
+#include <quintet/workspace.hpp>
+#include <string_view>
+
+namespace quintet {
+
+/// How the products of one row are combined. Rows are binned by their work. A forced accumulator
+/// takes every bin that it can hold, and the model chooses for the others.
+enum class SpgemmAlgorithm {
+  automatic,    ///< the performance model chooses for each bin
+  reg_spgemm,   ///< a merge in registers, straight from the rows of B
+  smem_spgemm,  ///< several such merges, whose results are merged through shared memory
+  reg_merge,    ///< a merge in registers of products that are staged in shared memory
+  reg_sort,     ///< the products are sorted in registers, and runs of one column summed
+  reg_hash,     ///< a hash table in shared memory
+  bitmap,       ///< a bit for each column, whose count gives an entry's place with no sort
+  global_hash,  ///< a hash table in the workspace, for rows of any size
+};
+
+/// Every algorithm that can be forced.
+inline constexpr std::array spgemm_algorithms = {
+    SpgemmAlgorithm::reg_spgemm, SpgemmAlgorithm::smem_spgemm, SpgemmAlgorithm::reg_merge,
+    SpgemmAlgorithm::reg_sort,   SpgemmAlgorithm::reg_hash,    SpgemmAlgorithm::bitmap,
+    SpgemmAlgorithm::global_hash};
+
+std::string_view to_string(SpgemmAlgorithm algorithm);
+
+struct SpgemmOptions {
+  SpgemmAlgorithm algorithm = SpgemmAlgorithm::automatic;
+  Backend backend = Backend::automatic;
+  /// Replaces device_profile(exec) in the model's choice.
+  std::optional<DeviceProfile> profile = std::nullopt;
+  /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
+  std::optional<Workspace> workspace = std::nullopt;
+  /// The most bytes of temporaries, from 65536 up. Rows are taken in batches that fit.
+  std::optional<std::size_t> workspace_limit = std::nullopt;
+  /// Adds each entry's products in a fixed order, so that every run gives the same bits.
+  bool deterministic = false;
+};
+
+}  // namespace quintet

@@ -1,0 +1,35 @@
+// C = A * A, or A times its transpose if it is not square.
+#pragma once
+
+#include <iosfwd>
+
+#include "operation.hpp"
+
+namespace quintet::perf {
+
+/// From A and B to a finished C.
+Operation spgemm_operation();
+/// New values for a C that has its pattern.
+Operation spgemm_reuse_operation();
+
+/// Points the problem's C at warm memory for that many entries, which it keeps from call to call.
+template <class Scalar>
+const auto& pooled_result(const Problem<Scalar>& problem, std::int64_t entries) {
+  using Matrix = CsrMatrix<Scalar, Exec::memory_space>;
+  Matrix& C = *problem.C;
+  if (C.rows() != problem.A.rows() || C.nnz() != entries) {
+    C = Matrix(problem.B.cols(), typename Matrix::offset_view("offsets", problem.A.rows() + 1),
+               typename Matrix::column_view("columns", entries),
+               typename Matrix::value_view("values", entries));
+  }
+  return C;
+}
+
+void add_cusparse_spgemm(std::vector<Implementation>& whole, std::vector<Implementation>& reuse);
+void add_kokkos_kernels_spgemm(std::vector<Implementation>& whole,
+                               std::vector<Implementation>& reuse);
+
+/// Each input's speed-up over the peers, its workspace, and the time of new values.
+void print_spgemm_summary(std::ostream& out, const std::vector<Input>& inputs);
+
+}  // namespace quintet::perf

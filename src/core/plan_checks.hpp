@@ -1,0 +1,70 @@
+// Whether a plan can serve the matrices that it is given.
+#pragma once
+
+#include <array>
+#include <quintet/matrix.hpp>
+
+#include "core/aliasing.hpp"
+#include "core/device.hpp"
+#include "core/matrix_size.hpp"
+
+namespace quintet::detail {
+
+template <class Pointer>
+auto& built(const Pointer& state) {
+  if (!state) throw StateError("the plan is empty: it was never built, or was moved from");
+  return *state;
+}
+
+inline void require_size(const MatrixSize& planned, const MatrixSize& given, const char* name) {
+  if (given == planned) return;
+  throw ShapeError("the plan is for a ", planned.rows, " x ", planned.cols, " matrix of ",
+                   planned.entries, " entries, but ", name, " is ", given.rows, " x ", given.cols,
+                   " with ", given.entries);
+}
+
+/// Waits for `exec`.
+template <class Exec, class Ordinal, class Offset>
+void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t planned_hash,
+                     const CsrPattern<Ordinal, Offset>& given, const char* name) {
+  require_size(planned, size_of(given), name);
+  if (validate_pattern(exec, given) != planned_hash) {
+    throw StructureError(name, " has the plan's size, ", given.rows, " x ", given.cols, " with ",
+                         given.entries, " entries, but another pattern");
+  }
+}
+
+/// Throws unless `result` has the right size and place, and no array of it that is written shares
+/// memory with another or with an input.
+template <class Exec, class Scalar, class Ordinal, class... Inputs>
+void require_result(const Exec& exec, const MatrixSize& size,
+                    const ResultArrays<Scalar, Ordinal>& result, bool writes_pattern,
+                    const Inputs&... inputs) {
+  if (size_of(result) != size) {
+    throw ShapeError("the result is ", size.rows, " x ", size.cols, " with ", size.entries,
+                     " entries, but the matrix given for it is ", result.rows, " x ", result.cols,
+                     " with ", result.entries);
+  }
+  const Index offset_bytes =
+      result.rows == 0 ? 0 : (result.rows + 1) * (result.offsets.is_wide ? 8 : 4);
+  const std::array names = {"the result's values", "the result's columns",
+                            "the result's row offsets"};
+  const std::array<const void*, 3> starts = {result.values, result.columns, result.offsets.data};
+  const std::array arrays = {footprint(result.values, result.entries),
+                             footprint(result.columns, result.entries),
+                             footprint(static_cast<const std::byte*>(starts[2]), offset_bytes)};
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (arrays[i].rows > 0) Device<Exec>::require_reachable(exec, starts[i], names[i]);
+    if (i > 0 && !writes_pattern) continue;
+    if ((overlap(arrays[i], inputs) || ...)) {
+      throw AliasError(names[i], " at ", starts[i], " share memory with an input");
+    }
+    for (std::size_t other = i + 1; other < arrays.size(); ++other) {
+      if (overlap(arrays[i], arrays[other])) {
+        throw AliasError(names[i], " at ", starts[i], " share memory with ", names[other]);
+      }
+    }
+  }
+}
+
+}  // namespace quintet::detail

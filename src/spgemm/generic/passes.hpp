@@ -1,0 +1,143 @@
+// The generic passes around the accumulators: survey, order, and the tally and scan of C's rows.
+#pragma once
+
+#include "backends/common/spgemm/survey.hpp"
+#include "core/parallel.hpp"
+#include "spgemm/model/problem.hpp"
+
+namespace quintet::detail::spgemm {
+
+inline constexpr const char* survey_label = "quintet::spgemm::survey";
+inline constexpr const char* order_label = "quintet::spgemm::order";
+inline constexpr const char* tally_label = "quintet::spgemm::tally";
+inline constexpr const char* scan_label = "quintet::spgemm::scan";
+
+namespace generic {
+
+/// The base of a functor that sums a struct.
+template <class Value>
+struct Summing {
+  using value_type = Value;
+
+  KOKKOS_FUNCTION void init(Value& value) const { value = Value(); }
+  KOKKOS_FUNCTION void join(Value& total, const Value& part) const { total += part; }
+};
+
+template <class Ordinal, class Offset>
+struct Inspect : Summing<Tallies<quantities, 1>> {
+  SurveyJob<Ordinal, Offset> job;
+
+  KOKKOS_FUNCTION void operator()(Index i, value_type& found) const {
+    if (i < job.B.entries) job.inspect_entry(i, found.bins[0]);
+    if (i < job.B.rows) job.inspect_row(i, found.bins[0]);
+  }
+};
+
+template <class Ordinal, class Offset>
+struct SurveyRow : Summing<Survey> {
+  SurveyJob<Ordinal, Offset> job;
+
+  KOKKOS_FUNCTION void operator()(Index row, Survey& survey) const {
+    const RowSpan span = span_of(job.A, job.first_row + row);
+    RowReach<Ordinal> reach;
+    for (Index entry = span.begin; entry < span.end; ++entry)
+      reach.add(job.B, job.A.columns[entry]);
+    RowTally tally;
+    const int bin = job.file(row, span, reach, tally);
+    survey.bins[bin].add(tally);
+  }
+};
+
+template <class Ordinal>
+struct RowsBefore {
+  Ordinal of[bin_count] = {};
+
+  KOKKOS_FUNCTION void operator+=(const RowsBefore& other) {
+    for (int bin = 0; bin < bin_count; ++bin) of[bin] += other.of[bin];
+  }
+};
+
+template <class Ordinal>
+struct PlaceRow : Summing<RowsBefore<Ordinal>> {
+  const std::uint8_t* bins;
+  BinStarts starts;
+  Ordinal* order;
+
+  KOKKOS_FUNCTION void operator()(Index row, RowsBefore<Ordinal>& before, bool is_final) const {
+    const int bin = bins[row];
+    if (is_final) order[starts.of[bin] + before.of[bin]] = static_cast<Ordinal>(row);
+    ++before.of[bin];
+  }
+};
+
+struct TallySize : Summing<Sizes> {
+  const std::uint8_t* bins;
+  const int* sizes;
+
+  KOKKOS_FUNCTION void operator()(Index row, Sizes& tallies) const {
+    tallies.bins[bins[row]].of[0].add({sizes[row], sizes[row]});
+  }
+};
+
+struct ScanSize {
+  const int* sizes;
+  Index first;
+  AnyOffsets offsets;
+
+  KOKKOS_FUNCTION void operator()(Index row, Index& sum, bool is_final) const {
+    if (row > 0) sum += sizes[row - 1];
+    if (is_final) set_offset(offsets, row, first + sum);
+  }
+};
+
+template <class Exec>
+struct Passes {
+  /// Within what Kokkos allows a team on any GPU, and on a CPU about a core's own cache.
+  static constexpr Index scratch_bytes = is_host<Exec> ? 1 << 20 : 40 << 10;
+
+  const Exec& exec;
+
+  static Index own_bytes(Index /*rows*/) { return 0; }
+  Machine machine() const {
+    return {Backend::generic, !is_host<Exec>, exec.concurrency(), scratch_bytes};
+  }
+
+  template <class Ordinal, class Offset>
+  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* /*queue*/) const {
+    Survey found = sum(survey_label, job.rows, SurveyRow<Ordinal, Offset>{{}, job});
+    if (job.inspects_b) {
+      const Index count = larger(job.B.rows, job.B.entries);
+      found.bins[findings_bin].add(
+          sum(survey_label, count, Inspect<Ordinal, Offset>{{}, job}).bins[0]);
+    }
+    return found;
+  }
+
+  template <class Ordinal>
+  void order_rows(const std::uint8_t* bins, Index rows, const BinStarts& starts,
+                  Ordinal* order) const {
+    Kokkos::parallel_scan(order_label, Range<Exec>(exec, 0, rows),
+                          PlaceRow<Ordinal>{{}, bins, starts, order});
+  }
+
+  Sizes tally_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
+    return sum(tally_label, rows, TallySize{{}, bins, sizes});
+  }
+
+  void scan_sizes(const int* sizes, Index rows, Index first, const AnyOffsets& offsets) const {
+    Kokkos::parallel_scan(scan_label, Range<Exec>(exec, 0, rows + 1),
+                          ScanSize{sizes, first, offsets});
+  }
+
+ private:
+  template <class Functor>
+  auto sum(const char* label, Index count, const Functor& functor) const {
+    typename Functor::value_type total;
+    Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), functor, total);
+    wait_for(exec, label);
+    return total;
+  }
+};
+
+}  // namespace generic
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,78 @@
+// From a launch to its kernel. The execution space decides at compile time which kernels exist.
+#include "spgemm/launches.hpp"
+
+#include "core/cuda_bridge.hpp"
+#include "core/device.hpp"
+#include "instances.hpp"
+#include "spgemm/generic/rows.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/spgemm/kernels.hpp"
+#endif
+
+namespace quintet::detail::spgemm {
+namespace {
+
+/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+struct TunedAccumulators;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedAccumulators<Kokkos::Cuda> {
+  template <class Job>
+  static void run_job(const Kokkos::Cuda& exec, const char* label, const Job& job) {
+    run_cuda(exec, label, [&](cudaStream_t stream) {
+      switch (job.shape.algorithm) {
+        case SpgemmAlgorithm::reg_sort:
+          return cuda_backend::accumulate_by_sort(stream, to_cuda(job));
+        case SpgemmAlgorithm::bitmap:
+          return cuda_backend::accumulate_by_bitmap(stream, to_cuda(job));
+        case SpgemmAlgorithm::reg_hash:
+        case SpgemmAlgorithm::global_hash:
+          return cuda_backend::accumulate_by_hash(stream, to_cuda(job));
+        default:
+          return cuda_backend::accumulate_by_merge(stream, to_cuda(job));
+      }
+    });
+  }
+};
+#endif
+
+template <class Exec, class Job>
+void run_job(const Exec& exec, [[maybe_unused]] Backend backend, const char* label,
+             const Job& job) {
+  if constexpr (Device<Exec>::has_tuned_kernels) {
+    if (backend == Backend::tuned) return TunedAccumulators<Exec>::run_job(exec, label, job);
+  }
+  generic::run_job(exec, label, job);
+}
+
+}  // namespace
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void run_launches(const Exec& exec, Backend backend, const Launches& launches,
+                  const Job<Scalar, Ordinal, Offset>& job) {
+  const char* label = !has_values<Scalar>  ? "quintet::spgemm::count"
+                      : job.writes_columns ? "quintet::spgemm::fill"
+                                           : "quintet::spgemm::values";
+  Job<Scalar, Ordinal, Offset> part = job;
+  for (const Launch& launch : launches) {
+    part.shape = launch.shape;
+    part.order = job.order == nullptr ? nullptr : job.order + launch.first_place;
+    part.rows = launch.group.rows;
+    part.crews = launch.crews;
+    run_job(exec, backend, label, part);
+    part.may_overlap = true;
+  }
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)          \
+  template void run_launches(const Exec&, Backend, const Launches&, \
+                             const Job<Scalar, Ordinal, Offset>&);
+#define QUINTET_INSTANTIATE_COUNT(Exec, Ordinal, Offset) \
+  QUINTET_INSTANTIATE(Exec, NoValue, Ordinal, Offset)
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE_COUNT)
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <map>
+#include <quintet/error.hpp>
+
+#include "model/rank.hpp"
+#include "spgemm/model/decision.hpp"
+#include "spgemm/model/work.hpp"
+
+namespace quintet::detail::spgemm {
+namespace {
+
+using enum SpgemmAlgorithm;
+
+std::string describe(const Shape& shape) {
+  std::string text = concat(shape.threads, shape.threads == 1 ? " thread" : " threads", " a row");
+  if (shape.algorithm == reg_spgemm) text += concat(", ", shape.heads, " lists a thread");
+  if (shape.algorithm == bitmap) text += concat(", ", 32 * shape.words, " columns at a time");
+  if (shape.algorithm == reg_hash || shape.algorithm == global_hash) {
+    text += concat(", ", shape.capacity, " slots");
+  }
+  if (shape.walk == Walk::by_rows) text += ", by rows of B";
+  if (shape.walk == Walk::alone) text += ", a product at a time";
+  return text;
+}
+
+Launches launches_of(const Problem& problem, Pass pass, const std::vector<Bins>& batches) {
+  Launches all;
+  for (const Bins& bins : batches) {
+    const Launches more = choose_launches(problem, pass, bins);
+    all.insert(all.end(), more.begin(), more.end());
+  }
+  return all;
+}
+
+double seconds_of(const Launches& launches) {
+  double total = 0;
+  for (const Launch& launch : launches) total += launch.seconds;
+  return total;
+}
+
+/// Launches of several batches that are alike show as one.
+std::vector<RowBin> bins_of(const Launches& launches) {
+  std::vector<RowBin> bins;
+  for (const Launch& launch : launches) {
+    const RowBin empty = {.algorithm = std::string(to_string(launch.shape.algorithm)),
+                          .parameters = describe(launch.shape)};
+    auto bin = std::find_if(bins.begin(), bins.end(), [&](const RowBin& other) {
+      return other.algorithm == empty.algorithm && other.parameters == empty.parameters;
+    });
+    if (bin == bins.end()) bin = bins.insert(bin, empty);
+    bin->rows += launch.group.rows;
+    bin->products += launch.group.products.sum;
+    bin->most_products = std::max(bin->most_products, launch.group.products.most);
+  }
+  return bins;
+}
+
+std::string busiest_algorithm(const std::vector<RowBin>& bins) {
+  std::map<std::string, Index> work;
+  for (const RowBin& bin : bins) work[bin.algorithm] += bin.products + bin.rows;
+  return std::max_element(work.begin(), work.end(),
+                          [](const auto& a, const auto& b) { return a.second < b.second; })
+      ->first;
+}
+
+Index rows_taken(const Launches& launches, SpgemmAlgorithm algorithm) {
+  Index rows = 0;
+  for (const Launch& launch : launches) {
+    if (launch.shape.algorithm == algorithm) rows += launch.group.rows;
+  }
+  return rows;
+}
+
+/// The plan's own choice, and then each other accumulator that would take any rows if forced.
+std::vector<Prediction> rank_options(Problem problem, const std::vector<Bins>& batches) {
+  const SpgemmAlgorithm chosen = problem.algorithm;
+  const model::Work analysis = count_analysis(problem);
+  std::vector<Prediction> ranking;
+  const auto add = [&](SpgemmAlgorithm algorithm) {
+    problem.algorithm = algorithm;
+    const Launches filling = launches_of(problem, Pass::fill, batches);
+    if (algorithm != chosen && rows_taken(filling, algorithm) == 0) return;
+    ranking.push_back({.candidate = std::string(to_string(algorithm)),
+                       .seconds = seconds_of(filling),
+                       .setup_seconds = model::predict(*problem.profile, {&analysis, 1}) +
+                                        seconds_of(launches_of(problem, Pass::count, batches)),
+                       .bytes = static_cast<std::size_t>(table_bytes_of(filling))});
+  };
+  add(chosen);
+  for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
+    if (algorithm != chosen) add(algorithm);
+  }
+  std::stable_sort(ranking.begin() + 1, ranking.end(),
+                   [](const Prediction& a, const Prediction& b) { return a.seconds < b.seconds; });
+  return ranking;
+}
+
+std::string reason_for(const Problem& problem, const Launches& filling) {
+  if (problem.algorithm == automatic) return "least predicted time for each bin";
+  const Index others = problem.A.rows - rows_taken(filling, problem.algorithm);
+  if (others == 0) return "forced by the options";
+  return concat(to_string(problem.algorithm), " is forced by the options, but cannot take ", others,
+                " of the ", problem.A.rows, " rows",
+                problem.is_sorted ? "" : "; the rows of B are not strictly sorted");
+}
+
+}  // namespace
+
+void explain(Report& report, const Problem& problem, const std::vector<Bins>& batches) {
+  using model::real;
+  Group all;
+  for (const Bins& bins : batches) all.add(total_of(bins));
+  report.features = {{"rows", real(problem.A.rows)},
+                     {"products", real(all.products.sum)},
+                     {"entries", real(all.entries.sum)},
+                     {"most_products", real(all.products.most)},
+                     {"batches", real(std::ssize(batches))}};
+  if (batches.empty()) {
+    report.algorithm = to_string(problem.algorithm);
+    report.layout = "no rows";
+    report.reason = "there is nothing to multiply";
+    return;
+  }
+  const Launches filling = launches_of(problem, Pass::fill, batches);
+  report.bins = bins_of(filling);
+  report.algorithm = busiest_algorithm(report.bins);
+  report.layout = report.bins.size() == 1
+                      ? report.bins.front().parameters
+                      : concat("the busiest accumulator of ", report.bins.size(), " bins");
+  report.reason = reason_for(problem, filling);
+  std::vector<Prediction> ranking = rank_options(problem, batches);
+  const std::size_t beside_tables = report.bytes_held - ranking.front().bytes;
+  for (Prediction& option : ranking) option.bytes += beside_tables;
+  model::report_ranking(report, ranking, ranking.front().setup_seconds + ranking.front().seconds);
+}
+
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,99 @@
+// What the model is told of a product, and what it answers.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "backends/common/spgemm/survey.hpp"
+#include "core/matrix_size.hpp"
+#include "model/counting.hpp"
+
+namespace quintet::detail::spgemm {
+
+/// A product first counts C's rows and then fills them. New values take the second pass again.
+enum class Pass { count, fill };
+
+/// The rows of one bin, or of several.
+struct Group {
+  Index rows = 0;
+  Amount lists;
+  Amount products;
+  Amount spread;
+  Amount entries;  // of C, once they are counted
+
+  void add(const Group& other) {
+    rows += other.rows;
+    lists.add(other.lists);
+    products.add(other.products);
+    spread.add(other.spread);
+    entries.add(other.entries);
+  }
+
+  double mean(const Amount& amount) const { return model::real(amount.sum) / model::real(rows); }
+};
+
+using Bins = std::array<Group, bin_count>;
+
+inline Group total_of(const Bins& bins) {
+  Group all;
+  for (const Group& bin : bins) all.add(bin);
+  return all;
+}
+
+/// What runs the accumulators.
+struct Machine {
+  Backend backend = Backend::generic;
+  bool is_gpu = false;
+  Index concurrency = 1;    // the threads that it runs at once
+  Index scratch_bytes = 0;  // near a processor, for one block or host thread
+
+  bool is_tuned() const { return backend == Backend::tuned; }
+};
+
+/// What holds for all batches of rows.
+struct Problem {
+  MatrixSize A;
+  MatrixSize B;
+  model::TypeBytes types;
+  Machine machine;
+  const DeviceProfile* profile;
+  SpgemmAlgorithm algorithm;
+  bool is_deterministic;
+  std::optional<Index> workspace_limit;
+
+  // From the first batch's survey.
+  bool is_inspected = false;
+  bool is_sorted = false;  // strictly, in every row of B
+  Band band = {};
+
+  /// Half of a limit is for the arrays of a batch's rows, and a quarter for each pass's tables.
+  std::optional<Index> share_of_limit(int parts) const {
+    constexpr Index piece_alignment = 256;
+    if (!workspace_limit) return std::nullopt;
+    return *workspace_limit / parts / piece_alignment * piece_alignment;
+  }
+  std::optional<Index> rows_limit() const { return share_of_limit(2); }
+  std::optional<Index> tables_limit() const { return share_of_limit(4); }
+};
+
+/// The order holds the bins from the last to the first, so that the longest rows start first.
+struct Launch {
+  Group group;
+  Shape shape;
+  Index first_place = 0;  // in the order
+  Index crews = 0;        // that have tables in the workspace
+  double seconds = 0;
+
+  Index table_bytes() const { return crews * shape.table_bytes; }
+};
+
+using Launches = std::vector<Launch>;
+
+inline Index table_bytes_of(const Launches& launches) {
+  Index most = 0;
+  for (const Launch& launch : launches) most = larger(most, launch.table_bytes());
+  return most;
+}
+
+}  // namespace quintet::detail::spgemm

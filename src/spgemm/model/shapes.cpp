@@ -1,0 +1,246 @@
+#include "spgemm/model/shapes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/common/spgemm/bitmap.hpp"
+#include "backends/common/spgemm/hash.hpp"
+#include "backends/common/spgemm/merge.hpp"
+
+namespace quintet::detail::spgemm {
+namespace {
+
+using enum SpgemmAlgorithm;
+
+constexpr int warp_threads = 32;
+constexpr int lane_block_threads = 128;
+constexpr Index vector_bytes = 16;
+/// Every window walks all of a row's products.
+constexpr Index most_windows = 256;
+/// Slots are numbered in 32 bits.
+constexpr Index most_hashed = Index{1} << 30;
+
+Index aligned(Index bytes) { return round_up(bytes, vector_bytes); }
+
+/// Sets the sizes of one Shape. Each step returns whether the rows are within its limits.
+class Sizer {
+ public:
+  Sizer(const Problem& problem, Pass pass, const Group& group, const Choice& choice)
+      : shape{.algorithm = choice.algorithm, .walk = choice.walk, .threads = choice.threads},
+        problem_(problem),
+        machine_(problem.machine),
+        group_(group),
+        is_count_(pass == Pass::count),
+        scalar_(is_count_ ? 0 : problem.types.scalar),
+        ordinal_(problem.types.ordinal) {}
+
+  bool size() {
+    const bool is_merge = shape.algorithm == reg_spgemm || shape.algorithm == reg_merge ||
+                          shape.algorithm == smem_spgemm;
+    if (is_merge && !(problem_.is_sorted && size_squad())) return false;
+    if (machine_.is_gpu && shape.algorithm != reg_spgemm && shape.algorithm != smem_spgemm) {
+      const Index bounds = Index{2} * problem_.types.offset;
+      shape.list_bytes = static_cast<int>(
+          aligned(shape.threads * (is_count_ ? bounds : aligned(bounds + scalar_))));
+    }
+    const bool fits = is_merge                      ? size_merge()
+                      : shape.algorithm == reg_sort ? size_sort()
+                      : shape.algorithm == bitmap   ? size_bitmap()
+                                                    : size_hash();
+    return fits && size_block();
+  }
+
+  Shape shape;
+
+ private:
+  /// The poster's N-to-M binding: N lists to the fewest threads, M, whose registers hold them.
+  bool size_squad() {
+    const Index lists = group_.lists.most;
+    if (shape.algorithm == smem_spgemm) {
+      const int squad = machine_.is_tuned() ? squad_lanes : 1;
+      shape.threads = machine_.is_gpu ? larger(squad * shares_for(squad), warp_threads) : 1;
+      return lists <= Index{shares_for(squad)} * squad * thread_items;
+    }
+    if (lists > Index{machine_.is_tuned() ? warp_threads : 1} * thread_items) return false;
+    shape.threads = static_cast<int>(power_of_two_from(ceil_div(lists, thread_items)));
+    if (shape.algorithm == reg_merge && machine_.is_gpu && !machine_.is_tuned()) {
+      shape.threads = warp_threads;
+    }
+    if (shape.algorithm == reg_spgemm && lists <= few_heads) shape.heads = few_heads;
+    if (shape.algorithm == reg_spgemm && lists == 5 && machine_.is_tuned()) shape.heads = 5;
+    return true;
+  }
+
+  bool size_merge() {
+    if (shape.algorithm == reg_spgemm) {
+      if (machine_.is_tuned() && !is_count_) {
+        shape.table_bytes = round_up((buffered_entries + 1) * (ordinal_ + scalar_), 8);
+      }
+      return std::min(group_.products.most, problem_.B.cols) <= largest<int>;
+    }
+    shape.capacity = group_.products.most;
+    const Index partials = shape.algorithm == smem_spgemm ? shares_for(squad_lanes) : 0;
+    return shape.capacity <= room() && lay_out(shape.capacity * ordinal_, shape.capacity * scalar_,
+                                               partials * Index{sizeof(List<NoValue, int>)});
+  }
+
+  bool size_sort() {
+    if (group_.products.most > room()) return false;
+    shape.capacity = round_up(larger(group_.products.most, Index{1}), thread_items);
+    const int key_bits = bits_for(problem_.B.cols) + (is_count_ ? 0 : bits_for(shape.capacity));
+    // The generic kernels have only the wide form.
+    shape.has_wide_keys = key_bits > 32 || !machine_.is_tuned();
+    return key_bits <= 64 &&
+           lay_out(shape.capacity * (shape.has_wide_keys ? 8 : 4), shape.capacity * scalar_, 0);
+  }
+
+  bool size_hash() {
+    const Index entries =
+        is_count_ ? std::min(group_.products.most, problem_.B.cols) : group_.entries.most;
+    if (entries > most_hashed) return false;
+    shape.capacity = Index{1} << hash_bits_for(entries);
+    return lay_out(shape.capacity * ordinal_, shape.capacity * scalar_,
+                   is_count_ ? 0 : round_up(entries, thread_items) * ordinal_);
+  }
+
+  /// The bitmap takes what it needs first. Sums that do not fit beside it are added up in C.
+  bool size_bitmap() {
+    const Index word_bytes = is_count_ ? 4 : 8;
+    const Index available = room() / crews_in_warp() - shape.list_bytes - 16 * vector_bytes;
+    const Index wanted = larger(ceil_div(most_span(problem_, group_), word_bits), Index{1});
+    const Index windows = ceil_div(wanted, larger(available / word_bytes, Index{1}));
+    if (windows > most_windows) return false;
+    shape.words = static_cast<int>(ceil_div(wanted, windows));
+    const Index sum_bytes = larger(scalar_, ordinal_);  // the columns pass through there too
+    if (machine_.is_gpu && !is_count_) {
+      const Index fitting = (available - shape.words * word_bytes) / sum_bytes;
+      shape.capacity = std::clamp(fitting, Index{0}, group_.entries.most);
+      if (std::getenv("LAB_DIRECT")) shape.capacity = 0;
+    }
+    return lay_out(Index{4} * shape.words, shape.capacity * sum_bytes,
+                   is_count_ ? 0 : Index{4} * shape.words);
+  }
+
+  bool lay_out(Index key_bytes, Index value_bytes, Index spare_bytes) {
+    constexpr Index line_bytes = 128;
+    shape.values_at = aligned(key_bytes);
+    shape.spare_at = shape.values_at + aligned(value_bytes);
+    const Index bytes = round_up(shape.list_bytes + shape.spare_at + spare_bytes, line_bytes);
+    // The crews of a warp start in different banks.
+    const Index skew = crews_in_warp() > 1 ? aligned(Index{4} * shape.threads) : 0;
+    shape.table_bytes = bytes + skew - shape.list_bytes;
+    return shape.algorithm == global_hash || (bytes + skew) * crews_in_warp() <= room();
+  }
+
+  bool size_block() {
+    shape.block_threads = shape.threads;
+    if (!machine_.is_tuned() || shape.threads > warp_threads) return true;
+    const Index warp_bytes = (shape.list_bytes + shape.table_bytes) * crews_in_warp();
+    shape.block_threads = warp_bytes * 16 <= room() ? lane_block_threads : warp_threads;
+    return true;
+  }
+
+  Index crews_in_warp() const {
+    return machine_.is_tuned() ? larger(warp_threads / shape.threads, 1) : 1;
+  }
+
+  /// A host thread's scratch is part of the workspace.
+  Index room() const {
+    if (machine_.is_gpu) return machine_.scratch_bytes;
+    return std::min(machine_.scratch_bytes, problem_.tables_limit().value_or(largest<Index>));
+  }
+
+  const Problem& problem_;
+  const Machine& machine_;
+  const Group& group_;
+  bool is_count_;
+  Index scalar_;
+  Index ordinal_;
+};
+
+/// Whether the walk gives right sums, and with the option the same ones every time.
+bool suits(const Problem& problem, Pass pass, const Group& group, const Choice& choice) {
+  const bool adds = pass == Pass::fill && problem.machine.is_gpu &&
+                    (choice.algorithm == reg_hash || choice.algorithm == global_hash ||
+                     choice.algorithm == bitmap);
+  switch (choice.walk) {
+    case Walk::evenly:
+      // It numbers a row's products in A's type of offsets.
+      return !(adds && problem.is_deterministic) &&
+             (!problem.machine.is_gpu || problem.types.offset == 8 ||
+              group.products.most <= largest<int>);
+    case Walk::by_rows:
+      return !adds || problem.is_sorted;
+    case Walk::alone:
+      return adds && !problem.is_sorted;
+  }
+  return false;
+}
+
+/// The tables that may be in use at once, which with no limit stay small beside C.
+Index tables_allowed(const Problem& problem, const Group& group, Index table_bytes) {
+  if (const auto limit = problem.tables_limit()) return *limit / table_bytes;
+  constexpr Index base_bytes = Index{8} << 20;
+  constexpr Index column_bytes = 24;
+  const Index result_bytes = group.entries.sum * (problem.types.ordinal + problem.types.scalar);
+  const Index columns = std::min(problem.B.cols, problem.B.entries);
+  return larger((base_bytes + column_bytes * columns + result_bytes / 4) / table_bytes, Index{1});
+}
+
+}  // namespace
+
+double mean_span(const Problem& problem, const Group& group) {
+  const Band& band = problem.band;
+  return std::min(
+      group.mean(group.spread) * band.slope + model::real(band.below) + model::real(band.above) + 2,
+      model::real(problem.B.cols));
+}
+
+Index most_span(const Problem& problem, const Group& group) {
+  const double span = mean_span(
+      problem,
+      {.rows = 1, .lists = {}, .products = {}, .spread = {group.spread.most}, .entries = {}});
+  return span < model::real(problem.B.cols) ? static_cast<Index>(span) + 1 : problem.B.cols;
+}
+
+std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group& group,
+                                  const Choice& choice) {
+  Sizer sizer(problem, pass, group, choice);
+  if (!suits(problem, pass, group, choice) || !sizer.size()) return std::nullopt;
+  Launch launch = {group, sizer.shape};
+  const Machine& machine = problem.machine;
+  if (machine.is_gpu && choice.algorithm != global_hash) return launch;
+  launch.crews = std::min(group.rows, larger(machine.concurrency / launch.shape.threads, Index{1}));
+  if (const Index bytes = launch.shape.table_bytes; bytes > 0) {
+    launch.crews = std::min(launch.crews, tables_allowed(problem, group, bytes));
+  }
+  return launch.crews > 0 ? std::optional(launch) : std::nullopt;
+}
+
+void for_each_choice(const Problem& problem, const Group& group, SpgemmAlgorithm algorithm,
+                     const std::function<void(const Choice&)>& consider) {
+  const Machine& machine = problem.machine;
+  if (!machine.is_gpu || algorithm == reg_spgemm || algorithm == reg_merge ||
+      algorithm == smem_spgemm) {
+    return consider({algorithm});
+  }
+  const int fewest = machine.is_tuned() ? (algorithm == global_hash ? 64 : 4) : warp_threads;
+  const int most = machine.is_tuned() ? 1024 : 256;
+  const auto crew_for = [&](double threads) {
+    return static_cast<int>(
+        power_of_two_from(std::clamp<Index>(std::lround(threads), fewest, most)));
+  };
+  const double products = group.mean(group.products);
+  for (int threads = crew_for(products / 64); threads <= crew_for(products / 2); threads *= 2) {
+    consider({algorithm, threads});
+  }
+  if (algorithm == reg_sort) return;
+  const double list_length = products / std::max(group.mean(group.lists), 1.0);
+  for (int threads = crew_for(list_length / 4); threads <= crew_for(list_length); threads *= 2) {
+    consider({algorithm, threads, Walk::by_rows});
+  }
+  consider({algorithm, larger(fewest, warp_threads), Walk::by_rows});
+  consider({algorithm, larger(fewest, warp_threads), Walk::alone});
+}
+
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,29 @@
+// The ways in which an accumulator can take a group of rows.
+#pragma once
+
+#include <functional>
+
+#include "spgemm/model/problem.hpp"
+
+namespace quintet::detail::spgemm {
+
+/// What is chosen. The rest of a Shape follows from it and the rows.
+struct Choice {
+  SpgemmAlgorithm algorithm;
+  int threads = 1;  // a merge takes the fewest that can hold its lists
+  Walk walk = Walk::evenly;
+};
+
+/// The columns that a row may span, on average and at most.
+double mean_span(const Problem& problem, const Group& group);
+Index most_span(const Problem& problem, const Group& group);
+
+/// None if the rows are beyond the choice's limits, or it is ruled out by the options.
+std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group& group,
+                                  const Choice& choice);
+
+/// Calls `consider` with each of the algorithm's choices that may suit the rows.
+void for_each_choice(const Problem& problem, const Group& group, SpgemmAlgorithm algorithm,
+                     const std::function<void(const Choice&)>& consider);
+
+}  // namespace quintet::detail::spgemm

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "model/predict.hpp"
+#include "spgemm/model/problem.hpp"
+
+namespace quintet::detail::spgemm {
+
+model::Work count_work(const Problem& problem, Pass pass, const Launch& launch);
+
+/// Of the survey, the scan and the waits for both.
+model::Work count_analysis(const Problem& problem);
+
+}  // namespace quintet::detail::spgemm

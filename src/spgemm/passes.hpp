@@ -1,0 +1,78 @@
+// The passes around the accumulators, by backend. Those that return a tally wait for it.
+#pragma once
+
+#include "core/cuda_bridge.hpp"
+#include "core/device.hpp"
+#include "spgemm/generic/passes.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/spgemm/kernels.hpp"
+#endif
+
+namespace quintet::detail::spgemm {
+
+/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+struct TunedPasses;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedPasses<Kokkos::Cuda> {
+  using Counters = cuda_backend::SpgemmCounters;
+
+  const Kokkos::Cuda& exec;
+  std::byte* memory;  // of own_bytes
+
+  static Index own_bytes(Index rows) { return sizeof(Counters) + cuda_backend::scan_bytes(rows); }
+
+  Machine machine() const {
+    const auto shared_bytes = static_cast<Index>(exec.cuda_device_prop().sharedMemPerBlockOptin);
+    return {Backend::tuned, true, exec.concurrency(), shared_bytes - cuda_backend::exchange_bytes};
+  }
+
+  template <class Ordinal, class Offset>
+  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* queue) const {
+    run_cuda(exec, survey_label, [&](cudaStream_t stream) {
+      return cuda_backend::survey(stream, job, processors(), counters(), queue);
+    });
+    return fetch(exec, &counters()->survey, 1).front();
+  }
+
+  template <class Ordinal>
+  void order_rows(const std::uint8_t* bins, Index rows, const BinStarts& starts,
+                  Ordinal* order) const {
+    run_cuda(exec, order_label, [&](cudaStream_t stream) {
+      return cuda_backend::order_rows(stream, bins, rows, starts, counters(), order);
+    });
+  }
+
+  Sizes tally_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
+    run_cuda(exec, tally_label, [&](cudaStream_t stream) {
+      return cuda_backend::tally_sizes(stream, bins, sizes, rows, processors(), counters());
+    });
+    return fetch(exec, &counters()->sizes, 1).front();
+  }
+
+  void scan_sizes(const int* sizes, Index rows, Index first, const AnyOffsets& offsets) const {
+    run_cuda(exec, scan_label, [&](cudaStream_t stream) {
+      return cuda_backend::scan_sizes(stream, counters() + 1, sizes, rows, first, offsets);
+    });
+  }
+
+ private:
+  Counters* counters() const { return reinterpret_cast<Counters*>(memory); }
+  int processors() const { return exec.cuda_device_prop().multiProcessorCount; }
+};
+#endif
+
+/// Returns use(the backend's passes).
+template <class Exec, class Use>
+auto with_passes(const Exec& exec, [[maybe_unused]] Backend backend,
+                 [[maybe_unused]] std::byte* memory, const Use& use) {
+  if constexpr (Device<Exec>::has_tuned_kernels) {
+    if (backend == Backend::tuned) return use(TunedPasses<Exec>{exec, memory});
+  }
+  return use(generic::Passes<Exec>{exec});
+}
+
+}  // namespace quintet::detail::spgemm
