@@ -16,7 +16,8 @@ int main(int argc, char** argv) {
   // request.
   std::string filter =
       "--benchmark_filter=^(copy|sp).*/"
-      "(quintet|quintet_generic|quintet_own_workspace|cusparse_.*|kokkos_kernels.*|device)$";
+      "(quintet|quintet_generic|quintet_own_workspace|cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_"
+      "kernels.*|device)$";
   std::string min_time = "--benchmark_min_time=0.05";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
@@ -32,13 +33,10 @@ int main(int argc, char** argv) {
   const perf::Operation spmv = perf::spmv_operation();
   const perf::Operation sptrsv = perf::sptrsv_operation();
   const perf::Operation spgemm = perf::spgemm_operation();
-  const perf::Operation spgemm_reuse = perf::spgemm_reuse_operation();
+
   const perf::Operation pcg = perf::pcg_operation();
   for (const perf::Input& input : inputs) {
-    if (input.is_for_spgemm) {
-      perf::add_benchmarks(spgemm, input);
-      perf::add_benchmarks(spgemm_reuse, input);
-    }
+    if (input.is_for_spgemm) perf::add_benchmarks(spgemm, input);
     if (!input.is_for_vectors) continue;
     perf::add_benchmarks(spmv, input);
     perf::add_benchmarks(sptrsv, input);

@@ -99,12 +99,12 @@ void check(const Loaded& input) {
 }
 
 double time_run(benchmark::State& state, Loaded& current, const Implementation& implementation) {
-  if (current.implementation != implementation.name) {
+  if (current.implementation != implementation.name + implementation.variant) {
     current.implementation.clear();
     current.call = nullptr;
     current.call = prepare(implementation, current);
     check(current);
-    current.implementation = implementation.name;
+    current.implementation = implementation.name + implementation.variant;
   }
   if (const auto& own = records[current.name].reports; own.contains(implementation.name)) {
     const Prediction& choice = own.at(implementation.name).ranking.front();
@@ -117,11 +117,11 @@ double time_run(benchmark::State& state, Loaded& current, const Implementation& 
 
 void add_benchmarks(const Operation& operation, const Input& input) {
   const auto kept = std::make_shared<Operation>(operation);
-  const auto name_of = [&](const char* suffix, const Implementation& implementation) {
+  const auto name_of = [&](const std::string& suffix, const Implementation& implementation) {
     return detail::concat(operation.name, suffix, '/', input.name, '/', implementation.name);
   };
   for (const Implementation& implementation : operation.implementations) {
-    add_benchmark(name_of("", implementation), [=](benchmark::State& state) {
+    add_benchmark(name_of(implementation.variant, implementation), [=](benchmark::State& state) {
       return time_run(state, load(*kept, input), implementation);
     });
   }

@@ -33,6 +33,7 @@ struct Implementation {
   std::function<Call(const Problem<double>&)> real;
   std::function<Call(const Problem<Kokkos::complex<double>>&)> complex;
   bool times_plan = false;
+  std::string variant;  // follows the operation's name
 
   /// From one function that takes a real problem, or either.
   template <class Prepare>

@@ -37,15 +37,17 @@ Implementation allocating() {
 }
 
 Implementation values_only(const std::string& name, const SpgemmOptions& options) {
-  return {name, [options](const auto& problem) {
-            const Exec exec;
-            SpgemmPlan plan(exec, problem.A, problem.B, options);
-            const auto C = pooled_result(problem, plan.nnz());
-            plan.fill(exec, problem.A, problem.B, C);
-            return call_with(std::move(plan), [=](const auto& kept) {
-              kept.multiply(exec, problem.A, problem.B, C);
-            });
-          }};
+  Implementation made = {name, [options](const auto& problem) {
+                           const Exec exec;
+                           SpgemmPlan plan(exec, problem.A, problem.B, options);
+                           const auto C = pooled_result(problem, plan.nnz());
+                           plan.fill(exec, problem.A, problem.B, C);
+                           return call_with(std::move(plan), [=](const auto& kept) {
+                             kept.multiply(exec, problem.A, problem.B, C);
+                           });
+                         }};
+  made.variant = reuse;
+  return made;
 }
 
 HostMatrix right_factor(const HostMatrix& A) {
@@ -67,42 +69,29 @@ Check check_for(const HostMatrix& A, const HostArray& x) {
   return [outer](const HostArray& y) { return outer.first_difference(y); };
 }
 
-struct Implementations {
-  std::vector<Implementation> whole;
-  std::vector<Implementation> reuse;
-};
+}  // namespace
 
-Implementations implementations() {
+Operation spgemm_operation() {
   constexpr Backend generic = Backend::generic;
-  Implementations all = {
-      {one_shot("quintet", {}, true), one_shot("quintet_own_workspace", {}, false), allocating(),
-       one_shot("quintet_generic", {.backend = generic}, false),
-       one_shot("quintet_deterministic", {.deterministic = true}, true)},
-      {values_only("quintet", {}), values_only("quintet_generic", {.backend = generic})}};
+  std::vector all = {one_shot("quintet", {}, true), one_shot("quintet_own_workspace", {}, false),
+                     allocating(), one_shot("quintet_deterministic", {.deterministic = true}, true),
+                     values_only("quintet", {})};
+  if (is_gpu) all.push_back(one_shot("quintet_generic", {.backend = generic}, false));
   for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
     const std::string name(to_string(algorithm));
-    all.whole.push_back(one_shot("quintet_" + name, {.algorithm = algorithm}, true));
+    all.push_back(one_shot("quintet_" + name, {.algorithm = algorithm}, true));
     if (is_gpu) {
-      all.whole.push_back(
+      all.push_back(
           one_shot("quintet_generic_" + name, {.algorithm = algorithm, .backend = generic}, false));
     }
   }
 #ifdef QUINTET_HAS_CUSPARSE
-  add_cusparse_spgemm(all.whole, all.reuse);
+  add_cusparse_spgemm(all);
 #endif
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
-  add_kokkos_kernels_spgemm(all.whole, all.reuse);
+  add_kokkos_kernels_spgemm(all);
 #endif
-  return all;
+  return {"spgemm", [](HostMatrix A) { return A; }, check_for, all, right_factor};
 }
-
-Operation operation_of(const std::string& name, const std::vector<Implementation>& all) {
-  return {name, [](HostMatrix A) { return A; }, check_for, all, right_factor};
-}
-
-}  // namespace
-
-Operation spgemm_operation() { return operation_of("spgemm", implementations().whole); }
-Operation spgemm_reuse_operation() { return operation_of("spgemm_reuse", implementations().reuse); }
 
 }  // namespace quintet::perf

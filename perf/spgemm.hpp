@@ -7,10 +7,10 @@
 
 namespace quintet::perf {
 
-/// From A and B to a finished C.
+/// From A and B to a finished C, or in the variant `reuse` to new values for a C that has its
+/// pattern.
 Operation spgemm_operation();
-/// New values for a C that has its pattern.
-Operation spgemm_reuse_operation();
+inline constexpr const char* reuse = "_reuse";
 
 /// Points the problem's C at warm memory for that many entries, which it keeps from call to call.
 template <class Scalar>
@@ -25,9 +25,8 @@ const auto& pooled_result(const Problem<Scalar>& problem, std::int64_t entries) 
   return C;
 }
 
-void add_cusparse_spgemm(std::vector<Implementation>& whole, std::vector<Implementation>& reuse);
-void add_kokkos_kernels_spgemm(std::vector<Implementation>& whole,
-                               std::vector<Implementation>& reuse);
+void add_cusparse_spgemm(std::vector<Implementation>& all);
+void add_kokkos_kernels_spgemm(std::vector<Implementation>& all);
 
 /// Each input's speed-up over the peers, its workspace, and the time of new values.
 void print_spgemm_summary(std::ostream& out, const std::vector<Input>& inputs);

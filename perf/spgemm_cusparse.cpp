@@ -124,9 +124,9 @@ class CusparseProduct {
 
 }  // namespace
 
-void add_cusparse_spgemm(std::vector<Implementation>& whole, std::vector<Implementation>& reuse) {
+void add_cusparse_spgemm(std::vector<Implementation>& all) {
   const auto add = [&](const char* name, cusparseSpGEMMAlg_t algorithm) {
-    whole.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
+    all.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
       const auto product = std::make_shared<CusparseProduct<Scalar>>(problem, algorithm);
       product->multiply();
       keep_workspace_bytes(product->workspace_bytes());
@@ -137,11 +137,12 @@ void add_cusparse_spgemm(std::vector<Implementation>& whole, std::vector<Impleme
   add("cusparse_alg2", CUSPARSE_SPGEMM_ALG2);
   add("cusparse_alg3", CUSPARSE_SPGEMM_ALG3);
   const auto add_reuse = [&](const char* name, cusparseSpGEMMAlg_t algorithm) {
-    reuse.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
+    all.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
       const auto product = std::make_shared<CusparseProduct<Scalar>>(problem, algorithm);
       product->analyse_for_reuse();
       return [product] { product->compute_values(); };
     });
+    all.back().variant = reuse;
   };
   add_reuse("cusparse_reuse", CUSPARSE_SPGEMM_CSR_ALG_NONDETERMINITIC);
   add_reuse("cusparse_reuse_deterministic", CUSPARSE_SPGEMM_CSR_ALG_DETERMINITIC);

@@ -27,12 +27,7 @@ class KokkosKernelsProduct {
                                   false, B.row_offsets(), B.columns(), false, offsets_);
     const auto& C = pooled_result(problem_, handle_.get_spgemm_handle()->get_c_nnz());
     *problem_.C = {C.cols(), offsets_, C.columns(), C.values()};
-    compute_values();
-  }
 
-  void compute_values() {
-    const auto& A = problem_.A;
-    const auto& B = problem_.B;
     auto columns = problem_.C->columns();
     auto values = problem_.C->values();
     KokkosSparse::spgemm_numeric(&handle_, rows_, inner_, cols_, A.row_offsets(), A.columns(),
@@ -54,25 +49,19 @@ class KokkosKernelsProduct {
 
 }  // namespace
 
-void add_kokkos_kernels_spgemm(std::vector<Implementation>& whole,
-                               std::vector<Implementation>& reuse) {
+void add_kokkos_kernels_spgemm(std::vector<Implementation>& all) {
+  // SPGEMM_KK_LP is left out: in 4.7 it faults on some inputs, and is no faster on the others.
   using KokkosSparse::SPGEMMAlgorithm;
   const auto add = [&](const char* name, SPGEMMAlgorithm algorithm) {
-    whole.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
+    all.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
       const auto product = std::make_shared<KokkosKernelsProduct<Scalar>>(problem, algorithm);
       return [product] { product->multiply(); };
     });
   };
   add("kokkos_kernels", SPGEMMAlgorithm::SPGEMM_KK);
   add("kokkos_kernels_memory", SPGEMMAlgorithm::SPGEMM_KK_MEMORY);
-  add("kokkos_kernels_probing", SPGEMMAlgorithm::SPGEMM_KK_LP);
+
   if (!is_gpu) add("kokkos_kernels_dense", SPGEMMAlgorithm::SPGEMM_KK_DENSE);
-  reuse.emplace_back("kokkos_kernels", []<class Scalar>(const Problem<Scalar>& problem) -> Call {
-    const auto product =
-        std::make_shared<KokkosKernelsProduct<Scalar>>(problem, SPGEMMAlgorithm::SPGEMM_KK);
-    product->multiply();
-    return [product] { product->compute_values(); };
-  });
 }
 
 }  // namespace quintet::perf

@@ -8,8 +8,7 @@ namespace quintet::perf {
 namespace {
 
 const Names cusparse_names = {"cusparse_alg1", "cusparse_alg2", "cusparse_alg3"};
-const Names kokkos_names = {"kokkos_kernels", "kokkos_kernels_memory", "kokkos_kernels_probing",
-                            "kokkos_kernels_dense"};
+const Names kokkos_names = {"kokkos_kernels", "kokkos_kernels_memory", "kokkos_kernels_dense"};
 
 void print_peers(std::ostream& out, const InputSet& set) {
   print_header(out, {set.title, "Busiest", "Quintet", "cuSPARSE", "Own workspace", "Kokkos Kernels",
@@ -22,7 +21,7 @@ void print_peers(std::ostream& out, const InputSet& set) {
     const double cusparse = fastest(prefix, cusparse_names);
     const double own_workspace = fastest(prefix, {"quintet_own_workspace"});
     const double kokkos = fastest(prefix, kokkos_names);
-    const double ours_generic = fastest(prefix, {"quintet_generic"});
+    const double ours_generic = is_gpu ? fastest(prefix, {"quintet_generic"}) : own_workspace;
     out << "| " << input << " | " << record_of("spgemm", input).reports.at("quintet").algorithm
         << " |";
     for (const double time : {ours, cusparse, own_workspace, kokkos}) print_cell(out, time, 0);

@@ -43,6 +43,7 @@ add_library(quintet_plain OBJECT
   model/rank.cpp
   model/tuning.cpp
   spgemm/model/decision.cpp
+  spgemm/model/experiments.cpp
   spgemm/model/explain.cpp
   spgemm/model/shapes.cpp
   spgemm/model/work.cpp
@@ -78,6 +79,7 @@ add_library(quintet
   spgemm/analysis.cpp
   spgemm/launches.cpp
   spgemm/product.cpp
+  spgemm/synthetic.cpp
   spmv/analysis.cpp
   spmv/formats/column_panels.cpp
   spmv/formats/coo.cpp

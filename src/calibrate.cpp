@@ -4,6 +4,7 @@
 
 #include "core/profiling.hpp"
 #include "instances.hpp"
+#include "spgemm/calibration.hpp"
 #include "spmv/calibration.hpp"
 #include "sptrsv/calibration.hpp"
 
@@ -25,7 +26,8 @@ Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
   const Region region("quintet::model::calibrate");
   return model::run_calibration(
       model::derive_profile(Device<Exec>::properties(exec)),
-      model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec)}),
+      model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
+                         spgemm::experiments<Scalar>(exec)}),
       options);
 }
 

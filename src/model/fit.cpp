@@ -66,6 +66,7 @@ std::vector<double> solve(Equations system, double damping) {
   for (std::size_t pivot = 0; pivot < n; ++pivot) {
     for (std::size_t i = pivot + 1; i < n; ++i) {
       const double factor = matrix[i][pivot] / matrix[pivot][pivot];
+      if (factor == 0) continue;  // as for the costs of two kernels that never run together
       for (std::size_t j = pivot; j < n; ++j) matrix[i][j] -= factor * matrix[pivot][j];
       x[i] -= factor * x[pivot];
     }

@@ -12,6 +12,7 @@ constexpr KernelCosts typical_gpu_costs = {.launch_seconds = 4e-6,
                                            .thread_seconds = 5e-10,
                                            .step_seconds = 1.5e-10,
                                            .line_seconds = 5e-10,
+                                           .branch_seconds = 1.5e-10,
                                            .chain_seconds = 1e-7,
                                            .handoff_seconds = 5e-7};
 constexpr KernelCosts typical_cpu_costs = {.launch_seconds = 1e-7,

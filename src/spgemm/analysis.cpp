@@ -27,6 +27,7 @@ void require_sound(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& fa
 
 void note_findings(Problem& problem, const RowTally& found) {
   problem.is_inspected = true;
+  problem.longest_list = found.of[list_length].most;
   problem.is_sorted = found.of[descents].sum == 0;
   // The ends of a row bound its columns only if it is sorted.
   problem.band.below = problem.is_sorted ? found.of[below_band].most : problem.B.cols;
@@ -100,7 +101,8 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
   if (!problem.is_inspected) note_findings(problem, survey.bins[findings_bin]);
   for (int bin = 0; bin < bin_count; ++bin) {
     const auto& of = survey.bins[bin].of;
-    bins_[bin] = {of[row_count].sum, of[list_count], of[product_count], of[spread], {}};
+    bins_[bin] = {of[row_count].sum, of[list_count], of[product_count], of[spread], {},
+                  of[followers].sum};
   }
 }
 
@@ -121,6 +123,11 @@ template <class Exec, class Ordinal, class Offset>
 Index Analysis<Exec, Ordinal, Offset>::count() {
   const Launches launches = choose_launches(problem_, Pass::count, bins_);
   run_launches(context_.exec, context_.backend, launches, counting_job(launches));
+  return tally();
+}
+
+template <class Exec, class Ordinal, class Offset>
+Index Analysis<Exec, Ordinal, Offset>::tally() {
   const Sizes sizes =
       passes([&](const auto& own) { return own.tally_sizes(row_bins_, sizes_, rows_); });
   for (int bin = 0; bin < bin_count; ++bin) bins_[bin].entries = sizes.bins[bin].of[0];
@@ -140,7 +147,7 @@ Batch<Ordinal> Analysis<Exec, Ordinal, Offset>::finish(Index first_entry,
 
 template <class Exec, class Ordinal, class Offset>
 const Ordinal* Analysis<Exec, Ordinal, Offset>::order_for(const Launches& launches) {
-  if (launches.size() == 1 && launches.front().group.rows == rows_) return nullptr;
+  if (launches.front().group.rows == rows_) return nullptr;
   if (!std::exchange(is_ordered_, true)) {
     BinStarts starts;
     for (int bin = bin_count - 1; bin > 0; --bin)

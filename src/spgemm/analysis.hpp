@@ -38,12 +38,14 @@ class Analysis {
   /// After a count: enqueues the batch's part of C's offsets, and chooses how to fill the rows.
   Batch<Ordinal> finish(Index first_entry, const AnyOffsets& offsets);
 
-  /// For the launches of a count. Orders the rows if they need it.
-  Job<NoValue, Ordinal, Offset> counting_job(const Launches& launches);
+  // The steps of those two, which calibration times apart.
 
- private:
+  Job<NoValue, Ordinal, Offset> counting_job(const Launches& launches);
+  Index tally();
+  /// Orders the rows, unless one launch takes them all.
   const Ordinal* order_for(const Launches& launches);
 
+ private:
   template <class Use>
   auto passes(const Use& use) const;
 

@@ -62,7 +62,11 @@ void run_launches(const Exec& exec, Backend backend, const Launches& launches,
     part.order = job.order == nullptr ? nullptr : job.order + launch.first_place;
     part.rows = launch.group.rows;
     part.crews = launch.crews;
-    run_job(exec, backend, label, part);
+    for (int stage = 0; stage < launch.stages(has_values<Scalar> ? Pass::fill : Pass::count);
+         ++stage) {
+      part.stage = static_cast<Stage>(stage);
+      run_job(exec, backend, label, part);
+    }
     part.may_overlap = true;
   }
 }

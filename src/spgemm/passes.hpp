@@ -27,7 +27,8 @@ struct TunedPasses<Kokkos::Cuda> {
 
   Machine machine() const {
     const auto shared_bytes = static_cast<Index>(exec.cuda_device_prop().sharedMemPerBlockOptin);
-    return {Backend::tuned, true, exec.concurrency(), shared_bytes - cuda_backend::exchange_bytes};
+    return {Backend::tuned, true, exec.concurrency(), shared_bytes - cuda_backend::exchange_bytes,
+            shared_bytes};
   }
 
   template <class Ordinal, class Offset>
@@ -72,7 +73,7 @@ auto with_passes(const Exec& exec, [[maybe_unused]] Backend backend,
   if constexpr (Device<Exec>::has_tuned_kernels) {
     if (backend == Backend::tuned) return use(TunedPasses<Exec>{exec, memory});
   }
-  return use(generic::Passes<Exec>{exec});
+  return use(generic::Passes<Exec>{exec, memory});
 }
 
 }  // namespace quintet::detail::spgemm

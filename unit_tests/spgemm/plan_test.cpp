@@ -127,7 +127,7 @@ TYPED_TEST(SpgemmPlans, MoreEntriesThanOffsetsCanNumberAreCountedAndRefused) {
     const SpgemmPlan plan(exec, A, B, {.backend = backend});
     EXPECT_EQ(plan.nnz(), rows * cols);
     EXPECT_TRUE(
-        throws<OverflowError>([&] { plan.multiply(exec, A, B); }, {"2147483648", "64-bit"}));
+        throws<OverflowError>([&] { plan.multiply(exec, A, B); }, {"2147483648", "std::int64_t"}));
     EXPECT_TRUE(
         throws<OverflowError>([&] { spgemm(exec, A, B, {.backend = backend}); }, {"2147483648"}));
   }
@@ -180,6 +180,7 @@ TYPED_TEST(SpgemmPlans, AllWorkIsLabelledAndOnTheCallersInstance) {
   const OwnInstance<TypeParam> own;
   const auto A = to_device<double>(own.exec, generate_matrix("rmat:8:8"));
   for (const SpgemmOptions& options : product_configurations(backends_of<TypeParam>())) {
+    SpgemmPlan(own.exec, A, A, options);  // lets Kokkos grow its own scratch
     const ToolEvents events;
     {
       const auto C = spgemm(own.exec, A, A, options);

@@ -59,15 +59,12 @@ struct Window {
     return total;
   }
 
-  /// Writes the first `count` columns that are marked.
-  template <class Crew>
-  QUINTET_FUNCTION void list(const Crew& crew, int count, Ordinal* columns) const {
-    for (int word = crew.rank; word < words; word += crew.size) {
-      std::uint32_t left = bits[word];
-      if (left == 0) continue;
-      for (int place = before[word]; left != 0 && place < count; left &= left - 1) {
-        columns[place++] = first_column + word * word_bits + lowest_one(left);
-      }
+  /// Writes the word's columns, where they are among the first `count` that are marked.
+  QUINTET_FUNCTION void list_word(int word, int count, Ordinal* columns) const {
+    std::uint32_t left = bits[word];
+    if (left == 0) return;
+    for (int place = before[word]; left != 0 && place < count; left &= left - 1) {
+      columns[place++] = first_column + word * word_bits + lowest_one(left);
     }
   }
 };
@@ -144,7 +141,9 @@ struct BitmapAccumulator {
     Scalar* sums = scratch.values();
     if (job.writes_columns) {
       auto* staged = reinterpret_cast<Ordinal*>(sums);
-      window.list(crew, part.size, fits ? staged : part.columns);
+      for (int word = crew.rank; word < window.words; word += crew.size) {
+        window.list_word(word, part.size, fits ? staged : part.columns);
+      }
       crew.sync();
       for (int i = crew.rank; fits && i < part.size; i += crew.size) part.columns[i] = staged[i];
       crew.sync();

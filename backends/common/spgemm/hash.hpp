@@ -20,33 +20,38 @@ class HashTable {
 
   QUINTET_FUNCTION std::uint32_t slots() const { return 1U << bits_; }
 
-  /// The column's slot, which adds to `claimed` if it is new; slots() if the table is full, as
-  /// operands that are not a plan's own can make it.
+  /// The column's slot, which adds to `claimed` if it is new. Operands that are not a plan's own
+  /// can fill the table, and then get any slot.
   template <class Crew>
   QUINTET_FUNCTION std::uint32_t insert(Ordinal column, int& claimed) const {
-    const std::uint32_t home = home_of(column);
-    std::uint32_t slot = home;
-    do {
-      const Ordinal held = Crew::claim(keys_[slot], vacant, column);
-      claimed += held == vacant ? 1 : 0;
-      if (held == vacant || held == column) return slot;
-      slot = (slot + 1) & (slots() - 1);
-    } while (slot != home);
-    return slots();
+    Ordinal held = vacant;
+    const std::uint32_t slot = probe(column, [&](Ordinal& key) {
+      held = Crew::claim(key, vacant, column);
+      return held == vacant || held == column;
+    });
+    claimed += held == vacant ? 1 : 0;
+    return slot;
   }
 
-  /// slots() for a column that is absent.
+  /// Any slot for a column that is absent.
   QUINTET_FUNCTION std::uint32_t find(Ordinal column) const {
-    const std::uint32_t home = home_of(column);
-    std::uint32_t slot = home;
-    do {
-      if (keys_[slot] == column) return slot;
-      slot = (slot + 1) & (slots() - 1);
-    } while (slot != home);
-    return slots();
+    return probe(column, [&](Ordinal key) { return key == column; });
   }
 
  private:
+  /// With one way out, so that a warp's threads are together again after it.
+  template <class Stops>
+  QUINTET_FUNCTION std::uint32_t probe(Ordinal column, const Stops& stops) const {
+    const std::uint32_t home = home_of(column);
+    std::uint32_t slot = home;
+    QUINTET_KEEP_LOOP
+    for (bool goes_on = !stops(keys_[slot]); goes_on;) {
+      slot = (slot + 1) & (slots() - 1);
+      goes_on = !stops(keys_[slot]) && slot != home;
+    }
+    return slot;
+  }
+
   /// Multiples of the golden ratio spread the evenly spaced columns of a stencil best.
   QUINTET_FUNCTION std::uint32_t home_of(Ordinal column) const {
     if constexpr (sizeof(Ordinal) == 8) {
@@ -78,9 +83,7 @@ struct HashAccumulator {
     walk(crew, job.factors, row, scratch.lists, job.shape.walk,
          [&](Ordinal column, [[maybe_unused]] const auto& add_to) {
            [[maybe_unused]] const std::uint32_t slot = table.template insert<Crew>(column, claimed);
-           if constexpr (has_values<Scalar>) {
-             if (slot < table.slots()) add_to(sums[slot]);
-           }
+           if constexpr (has_values<Scalar>) add_to(sums[slot]);
          });
     if constexpr (has_values<Scalar>) {
       auto* sorted = scratch.template spare<Ordinal>();
@@ -88,8 +91,7 @@ struct HashAccumulator {
           job.writes_columns ? sort_columns(crew, keys, table.slots(), row.size, sorted) : row.size;
       for (int entry = crew.rank; entry < count; entry += crew.size) {
         const Ordinal column = job.writes_columns ? sorted[entry] : row.columns[entry];
-        const std::uint32_t slot = table.find(column);
-        job.store(row, entry, column, slot < table.slots() ? sums[slot] : Scalar(0));
+        job.store(row, entry, column, sums[table.find(column)]);
       }
       return count;
     } else {

@@ -50,13 +50,14 @@ enum class Walk {
   alone,    // one at a time
 };
 
+/// Of rows that are cut into parts. A count has no sums to add.
+enum class Stage { clear, mark, count, add };
+
 /// The keys that a thread sorts in registers, and the most rows of B that it merges.
 inline constexpr int thread_items = 8;
-inline constexpr int few_heads = 4;
+inline constexpr int few_heads = 5;  // as in a 2D stencil
 /// The threads of a block that merge one share, in the tuned smem_spgemm.
 inline constexpr int squad_lanes = 8;
-/// The entries of each row that the tuned reg_spgemm gathers before it stores them.
-inline constexpr int buffered_entries = 8;
 
 /// An accumulator and its sizes.
 struct Shape {
@@ -66,8 +67,9 @@ struct Shape {
   int block_threads = 1;
   int heads = thread_items;  // of a merging thread
   int words = 0;             // of a bitmap
+  int parts = 1;             // of a row, each with a crew
   bool has_wide_keys = false;
-  Index capacity = 0;  // in products, slots of a hash table, or sums beside a bitmap
+  Index capacity = 0;  // in products, slots of a hash table, or sums beside a bitmap or a merge
 
   // A crew's memory. Its keys come first.
   Index values_at = 0;
@@ -136,6 +138,7 @@ struct Job {
   Index rows = 0;
   std::byte* tables = nullptr;  // for `crews` at a time, unless they are in shared memory
   Index crews = 0;
+  Stage stage = Stage::clear;
   bool may_overlap = false;  // with the launch before it
 
   const int* bounds = nullptr;  // on the sizes that a count finds, which may replace them

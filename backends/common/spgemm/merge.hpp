@@ -47,7 +47,7 @@ class Heads {
     if constexpr (has_values<Scalar>) {
       QUINTET_UNROLL
       for (int i = 0; i < Count; ++i) {
-        if (matches[i]) sum += IsStaged ? taken[i] : lists_[i].factor * taken[i];
+        if (matches[i]) sum += IsStaged ? taken[i] : lists_[i].factor() * taken[i];
       }
     }
     return sum;
@@ -128,7 +128,7 @@ struct StagedMerge {
                                   const Row<Scalar, Ordinal, Offset>& row,
                                   const Scratch<Scalar, Ordinal>& scratch) const {
     const Index capacity = job.shape.capacity;
-    walk_numbered(crew, job.factors, row, scratch.lists,
+    walk_numbered(crew, job.factors, row, scratch.lists, Walk::evenly,
                   [&](Ordinal column, [[maybe_unused]] Scalar value, auto number) {
                     if (number >= static_cast<std::uint64_t>(capacity)) return;
                     scratch.keys()[number] = column;

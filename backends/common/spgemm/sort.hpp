@@ -18,7 +18,7 @@ struct SortAccumulator {
     Key* keys = scratch.template keys<Key>();
     Scalar* values = scratch.values();
     const auto walked =
-        walk_numbered(crew, job.factors, row, scratch.lists,
+        walk_numbered(crew, job.factors, row, scratch.lists, job.shape.walk,
                       [&](Ordinal column, [[maybe_unused]] Scalar value, auto number) {
                         if (number >= capacity) return;
                         keys[number] = static_cast<Key>(column) << number_bits |

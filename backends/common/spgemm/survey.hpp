@@ -40,10 +40,11 @@ struct Tally {
   }
 };
 
-/// What is tallied for a bin. A row's spread is from its first column in A to its last.
-enum Quantity { row_count, list_count, product_count, spread, quantities };
+/// What is tallied for a bin. A row's spread is from its first column in A to its last. A follower
+/// ends near where the row before it does, and so probably reads the same lines of B.
+enum Quantity { row_count, list_count, product_count, spread, followers, quantities };
 /// What is tallied for the whole. Descents are neighbours in a row of B that do not rise.
-enum Finding { faults, descents, below_band, above_band };
+enum Finding { faults, descents, below_band, above_band, list_length };
 
 using RowTally = Tally<quantities>;
 
@@ -67,7 +68,7 @@ template <class Ordinal>
 struct RowReach {
   std::uint64_t products = 0;
   Ordinal lowest = largest<Ordinal>;
-  Ordinal highest = 0;  // negative never; out of range for a fault
+  Ordinal highest = 0;  // beyond B for a column that is out of range
 
   template <class Offset>
   QUINTET_FUNCTION void add(const CsrPattern<Ordinal, Offset>& B, Ordinal column) {
@@ -108,11 +109,24 @@ struct SurveyJob {
   std::uint8_t* bins = nullptr;
   int* sizes = nullptr;  // takes a bound on each
 
-  /// Every neighbour that does not rise counts, and inspect_row takes back those across two rows.
-  QUINTET_FUNCTION void inspect_entry(Index entry, RowTally& found) const {
-    const Ordinal column = B.columns[entry];
-    found.of[faults].sum += column < 0 || column >= B.cols ? 1 : 0;
-    found.of[descents].sum += entry > 0 && B.columns[entry - 1] >= column ? 1 : 0;
+  /// Of up to `Count` entries, `stride` apart. Every neighbour that does not rise counts, and
+  /// inspect_row takes back those across two rows.
+  template <int Count>
+  QUINTET_FUNCTION void inspect_entries(Index first, int stride, RowTally& found) const {
+    const auto left = static_cast<int>(smaller<Index>(B.entries - first, Count * stride));
+    const auto last_column = static_cast<Ordinal>(B.cols - 1);
+    const Ordinal* columns = B.columns + first;
+    int strays = 0;
+    int falls = 0;
+    QUINTET_UNROLL
+    for (int i = 0; i < Count * stride; i += stride) {
+      if (i >= left) continue;
+      const Ordinal column = columns[i];
+      strays += column < 0 || column > last_column ? 1 : 0;
+      falls += (i > 0 || first > 0) && columns[i - 1] >= column ? 1 : 0;
+    }
+    found.of[faults].sum += strays;
+    found.of[descents].sum += falls;
   }
 
   QUINTET_FUNCTION void inspect_row(Index row, RowTally& found) const {
@@ -122,8 +136,18 @@ struct SurveyJob {
     const Ordinal first = B.columns[begin];
     const Ordinal last = B.columns[end - 1];
     found.of[descents].sum -= begin > 0 && B.columns[begin - 1] >= first ? 1 : 0;
+    found.of[list_length].add({0, end - begin});
     found.of[below_band].add({0, band.middle(row) - larger<Index>(first, 0)});
     found.of[above_band].add({0, larger<Index>(last, 0) - band.middle(row)});
+  }
+
+  QUINTET_FUNCTION bool follows(const RowSpan& span) const {
+    using Unsigned = std::make_unsigned_t<Ordinal>;
+    constexpr Unsigned near = 8;
+    if (span.begin == 0) return false;
+    return static_cast<Unsigned>(A.columns[span.end - 1]) -
+               static_cast<Unsigned>(A.columns[span.begin - 1]) + near <=
+           2 * near;
   }
 
   /// Files a row of the batch. Returns its bin, and sets what it adds there.
@@ -137,13 +161,38 @@ struct SurveyJob {
     }
     const auto products = static_cast<Index>(reach.products);
     const Index width = lists == 0 ? 0 : reach.highest - reach.lowest;
-    tally = {{{1, 1}, {lists, lists}, {products, products}, {width, width}}};
+    tally = {
+        {{1, 0}, {lists, lists}, {products, products}, {width, width}, {follows(span) ? 1 : 0, 0}}};
     const int bin = bin_of(lists, products);
     bins[row] = static_cast<std::uint8_t>(bin);
     sizes[row] = static_cast<int>(smaller(smaller(products, B.cols), Index{largest<int>}));
     return bin;
   }
 };
+
+/// Of A's entries from `begin` to `end`, for all of the crew.
+template <class Crew, class Ordinal, class Offset>
+QUINTET_FUNCTION RowReach<Ordinal> reach_of(const Crew& crew, const SurveyJob<Ordinal, Offset>& job,
+                                            Index begin, Index end) {
+  constexpr int ahead = 4;
+  const Ordinal* row = job.A.columns + begin;
+  const auto length = static_cast<std::make_unsigned_t<Offset>>(end - begin);
+  RowReach<Ordinal> reach;
+  for (std::make_unsigned_t<Offset> first = crew.rank; first < length; first += ahead * crew.size) {
+    Ordinal columns[ahead];
+    QUINTET_UNROLL
+    for (int i = 0; i < ahead; ++i) {
+      columns[i] =
+          first + i * crew.size < length ? Crew::Loads::reused(row + first + i * crew.size) : 0;
+    }
+    QUINTET_UNROLL
+    for (int i = 0; i < ahead; ++i) {
+      if (first + i * crew.size < length) reach.add(job.B, columns[i]);
+    }
+  }
+  return {crew.sum(reach.products), crew.least(larger<Ordinal>(reach.lowest, 0)),
+          -crew.least(-reach.highest)};
+}
 
 /// Where each bin's rows start in the order.
 struct BinStarts {

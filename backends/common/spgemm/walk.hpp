@@ -7,10 +7,23 @@ namespace quintet::detail::spgemm {
 
 /// Aligned so that one load reads the usual kinds whole.
 template <class Scalar, class Offset>
-struct alignas(has_values<Scalar> ? 16 : 8) List {
+struct alignas(16) List {
   Offset begin;
   Offset end;
-  [[no_unique_address]] Scalar factor;
+  Scalar scale;
+
+  QUINTET_FUNCTION Scalar factor() const { return scale; }
+};
+
+/// nvcc 13.0 indexes arrays wrongly if this is said with [[no_unique_address]].
+template <class Offset>
+struct alignas(8) List<NoValue, Offset> {
+  Offset begin;
+  Offset end;
+
+  List() = default;
+  QUINTET_FUNCTION List(Offset first, Offset last, NoValue /*scale*/) : begin(first), end(last) {}
+  QUINTET_FUNCTION NoValue factor() const { return {}; }
 };
 
 /// Empty past the row's end.
@@ -81,7 +94,7 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
     total = smaller<Count>(total, largest<Offset>);
     // From here `end` counts products, and `begin` turns a product's number into its position.
     lists[crew.rank] = {static_cast<Offset>(list.begin - start),
-                        static_cast<Offset>(start + length), list.factor};
+                        static_cast<Offset>(start + length), list.factor()};
     crew.sync();
 
     const Count share = ((total >> run_bits) + longest_run) / longest_run * longest_run;
@@ -100,7 +113,7 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
           list = lists[current];
         }
         products[i] = products[i].template at<Crew>(
-            factors.B, smaller<Count>(list.begin + number, last_position), list.factor);
+            factors.B, smaller<Count>(list.begin + number, last_position), list.factor());
       }
       QUINTET_UNROLL
       for (int i = 0; i < loads_ahead; ++i) {
@@ -114,46 +127,66 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
   return walked;
 }
 
-/// Calls visit(column, value) for `width` products of one list at a time.
-template <class Crew, class Scalar, class Ordinal, class Offset, class AnyRow, class Visit>
-QUINTET_FUNCTION void walk_by_rows(const Crew& crew,
+/// The same for `width` products of one list at a time, with a barrier after each if it
+/// `IsOrdered`. The crew has at least loads_ahead threads, and that many lists take turns.
+template <bool IsOrdered, class Crew, class Scalar, class Ordinal, class Offset, class AnyRow,
+          class Visit>
+QUINTET_FUNCTION auto walk_by_rows(const Crew& crew,
                                    const Factors<Scalar, Ordinal, Offset>& factors,
                                    const AnyRow& row, std::byte* memory, int width,
                                    const Visit& visit) {
+  using Count = std::make_unsigned_t<Offset>;
   auto* lists = reinterpret_cast<List<Scalar, Offset>*>(memory);
+  const Count own = crew.rank < width ? crew.rank : largest<Offset>;
+  Count walked = 0;
   for (Offset left = row.length; crew.any(left > 0); left = larger<Offset>(left - crew.size, 0)) {
     const int count = static_cast<int>(smaller<Offset>(left, crew.size));
-    lists[crew.rank] =
+    auto list =
         list_of<Crew>(factors, row, crew.rank < count ? row.length - left + crew.rank : row.length);
+    list.end -= list.begin;  // and so its length
+    lists[crew.rank] = list;
     crew.sync();
-    int next = 0;
-    List<Scalar, Offset> list = {0, 0, Scalar(0)};
-    while (crew.any(next < count || list.begin < list.end)) {
-      Product<Scalar, Ordinal> products[loads_ahead];
+    for (int next = 0; crew.any(next < count); next += loads_ahead) {
+      List<Scalar, Offset> held[loads_ahead];
+      Count firsts[loads_ahead];
+      Count longest = 0;
       QUINTET_UNROLL
-      for (auto& product : products) {
-        if (list.begin >= list.end && next < count) list = lists[next++];
-        const Offset taken = smaller<Offset>(list.end - list.begin, width);
-        if (crew.rank < taken) {
-          product = product.template at<Crew>(factors.B, list.begin + crew.rank, list.factor);
-        }
-        list.begin += taken;
+      for (int i = 0; i < loads_ahead; ++i) {
+        held[i] = lists[next + i];
+        firsts[i] = walked;
+        walked += held[i].end;
+        longest = larger<Count>(longest, held[i].end);
       }
-      QUINTET_UNROLL
-      for (const auto& [column, factor, value] : products) {
-        if (column >= 0) visit(column, factor * value);
-        if constexpr (has_values<Scalar>) crew.sync();
+      QUINTET_KEEP_LOOP
+      for (Count done = 0; crew.any(done < longest); done += width) {
+        const Count place = done + own;
+        Product<Scalar, Ordinal> products[loads_ahead];
+        QUINTET_UNROLL
+        for (int i = 0; i < loads_ahead; ++i) {
+          if (place >= static_cast<Count>(held[i].end)) continue;
+          products[i] =
+              products[i].template at<Crew>(factors.B, held[i].begin + place, held[i].factor());
+        }
+        QUINTET_UNROLL
+        for (int i = 0; i < loads_ahead; ++i) {
+          if (place < static_cast<Count>(held[i].end)) {
+            visit(products[i].column, held[i].factor() * products[i].value, firsts[i] + place);
+          }
+          if constexpr (IsOrdered) crew.sync();
+        }
       }
     }
     crew.sync();
   }
+  return walked;
 }
 
-/// As walk_evenly, for a crew of any size.
+/// Either walk, for visits that do not meet and a crew of any size. Ends with a barrier.
 template <class Crew, class Scalar, class Ordinal, class Offset, class AnyRow, class Visit>
 QUINTET_FUNCTION auto walk_numbered(const Crew& crew,
                                     const Factors<Scalar, Ordinal, Offset>& factors,
-                                    const AnyRow& row, std::byte* memory, const Visit& visit) {
+                                    const AnyRow& row, std::byte* memory, Walk how,
+                                    const Visit& visit) {
   if constexpr (Crew::is_solo) {
     const Ordinal* columns = factors.B.pattern.columns;
     const Scalar* values = factors.B.values;
@@ -161,12 +194,13 @@ QUINTET_FUNCTION auto walk_numbered(const Crew& crew,
     for (Offset index = 0; index < row.length; ++index) {
       const auto list = list_of<Crew>(factors, row, index);
       for (Offset at = list.begin; at < list.end; ++at) {
-        visit(columns[at], list.factor * read_value<Crew>(values, at), number++);
+        visit(columns[at], list.factor() * read_value<Crew>(values, at), number++);
       }
     }
     return number;
   } else {
-    return walk_evenly(crew, factors, row, memory, visit);
+    if (how == Walk::evenly) return walk_evenly(crew, factors, row, memory, visit);
+    return walk_by_rows<false>(crew, factors, row, memory, crew.size, visit);
   }
 }
 
@@ -189,16 +223,19 @@ struct AtomicAdd {
 template <class Crew, class Scalar, class Ordinal, class Offset, class AnyRow, class Visit>
 QUINTET_FUNCTION void walk(const Crew& crew, const Factors<Scalar, Ordinal, Offset>& factors,
                            const AnyRow& row, std::byte* memory, Walk how, const Visit& visit) {
-  if constexpr (!Crew::is_solo) {
-    if (how != Walk::evenly) {
-      return walk_by_rows(
-          crew, factors, row, memory, how == Walk::alone ? 1 : crew.size,
-          [&](Ordinal column, Scalar value) { visit(column, PlainAdd<Scalar>{value}); });
-    }
-  }
-  walk_numbered(crew, factors, row, memory, [&](Ordinal column, Scalar value, auto /*number*/) {
+  const auto add_atomically = [&](Ordinal column, Scalar value, auto /*number*/) {
     visit(column, AtomicAdd<Crew, Scalar>{value});
-  });
+  };
+  if constexpr (Crew::is_solo || !has_values<Scalar>) {
+    walk_numbered(crew, factors, row, memory, how, add_atomically);
+  } else if (how == Walk::evenly) {
+    walk_evenly(crew, factors, row, memory, add_atomically);
+  } else {
+    walk_by_rows<true>(crew, factors, row, memory, how == Walk::alone ? 1 : crew.size,
+                       [&](Ordinal column, Scalar value, auto /*number*/) {
+                         visit(column, PlainAdd<Scalar>{value});
+                       });
+  }
 }
 
 }  // namespace quintet::detail::spgemm

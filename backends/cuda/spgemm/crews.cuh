@@ -10,23 +10,16 @@ struct CrewAtomics {
   using Loads = CachedLoads;
   static constexpr bool is_solo = false;
 
-  /// Returns what the slot held. A key never changes once it is set, so only a vacant one needs the
-  /// atomic.
+  /// Returns what the slot held.
   template <class Ordinal>
   static __device__ __forceinline__ Ordinal claim(Ordinal& slot, Ordinal vacant, Ordinal key) {
     using Word = std::conditional_t<sizeof(Ordinal) == 8, unsigned long long, unsigned>;
-#ifndef LAB_ATOMIC
-    const Ordinal held = *static_cast<volatile Ordinal*>(&slot);
-    if (held != vacant) return held;
-#endif
     return static_cast<Ordinal>(atomicCAS(reinterpret_cast<Word*>(&slot), vacant, key));
   }
 
+  /// Atomics on one word take turns, and most find their bit set already.
   static __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bits) {
-#ifndef LAB_ATOMIC
-    if ((*static_cast<volatile std::uint32_t*>(&word) & bits) != 0) return;
-#endif
-    atomicOr(&word, bits);
+    if ((*static_cast<volatile std::uint32_t*>(&word) & bits) == 0) atomicOr(&word, bits);
   }
 
   template <class Real>

@@ -4,10 +4,9 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-using spgemm::buffered_entries;
-
-/// reg_spgemm. A store from each crew would touch as many sectors as the warp has rows, so a few
-/// entries of each row are gathered in shared memory, and neighbouring lanes then store them.
+/// reg_spgemm. A store from each crew would write a part of as many sectors as the warp has rows,
+/// so the rows are gathered in shared memory, whole if they are short, and the warp stores them in
+/// order.
 template <int HeadCount>
 struct BufferedMerge {
   template <class Scalar, class Ordinal, class Offset>
@@ -17,31 +16,35 @@ struct BufferedMerge {
                                             const spgemm::Scratch<Scalar, Ordinal>& scratch) const {
     auto heads = spgemm::heads_of<HeadCount, Lanes>(job.factors, row, crew.rank, crew.size);
     if constexpr (spgemm::has_values<Scalar>) {
-      // The warp's crews pool their memory. An odd stride keeps them in different banks.
-      constexpr int stride = buffered_entries + 1;
-      const int crews = warp_lanes / crew.size;
-      const int mine = lane_id() / crew.size;
+      // The warp's crews pool their memory. The capacity is odd, which keeps them in different
+      // banks.
+      const int capacity = static_cast<int>(job.shape.capacity);
+      const int lane_bits = lowest_one(crew.size);
+      const int slots = (warp_lanes >> lane_bits) * capacity;
+      const int mine = lane_id() >> lane_bits;
       auto* sums =
           reinterpret_cast<Scalar*>(scratch.table - mine * static_cast<int>(job.shape.table_bytes));
-      auto* columns = reinterpret_cast<Ordinal*>(sums + crews * stride);
+      auto* columns = reinterpret_cast<Ordinal*>(sums + slots);
       const Index start = row.size == 0 ? 0 : row.values - job.values;
-      for (int done = 0; crew.any(done < row.size); done += buffered_entries) {
+      const float per_slot = __frcp_rn(static_cast<float>(capacity));
+      for (int done = 0; crew.any(done < row.size); done += capacity) {
+        const int count = smaller(row.size - done, capacity);
 #pragma unroll 1
-        for (int i = 0; i < buffered_entries && crew.any(done + i < row.size); ++i) {
+        for (int i = 0; crew.any(i < count); ++i) {
           const Ordinal column = crew.least(heads.least());
           const Scalar sum = crew.sum(heads.take(column == heads.none ? -1 : column));
           if (crew.rank != 0) continue;
-          columns[mine * stride + i] = column;
-          sums[mine * stride + i] = sum;
+          columns[mine * capacity + i] = column;
+          sums[mine * capacity + i] = sum;
         }
         crew.sync();
-        const int i = lane_id() % buffered_entries;
-        for (int first = 0; first < crews; first += warp_lanes / buffered_entries) {
-          const int owner = first + lane_id() / buffered_entries;
-          const Index entry = from_lane(start, owner * crew.size) + done + i;
-          if (from_lane(row.size, owner * crew.size) <= done + i || owner >= crews) continue;
-          if (job.writes_columns) job.columns[entry] = columns[owner * stride + i];
-          job.values[entry] = sums[owner * stride + i];
+        for (int slot = lane_id(); slot - lane_id() < slots; slot += warp_lanes) {
+          const int owner = static_cast<int>((static_cast<float>(slot) + 0.5F) * per_slot);
+          const int i = slot - owner * capacity;
+          const Index entry = from_lane(start + done, owner << lane_bits) + i;
+          if (from_lane(count, owner << lane_bits) <= i || slot >= slots) continue;
+          if (job.writes_columns) job.columns[entry] = columns[slot];
+          job.values[entry] = sums[slot];
         }
         crew.sync();
       }
@@ -66,7 +69,7 @@ cudaError_t accumulate_by_merge(cudaStream_t stream,
     return launch_on_lanes<StagedMerge>(stream, job);
   if (shape.threads > 1) return launch_on_lanes<BufferedMerge<thread_items>>(stream, job);
   if (shape.heads == few_heads) return launch_on_lanes<BufferedMerge<few_heads>, 1>(stream, job);
-  if (shape.heads == 5) return launch_on_lanes<BufferedMerge<5>, 1>(stream, job);
+
   return launch_on_lanes<BufferedMerge<thread_items>, 1>(stream, job);
 }
 

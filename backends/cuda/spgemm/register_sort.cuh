@@ -28,15 +28,15 @@ class alignas(16) LaneKeys {
     if (first < count) *reinterpret_cast<LaneKeys*>(keys + first) = *this;
   }
 
-  /// Sorts the keys of each aligned group of `lanes`.
-  __device__ __forceinline__ void sort(int lanes) {
+  /// Sorts the keys of each aligned group of `lanes`, of which only the first `count` are real.
+  __device__ __forceinline__ void sort(int lanes, int count) {
 #pragma unroll
     for (int run = 2; run <= items; run *= 2) {
       exchange_within(run - 1);
 #pragma unroll
       for (int distance = run / 4; distance > 0; distance /= 2) exchange_within(distance);
     }
-    for (int run = 2; run <= lanes; run *= 2) {
+    for (int run = 2; run <= lanes && __any_sync(all_lanes, run / 2 * items < count); run *= 2) {
       exchange_across<true>(run - 1, run / 2);
       finish_merge(run / 2);
     }
@@ -73,7 +73,7 @@ class alignas(16) LaneKeys {
     }
 #pragma unroll
     for (int i = 0; i < items; ++i) {
-      keys_[i] = is_upper ? larger(keys_[i], theirs[i]) : smaller(keys_[i], theirs[i]);
+      keys_[i] = (keys_[i] < theirs[i]) == is_upper ? theirs[i] : keys_[i];
     }
   }
 
@@ -95,7 +95,7 @@ __device__ __forceinline__ void sort_in_registers(const Crew& crew, Key* keys, i
     }
     crew.sync();
   };
-  for_each_tile([&](LaneKeys<Key>& mine) { mine.sort(lanes); });
+  for_each_tile([&](LaneKeys<Key>& mine) { mine.sort(lanes, count); });
   for (unsigned half = tile; crew.any(half < static_cast<unsigned>(count)); half *= 2) {
     spgemm::merge_halves(crew, keys, count, 2 * half, tile);
     for_each_tile([&](LaneKeys<Key>& mine) { mine.finish_merge(lanes); });

@@ -40,10 +40,16 @@ template <class Accumulator, int FixedLanes = 0, class Job>
 cudaError_t launch_on_lanes(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
   const Index bytes = shape.block_threads / shape.threads * (shape.list_bytes + shape.table_bytes);
-  return launch(lanes_kernel<Accumulator, FixedLanes, Job>,
-                {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
-                 job.may_overlap},
-                stream, job);
+  const Grid grid = {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
+                     job.may_overlap};
+  if (FixedLanes == 1 && bytes > 0) {
+    // Each thread comes back to the lines of its lists, and more threads would push those out.
+    constexpr int resident_threads = 768;
+    if (const auto status =
+            favour_cache(lanes_kernel<Accumulator, FixedLanes, Job>, grid, resident_threads))
+      return status;
+  }
+  return launch(lanes_kernel<Accumulator, FixedLanes, Job>, grid, stream, job);
 }
 
 template <class Accumulator, int MostThreads = most_block_threads, class Job>

@@ -11,6 +11,7 @@ using namespace spgemm;
 
 constexpr int block_threads = 256;
 constexpr int blocks_per_processor = 4;
+constexpr int wide_block_threads = 1024;
 /// A row with more entries than this for each of its lanes is left to a block.
 constexpr int long_row_steps = 48;
 
@@ -83,27 +84,6 @@ __device__ __forceinline__ Amount* shared_amounts() {
   return amounts;
 }
 
-template <class Crew, class Ordinal, class Offset>
-__device__ __forceinline__ RowReach<Ordinal> reach_of(const Crew& crew,
-                                                      const SurveyJob<Ordinal, Offset>& job,
-                                                      Index begin, Index end) {
-  constexpr int ahead = 4;
-  RowReach<Ordinal> reach;
-  for (Index first = begin + crew.rank; first < end; first += ahead * crew.size) {
-    Ordinal columns[ahead];
-#pragma unroll
-    for (int i = 0; i < ahead; ++i) {
-      columns[i] = first + i * crew.size < end ? __ldg(job.A.columns + first + i * crew.size) : 0;
-    }
-#pragma unroll
-    for (int i = 0; i < ahead; ++i) {
-      if (first + i * crew.size < end) reach.add(job.B, columns[i]);
-    }
-  }
-  return {crew.sum(reach.products), crew.least(larger<Ordinal>(reach.lowest, 0)),
-          -crew.least(-reach.highest)};
-}
-
 template <class Ordinal, class Offset>
 __global__ void __launch_bounds__(block_threads, blocks_per_processor)
     survey_kernel(const SurveyJob<Ordinal, Offset> job, int lanes, SpgemmCounters* counters,
@@ -112,8 +92,11 @@ __global__ void __launch_bounds__(block_threads, blocks_per_processor)
   const Index threads = Index{gridDim.x} * blockDim.x;
   if (job.inspects_b) {
     RowTally found;
-#pragma unroll 8
-    for (Index i = global_thread(); i < job.B.entries; i += threads) job.inspect_entry(i, found);
+    constexpr int each = 8;
+    for (Index first = each * (global_thread() - threadIdx.x) + threadIdx.x; first < job.B.entries;
+         first += each * threads) {
+      job.template inspect_entries<each>(first, block_threads, found);
+    }
 #pragma unroll 2
     for (Index i = global_thread(); i < job.B.rows; i += threads) job.inspect_row(i, found);
     tallies.add(findings_bin, found);
@@ -136,7 +119,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_processor)
 }
 
 template <class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(wide_block_threads)
     survey_long_rows_kernel(const SurveyJob<Ordinal, Offset> job, SpgemmCounters* counters,
                             const Ordinal* queue) {
   __shared__ Index exchange[warp_lanes];
@@ -153,7 +136,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// A block's rows of one bin stay together, and a warp's in order, so neighbours still share B.
 template <class Ordinal>
-__global__ void __launch_bounds__(1024)
+__global__ void __launch_bounds__(wide_block_threads)
     order_kernel(const std::uint8_t* bins, Index rows, const __grid_constant__ BinStarts starts,
                  SpgemmCounters* counters, Ordinal* order) {
   __shared__ int counts[bin_count];
@@ -218,14 +201,15 @@ cudaError_t survey(cudaStream_t stream, const SurveyJob<Ordinal, Offset>& job, i
   }
   const Index most_long_rows = job.A.entries / (long_row_steps * lanes);
   return launch(survey_long_rows_kernel<Ordinal, Offset>,
-                {resident(most_long_rows * block_threads, processors), block_threads}, stream, job,
-                counters, queue);
+                {resident(most_long_rows * wide_block_threads, processors), wide_block_threads},
+                stream, job, counters, queue);
 }
 
 template <class Ordinal>
 cudaError_t order_rows(cudaStream_t stream, const std::uint8_t* bins, Index rows,
                        const BinStarts& starts, SpgemmCounters* counters, Ordinal* order) {
-  return launch(order_kernel<Ordinal>, {rows, 1024}, stream, bins, rows, starts, counters, order);
+  return launch(order_kernel<Ordinal>, {rows, wide_block_threads}, stream, bins, rows, starts,
+                counters, order);
 }
 
 cudaError_t tally_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes, Index rows,

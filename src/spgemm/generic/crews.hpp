@@ -106,7 +106,7 @@ struct TeamCrew {
   }
 
   static QUINTET_FUNCTION void set_bits(std::uint32_t& word, std::uint32_t bits) {
-    Kokkos::atomic_or(&word, bits);
+    if ((*static_cast<volatile std::uint32_t*>(&word) & bits) == 0) Kokkos::atomic_or(&word, bits);
   }
 
   template <class Scalar>

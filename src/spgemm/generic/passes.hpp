@@ -3,50 +3,16 @@
 
 #include "backends/common/spgemm/survey.hpp"
 #include "core/parallel.hpp"
+#include "spgemm/generic/survey.hpp"
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {
 
-inline constexpr const char* survey_label = "quintet::spgemm::survey";
 inline constexpr const char* order_label = "quintet::spgemm::order";
 inline constexpr const char* tally_label = "quintet::spgemm::tally";
 inline constexpr const char* scan_label = "quintet::spgemm::scan";
 
 namespace generic {
-
-/// The base of a functor that sums a struct.
-template <class Value>
-struct Summing {
-  using value_type = Value;
-
-  KOKKOS_FUNCTION void init(Value& value) const { value = Value(); }
-  KOKKOS_FUNCTION void join(Value& total, const Value& part) const { total += part; }
-};
-
-template <class Ordinal, class Offset>
-struct Inspect : Summing<Tallies<quantities, 1>> {
-  SurveyJob<Ordinal, Offset> job;
-
-  KOKKOS_FUNCTION void operator()(Index i, value_type& found) const {
-    if (i < job.B.entries) job.inspect_entry(i, found.bins[0]);
-    if (i < job.B.rows) job.inspect_row(i, found.bins[0]);
-  }
-};
-
-template <class Ordinal, class Offset>
-struct SurveyRow : Summing<Survey> {
-  SurveyJob<Ordinal, Offset> job;
-
-  KOKKOS_FUNCTION void operator()(Index row, Survey& survey) const {
-    const RowSpan span = span_of(job.A, job.first_row + row);
-    RowReach<Ordinal> reach;
-    for (Index entry = span.begin; entry < span.end; ++entry)
-      reach.add(job.B, job.A.columns[entry]);
-    RowTally tally;
-    const int bin = job.file(row, span, reach, tally);
-    survey.bins[bin].add(tally);
-  }
-};
 
 template <class Ordinal>
 struct RowsBefore {
@@ -96,20 +62,17 @@ struct Passes {
   static constexpr Index scratch_bytes = is_host<Exec> ? 1 << 20 : 40 << 10;
 
   const Exec& exec;
+  std::byte* memory;  // of own_bytes
 
-  static Index own_bytes(Index /*rows*/) { return 0; }
+  static Index own_bytes(Index rows) { return is_host<Exec> ? 0 : survey_bytes(rows); }
   Machine machine() const {
-    return {Backend::generic, !is_host<Exec>, exec.concurrency(), scratch_bytes};
+    return {Backend::generic, !is_host<Exec>, exec.concurrency(), scratch_bytes, 4 * scratch_bytes};
   }
 
   template <class Ordinal, class Offset>
-  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* /*queue*/) const {
-    Survey found = sum(survey_label, job.rows, SurveyRow<Ordinal, Offset>{{}, job});
-    if (job.inspects_b) {
-      const Index count = larger(job.B.rows, job.B.entries);
-      found.bins[findings_bin].add(
-          sum(survey_label, count, Inspect<Ordinal, Offset>{{}, job}).bins[0]);
-    }
+  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* queue) const {
+    Survey found = survey_rows(exec, job, memory, queue);
+    if (job.inspects_b) found.bins[findings_bin].add(inspect(exec, job));
     return found;
   }
 
@@ -121,21 +84,12 @@ struct Passes {
   }
 
   Sizes tally_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
-    return sum(tally_label, rows, TallySize{{}, bins, sizes});
+    return sum(exec, tally_label, rows, TallySize{{}, bins, sizes});
   }
 
   void scan_sizes(const int* sizes, Index rows, Index first, const AnyOffsets& offsets) const {
     Kokkos::parallel_scan(scan_label, Range<Exec>(exec, 0, rows + 1),
                           ScanSize{sizes, first, offsets});
-  }
-
- private:
-  template <class Functor>
-  auto sum(const char* label, Index count, const Functor& functor) const {
-    typename Functor::value_type total;
-    Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), functor, total);
-    wait_for(exec, label);
-    return total;
   }
 };
 

@@ -1,5 +1,7 @@
 #include "spgemm/model/decision.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <quintet/error.hpp>
 
 #include "spgemm/model/shapes.hpp"
@@ -17,13 +19,10 @@ std::optional<Launch> predicted(const Problem& problem, Pass pass, const Group& 
   return launch;
 }
 
-[[noreturn]] void refuse(Problem problem, Pass pass, const Group& group) {
-  const auto limit = std::exchange(problem.workspace_limit, std::nullopt);
-  const auto table = make_launch(
-      problem, Pass::count, group,
-      {SpgemmAlgorithm::global_hash, 1, problem.machine.is_gpu ? Walk::by_rows : Walk::evenly});
-  if (limit && (table || pass == Pass::fill)) {
-    throw OutOfMemoryError("workspace_limit is ", *limit,
+/// global_hash takes any row that the workspace limit and its own allow.
+[[noreturn]] void refuse(const Problem& problem, const Group& group) {
+  if (problem.workspace_limit && std::min(group.products.most, problem.B.cols) <= most_hashed) {
+    throw OutOfMemoryError("workspace_limit is ", *problem.workspace_limit,
                            " bytes, which is too little for a row of ", group.products.most,
                            " products over ", problem.B.cols, " columns");
   }
@@ -32,20 +31,22 @@ std::optional<Launch> predicted(const Problem& problem, Pass pass, const Group& 
 }
 
 Launch best_launch(const Problem& problem, Pass pass, const Group& group) {
-  std::optional<Launch> best;
-  const std::function consider = [&](const Choice& choice) {
-    const auto launch = predicted(problem, pass, group, choice);
-    if (launch && (!best || launch->seconds < best->seconds)) best = launch;
-  };
-  if (problem.algorithm != SpgemmAlgorithm::automatic) {
-    for_each_choice(problem, group, problem.algorithm, consider);
-    if (best) return *best;
-  }
+  Launches all;
+  if (problem.algorithm != SpgemmAlgorithm::automatic)
+    all = launches_for(problem, pass, group, problem.algorithm);
+  const bool is_forced = !all.empty();
   for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
-    for_each_choice(problem, group, algorithm, consider);
+    // global_hash is the last, and is slower than any other that can take the rows.
+    if (is_forced || (algorithm == SpgemmAlgorithm::global_hash && !all.empty())) break;
+    const Launches more = launches_for(problem, pass, group, algorithm);
+    all.insert(all.end(), more.begin(), more.end());
   }
-  if (!best) refuse(problem, pass, group);
-  return *best;
+  if (all.empty()) refuse(problem, group);
+  return *std::min_element(all.begin(), all.end(), is_faster);
+}
+
+double overhead_of(const Problem& problem, Pass pass, const Launch& launch) {
+  return model::launch_overhead(*problem.profile, kernel_of(problem, pass, launch));
 }
 
 /// `launch`, with the rows of the next smaller bin too.
@@ -53,27 +54,44 @@ std::optional<Launch> extended(const Problem& problem, Pass pass, const Launch& 
                                const Group& bin) {
   Group both = launch.group;
   both.add(bin);
-  const Shape& shape = launch.shape;
-  auto joined = predicted(problem, pass, both, {shape.algorithm, shape.threads, shape.walk});
+
+  auto joined = predicted(problem, pass, both, choice_of(launch.shape));
   if (joined) joined->first_place = launch.first_place;
   return joined;
 }
 
 }  // namespace
 
+Launches launches_for(const Problem& problem, Pass pass, const Group& group,
+                      SpgemmAlgorithm algorithm) {
+  Launches all;
+  for_each_choice(problem, pass, group, algorithm, [&](const Choice& choice) {
+    if (const auto launch = predicted(problem, pass, group, choice)) all.push_back(*launch);
+  });
+  return all;
+}
+
 Launches choose_launches(const Problem& problem, Pass pass, const Bins& bins) {
   Launches launches;
   Index place = 0;
   for (auto bin = bins.rbegin(); bin != bins.rend(); place += bin->rows, ++bin) {
     if (bin->rows == 0) continue;
-    Launch own = best_launch(problem, pass, *bin);
-    own.first_place = place;
     // A bin that the forced accumulator can take must not join another's launch.
     const bool may_join =
-        !launches.empty() && (own.shape.algorithm != problem.algorithm ||
+        !launches.empty() && (problem.algorithm == SpgemmAlgorithm::automatic ||
                               launches.back().shape.algorithm == problem.algorithm);
     const auto joined = may_join ? extended(problem, pass, launches.back(), *bin) : std::nullopt;
-    if (joined && joined->seconds <= launches.back().seconds + own.seconds) {
+    const double added = joined ? joined->seconds - launches.back().seconds : HUGE_VAL;
+    // No launch of its own could beat that, which spares small bins the search.
+    if (joined && added <= overhead_of(problem, pass, *joined)) {
+      launches.back() = *joined;
+      continue;
+    }
+    Launch own = best_launch(problem, pass, *bin);
+    own.first_place = place;
+    // Tuned launches overlap, which hides much of a small one's time.
+    if (joined &&
+        added <= own.seconds * (problem.machine.is_tuned() && own.shape.parts == 1 ? 0.5 : 1)) {
       launches.back() = *joined;
     } else {
       launches.push_back(own);

@@ -13,8 +13,14 @@ using enum SpgemmAlgorithm;
 
 std::string describe(const Shape& shape) {
   std::string text = concat(shape.threads, shape.threads == 1 ? " thread" : " threads", " a row");
+  if (shape.parts > 1)
+    return concat(shape.parts, " parts a row, of ", shape.threads, " threads each");
   if (shape.algorithm == reg_spgemm) text += concat(", ", shape.heads, " lists a thread");
-  if (shape.algorithm == bitmap) text += concat(", ", 32 * shape.words, " columns at a time");
+  if (shape.algorithm == bitmap) {
+    const bool is_dense = shape.threads == 1 && shape.capacity > 0;
+    text += concat(", ", is_dense ? shape.capacity : 32 * shape.words,
+                   is_dense ? " dense sums" : " columns at a time");
+  }
   if (shape.algorithm == reg_hash || shape.algorithm == global_hash) {
     text += concat(", ", shape.capacity, " slots");
   }

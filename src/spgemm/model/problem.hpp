@@ -21,6 +21,7 @@ struct Group {
   Amount products;
   Amount spread;
   Amount entries;  // of C, once they are counted
+  Index followers = 0;
 
   void add(const Group& other) {
     rows += other.rows;
@@ -28,9 +29,12 @@ struct Group {
     products.add(other.products);
     spread.add(other.spread);
     entries.add(other.entries);
+    followers += other.followers;
   }
 
   double mean(const Amount& amount) const { return model::real(amount.sum) / model::real(rows); }
+  /// 0 for a stencil, and 1 for random columns.
+  double scatter() const { return 1 - mean({followers}); }
 };
 
 using Bins = std::array<Group, bin_count>;
@@ -45,8 +49,9 @@ inline Group total_of(const Bins& bins) {
 struct Machine {
   Backend backend = Backend::generic;
   bool is_gpu = false;
-  Index concurrency = 1;    // the threads that it runs at once
-  Index scratch_bytes = 0;  // near a processor, for one block or host thread
+  Index concurrency = 1;              // the threads that it runs at once
+  Index scratch_bytes = 0;            // near a processor, for one block or host thread
+  Index processor_scratch_bytes = 0;  // for all blocks on one
 
   bool is_tuned() const { return backend == Backend::tuned; }
 };
@@ -66,6 +71,14 @@ struct Problem {
   bool is_inspected = false;
   bool is_sorted = false;  // strictly, in every row of B
   Band band = {};
+  Index longest_list = 0;
+
+  /// B's longest row over its mean.
+  double skew() const {
+    return B.entries == 0
+               ? 1
+               : model::real(longest_list) * model::real(B.rows) / model::real(B.entries);
+  }
 
   /// Half of a limit is for the arrays of a batch's rows, and a quarter for each pass's tables.
   std::optional<Index> share_of_limit(int parts) const {
@@ -86,9 +99,15 @@ struct Launch {
   double seconds = 0;
 
   Index table_bytes() const { return crews * shape.table_bytes; }
+  int stages(Pass pass) const {
+    return shape.parts == 1 ? 1
+                            : 1 + static_cast<int>(pass == Pass::fill ? Stage::add : Stage::count);
+  }
 };
 
 using Launches = std::vector<Launch>;
+
+inline bool is_faster(const Launch& a, const Launch& b) { return a.seconds < b.seconds; }
 
 inline Index table_bytes_of(const Launches& launches) {
   Index most = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "backends/common/spgemm/bitmap.hpp"
+#include "backends/common/spgemm/dense.hpp"
 #include "backends/common/spgemm/hash.hpp"
 #include "backends/common/spgemm/merge.hpp"
 
@@ -14,13 +15,27 @@ using enum SpgemmAlgorithm;
 
 constexpr int warp_threads = 32;
 constexpr int lane_block_threads = 128;
+constexpr int split_threads = 256;
 constexpr Index vector_bytes = 16;
 /// Every window walks all of a row's products.
 constexpr Index most_windows = 256;
-/// Slots are numbered in 32 bits.
-constexpr Index most_hashed = Index{1} << 30;
 
 Index aligned(Index bytes) { return round_up(bytes, vector_bytes); }
+
+/// For the tables that are in use at once, which with no limit stay small beside C.
+Index spare_bytes_of(const Problem& problem, const Group& group) {
+  constexpr Index base_bytes = Index{6} << 20;
+  constexpr Index column_bytes = 24;
+  const Index result_bytes = group.entries.sum * (problem.types.ordinal + problem.types.scalar);
+  const Index columns = std::min(problem.B.cols, problem.B.entries);
+  return problem.tables_limit().value_or(base_bytes + column_bytes * columns + result_bytes / 4);
+}
+
+/// With no limit, a row gets its table however large that is.
+Index tables_allowed(const Problem& problem, const Group& group, Index table_bytes) {
+  return larger<Index>(spare_bytes_of(problem, group) / table_bytes,
+                       problem.workspace_limit ? 0 : 1);
+}
 
 /// Sets the sizes of one Shape. Each step returns whether the rows are within its limits.
 class Sizer {
@@ -31,6 +46,7 @@ class Sizer {
         machine_(problem.machine),
         group_(group),
         is_count_(pass == Pass::count),
+        home_(choice.home),
         scalar_(is_count_ ? 0 : problem.types.scalar),
         ordinal_(problem.types.ordinal) {}
 
@@ -67,14 +83,19 @@ class Sizer {
       shape.threads = warp_threads;
     }
     if (shape.algorithm == reg_spgemm && lists <= few_heads) shape.heads = few_heads;
-    if (shape.algorithm == reg_spgemm && lists == 5 && machine_.is_tuned()) shape.heads = 5;
+
     return true;
   }
 
   bool size_merge() {
     if (shape.algorithm == reg_spgemm) {
       if (machine_.is_tuned() && !is_count_) {
-        shape.table_bytes = round_up((buffered_entries + 1) * (ordinal_ + scalar_), 8);
+        // More would take the cache that the lists need.
+        constexpr Index most_buffered_bytes = 204;
+        const Index most_buffered = most_buffered_bytes / (ordinal_ + scalar_);
+        const Index rounds = larger(ceil_div(group_.entries.most, most_buffered), Index{1});
+        shape.capacity = ceil_div(group_.entries.most, rounds) | 1;
+        shape.table_bytes = round_up(shape.capacity * (ordinal_ + scalar_), 8);
       }
       return std::min(group_.products.most, problem_.B.cols) <= largest<int>;
     }
@@ -105,6 +126,8 @@ class Sizer {
 
   /// The bitmap takes what it needs first. Sums that do not fit beside it are added up in C.
   bool size_bitmap() {
+    if (home_ == Home::workspace) return size_split_bitmap();
+    if (home_ == Home::scratch && !machine_.is_gpu) return size_dense();
     const Index word_bytes = is_count_ ? 4 : 8;
     const Index available = room() / crews_in_warp() - shape.list_bytes - 16 * vector_bytes;
     const Index wanted = larger(ceil_div(most_span(problem_, group_), word_bits), Index{1});
@@ -112,13 +135,34 @@ class Sizer {
     if (windows > most_windows) return false;
     shape.words = static_cast<int>(ceil_div(wanted, windows));
     const Index sum_bytes = larger(scalar_, ordinal_);  // the columns pass through there too
-    if (machine_.is_gpu && !is_count_) {
+    if (machine_.is_gpu && !is_count_ && home_ == Home::scratch) {
       const Index fitting = (available - shape.words * word_bytes) / sum_bytes;
       shape.capacity = std::clamp(fitting, Index{0}, group_.entries.most);
-      if (std::getenv("LAB_DIRECT")) shape.capacity = 0;
     }
     return lay_out(Index{4} * shape.words, shape.capacity * sum_bytes,
                    is_count_ ? 0 : Index{4} * shape.words);
+  }
+
+  bool size_dense() {
+    const Index span = most_span(problem_, group_);
+    if (span > most_hashed) return false;
+    shape.capacity = power_of_two_from(span);
+    const Index sorter_bytes = is_count_ ? 0 : BitSorter::bytes_for(shape.capacity);
+    shape.words = static_cast<int>(sorter_bytes / 4);
+    // Other operands than a plan's own may find a column for every place.
+    lay_out(shape.capacity * problem_.types.offset, shape.capacity * scalar_,
+            is_count_ ? 0 : sorter_bytes + shape.capacity * ordinal_);
+    return shape.table_bytes <= spare_bytes_of(problem_, group_);
+  }
+
+  /// One window takes all columns, and a part some of the row's lists.
+  bool size_split_bitmap() {
+    constexpr Index most_parts = 1024;
+    const Index wanted = group_.products.most / (Index{shape.threads} * thread_items);
+    shape.parts = static_cast<int>(std::min({wanted, group_.lists.most, most_parts}));
+    if (shape.parts < 2 || problem_.B.cols > most_hashed) return false;
+    shape.words = static_cast<int>(ceil_div(problem_.B.cols, word_bits));
+    return lay_out(Index{4} * shape.words, 0, is_count_ ? 0 : Index{4} * shape.words);
   }
 
   bool lay_out(Index key_bytes, Index value_bytes, Index spare_bytes) {
@@ -129,7 +173,8 @@ class Sizer {
     // The crews of a warp start in different banks.
     const Index skew = crews_in_warp() > 1 ? aligned(Index{4} * shape.threads) : 0;
     shape.table_bytes = bytes + skew - shape.list_bytes;
-    return shape.algorithm == global_hash || (bytes + skew) * crews_in_warp() <= room();
+    return shape.algorithm == global_hash || shape.parts > 1 ||
+           (bytes + skew) * crews_in_warp() <= room();
   }
 
   bool size_block() {
@@ -154,6 +199,7 @@ class Sizer {
   const Machine& machine_;
   const Group& group_;
   bool is_count_;
+  Home home_;
   Index scalar_;
   Index ordinal_;
 };
@@ -177,30 +223,28 @@ bool suits(const Problem& problem, Pass pass, const Group& group, const Choice& 
   return false;
 }
 
-/// The tables that may be in use at once, which with no limit stay small beside C.
-Index tables_allowed(const Problem& problem, const Group& group, Index table_bytes) {
-  if (const auto limit = problem.tables_limit()) return *limit / table_bytes;
-  constexpr Index base_bytes = Index{8} << 20;
-  constexpr Index column_bytes = 24;
-  const Index result_bytes = group.entries.sum * (problem.types.ordinal + problem.types.scalar);
-  const Index columns = std::min(problem.B.cols, problem.B.entries);
-  return larger((base_bytes + column_bytes * columns + result_bytes / 4) / table_bytes, Index{1});
+double span_for(const Problem& problem, double spread) {
+  const Band& band = problem.band;
+  return std::min(spread * band.slope + model::real(band.below) + model::real(band.above) + 2,
+                  model::real(problem.B.cols));
 }
 
 }  // namespace
 
 double mean_span(const Problem& problem, const Group& group) {
-  const Band& band = problem.band;
-  return std::min(
-      group.mean(group.spread) * band.slope + model::real(band.below) + model::real(band.above) + 2,
-      model::real(problem.B.cols));
+  return span_for(problem, group.mean(group.spread));
 }
 
 Index most_span(const Problem& problem, const Group& group) {
-  const double span = mean_span(
-      problem,
-      {.rows = 1, .lists = {}, .products = {}, .spread = {group.spread.most}, .entries = {}});
+  const double span = span_for(problem, model::real(group.spread.most));
   return span < model::real(problem.B.cols) ? static_cast<Index>(span) + 1 : problem.B.cols;
+}
+
+Choice choice_of(const Shape& shape) {
+  const Home home = shape.parts > 1       ? Home::workspace
+                    : shape.capacity == 0 ? Home::result
+                                          : Home::scratch;
+  return {shape.algorithm, shape.threads, shape.walk, home};
 }
 
 std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group& group,
@@ -209,6 +253,11 @@ std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group
   if (!suits(problem, pass, group, choice) || !sizer.size()) return std::nullopt;
   Launch launch = {group, sizer.shape};
   const Machine& machine = problem.machine;
+  if (launch.shape.parts > 1) {
+    launch.crews = group.rows;
+    if (launch.crews > tables_allowed(problem, group, launch.shape.table_bytes))
+      return std::nullopt;
+  }
   if (machine.is_gpu && choice.algorithm != global_hash) return launch;
   launch.crews = std::min(group.rows, larger(machine.concurrency / launch.shape.threads, Index{1}));
   if (const Index bytes = launch.shape.table_bytes; bytes > 0) {
@@ -217,30 +266,50 @@ std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group
   return launch.crews > 0 ? std::optional(launch) : std::nullopt;
 }
 
-void for_each_choice(const Problem& problem, const Group& group, SpgemmAlgorithm algorithm,
+void for_each_choice(const Problem& problem, Pass pass, const Group& group,
+                     SpgemmAlgorithm algorithm,
                      const std::function<void(const Choice&)>& consider) {
   const Machine& machine = problem.machine;
+  if (!machine.is_gpu && algorithm == bitmap) consider({algorithm, 1, Walk::evenly, Home::result});
   if (!machine.is_gpu || algorithm == reg_spgemm || algorithm == reg_merge ||
       algorithm == smem_spgemm) {
     return consider({algorithm});
   }
-  const int fewest = machine.is_tuned() ? (algorithm == global_hash ? 64 : 4) : warp_threads;
+  const int fewest =
+      machine.is_tuned() ? (algorithm == global_hash ? 64 : loads_ahead) : warp_threads;
   const int most = machine.is_tuned() ? 1024 : 256;
-  const auto crew_for = [&](double threads) {
-    return static_cast<int>(
-        power_of_two_from(std::clamp<Index>(std::lround(threads), fewest, most)));
+  // Every choice costs the host time on every call, so the ranges are only as wide as those of the
+  // winners that were measured.
+  const auto consider_crews = [&](double least, double greatest, Walk walk,
+                                  Home home = Home::scratch) {
+    const auto crew_for = [&](double threads) {
+      return static_cast<int>(
+          power_of_two_from(std::clamp<Index>(std::lround(threads), fewest, most)));
+    };
+    for (int threads = crew_for(least); threads <= crew_for(greatest); threads *= 2) {
+      consider({algorithm, threads, walk, home});
+    }
   };
   const double products = group.mean(group.products);
-  for (int threads = crew_for(products / 64); threads <= crew_for(products / 2); threads *= 2) {
-    consider({algorithm, threads});
-  }
-  if (algorithm == reg_sort) return;
   const double list_length = products / std::max(group.mean(group.lists), 1.0);
-  for (int threads = crew_for(list_length / 4); threads <= crew_for(list_length); threads *= 2) {
-    consider({algorithm, threads, Walk::by_rows});
+  if (algorithm == reg_sort) {
+    // The crew whose registers just hold the longest row.
+    const double holding = model::real(group.products.most) / thread_items;
+    for (const Walk walk : {Walk::evenly, Walk::by_rows}) {
+      consider_crews(pass == Pass::fill ? holding : holding / 2, holding, walk);
+    }
+    return;
   }
-  consider({algorithm, larger(fewest, warp_threads), Walk::by_rows});
-  consider({algorithm, larger(fewest, warp_threads), Walk::alone});
+  consider_crews(products / 32, products / 4, Walk::evenly);
+  consider_crews(list_length / (pass == Pass::fill ? 4 : 8), std::max(1.3 * list_length, 16.0),
+                 Walk::by_rows);
+  if (problem.is_deterministic) {
+    consider_crews(warp_threads, warp_threads, problem.is_sorted ? Walk::by_rows : Walk::alone);
+  }
+  if (algorithm != bitmap) return;
+  if (pass == Pass::fill && products >= warp_threads)
+    consider_crews(products / 8, products / 4, Walk::evenly, Home::result);
+  consider({algorithm, split_threads, Walk::evenly, Home::workspace});
 }
 
 }  // namespace quintet::detail::spgemm

@@ -7,12 +7,25 @@
 
 namespace quintet::detail::spgemm {
 
+/// Slots are numbered in 32 bits.
+inline constexpr Index most_hashed = Index{1} << 30;
+
+/// Where a bitmap and its sums are.
+enum class Home {
+  scratch,    // both, if the sums fit; on a CPU there is a sum for each column
+  result,     // the sums are added up in C
+  workspace,  // as well as that, the bitmap is there, so that several crews can share a row
+};
+
 /// What is chosen. The rest of a Shape follows from it and the rows.
 struct Choice {
   SpgemmAlgorithm algorithm;
   int threads = 1;  // a merge takes the fewest that can hold its lists
   Walk walk = Walk::evenly;
+  Home home = Home::scratch;
 };
+
+Choice choice_of(const Shape& shape);
 
 /// The columns that a row may span, on average and at most.
 double mean_span(const Problem& problem, const Group& group);
@@ -23,7 +36,7 @@ std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group
                                   const Choice& choice);
 
 /// Calls `consider` with each of the algorithm's choices that may suit the rows.
-void for_each_choice(const Problem& problem, const Group& group, SpgemmAlgorithm algorithm,
-                     const std::function<void(const Choice&)>& consider);
+void for_each_choice(const Problem& problem, Pass pass, const Group& group,
+                     SpgemmAlgorithm algorithm, const std::function<void(const Choice&)>& consider);
 
 }  // namespace quintet::detail::spgemm

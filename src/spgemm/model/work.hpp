@@ -5,6 +5,9 @@
 
 namespace quintet::detail::spgemm {
 
+/// The name of its costs in a profile.
+std::string_view kernel_of(const Problem& problem, Pass pass, const Launch& launch);
+
 model::Work count_work(const Problem& problem, Pass pass, const Launch& launch);
 
 /// Of the survey, the scan and the waits for both.

@@ -1,0 +1,111 @@
+// bitmap on a CPU, whose thread can afford a sum for each column that a row may span. Products then
+// need one walk, and only the distinct columns pass through the bitmap.
+#pragma once
+
+#include <bit>
+#include <utility>
+
+#include "backends/common/spgemm/walk.hpp"
+
+namespace quintet::detail::spgemm {
+
+/// Orders distinct numbers below a power of two. A second level skips the empty words.
+class BitSorter {
+ public:
+  using Word = std::uint64_t;
+  static constexpr Index bits = 64;
+
+  static Index bytes_for(Index range) {
+    return (ceil_div(range, bits) + ceil_div(range, bits * bits)) * Index{sizeof(Word)};
+  }
+
+  /// The memory is clear, and is left so.
+  BitSorter(Word* memory, Index range) : words_(memory), summary_(memory + ceil_div(range, bits)) {}
+
+  void add(Word number) {
+    words_[number / bits] |= Word{1} << number % bits;
+    summary_[number / bits / bits] |= Word{1} << number / bits % bits;
+    greatest_ = larger(greatest_, number);
+  }
+
+  template <class Take>
+  void drain(const Take& take) {
+    for (Word top = 0; top <= greatest_ / bits / bits; ++top) {
+      if (summary_[top] == 0) continue;
+      for (Word used = std::exchange(summary_[top], 0); used != 0; used &= used - 1) {
+        const Word word = top * bits + std::countr_zero(used);
+        for (Word left = std::exchange(words_[word], 0); left != 0; left &= left - 1) {
+          take(word * bits + std::countr_zero(left));
+        }
+      }
+    }
+  }
+
+ private:
+  Word* words_;
+  Word* summary_;
+  Word greatest_ = 0;
+};
+
+/// A column's place is its remainder by the capacity. The keys say which row last came there, and
+/// the spare memory has the sorter's bits and then the row's columns.
+struct DenseAccumulator {
+  static constexpr bool needs_clear_table = true;
+
+  template <class Crew, class Scalar, class Ordinal, class Offset>
+  int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+                 const Row<Scalar, Ordinal, Offset>& row,
+                 const Scratch<Scalar, Ordinal>& scratch) const {
+    const Index capacity = job.shape.capacity;
+    const auto mask = static_cast<Ordinal>(capacity - 1);
+    auto* stamps = scratch.template keys<Offset>();
+    const Offset stamp = row.begin + 1;
+    const auto is_new = [=](Ordinal column) {
+      return std::exchange(stamps[column & mask], stamp) != stamp;
+    };
+    const auto for_each_product = [&](const auto& visit) {
+      walk_numbered(crew, job.factors, row, nullptr, Walk::evenly,
+                    [&](Ordinal column, Scalar value, auto /*number*/) { visit(column, value); });
+    };
+    Index count = 0;
+    if constexpr (!has_values<Scalar>) {
+      for_each_product([&](Ordinal column, NoValue /*value*/) { count += is_new(column) ? 1 : 0; });
+    } else {
+      Scalar* sums = scratch.values();
+      if (job.writes_columns) {
+        auto* found = reinterpret_cast<Ordinal*>(scratch.template spare<std::byte>() +
+                                                 BitSorter::bytes_for(capacity));
+        for_each_product([&](Ordinal column, Scalar value) {
+          sums[column & mask] += value;
+          if (is_new(column)) found[count++] = column;
+        });
+        count = sort(found, smaller<Index>(count, row.size), scratch, row.columns);
+      } else {
+        for_each_product([&](Ordinal column, Scalar value) { sums[column & mask] += value; });
+        count = row.size;
+      }
+      for (Index entry = 0; entry < count; ++entry) {
+        row.values[entry] = std::exchange(sums[row.columns[entry] & mask], Scalar(0));
+      }
+    }
+    return static_cast<int>(count);
+  }
+
+ private:
+  template <class Scalar, class Ordinal>
+  static Index sort(const Ordinal* found, Index count, const Scratch<Scalar, Ordinal>& scratch,
+                    Ordinal* sorted) {
+    const Index capacity = scratch.shape.capacity;
+    Ordinal lowest = largest<Ordinal>;
+    for (Index i = 0; i < count; ++i) lowest = smaller(lowest, found[i]);
+    BitSorter sorter(scratch.template spare<BitSorter::Word>(), capacity);
+    for (Index i = 0; i < count; ++i) sorter.add((found[i] - lowest) & (capacity - 1));
+    Index done = 0;
+    sorter.drain([&](BitSorter::Word distance) {
+      sorted[done++] = static_cast<Ordinal>(lowest + distance);
+    });
+    return done;
+  }
+};
+
+}  // namespace quintet::detail::spgemm
