@@ -9,6 +9,7 @@ add_library(quintet_plain_tests OBJECT
   io/writer_test.cpp
   model/files_test.cpp
   model/model_test.cpp
+  spgemm/choice_test.cpp
   spgemm/factors.cpp
   spgemm/results_test.cpp
   spgemm/targets.cpp
@@ -51,10 +52,10 @@ endforeach()
 # which a login node with no GPU cannot do.
 set(suites
   CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
-  ModelFiles SpgemmData SpgemmPlans SpgemmProperties SpgemmReference SpgemmResults
-  SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference SpmvResults
-  SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties
-  SptrsvReference SptrsvResults)
+  ModelFiles SpgemmChoices SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmReference
+  SpgemmResults SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference
+  SpmvResults SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress
+  SptrsvProperties SptrsvReference SptrsvResults)
 
 if(TARGET quintet_cuda)
   target_sources(quintet_tests PRIVATE spgemm/cuda_test.cpp spmv/cuda_test.cpp sptrsv/cuda_test.cpp)

@@ -70,7 +70,7 @@ void save(std::ostream& out, const DeviceProfile& profile);
 
 struct CalibrationOptions {
   /// The time to spend measuring. Inputs shrink or are left out to fit it.
-  double seconds = 40;
+  double seconds = 50;
   /// Called before each input with the share of the work that is done, and at the end with 1.
   std::function<void(double)> progress = nullptr;
 };

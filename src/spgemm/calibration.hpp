@@ -108,7 +108,8 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
 template <class Scalar, class Exec>
 std::vector<model::Experiment> experiments(const Exec& exec) {
   return model::list_experiments(
-      experiment_count, experiment_size, [&exec](int i, const model::Conditions& conditions) {
+      experiment_count, is_host<Exec> ? cpu_experiment_size : gpu_experiment_size,
+      [&exec](int i, const model::Conditions& conditions) {
         return run_experiment<Scalar>(exec, recipe_of(i, conditions.size), conditions);
       });
 }

@@ -10,9 +10,13 @@
 
 namespace quintet::detail::spgemm {
 
-double experiment_size(int experiment) {
-  return model::spread(experiment, 0.381966, 0x1p18, 0x1p26);
+double gpu_experiment_size(int experiment) {
+  // With this stride the short stencils, which are every eighth, come in all sizes too.
+  return model::spread(experiment, 0.302776, 0x1p18, 0x1p26);
 }
+
+// Far fewer rows keep a CPU busy, and its slower accumulators take 20 ns a product.
+double cpu_experiment_size(int experiment) { return gpu_experiment_size(experiment) / 16; }
 
 Recipe recipe_of(int experiment, double products) {
   constexpr std::array patterns = {Pattern::stencil, Pattern::window, Pattern::power_law,

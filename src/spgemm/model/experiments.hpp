@@ -26,7 +26,8 @@ struct Recipe {
 inline constexpr int experiment_count = 48;
 
 /// The products that an experiment would like.
-double experiment_size(int experiment);
+double gpu_experiment_size(int experiment);
+double cpu_experiment_size(int experiment);
 Recipe recipe_of(int experiment, double products);
 
 /// For a few of the bins, the launches on that bin alone that are not hopeless.

@@ -254,9 +254,12 @@ model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) 
   const double entry_bytes = problem.types.ordinal + (is_fill ? problem.types.scalar : 0);
   const double b_bytes = real(problem.B.entries) * entry_bytes;
   const double read_bytes = real(group.products.sum) * entry_bytes;
+  const double moved_bytes =
+      real(group.lists.sum + (is_fill ? group.entries.sum : 0)) * entry_bytes +
+      std::min(b_bytes, read_bytes);
   return {.kernel = kernel_of(problem, pass, launch),
-          .bytes = real(group.lists.sum + (is_fill ? group.entries.sum : 0)) * entry_bytes +
-                   std::min(b_bytes, read_bytes),
+          // A CPU is far from its bandwidth, so a fit could give these any cost, and choose by it.
+          .bytes = problem.machine.is_gpu ? moved_bytes : 0,
           .gathers = group.scatter() * (2 * real(group.lists.sum) + read_bytes / model::line_bytes),
           .gather_span =
               b_bytes * (group.mean(group.spread) + 1) / real(larger(problem.B.rows, Index{1})),

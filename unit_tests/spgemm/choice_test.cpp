@@ -1,0 +1,116 @@
+// The model's choices, and the kernels that only some profile would choose.
+#include "model/profile.hpp"
+#include "spgemm/factors.hpp"
+#include "spgemm/model/decision.hpp"
+
+namespace quintet::test {
+namespace {
+
+using namespace detail::spgemm;
+using detail::Index;
+using enum SpgemmAlgorithm;
+
+DeviceProfile shipped(bool is_gpu) {
+  return detail::model::derive_profile(
+      {.name = "a device", .is_gpu = is_gpu, .processors = is_gpu ? 132 : 8});
+}
+
+/// Rows that are all alike.
+struct Rows {
+  Index count;
+  Index lists;
+  Index entries;
+  Index span;
+  bool is_stencil;
+
+  Launch filling(bool is_gpu, bool is_sorted = true) const {
+    const DeviceProfile profile = shipped(is_gpu);
+    const Index cols = std::max(count, span);
+    const detail::MatrixSize size = {cols, cols, cols * lists};
+    const Problem problem = {
+        .A = size,
+        .B = size,
+        .types = {8, 4, 4},
+        .machine = is_gpu ? Machine{Backend::tuned, true, 270'336, 227 << 10, 228 << 10}
+                          : Machine{Backend::generic, false, 8, 1 << 20, 4 << 20},
+        .profile = &profile,
+        .algorithm = automatic,
+        .is_deterministic = false,
+        .workspace_limit = std::nullopt,
+        .is_sorted = is_sorted,
+        .band = {.slope = 1, .below = span / 4, .above = span / 4},
+        .longest_list = lists};
+    const auto each = [&](Index amount) { return Amount{count * amount, amount}; };
+    Bins bins;
+    bins[0] = {count,          each(lists),   each(lists * lists),
+               each(span / 2), each(entries), is_stencil ? count : 0};
+    return choose_launches(problem, Pass::fill, bins).front();
+  }
+};
+
+constexpr Rows five_points = {4'000'000, 5, 13, 8000, true};
+constexpr Rows elements = {100'000, 81, 375, 13'000, true};
+constexpr Rows few_and_long = {4, 3000, 90'000, 100'000, false};
+
+TEST(SpgemmChoices, ShortRowsAreMergedByOneThreadIfTheyAreSorted) {
+  for (const bool is_gpu : {true, false}) {
+    const Shape shape = five_points.filling(is_gpu).shape;
+    EXPECT_EQ(shape.algorithm, reg_spgemm) << is_gpu;
+    EXPECT_EQ(shape.threads, 1);
+    EXPECT_NE(five_points.filling(is_gpu, false).shape.algorithm, reg_spgemm);
+  }
+}
+
+TEST(SpgemmChoices, ProductsThatMostlyCombineGoIntoATable) {
+  const SpgemmAlgorithm on_gpu = elements.filling(true).shape.algorithm;
+  EXPECT_TRUE(on_gpu == bitmap || on_gpu == reg_hash) << to_string(on_gpu);
+  EXPECT_EQ(elements.filling(false).shape.algorithm, bitmap);
+}
+
+TEST(SpgemmChoices, AFewLongRowsAreCutIntoPartsOnAGpu) {
+  EXPECT_GT(few_and_long.filling(true).shape.parts, 1);
+  EXPECT_EQ(few_and_long.filling(false).shape.parts, 1);
+}
+
+constexpr double penalty_seconds = 1;
+
+/// In which every other kernel of the same backend and pass is hopeless.
+DeviceProfile favouring(DeviceProfile profile, const std::string& kernel) {
+  const std::string rivals = kernel.substr(0, kernel.find('_'));
+  for (auto& [name, costs] : profile.kernels) {
+    if (name != kernel && name.starts_with(rivals)) costs.start_seconds = 2 * penalty_seconds;
+  }
+  return profile;
+}
+
+QUINTET_SUITE_ON(SpgemmKernels, product_targets());
+
+TEST_P(SpgemmKernels, EachCanBeChosenAndAgreesWithTheReference) {
+  const ProductTarget& target = GetParam();
+  const DeviceProfile profile = shipped(target.is_gpu);
+  std::map<std::string, int> uses;
+  for (const Factors& real : {even_factors(300, 4, 5, 300), even_factors(70, 40, 9, 500),
+                              even_factors(3, 300, 70, 5000)}) {
+    const Factors factors = target.typed(real);
+    const auto expected = reference::spgemm(factors.A, factors.B);
+    for (const auto& [kernel, costs] : profile.kernels) {
+      if (!kernel.starts_with("spgemm/") || kernel.ends_with("analysis")) continue;
+      const SpgemmOptions options = {
+          .algorithm = kernel.ends_with("far_hash") ? global_hash : automatic,
+          .backend = kernel.starts_with("spgemm/tuned") ? Backend::tuned : Backend::generic,
+          .profile = favouring(profile, kernel)};
+      if (std::count(target.backends.begin(), target.backends.end(), options.backend) == 0)
+        continue;
+      for (const Route route : {Route::plan, Route::updated_plan}) {
+        const auto [C, report] = target.multiply(factors, options, route);
+        EXPECT_EQ(expected.first_difference(C, target.epsilon), "") << kernel;
+        uses[kernel] += report.unplanned_seconds < penalty_seconds ? 1 : 0;
+      }
+    }
+  }
+  EXPECT_GE(uses.size(), 14U);
+  for (const auto& [kernel, count] : uses) EXPECT_GT(count, 0) << kernel;
+}
+
+}  // namespace
+}  // namespace quintet::test
