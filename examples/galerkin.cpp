@@ -24,7 +24,7 @@ quintet::HostMatrix interpolation(std::int64_t fine) {
 
 /// As a time step or a Newton step would.
 void change_values(const Exec& exec, const Matrix& A) {
-  const Vector values = A.values();
+  const Vector& values = A.values();
   Kokkos::parallel_for(
       "change", Kokkos::RangePolicy<Exec>(exec, 0, A.nnz()),
       KOKKOS_LAMBDA(int k) { values(k) *= 1 + 0.125 * (k % 5); });

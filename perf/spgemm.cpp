@@ -15,7 +15,7 @@ Implementation one_shot(const std::string& name, const SpgemmOptions& given, boo
             SpgemmOptions options = given;
             keep_report(SpgemmPlan(exec, problem.A, problem.B, options).report());
             if (is_warm) options.workspace = Workspace();
-            const auto call = [=] {
+            auto call = [=] {
               const auto pooled = [&](std::int64_t entries) {
                 return pooled_result(problem, entries);
               };

@@ -58,8 +58,8 @@ Arrays factor_like(const Matrix& factor) {
 /// The pattern of A * B, analysed for products whose values change. Movable, not copyable.
 ///
 /// The plan holds neither matrix: each call takes both, with the patterns that it was built for.
-/// Their sizes are checked. Other patterns of those sizes give meaningless values, but no write out
-/// of bounds. A plan serves one call at a time.
+/// Their sizes are checked. Other patterns of those sizes give a meaningless C, whose columns may
+/// be out of range, but no write out of bounds. A plan serves one call at a time.
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpgemmPlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -136,10 +136,10 @@ SpgemmPlan(const Exec&, const MatrixA&, const MatrixB&, const SpgemmOptions& = {
 /// One product, into the matrix that `allocate(nnz)` returns: for callers with a memory pool.
 template <ExecutionSpace Exec, SparseMatrix MatrixA, SparseMatrix MatrixB,
           std::invocable<std::int64_t> Allocate>
-auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, const Allocate& allocate,
+auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& allocate,
             const SpgemmOptions& options = {}) {
   using namespace detail;
-  using Result = std::remove_cvref_t<std::invoke_result_t<const Allocate&, std::int64_t>>;
+  using Result = std::remove_cvref_t<std::invoke_result_t<Allocate, std::int64_t>>;
   using Scalar = ScalarOf<MatrixA>;
   using Ordinal = CanonicalIndex<OrdinalOf<MatrixA>>;
   const auto a = canonical_matrix<Exec>(A);
@@ -147,7 +147,8 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, const Allocate
   std::optional<Result> C;
   const std::function result_for = [&](Index entries) {
     require_indexable<Ordinal, OffsetOf<Result>>(a.pattern.rows, b.pattern.cols, entries);
-    return canonical_result<Exec, Scalar, Ordinal, true>(C.emplace(allocate(entries)));
+    return canonical_result<Exec, Scalar, Ordinal, true>(
+        C.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
   };
   spgemm_once(exec, a, b, result_for, options);
   return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called

@@ -29,6 +29,7 @@ void print_bins(std::ostream& text, const std::vector<RowBin>& bins) {
 }
 
 void print_ranking(std::ostream& text, const std::vector<Prediction>& ranking) {
+  if (ranking.empty()) return;
   constexpr int column = 13;
   std::size_t longest_name = 0;
   for (const Prediction& one : ranking) longest_name = std::max(longest_name, one.candidate.size());

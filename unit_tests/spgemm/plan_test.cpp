@@ -44,8 +44,12 @@ TYPED_TEST(SpgemmPlans, RefusesFactorsThatDoNotFitTogether) {
   const auto T = transpose(exec, A);
   EXPECT_TRUE(throws<ArgumentError>([&] { spgemm(exec, A, T, {.workspace_limit = 100}); },
                                     {"workspace_limit is 100", "65536"}));
-  EXPECT_TRUE(throws<ShapeError>([&] { spgemm(exec, A, T, [&](Size /*entries*/) { return T; }); },
-                                 {"the result is 2 x 2 with 4", "is 3 x 2"}));
+  EXPECT_TRUE(throws<ShapeError>(
+      [&] {
+        spgemm(
+            exec, A, T, [&](Size /*entries*/) -> auto& { return T; });
+      },
+      {"the result is 2 x 2 with 4", "is 3 x 2"}));
 }
 
 TYPED_TEST(SpgemmPlans, NamesTheFactorThatIsMalformed) {
@@ -142,7 +146,8 @@ TYPED_TEST(SpgemmPlans, RepeatedCallsAllocateNothing) {
     const auto C = spgemm(exec, A, A, options);
     const ToolEvents events;
     spgemm(
-        exec, A, A, [&](Size /*entries*/) { return C; }, options);
+        exec, A, A, [pool = C](Size /*entries*/) mutable { return std::exchange(pool, {}); },
+        options);
     plan.fill(exec, A, A, C);
     plan.multiply(exec, A, A, C);
     EXPECT_EQ(events.allocations, std::vector<std::string>{}) << name_of(options);
@@ -163,6 +168,33 @@ TYPED_TEST(SpgemmPlans, TheWorkspaceKeepsWithinItsLimit) {
       spgemm(exec, A, B, options);
       EXPECT_LE(workspace.bytes(), limit) << name_of(options);
     }
+  }
+}
+
+TYPED_TEST(SpgemmPlans, ARowTooLongForTheLimitNamesOneThatIsEnough) {
+  const auto& exec = this->instance;
+  const Factors factors = even_factors(1, 100, 1000, 1'000'000'000);
+  const auto A = to_device<double>(exec, factors.A);
+  const auto B = to_device<double>(exec, factors.B);
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const auto multiply = [&](std::size_t limit) {
+      return spgemm(exec, A, B, {.backend = backend, .workspace_limit = limit});
+    };
+    // The two passes name their needs in turn.
+    std::size_t limit = 1 << 16;
+    for (const char* pass : {"is enough to count", "is enough to fill"}) {
+      try {
+        multiply(limit);
+        ADD_FAILURE() << limit << " was not refused";
+      } catch (const OutOfMemoryError& error) {
+        const std::string message = error.what();
+        EXPECT_NE(message.find(pass), std::string::npos) << message;
+        limit = std::stoull(message.substr(message.find(';') + 1));
+      }
+    }
+    EXPECT_EQ(
+        reference::spgemm(factors.A, factors.B).first_difference(to_host(exec, multiply(limit))),
+        "");
   }
 }
 

@@ -40,7 +40,7 @@ struct SortAccumulator {
       if constexpr (has_values<Scalar>) {
         if (!starts_run) continue;
         Scalar sum = values[smaller<Key>(key & number_mask, capacity - 1)];
-        while (++at < count && (key = keys[at]) >> number_bits == column) {
+        for (++at; at < count && (key = keys[at]) >> number_bits == column; ++at) {
           sum += values[smaller<Key>(key & number_mask, capacity - 1)];
         }
         job.store(row, entry, static_cast<Ordinal>(column), sum);

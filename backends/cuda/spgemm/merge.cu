@@ -24,7 +24,9 @@ struct BufferedMerge {
       const int mine = lane_id() >> lane_bits;
       auto* sums =
           reinterpret_cast<Scalar*>(scratch.table - mine * static_cast<int>(job.shape.table_bytes));
-      auto* columns = reinterpret_cast<Ordinal*>(sums + slots);
+      // An odd number of floats would leave 64-bit columns unaligned.
+      constexpr bool is_padded = sizeof(Scalar) < sizeof(Ordinal);
+      auto* columns = reinterpret_cast<Ordinal*>(sums + slots + (is_padded ? slots % 2 : 0));
       const Index start = row.size == 0 ? 0 : row.values - job.values;
       const float per_slot = __frcp_rn(static_cast<float>(capacity));
       for (int done = 0; crew.any(done < row.size); done += capacity) {

@@ -84,7 +84,7 @@ struct SurveyOnGpu {
     for (int i = 0; i < quantities; ++i) {
       Amount& total = copies[turn % copy_count].bins[bin].of[i];
       if (tally.of[i].sum != 0) Kokkos::atomic_add(&total.sum, tally.of[i].sum);
-      if (tally.of[i].most != 0) Kokkos::atomic_max(&total.most, tally.of[i].most);
+      if (tally.of[i].most != 0) Kokkos::atomic_fetch_max(&total.most, tally.of[i].most);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <quintet/error.hpp>
+#include <utility>
 
 #include "spgemm/model/shapes.hpp"
 #include "spgemm/model/work.hpp"
@@ -20,11 +21,18 @@ std::optional<Launch> predicted(const Problem& problem, Pass pass, const Group& 
 }
 
 /// global_hash takes any row that the workspace limit and its own allow.
-[[noreturn]] void refuse(const Problem& problem, const Group& group) {
-  if (problem.workspace_limit && std::min(group.products.most, problem.B.cols) <= most_hashed) {
-    throw OutOfMemoryError("workspace_limit is ", *problem.workspace_limit,
+[[noreturn]] void refuse(Problem problem, Pass pass, const Group& group) {
+  const auto limit = std::exchange(problem.workspace_limit, std::nullopt);
+  const Launches unlimited = launches_for(problem, pass, group, SpgemmAlgorithm::global_hash);
+  if (limit && !unlimited.empty()) {
+    Index least_bytes = largest<Index>;
+    for (const Launch& launch : unlimited)
+      least_bytes = smaller(least_bytes, launch.shape.table_bytes);
+    throw OutOfMemoryError("workspace_limit is ", *limit,
                            " bytes, which is too little for a row of ", group.products.most,
-                           " products over ", problem.B.cols, " columns");
+                           " products over ", problem.B.cols, " columns; ",
+                           Problem::limit_for_tables(least_bytes), " is enough to ",
+                           pass == Pass::count ? "count" : "fill", " it");
   }
   throw OverflowError("a row has ", group.products.most, " products over ", problem.B.cols,
                       " columns, but one of the two must be at most 2^30");
@@ -41,7 +49,7 @@ Launch best_launch(const Problem& problem, Pass pass, const Group& group) {
     const Launches more = launches_for(problem, pass, group, algorithm);
     all.insert(all.end(), more.begin(), more.end());
   }
-  if (all.empty()) refuse(problem, group);
+  if (all.empty()) refuse(problem, pass, group);
   return *std::min_element(all.begin(), all.end(), is_faster);
 }
 

@@ -80,14 +80,16 @@ struct Problem {
                : model::real(longest_list) * model::real(B.rows) / model::real(B.entries);
   }
 
+  static constexpr Index piece_alignment = 256;
+
   /// Half of a limit is for the arrays of a batch's rows, and a quarter for each pass's tables.
   std::optional<Index> share_of_limit(int parts) const {
-    constexpr Index piece_alignment = 256;
     if (!workspace_limit) return std::nullopt;
     return *workspace_limit / parts / piece_alignment * piece_alignment;
   }
   std::optional<Index> rows_limit() const { return share_of_limit(2); }
   std::optional<Index> tables_limit() const { return share_of_limit(4); }
+  static Index limit_for_tables(Index bytes) { return 4 * round_up(bytes, piece_alignment); }
 };
 
 /// The order holds the bins from the last to the first, so that the longest rows start first.
