@@ -173,7 +173,7 @@ TYPED_TEST(SpgemmPlans, TheWorkspaceKeepsWithinItsLimit) {
 
 TYPED_TEST(SpgemmPlans, ARowTooLongForTheLimitNamesOneThatIsEnough) {
   const auto& exec = this->instance;
-  const Factors factors = even_factors(1, 100, 1000, 1'000'000'000);
+  const Factors factors = even_factors(1, 1100, 100, 2'000'000'000);
   const auto A = to_device<double>(exec, factors.A);
   const auto B = to_device<double>(exec, factors.B);
   for (const Backend backend : backends_of<TypeParam>()) {
