@@ -35,6 +35,21 @@ ExpectedProduct spgemm_in(const HostMatrix& A, const HostMatrix& B) {
   return expected;
 }
 
+/// Keeps sums for B's occupied columns alone, as there may be no memory for one a column.
+ExpectedProduct spgemm_of_wide(const HostMatrix& A, const HostMatrix& B) {
+  std::vector<std::int64_t> occupied = B.columns;
+  std::sort(occupied.begin(), occupied.end());
+  HostMatrix narrow = B;
+  narrow.cols = B.nnz();
+  for (std::int64_t& col : narrow.columns) {
+    col = std::lower_bound(occupied.begin(), occupied.end(), col) - occupied.begin();
+  }
+  ExpectedProduct expected = spgemm(A, narrow);
+  expected.C.cols = B.cols;
+  for (std::int64_t& col : expected.C.columns) col = occupied[col];
+  return expected;
+}
+
 }  // namespace
 
 std::string ExpectedProduct::first_difference(const HostMatrix& actual, double epsilon) const {
@@ -63,6 +78,7 @@ std::string ExpectedProduct::first_difference(const HostMatrix& actual, double e
 }
 
 ExpectedProduct spgemm(const HostMatrix& A, const HostMatrix& B) {
+  if (B.cols > B.nnz()) return spgemm_of_wide(A, B);
   if (A.values.is_complex || B.values.is_complex) return spgemm_in<Complex>(A, B);
   return spgemm_in<double>(A, B);
 }

@@ -35,6 +35,14 @@ TEST(SpgemmReference, MultipliesByHandAndKeepsWhatCancels) {
   }
 }
 
+TEST(SpgemmReference, NeedsNoMemoryForEmptyColumns) {
+  constexpr Size last = Size{1} << 60;
+  const auto expected =
+      reference::spgemm(matrix_of(2, {0, 2}, {1, 0}, {2, 1}),
+                        matrix_of(last + 1, {0, 2, 4}, {last, 7, 9, last}, {2, 4, 5, 3}));
+  EXPECT_EQ(expected.C, matrix_of(last + 1, {0, 3}, {7, 9, last}, {4, 10, 8}));
+}
+
 TEST(SpgemmReference, TransposesByHand) {
   EXPECT_EQ(reference::transposed(matrix_of(3, {0, 3, 4}, {2, 0, 2, 0}, {1, 2, 3, 4})),
             matrix_of(2, {0, 2, 2, 4}, {0, 1, 0, 0}, {2, 4, 1, 3}));
