@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
       "--benchmark_filter=^(copy|sp).*/"
       "(quintet|quintet_generic|quintet_own_workspace|cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_"
       "kernels.*|device)$";
-  std::string min_time = "--benchmark_min_time=0.05";
+  std::string min_time = "--benchmark_min_time=0.03";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
   int count = static_cast<int>(words.size());

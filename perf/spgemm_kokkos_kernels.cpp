@@ -5,13 +5,15 @@
 
 #include "spgemm.hpp"
 
-// Older versions have the functions only there.
-namespace KokkosSparse {  // NOLINT(readability-identifier-naming)
-using namespace Experimental;
-}
-
 namespace quintet::perf {
 namespace {
+
+// Where the two phases take arrays. Those that take matrices allocate C.
+#if KOKKOSKERNELS_VERSION >= 40600
+namespace phases = KokkosSparse;
+#else
+namespace phases = KokkosSparse::Experimental;
+#endif
 
 template <class Scalar>
 class KokkosKernelsProduct {
@@ -23,16 +25,16 @@ class KokkosKernelsProduct {
     const auto& A = problem_.A;
     const auto& B = problem_.B;
     handle_.create_spgemm_handle(algorithm_);
-    KokkosSparse::spgemm_symbolic(&handle_, rows_, inner_, cols_, A.row_offsets(), A.columns(),
-                                  false, B.row_offsets(), B.columns(), false, offsets_);
+    phases::spgemm_symbolic(&handle_, rows_, inner_, cols_, A.row_offsets(), A.columns(), false,
+                            B.row_offsets(), B.columns(), false, offsets_);
     const auto& C = pooled_result(problem_, handle_.get_spgemm_handle()->get_c_nnz());
     *problem_.C = {C.cols(), offsets_, C.columns(), C.values()};
 
     auto columns = problem_.C->columns();
     auto values = problem_.C->values();
-    KokkosSparse::spgemm_numeric(&handle_, rows_, inner_, cols_, A.row_offsets(), A.columns(),
-                                 A.values(), false, B.row_offsets(), B.columns(), B.values(), false,
-                                 offsets_, columns, values);
+    phases::spgemm_numeric(&handle_, rows_, inner_, cols_, A.row_offsets(), A.columns(), A.values(),
+                           false, B.row_offsets(), B.columns(), B.values(), false, offsets_,
+                           columns, values);
   }
 
  private:
