@@ -26,7 +26,7 @@ cudaError_t accumulate_by_hash(cudaStream_t stream,
     return launch_on_crews<spgemm::HashAccumulator>(stream, job);
   }
   // It waits for the launch before, which may be using the same tables.
-  const auto bytes = static_cast<std::size_t>(exchange_bytes + shape.list_bytes);
+  const std::size_t bytes = exchange_bytes + shape.list_bytes;
   return launch(global_hash_kernel<spgemm::Job<Scalar, Ordinal, Offset>>,
                 {job.crews * shape.threads, shape.threads, bytes}, stream, job);
 }
