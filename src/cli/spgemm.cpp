@@ -27,7 +27,7 @@ HostMatrix multiply(const SpgemmArguments& arguments, SpgemmOptions options,
       detail::seconds_per_call(exec, batch_seconds, [&] { plan.multiply(exec, A, B, C); });
   const double run_seconds = detail::seconds_per_call(exec, batch_seconds, [&] {
     spgemm(
-        exec, A, B, [&](std::int64_t /*entries*/) -> auto& { return C; }, options);
+        exec, A, B, [&](std::int64_t /*entries*/) { return C; }, options);
   });
 
   const Report& report = result.report.emplace(plan.report());

@@ -44,12 +44,8 @@ TYPED_TEST(SpgemmPlans, RefusesFactorsThatDoNotFitTogether) {
   const auto T = transpose(exec, A);
   EXPECT_TRUE(throws<ArgumentError>([&] { spgemm(exec, A, T, {.workspace_limit = 100}); },
                                     {"workspace_limit is 100", "65536"}));
-  EXPECT_TRUE(throws<ShapeError>(
-      [&] {
-        spgemm(
-            exec, A, T, [&](Size /*entries*/) -> auto& { return T; });
-      },
-      {"the result is 2 x 2 with 4", "is 3 x 2"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { spgemm(exec, A, T, [&](Size /*entries*/) { return T; }); },
+                                 {"the result is 2 x 2 with 4", "is 3 x 2"}));
 }
 
 TYPED_TEST(SpgemmPlans, NamesTheFactorThatIsMalformed) {

@@ -2,12 +2,19 @@
 // need one walk, and only the distinct columns pass through the bitmap.
 #pragma once
 
-#include <bit>
-#include <utility>
+#include <type_traits>
 
 #include "backends/common/spgemm/walk.hpp"
 
 namespace quintet::detail::spgemm {
+
+/// std::exchange. The walks are compiled for a GPU too, and so then is all that they call.
+template <class T>
+QUINTET_FUNCTION T replace(T& held, std::type_identity_t<T> next) {
+  const T old = held;
+  held = next;
+  return old;
+}
 
 /// Orders distinct numbers below a power of two. A second level skips the empty words.
 class BitSorter {
@@ -15,33 +22,42 @@ class BitSorter {
   using Word = std::uint64_t;
   static constexpr Index bits = 64;
 
-  static Index bytes_for(Index range) {
+  QUINTET_FUNCTION static Index bytes_for(Index range) {
     return (ceil_div(range, bits) + ceil_div(range, bits * bits)) * Index{sizeof(Word)};
   }
 
   /// The memory is clear, and is left so.
-  BitSorter(Word* memory, Index range) : words_(memory), summary_(memory + ceil_div(range, bits)) {}
+  QUINTET_FUNCTION BitSorter(Word* memory, Index range)
+      : words_(memory), summary_(memory + ceil_div(range, bits)) {}
 
-  void add(Word number) {
+  QUINTET_FUNCTION void add(Word number) {
     words_[number / bits] |= Word{1} << number % bits;
     summary_[number / bits / bits] |= Word{1} << number / bits % bits;
     greatest_ = larger(greatest_, number);
   }
 
   template <class Take>
-  void drain(const Take& take) {
+  QUINTET_FUNCTION void drain(const Take& take) {
     for (Word top = 0; top <= greatest_ / bits / bits; ++top) {
       if (summary_[top] == 0) continue;
-      for (Word used = std::exchange(summary_[top], 0); used != 0; used &= used - 1) {
-        const Word word = top * bits + std::countr_zero(used);
-        for (Word left = std::exchange(words_[word], 0); left != 0; left &= left - 1) {
-          take(word * bits + std::countr_zero(left));
+      for (Word used = replace(summary_[top], 0); used != 0; used &= used - 1) {
+        const Word word = top * bits + lowest_bit(used);
+        for (Word left = replace(words_[word], 0); left != 0; left &= left - 1) {
+          take(word * bits + lowest_bit(left));
         }
       }
     }
   }
 
  private:
+  QUINTET_FUNCTION static int lowest_bit(Word word) {
+#ifdef QUINTET_DEVICE_PASS
+    return static_cast<int>(__ffsll(static_cast<long long>(word))) - 1;
+#else
+    return __builtin_ctzll(word);
+#endif
+  }
+
   Word* words_;
   Word* summary_;
   Word greatest_ = 0;
@@ -53,15 +69,15 @@ struct DenseAccumulator {
   static constexpr bool needs_clear_table = true;
 
   template <class Crew, class Scalar, class Ordinal, class Offset>
-  int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
-                 const Row<Scalar, Ordinal, Offset>& row,
-                 const Scratch<Scalar, Ordinal>& scratch) const {
+  QUINTET_FUNCTION int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+                                  const Row<Scalar, Ordinal, Offset>& row,
+                                  const Scratch<Scalar, Ordinal>& scratch) const {
     const Index capacity = job.shape.capacity;
     const auto mask = static_cast<Ordinal>(capacity - 1);
     auto* stamps = scratch.template keys<Offset>();
     const Offset stamp = row.begin + 1;
     const auto is_new = [=](Ordinal column) {
-      return std::exchange(stamps[column & mask], stamp) != stamp;
+      return replace(stamps[column & mask], stamp) != stamp;
     };
     const auto for_each_product = [&](const auto& visit) {
       walk_numbered(crew, job.factors, row, nullptr, Walk::evenly,
@@ -85,7 +101,7 @@ struct DenseAccumulator {
         count = row.size;
       }
       for (Index entry = 0; entry < count; ++entry) {
-        row.values[entry] = std::exchange(sums[row.columns[entry] & mask], Scalar(0));
+        row.values[entry] = replace(sums[row.columns[entry] & mask], Scalar(0));
       }
     }
     return static_cast<int>(count);
@@ -93,8 +109,8 @@ struct DenseAccumulator {
 
  private:
   template <class Scalar, class Ordinal>
-  static Index sort(const Ordinal* found, Index count, const Scratch<Scalar, Ordinal>& scratch,
-                    Ordinal* sorted) {
+  QUINTET_FUNCTION static Index sort(const Ordinal* found, Index count,
+                                     const Scratch<Scalar, Ordinal>& scratch, Ordinal* sorted) {
     const Index capacity = scratch.shape.capacity;
     Ordinal lowest = largest<Ordinal>;
     for (Index i = 0; i < count; ++i) lowest = smaller(lowest, found[i]);
