@@ -25,6 +25,9 @@ struct RowsBefore {
 
 template <class Ordinal>
 struct PlaceRow : Summing<RowsBefore<Ordinal>> {
+  // Kokkos's CUDA scan clears and then copies its value with no barrier between, a word a thread.
+  static_assert(sizeof(RowsBefore<Ordinal>) <= 32 * sizeof(int), "one warp must copy it all");
+
   const std::uint8_t* bins;
   BinStarts starts;
   Ordinal* order;
