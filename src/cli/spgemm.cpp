@@ -21,7 +21,7 @@ HostMatrix multiply(const SpgemmArguments& arguments, SpgemmOptions options,
   const auto B = &host_B == &host_A ? A : to_device<Scalar>(exec, host_B);
 
   const Workspace workspace = options.workspace.emplace();
-  const auto C = spgemm<std::int64_t>(exec, A, B, options);
+  auto C = spgemm<std::int64_t>(exec, A, B, options);
   const SpgemmPlan plan(exec, A, B, options);
   const double values_seconds =
       detail::seconds_per_call(exec, batch_seconds, [&] { plan.multiply(exec, A, B, C); });

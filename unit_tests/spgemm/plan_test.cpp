@@ -41,7 +41,7 @@ TYPED_TEST(SpgemmPlans, RefusesFactorsThatDoNotFitTogether) {
   const auto A = this->small_matrix();
   EXPECT_TRUE(throws<ShapeError>([&] { spgemm(exec, A, A); }, {"A is 2 x 3 and B is 2 x 3"}));
   EXPECT_TRUE(throws<ShapeError>([&] { SpgemmPlan(exec, A, A); }, {"a column for each row of B"}));
-  const auto T = transpose(exec, A);
+  auto T = transpose(exec, A);
   EXPECT_TRUE(throws<ArgumentError>([&] { spgemm(exec, A, T, {.workspace_limit = 100}); },
                                     {"workspace_limit is 100", "65536"}));
   EXPECT_TRUE(throws<ShapeError>([&] { spgemm(exec, A, T, [&](Size /*entries*/) { return T; }); },
