@@ -1,4 +1,7 @@
 // The model's choices, and the kernels that only some profile would choose.
+#include <algorithm>
+#include <map>
+
 #include "model/profile.hpp"
 #include "spgemm/factors.hpp"
 #include "spgemm/model/decision.hpp"

@@ -1,4 +1,5 @@
 // Every target and configuration against the sequential reference.
+#include <algorithm>
 #include <quintet/error.hpp>
 
 #include "reference/inputs.hpp"
