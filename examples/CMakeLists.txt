@@ -17,6 +17,10 @@ add_executable(galerkin galerkin.cpp)
 target_link_libraries(galerkin PRIVATE quintet::quintet)
 add_test(NAME example_galerkin COMMAND galerkin)
 
+add_executable(shortest_paths shortest_paths.cpp)
+target_link_libraries(shortest_paths PRIVATE quintet::quintet)
+add_test(NAME example_shortest_paths COMMAND shortest_paths)
+
 if(TARGET quintet::kokkos_kernels)
   add_executable(pcg pcg.cpp)
   target_link_libraries(pcg PRIVATE quintet::quintet quintet::kokkos_kernels)

@@ -1,8 +1,8 @@
 find_package(benchmark CONFIG REQUIRED)
 
 add_executable(quintet_perf
-  copy.cpp harness.cpp inputs.cpp main.cpp model_summary.cpp operation.cpp pcg.cpp
-  spgemm.cpp spgemm_summary.cpp spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
+  bfs.cpp copy.cpp harness.cpp inputs.cpp main.cpp model_summary.cpp operation.cpp pcg.cpp
+  spgemm.cpp spgemm_summary.cpp spmspv.cpp spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
 target_link_libraries(quintet_perf PRIVATE quintet::quintet quintet_inputs benchmark::benchmark)
 quintet_enable_warnings(quintet_perf)
 
@@ -19,10 +19,19 @@ if(TARGET quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
 endif()
 
+find_library(QUINTET_GRAPHBLAS_LIBRARY graphblas)
+find_path(QUINTET_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
+if(QUINTET_GRAPHBLAS_LIBRARY AND QUINTET_GRAPHBLAS_INCLUDE AND NOT TARGET quintet_cuda)
+  target_sources(quintet_perf PRIVATE graphblas.cpp)
+  target_include_directories(quintet_perf SYSTEM PRIVATE "${QUINTET_GRAPHBLAS_INCLUDE}")
+  target_link_libraries(quintet_perf PRIVATE "${QUINTET_GRAPHBLAS_LIBRARY}")
+  target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_GRAPHBLAS)
+endif()
+
 if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|pcg)" --benchmark_min_time=0.001)
+    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg)" --benchmark_min_time=0.001)
   set_tests_properties(perf_checks_every_result PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8" TIMEOUT 600)
 endif()

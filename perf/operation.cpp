@@ -15,12 +15,15 @@ using Complex = Kokkos::complex<double>;
 /// Benchmarks run input by input, so only one problem and one implementation are kept at a time.
 struct Loaded {
   std::string name;
+  bool is_stencil = false;
   HostMatrix A;
   HostArray in;
   Check check;
   std::variant<Problem<double>, Problem<Complex>> problem;
   std::string implementation;
   Call call;
+  std::function<std::string()> own_check;
+  int runs_a_call = 1;
 };
 
 std::unique_ptr<Loaded> loaded;
@@ -39,6 +42,7 @@ void pose(Loaded& input, const Operation& operation) {
   const HostMatrix& A = input.A;
   Problem<Scalar> problem = {
       &A, to_device<Scalar>(exec, A), {}, Kokkos::View<Scalar*>("out", A.rows)};
+  problem.is_stencil = input.is_stencil;
   if (operation.right_factor) {
     problem.B = to_device<Scalar>(exec, operation.right_factor(A));
     problem.C = std::make_shared<decltype(problem.B)>();
@@ -46,7 +50,7 @@ void pose(Loaded& input, const Operation& operation) {
   input.in =
       reference::random_array(problem.C ? problem.B.cols() : A.cols, 1, A.values.is_complex, 1);
   problem.in = Kokkos::subview(to_device<Scalar>(exec, input.in), Kokkos::ALL, 0);
-  input.check = operation.check_for(A, input.in);
+  if (operation.check_for) input.check = operation.check_for(A, input.in);
   input.problem = problem;
   records[input.name].matrix_bytes = bytes_of(problem.A);
 }
@@ -58,6 +62,7 @@ Loaded& load(const Operation& operation, const Input& input) {
   if (last_read.first != input.name) last_read = {input.name, input.load()};
   auto next = std::make_unique<Loaded>();
   next->name = name;
+  next->is_stencil = input.is_stencil();
   next->A = operation.adapt(last_read.second);
   (next->A.values.is_complex ? pose<Complex> : pose<double>)(*next, operation);
   records[name].input_entries = last_read.second.nnz();
@@ -92,7 +97,8 @@ void check(const Loaded& input) {
           input.call();
         }
         if (problem.C) apply_result(problem, records[input.name]);
-        const std::string difference = input.check(to_host(Exec(), problem.out));
+        const std::string difference =
+            input.check ? input.check(to_host(Exec(), problem.out)) : input.own_check();
         if (!difference.empty()) throw Error("wrong result: ", difference);
       },
       input.problem);
@@ -102,6 +108,7 @@ double time_run(benchmark::State& state, Loaded& current, const Implementation& 
   if (current.implementation != implementation.name + implementation.variant) {
     current.implementation.clear();
     current.call = nullptr;
+    current.own_check = nullptr;
     current.call = prepare(implementation, current);
     check(current);
     current.implementation = implementation.name + implementation.variant;
@@ -110,7 +117,7 @@ double time_run(benchmark::State& state, Loaded& current, const Implementation& 
     const Prediction& choice = own.at(implementation.name).ranking.front();
     state.SetLabel(detail::concat(choice.candidate, ", predicted ", choice.seconds * 1e6, " us"));
   }
-  return time_calls(state, current.call);
+  return time_calls(state, current.call) / current.runs_a_call;
 }
 
 }  // namespace
@@ -140,7 +147,15 @@ const Record& record_of(std::string_view operation, std::string_view input) {
   return records.at(detail::concat(operation, '/', input));
 }
 
-void keep_report(const Report& report) { records[loaded->name].reports[preparing] = report; }
+void keep_report(const Report& report, const std::string& suffix) {
+  records[loaded->name].reports[preparing + suffix] = report;
+}
+
+void keep_check(std::function<std::string()> difference) {
+  loaded->own_check = std::move(difference);
+}
+
+void keep_runs_a_call(int runs) { loaded->runs_a_call = runs; }
 
 void keep_workspace_bytes(std::size_t bytes) {
   records[loaded->name].workspace_bytes[preparing] = bytes;

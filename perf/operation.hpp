@@ -1,6 +1,7 @@
 // An operation on a matrix, and its implementations.
 #pragma once
 
+#include <any>
 #include <map>
 #include <memory>
 #include <quintet/matrix.hpp>
@@ -25,6 +26,17 @@ struct Problem {
   // A product of matrices leaves its result in C, and is checked by out = C * in.
   CsrMatrix<Scalar, Exec::memory_space> B = {};
   std::shared_ptr<CsrMatrix<Scalar, Exec::memory_space>> C = nullptr;
+  bool is_stencil = false;
+  std::shared_ptr<std::map<std::string, std::any>> shared =
+      std::make_shared<std::map<std::string, std::any>>();
+
+  /// What make() returned when any implementation first asked for `name`.
+  template <class Make>
+  const auto& once(const std::string& name, const Make& make) const {
+    std::any& kept = (*shared)[name];
+    if (!kept.has_value()) kept = make();
+    return std::any_cast<const decltype(make())&>(kept);
+  }
 };
 
 /// Each function does all of its library's preprocessing, and returns the call to be timed.
@@ -52,7 +64,7 @@ struct Operation {
   std::string name;
   /// From an input to the matrix that is worked on. It may throw NotApplicable.
   std::function<HostMatrix(HostMatrix)> adapt;
-  /// Its arguments outlive the result.
+  /// Its arguments outlive the result. Without it, each implementation calls keep_check.
   std::function<Check(const HostMatrix& A, const HostArray& in)> check_for;
   std::vector<Implementation> implementations;
   /// From A to B, for a product of matrices.
@@ -73,13 +85,23 @@ struct Record {
   // By implementation.
   std::map<std::string, Report> reports = {};  // of Quintet's plans
   std::map<std::string, std::size_t> workspace_bytes = {};
+
+  /// What the automatic choice's plan holds, for each byte of the matrix.
+  double held_share() const {
+    return static_cast<double>(reports.at("quintet").bytes_held) /
+           static_cast<double>(matrix_bytes);
+  }
 };
 
 const Record& record_of(std::string_view operation, std::string_view input);
 
 /// For the implementation that is being prepared.
-void keep_report(const Report& report);
+void keep_report(const Report& report, const std::string& suffix = "");
 void keep_workspace_bytes(std::size_t bytes);
+/// For one whose result is not in `out`. `difference` describes what is wrong with it.
+void keep_check(std::function<std::string()> difference);
+/// For one whose call runs the operation several times, whose mean is then its time.
+void keep_runs_a_call(int runs);
 
 /// Keeps the plan's report, and returns a call of run(plan).
 template <class Plan, class Run>

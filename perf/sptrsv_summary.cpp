@@ -5,13 +5,6 @@
 namespace quintet::perf {
 namespace {
 
-double feature(const Report& report, const std::string& name) {
-  for (const Feature& one : report.features) {
-    if (one.name == name) return one.value;
-  }
-  return missing;
-}
-
 void print_peers(std::ostream& out, const InputSet& set) {
   if (set.names.empty()) return;
   print_header(out,
@@ -39,8 +32,7 @@ void print_peers(std::ostream& out, const InputSet& set) {
     print_cell(out, generic.add(kokkos / ours_generic), 2);
     for (const double time : {plan, analysis}) print_cell(out, time, 0);
     print_cell(out, planning.add(plan / analysis), 2);
-    print_cell(
-        out, static_cast<double>(report.bytes_held) / static_cast<double>(record.matrix_bytes), 2);
+    print_cell(out, record.held_share(), 2);
     out << '\n';
   }
   out << "| **Geometric mean** | | | | | |";

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+#include <numeric>
 #include <quintet/error.hpp>
 #include <random>
 #include <sstream>
@@ -44,6 +46,41 @@ HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed
 
 HostArray random_array(std::int64_t rows, std::int64_t cols, bool is_complex, std::uint64_t seed) {
   return {rows, cols, random_values(rows * cols, is_complex, seed)};
+}
+
+HostSparseVector random_sparse_vector(std::int64_t length, std::int64_t size, bool is_complex,
+                                      std::uint64_t seed) {
+  HostSparseVector x = {length, {}, random_values(size, is_complex, seed)};
+  std::mt19937_64 engine(~seed);
+  for (std::int64_t i = 0; i < length && x.size() < size; ++i) {
+    const auto left = static_cast<std::uint64_t>(length - i);
+    if (static_cast<std::int64_t>(engine() % left) < size - x.size()) x.indices.push_back(i);
+  }
+  return x;
+}
+
+HostMatrix symmetrised(const HostMatrix& A) {
+  std::vector<std::int64_t> ends(A.rows + 1);
+  for (const std::int64_t column : A.columns) ++ends[column + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::int64_t> entering(A.columns.size());
+  for (std::int64_t row = 0; row < A.rows; ++row) {
+    for (std::int64_t k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      entering[ends[A.columns[k]]++] = row;
+    }
+  }
+  HostMatrix result = {A.rows, A.cols};
+  std::vector<std::int64_t> both;
+  for (std::int64_t row = 0; row < A.rows; ++row) {
+    both.clear();
+    std::merge(A.columns.begin() + A.row_offsets[row], A.columns.begin() + A.row_offsets[row + 1],
+               entering.begin() + (row == 0 ? 0 : ends[row - 1]), entering.begin() + ends[row],
+               std::back_inserter(both));
+    std::unique_copy(both.begin(), both.end(), std::back_inserter(result.columns));
+    result.row_offsets.push_back(result.nnz());
+  }
+  result.values.parts.assign(result.columns.size(), 1);
+  return result;
 }
 
 HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper) {

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <quintet/host_io.hpp>
+#include <quintet/host_vector.hpp>
 #include <string>
 #include <vector>
 
@@ -19,6 +19,13 @@ HostMatrix load_data_file(const std::filesystem::path& path);
 /// Seeded values in [-1, 1).
 HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed);
 HostArray random_array(std::int64_t rows, std::int64_t cols, bool is_complex, std::uint64_t seed);
+
+/// `size` distinct indices, drawn uniformly and sorted, with such values.
+HostSparseVector random_sparse_vector(std::int64_t length, std::int64_t size, bool is_complex,
+                                      std::uint64_t seed);
+
+/// The pattern of a square matrix with sorted rows plus its transpose, with values of 1.
+HostMatrix symmetrised(const HostMatrix& A);
 
 /// A square matrix with its diagonal entries replaced by one that outweighs the rest of its row,
 /// and with `keeps_upper` the rest of its column too. That one ends the row unless the upper

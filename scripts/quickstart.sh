@@ -55,4 +55,7 @@ show spmv gen:grid3d27:64 --check
 show spmv gen:rmat:18:16 --check
 show sptrsv gen:grid3d27:64 --lower --check
 show spgemm gen:rmat:13:8 --check
+printf '%s\n' '%%MatrixMarket matrix coordinate real general' '262144 1 2' '1 1 1' '1000 1 2' >"$build/x.mtx"
+show spmspv gen:rmat:18:16 "$build/x.mtx" --check
+show bfs gen:rmat:18:16 --check
 printf '\nNow try your own matrix: %s spmv A.mtx --check\n' "$build/bin/quintet"

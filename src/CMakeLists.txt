@@ -11,6 +11,9 @@ file(CONFIGURE OUTPUT generated/instances.hpp CONTENT "#pragma once\n@macros@" @
 # The shipped profiles are compiled in, so that no file has to be found at run time.
 file(READ ../profiles/h100.json gpu_profile)
 file(READ ../profiles/cpu.json cpu_profile)
+# Without their indentation, since a compiler need not take a string of more than 65,536 characters.
+string(REGEX REPLACE "\n +" "" gpu_profile "${gpu_profile}")
+string(REGEX REPLACE "\n +" "" cpu_profile "${cpu_profile}")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../profiles/h100.json ../profiles/cpu.json)
 configure_file(model/shipped_profiles.hpp.in generated/shipped_profiles.hpp @ONLY)
 
@@ -21,7 +24,11 @@ target_include_directories(quintet_internals INTERFACE
 
 # The part with no Kokkos in it, which a GPU build leaves to the plain host compiler.
 add_library(quintet_plain OBJECT
+  bfs/model/decision.cpp
+  bfs/model/work.cpp
+  bfs/options.cpp
   core/aliasing.cpp
+  core/graph_recipe.cpp
   core/options.cpp
   core/report.cpp
   core/workspace.cpp
@@ -48,6 +55,9 @@ add_library(quintet_plain OBJECT
   spgemm/model/shapes.cpp
   spgemm/model/work.cpp
   spgemm/options.cpp
+  spmspv/model/decision.cpp
+  spmspv/model/work.cpp
+  spmspv/options.cpp
   spmv/model/candidates.cpp
   spmv/model/choice.cpp
   spmv/model/decision.cpp
@@ -70,16 +80,24 @@ quintet_enable_warnings(quintet_plain)
 
 add_library(quintet
   $<TARGET_OBJECTS:quintet_plain>
+  bfs/graph.cpp
+  bfs/plan.cpp
+  bfs/searcher.cpp
   calibrate.cpp
   core/device.cpp
   core/sort.cpp
+  core/synthetic.cpp
+  core/tile_survey.cpp
+  core/tiling.cpp
   core/transpose.cpp
   core/transpose_plan.cpp
   core/validate.cpp
   spgemm/analysis.cpp
   spgemm/launches.cpp
   spgemm/product.cpp
-  spgemm/synthetic.cpp
+  spmspv/forms.cpp
+  spmspv/plan.cpp
+  spmspv/product.cpp
   spmv/analysis.cpp
   spmv/formats/column_panels.cpp
   spmv/formats/coo.cpp

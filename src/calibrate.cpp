@@ -2,9 +2,11 @@
 #include <quintet/config.hpp>
 #include <quintet/model.hpp>
 
+#include "bfs/calibration.hpp"
 #include "core/profiling.hpp"
 #include "instances.hpp"
 #include "spgemm/calibration.hpp"
+#include "spmspv/calibration.hpp"
 #include "spmv/calibration.hpp"
 #include "sptrsv/calibration.hpp"
 
@@ -27,7 +29,8 @@ Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
   return model::run_calibration(
       model::derive_profile(Device<Exec>::properties(exec)),
       model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
-                         spgemm::experiments<Scalar>(exec)}),
+                         spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
+                         bfs::experiments(exec)}),
       options);
 }
 

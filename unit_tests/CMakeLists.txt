@@ -3,6 +3,8 @@ find_package(Threads REQUIRED)
 
 # Tests with no Kokkos in them, which a GPU build leaves to the plain host compiler.
 add_library(quintet_plain_tests OBJECT
+  bfs/results_test.cpp
+  bfs/targets.cpp
   core/aliasing_test.cpp
   io/generators_test.cpp
   io/reader_test.cpp
@@ -13,6 +15,8 @@ add_library(quintet_plain_tests OBJECT
   spgemm/factors.cpp
   spgemm/results_test.cpp
   spgemm/targets.cpp
+  spmspv/results_test.cpp
+  spmspv/targets.cpp
   spmv/choice_test.cpp
   spmv/results_test.cpp
   spmv/targets.cpp
@@ -25,11 +29,15 @@ target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/in
 
 add_executable(quintet_tests
   $<TARGET_OBJECTS:quintet_plain_tests>
+  bfs/plan_test.cpp
+  bfs/target_instances.cpp
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
   spgemm/plan_test.cpp
   spgemm/target_instances.cpp
+  spmspv/plan_test.cpp
+  spmspv/target_instances.cpp
   spmv/model_test.cpp
   spmv/plan_test.cpp
   spmv/target_instances.cpp
@@ -51,9 +59,11 @@ endforeach()
 # One CTest test for each suite. Listing single cases would mean running the program at build time,
 # which a login node with no GPU cannot do.
 set(suites
+  BfsData BfsPlans BfsProperties BfsReference BfsResults
   CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
   ModelFiles SpgemmChoices SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmReference
-  SpgemmResults SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference
+  SpgemmResults SpmspvData SpmspvPlans SpmspvProperties SpmspvReference SpmspvResults
+  SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference
   SpmvResults SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress
   SptrsvProperties SptrsvReference SptrsvResults)
 
@@ -81,7 +91,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
   string(APPEND listed "${suite}.*:${suite}/*:")
 endforeach()
-set_tests_properties(IoData SpgemmData SpmvData SptrsvData PROPERTIES
+set_tests_properties(BfsData IoData SpgemmData SpmspvData SpmvData SptrsvData PROPERTIES
   LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
 if(Kokkos::OpenMP IN_LIST quintet_spaces)
   # A thread that waits must let the one that it waits for run.

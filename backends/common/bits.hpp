@@ -29,6 +29,21 @@ QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
 #endif
 }
 
+QUINTET_FUNCTION int lowest_one_64(std::uint64_t word) {
+#ifdef QUINTET_DEVICE_PASS
+  return static_cast<int>(__ffsll(static_cast<long long>(word))) - 1;
+#else
+  return __builtin_ctzll(word);
+#endif
+}
+
+/// A bitmap has a bit for each index, in words of this many.
+inline constexpr int word_bits = 32;
+
+QUINTET_FUNCTION Index words_for(Index bits) { return ceil_div(bits, word_bits); }
+QUINTET_FUNCTION Index word_of(Index i) { return i >> 5; }
+QUINTET_FUNCTION std::uint32_t bit_of(Index i) { return 1U << (i & (word_bits - 1)); }
+
 /// The least b for which 2^b is at least `count`.
 QUINTET_FUNCTION int bits_for(Index count) {
   if (count <= 1) return 0;

@@ -16,6 +16,7 @@ quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordina
 file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" @ONLY)
 
 add_library(quintet_cuda OBJECT
+  bfs/search.cu
   common/sort.cu
   spgemm/bitmap.cu
   spgemm/hash.cu
@@ -23,6 +24,10 @@ add_library(quintet_cuda OBJECT
   spgemm/scan.cu
   spgemm/sort.cu
   spgemm/survey.cu
+  spmspv/collect.cu
+  spmspv/pull.cu
+  spmspv/push.cu
+  spmspv/tiles.cu
   spmv/carries.cu
   spmv/coo.cu
   spmv/csr_vector.cu

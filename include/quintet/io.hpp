@@ -5,7 +5,9 @@
 #include <filesystem>
 #include <quintet/detail/transfer.hpp>
 #include <quintet/host_io.hpp>
+#include <quintet/host_vector.hpp>
 #include <quintet/matrix.hpp>
+#include <quintet/sparse_vector.hpp>
 
 namespace quintet {
 
@@ -36,6 +38,37 @@ Kokkos::View<Scalar**, Kokkos::LayoutLeft, typename Exec::memory_space> to_devic
   auto result = detail::allocate_view<View>(exec, "quintet::io::array", x.rows, x.cols);
   detail::upload(exec, result,
                  [&](std::size_t i) { return detail::scalar_at<Scalar>(x.values, i); });
+  return result;
+}
+
+/// With room for just its entries.
+template <class Scalar, class Ordinal = int, ExecutionSpace Exec>
+SparseVector<Scalar, typename Exec::memory_space, Ordinal> to_device(const Exec& exec,
+                                                                     const HostSparseVector& x) {
+  if (x.indices.size() != x.values.size()) {
+    throw ShapeError("the sparse vector has ", x.size(), " indices but ", x.values.size(),
+                     " values");
+  }
+  SparseVector<Scalar, typename Exec::memory_space, Ordinal> result(exec, x.length, x.size());
+  detail::upload(exec, result.indices(), [&](std::size_t i) {
+    if (x.indices[i] >= 0 && x.indices[i] < x.length) return x.indices[i];
+    throw detail::index_outside(static_cast<std::int64_t>(i), x.indices[i], x.length);
+  });
+  detail::upload(exec, result.values(),
+                 [&](std::size_t i) { return detail::scalar_at<Scalar>(x.values, i); });
+  result.resize(x.size());
+  return result;
+}
+
+template <ExecutionSpace Exec, detail::SparseView Vector>
+HostSparseVector to_host(const Exec& exec, const Vector& x) {
+  const std::pair<std::int64_t, std::int64_t> entries(0, x.size());
+  const auto indices = detail::download(exec, Kokkos::subview(x.indices(), entries));
+  HostSparseVector result = {x.length(), {indices.begin(), indices.end()}};
+  result.values.is_complex = detail::is_complex<std::remove_const_t<typename Vector::scalar_type>>;
+  for (const auto& value : detail::download(exec, Kokkos::subview(x.values(), entries))) {
+    result.values.push_back(detail::widen(value));
+  }
   return result;
 }
 

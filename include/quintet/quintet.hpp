@@ -1,6 +1,7 @@
 // The whole public API.
 #pragma once
 
+#include <quintet/bfs.hpp>
 #include <quintet/error.hpp>
 #include <quintet/io.hpp>
 #include <quintet/matrix.hpp>
@@ -8,6 +9,7 @@
 #include <quintet/options.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spgemm.hpp>
+#include <quintet/spmspv.hpp>
 #include <quintet/spmv.hpp>
 #include <quintet/sptrsv.hpp>
 #include <quintet/transpose.hpp>

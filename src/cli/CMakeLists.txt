@@ -9,7 +9,8 @@ target_link_libraries(quintet_cli_plain PRIVATE quintet_internals CLI11::CLI11 n
 quintet_enable_warnings(quintet_cli_plain)
 
 add_executable(quintet_cli
-  $<TARGET_OBJECTS:quintet_cli_plain> calibrate.cpp info.cpp main.cpp spgemm.cpp spmv.cpp sptrsv.cpp)
+  $<TARGET_OBJECTS:quintet_cli_plain>
+  bfs.cpp calibrate.cpp info.cpp main.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_cli PRIVATE quintet::quintet quintet_internals quintet_reference)
 file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(quintet_cli PROPERTIES

@@ -34,6 +34,10 @@ std::string refuse_empty(const std::string& name) {
   return name.empty() ? "the name is empty" : "";
 }
 
+std::string refuse_standard_stream(const std::string& name) {
+  return name == "-" ? "this must be a file" : "";
+}
+
 /// The options that every family has.
 template <class Options, class Algorithms>
 void add_forcing(CLI::App& command, Options& options, const Algorithms& forcible) {
@@ -78,9 +82,7 @@ void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
       .add_option("--tuning", arguments.tuning,
                   "A file of timed choices to use, and for --autotune to add to")
       ->check(refuse_empty)
-      ->check([](const std::string& name) -> std::string {
-        return name == "-" ? "this must be a file" : "";
-      });
+      ->check(refuse_standard_stream);
 }
 
 /// Returns the matrix argument.
@@ -111,9 +113,12 @@ void add_output(CLI::App& command, OutputArguments& arguments) {
   command.add_flag("--check", arguments.check, "Compare the result with plain sequential code");
 }
 
-void add_vectors(CLI::App& command, const std::string& flag, VectorArguments& arguments) {
-  command.add_option(flag, arguments.vectors, "A Matrix Market file of vectors (default: ones)")
-      ->check(refuse_empty);
+/// Returns the option that names the file.
+CLI::Option* add_vectors(CLI::App& command, const std::string& flag, VectorArguments& arguments) {
+  CLI::Option* file =
+      command
+          .add_option(flag, arguments.vectors, "A Matrix Market file of vectors (default: ones)")
+          ->check(refuse_empty);
   add_output(command, arguments);
   auto* transpose = command.add_flag_callback(
       "--transpose", [&] { arguments.op = Op::transpose; }, "Use the transpose");
@@ -122,6 +127,7 @@ void add_vectors(CLI::App& command, const std::string& flag, VectorArguments& ar
           "--conjugate-transpose", [&] { arguments.op = Op::conjugate_transpose; },
           "Use the conjugate transpose")
       ->excludes(transpose);
+  return file;
 }
 
 CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
@@ -164,6 +170,40 @@ CLI::App* add_spgemm(CLI::App& app, SpgemmArguments& arguments) {
   add_size(command, "--workspace-limit", "The most that temporaries may take",
            options.workspace_limit);
   command.add_flag("--deterministic", options.deterministic, "Give the same bits in every run");
+  return &command;
+}
+
+CLI::App* add_spmspv(CLI::App& app, SpmspvArguments& arguments) {
+  CLI::App& command =
+      *app.add_subcommand("spmspv", "Multiply a sparse matrix by a sparse vector, and time it");
+  SpmspvOptions& options = arguments.options;
+  add_matrix(command, arguments)->required();
+  add_vectors(command, "X", arguments)
+      ->description("A Matrix Market file of one column or one row; - for standard input")
+      ->required();
+  add_choice(command, "--semiring", "The addition and the multiplication",
+             {Semiring::plus_times, Semiring::min_plus, Semiring::or_and}, options.semiring);
+  add_planning(command, options, spmspv_algorithms);
+  command.add_flag("--deterministic", options.deterministic, "Give the same bits in every run");
+  return &command;
+}
+
+CLI::App* add_bfs(CLI::App& app, BfsArguments& arguments) {
+  CLI::App& command = *app.add_subcommand(
+      "bfs", "Search the graph with an edge from i to j for each A(i, j), and time it");
+  add_matrix(command, arguments)->required();
+  command
+      .add_option("--source", arguments.sources,
+                  "Where to start, counted from 1; several with commas between (default: 1)")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_output(command, arguments);
+  command.add_option("--parents", arguments.parents, "Write each vertex's parent to this file")
+      ->check(refuse_empty)
+      ->check(refuse_standard_stream);
+  add_planning(command, arguments.options, bfs_algorithms);
+  command.add_flag("--deterministic", arguments.options.deterministic,
+                   "Give the least of a vertex's possible parents");
   return &command;
 }
 
@@ -223,12 +263,16 @@ Command parse_command_line(int argc, char** argv) {
   SpmvArguments spmv;
   SptrsvArguments sptrsv;
   SpgemmArguments spgemm;
+  SpmspvArguments spmspv;
+  BfsArguments bfs;
   CalibrateArguments calibrate;
   const CLI::App* info_command = add_info(app, info);
   const CLI::App* calibrate_command = add_calibrate(app, calibrate);
   const CLI::App* spmv_command = add_spmv(app, spmv);
   const CLI::App* sptrsv_command = add_sptrsv(app, sptrsv);
   const CLI::App* spgemm_command = add_spgemm(app, spgemm);
+  const CLI::App* spmspv_command = add_spmspv(app, spmspv);
+  const CLI::App* bfs_command = add_bfs(app, bfs);
 
   try {
     app.parse(argc, argv);
@@ -239,10 +283,16 @@ Command parse_command_line(int argc, char** argv) {
   }
   if (replaces_input(info.plot, info, info.tuning) ||
       replaces_input(spmv.output, spmv, spmv.tuning) || replaces_input(sptrsv.output, sptrsv) ||
-      replaces_input(spgemm.output, spgemm, spgemm.right_factor)) {
+      replaces_input(spgemm.output, spgemm, spgemm.right_factor) ||
+      replaces_input(spmspv.output, spmspv) || replaces_input(bfs.output, bfs) ||
+      replaces_input(bfs.parents, bfs)) {
     return usage_error("the output would replace the matrix, the profile or the tuning");
   }
-  if ((spmv.matrix == "-" && spmv.vectors == "-") ||
+  if (replaces_input(bfs.parents, {}, bfs.output)) {
+    return usage_error("the levels and the parents need a file each");
+  }
+  if ((spmspv.matrix == "-" && spmspv.vectors == "-") ||
+      (spmv.matrix == "-" && spmv.vectors == "-") ||
       (sptrsv.matrix == "-" && sptrsv.vectors == "-")) {
     return usage_error("only one of the matrix and the vectors can be standard input");
   }
@@ -254,7 +304,10 @@ Command parse_command_line(int argc, char** argv) {
   if (spmv_command->parsed()) return spmv;
   if (sptrsv_command->parsed()) return sptrsv;
   if (spgemm_command->parsed()) return spgemm;
-  return usage_error("a subcommand is required: info, spmv, sptrsv, spgemm or calibrate");
+  if (spmspv_command->parsed()) return spmspv;
+  if (bfs_command->parsed()) return bfs;
+  return usage_error(
+      "a subcommand is required: info, spmv, sptrsv, spgemm, spmspv, bfs or calibrate");
 }
 
 }  // namespace quintet::cli

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <quintet/bfs_options.hpp>
 #include <quintet/host_io.hpp>
 #include <quintet/spgemm_options.hpp>
+#include <quintet/spmspv_options.hpp>
 #include <quintet/spmv_options.hpp>
 #include <quintet/sptrsv_options.hpp>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace quintet::cli {
 
@@ -52,6 +55,16 @@ struct SpgemmArguments : MatrixArguments, OutputArguments {
   SpgemmOptions options;
 };
 
+struct SpmspvArguments : MatrixArguments, VectorArguments {
+  SpmspvOptions options;
+};
+
+struct BfsArguments : MatrixArguments, OutputArguments {
+  std::vector<std::int64_t> sources = {1};  // counted from 1
+  std::string parents;
+  BfsOptions options;
+};
+
 struct CalibrateArguments {
   std::string output;
   std::string space;
@@ -65,7 +78,7 @@ struct Exit {
 };
 
 using Command = std::variant<Exit, InfoArguments, SpmvArguments, SptrsvArguments, SpgemmArguments,
-                             CalibrateArguments>;
+                             SpmspvArguments, BfsArguments, CalibrateArguments>;
 
 Command parse_command_line(int argc, char** argv);
 
@@ -73,6 +86,8 @@ void run(const InfoArguments& arguments);
 void run(const SpmvArguments& arguments);
 void run(const SptrsvArguments& arguments);
 void run(const SpgemmArguments& arguments);
+void run(const SpmspvArguments& arguments);
+void run(const BfsArguments& arguments);
 void run(const CalibrateArguments& arguments);
 
 }  // namespace quintet::cli

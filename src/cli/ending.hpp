@@ -21,11 +21,12 @@ void print_checked(const OutputArguments& arguments, bool as_json, Result& resul
 
 /// It comes last, so that no error can follow the file's replacement.
 template <class Data>
-void save_output(const OutputArguments& arguments, const Data& data) {
-  if (arguments.output == "-") return save(std::cout, data);
+void save_output(const OutputArguments& arguments, const Data& data,
+                 const WriteOptions& options = {}) {
+  if (arguments.output == "-") return save(std::cout, data, options);
   if (arguments.output.empty()) return;
   const Progress progress("writing");
-  save(arguments.output, data);
+  save(arguments.output, data, options);
 }
 
 }  // namespace quintet::cli

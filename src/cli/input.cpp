@@ -1,6 +1,7 @@
 #include "input.hpp"
 
 #include <iostream>
+#include <quintet/error.hpp>
 
 #include "output.hpp"
 
@@ -27,6 +28,19 @@ HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadO
   const Progress progress("reading the vectors");
   return source == "-" ? load_array(std::cin, standard_input, options)
                        : load_array(source, options);
+}
+
+HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions& options) {
+  HostMatrix x = matrix_from(source, options);
+  if (x.cols != 1 && x.rows != 1) {
+    throw ShapeError("the matrix in ", source, " is ", x.rows, " x ", x.cols,
+                     ", but a sparse vector has one column or one row");
+  }
+  if (x.cols != 1) return {x.cols, std::move(x.columns), std::move(x.values)};
+  HostSparseVector vector = {x.rows, {}, std::move(x.values)};
+  for (std::int64_t row = 0; row < x.rows; ++row)
+    vector.indices.resize(x.row_offsets[row + 1], row);
+  return vector;
 }
 
 }  // namespace quintet::cli

@@ -1,7 +1,7 @@
 // Operands as the command line names them.
 #pragma once
 
-#include <quintet/host_io.hpp>
+#include <quintet/host_vector.hpp>
 #include <string>
 
 namespace quintet::cli {
@@ -11,5 +11,8 @@ HostMatrix matrix_from(const std::string& source, const ReadOptions& options);
 
 /// `source` is a file or -. Without one, the result is a vector of `rows` ones.
 HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options);
+
+/// `source` is a file or -, with one column or one row. Every stored element is an entry.
+HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions& options);
 
 }  // namespace quintet::cli

@@ -38,12 +38,15 @@ bool overlap(const Footprint& a, const Footprint& b);
 /// Whether two of an array's own elements coincide, as a stride of zero makes them.
 bool overlaps_itself(const Footprint& array);
 
+template <class Ordinal, class Offset>
+bool overlap(const Footprint& array, const CsrPattern<Ordinal, Offset>& A) {
+  return overlap(array, footprint(A.columns, A.entries)) ||
+         overlap(array, footprint(A.offsets, A.rows == 0 ? 0 : A.rows + 1));
+}
+
 template <class Scalar, class Ordinal, class Offset>
 bool overlap(const Footprint& array, const CsrArrays<Scalar, Ordinal, Offset>& A) {
-  const auto& pattern = A.pattern;
-  return overlap(array, footprint(A.values, pattern.entries)) ||
-         overlap(array, footprint(pattern.columns, pattern.entries)) ||
-         overlap(array, footprint(pattern.offsets, pattern.rows == 0 ? 0 : pattern.rows + 1));
+  return overlap(array, footprint(A.values, A.pattern.entries)) || overlap(array, A.pattern);
 }
 
 }  // namespace quintet::detail

@@ -86,6 +86,8 @@ class Context {
     return result;
   }
 
+  bool is_for_plan() const { return storage_ != nullptr; }
+
   /// By the plan, so far.
   std::size_t bytes_held() const {
     return storage_ == nullptr ? 0 : storage_->held_elsewhere + storage_->bytes();

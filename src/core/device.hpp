@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
+#include <quintet/detail/sparse_arrays.hpp>
 #include <quintet/error.hpp>
 #include <quintet/options.hpp>
 
@@ -83,6 +84,11 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void require_on_device(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) {
   require_on_device(exec, A.pattern);
   if (A.pattern.entries > 0) Device<Exec>::require_reachable(exec, A.values, "the matrix's values");
+}
+
+template <class Exec, class Ordinal, class Offset>
+void require_on_device(const Exec& exec, const GraphArrays<Ordinal, Offset>& A) {
+  require_on_device(exec, A.pattern);
 }
 
 template <class Exec, class Scalar>

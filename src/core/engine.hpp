@@ -59,9 +59,9 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
 
   /// The two transposes of a real matrix are one mode.
   static Op canonical(Op op) {
-    using Scalar = std::remove_cvref_t<decltype(*Matrix().values)>;
+    constexpr bool is_conjugable = requires(const Matrix& A) { A.values->imag(); };
     to_string(op);  // refuses a value that is no Op
-    return op == Op::conjugate_transpose && !is_complex<Scalar> ? Op::transpose : op;
+    return op == Op::conjugate_transpose && !is_conjugable ? Op::transpose : op;
   }
 
   std::optional<Prepared>& slot(Op op) { return modes[static_cast<std::size_t>(canonical(op))]; }

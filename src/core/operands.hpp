@@ -1,6 +1,7 @@
-// The checks of a call's dense operands, once their rows are known to fit the matrix.
+// The checks of a call's operands, once their rows are known to fit the matrix.
 #pragma once
 
+#include <initializer_list>
 #include <quintet/error.hpp>
 
 #include "core/aliasing.hpp"
@@ -43,6 +44,46 @@ void require_vectors(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>&
   }
   require_on_device(exec, in, in_name);
   require_on_device(exec, out, out_name);
+}
+
+/// An array of any type.
+struct Operand {
+  const char* name;
+  const void* data;
+  Footprint place;
+};
+
+template <class T>
+Operand operand(const char* name, const DenseArray<T>& array) {
+  return {name, array.data, footprint(array)};
+}
+
+template <class T>
+Operand operand(const char* name, const T* data, Index count) {
+  return {name, data, footprint(data, count)};
+}
+
+/// Throws unless the device can reach every array, and no output shares memory with anything.
+template <class Exec, class Ordinal, class Offset>
+void require_apart(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                   std::initializer_list<Operand> outputs, std::initializer_list<Operand> inputs) {
+  for (const Operand& output : outputs) {
+    const auto refuse = [&](const char* other) {
+      throw AliasError(output.name, " at ", output.data, " share memory with ", other);
+    };
+    if (overlaps_itself(output.place)) refuse("one another");
+    if (overlap(output.place, A)) refuse("the matrix");
+    for (const auto& others : {outputs, inputs}) {
+      for (const Operand& other : others) {
+        if (&other != &output && overlap(output.place, other.place)) refuse(other.name);
+      }
+    }
+  }
+  for (const auto& arrays : {outputs, inputs}) {
+    for (const auto& [name, data, place] : arrays) {
+      if (place.rows > 0 && place.cols > 0) Device<Exec>::require_reachable(exec, data, name);
+    }
+  }
 }
 
 }  // namespace quintet::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/context.hpp"
+#include "core/graph_recipe.hpp"
 #include "core/hash.hpp"
 
 namespace quintet::detail {
@@ -34,5 +35,9 @@ CsrPattern<int, int> make_pattern(Context<Exec>& context, Index rows, Index cols
       });
   return {rows, cols, entries, offsets, columns};
 }
+
+/// In the context's temporary memory.
+template <class Exec>
+CsrPattern<int, int> synthesise(Context<Exec>& context, const GraphRecipe& recipe);
 
 }  // namespace quintet::detail

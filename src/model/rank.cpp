@@ -53,6 +53,15 @@ Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candida
   return ranking;
 }
 
+bool prefer_if_close(Ranking& ranking, const std::function<bool(std::size_t)>& is_lean) {
+  const auto lean = std::find_if(ranking.begin(), ranking.end(),
+                                 [&](const Ranked& one) { return is_lean(one.index); });
+  if (lean == ranking.begin() || lean == ranking.end()) return false;
+  if (lean->prediction.seconds > slight_gain * ranking.front().prediction.seconds) return false;
+  std::rotate(ranking.begin(), lean, lean + 1);
+  return true;
+}
+
 std::vector<std::size_t> shortlist(const Ranking& ranking,
                                    const std::vector<Candidate>& candidates) {
   constexpr std::size_t most_timed = 8;

@@ -40,6 +40,13 @@ using Ranking = std::vector<Ranked>;
 Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candidates,
              const Goal& goal);
 
+/// A gain within this ratio, the model's typical error, is not worth another copy of a matrix.
+inline constexpr double slight_gain = 1.15;
+
+/// Moves the best candidate that `is_lean` to the front, if the winner gains only slightly on it.
+/// Returns whether that changed the winner.
+bool prefer_if_close(Ranking& ranking, const std::function<bool(std::size_t)>& is_lean);
+
 /// The best few, which are worth timing: their places in the ranking.
 std::vector<std::size_t> shortlist(const Ranking& ranking,
                                    const std::vector<Candidate>& candidates);

@@ -1,11 +1,12 @@
 // SpGEMM's part in calibration.
 #pragma once
 
+#include "core/synthetic.hpp"
 #include "core/trial.hpp"
 #include "spgemm/analysis.hpp"
 #include "spgemm/launches.hpp"
+#include "spgemm/model/experiments.hpp"
 #include "spgemm/model/work.hpp"
-#include "spgemm/synthetic.hpp"
 
 namespace quintet::detail::spgemm {
 
@@ -89,7 +90,7 @@ class Trials {
 };
 
 template <class Scalar, class Exec>
-std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe,
+std::vector<model::Sample> run_experiment(const Exec& exec, const GraphRecipe& recipe,
                                           const model::Conditions& conditions) {
   Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
   const CsrPattern<int, int> pattern = synthesise(context, recipe);

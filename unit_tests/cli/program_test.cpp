@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+#include <quintet/bfs_options.hpp>
 #include <quintet/config.hpp>
 #include <quintet/spgemm_options.hpp>
+#include <quintet/spmspv_options.hpp>
 #include <quintet/spmv_options.hpp>
 #include <quintet/sptrsv_options.hpp>
 
@@ -199,6 +201,47 @@ TEST_F(Program, ASolveThatCannotBeDoneNamesItsCause) {
   expect_error("sptrsv gap.mtx --lower --unit -o gap.mtx", 2, "would replace");
   expect_error("sptrsv - --lower --rhs - </dev/null", 2, "standard input");
   EXPECT_EQ(folder.read("x.mtx"), "precious");
+}
+
+TEST_F(Program, MultipliesByASparseColumnOrRow) {
+  folder.write("x.mtx", coordinate + "3 1 1\n2 1 5\n");
+  folder.write("row.mtx", coordinate + "1 3 3\r\n1 3 1\r\n\r\n1 1 4\r\n1 3 2\r\n");
+  ASSERT_EQ(run("spmspv A.mtx x.mtx -o y.mtx --check"), 0) << err;
+  EXPECT_EQ(folder.read("y.mtx"), coordinate + "2 1 1\n2 1 15\n");
+  ASSERT_EQ(run("spmspv A.mtx - --transpose -o - <y.mtx"), 0) << err;
+  EXPECT_EQ(out, coordinate + "3 1 2\n2 1 45\n3 1 60\n");
+  ASSERT_EQ(run("spmspv A.mtx row.mtx --semiring min-plus -o - --check"), 0) << err;
+  EXPECT_EQ(out, coordinate + "2 1 2\n1 1 3\n2 1 5\n");
+  for (const SpmspvAlgorithm algorithm : spmspv_algorithms) {
+    const std::string name(to_string(algorithm));
+    ASSERT_EQ(run("spmspv A.mtx row.mtx --check --json --algorithm " + name), 0) << err;
+    EXPECT_EQ(json::parse(out)["report"]["algorithm"], name);
+  }
+  expect_error("spmspv A.mtx y.mtx", 1, "y.mtx has a length of 2, but this 2 x 3 matrix needs 3");
+  expect_error("spmspv A.mtx A.mtx", 1, "one column or one row");
+  expect_error("spmspv A.mtx", 2, "X is required");
+  expect_error("spmspv A.mtx x.mtx -o A.mtx", 2, "would replace");
+  expect_error("spmspv - - </dev/null", 2, "standard input");
+}
+
+TEST_F(Program, SearchesADirectedGraph) {
+  const std::string integers = "%%MatrixMarket matrix array integer general\n4 1\n";
+  folder.write("G.mtx", coordinate + "4 4 4\n1 2 0\n2 3 1\n3 3 1\n4 1 1\n");
+  ASSERT_EQ(run("bfs G.mtx -o levels.mtx --parents parents.mtx --check"), 0) << err;
+  EXPECT_EQ(folder.read("levels.mtx"), integers + "0\n1\n2\n-1\n");
+  EXPECT_EQ(folder.read("parents.mtx"), integers + "1\n1\n2\n-1\n");
+  ASSERT_EQ(run("bfs --source 4,2 G.mtx -o -"), 0) << err;
+  EXPECT_EQ(out, integers + "1\n0\n1\n0\n");
+  for (const BfsAlgorithm algorithm : bfs_algorithms) {
+    const std::string name(to_string(algorithm));
+    ASSERT_EQ(run("bfs gen:grid2d5:9 --source 81 --check --json --algorithm " + name), 0) << err;
+    EXPECT_EQ(json::parse(out)["report"]["algorithm"], name);
+    EXPECT_EQ(json::parse(out)["levels"], 17);
+  }
+  expect_error("bfs G.mtx --source 0", 1, "the source 0 is no vertex: G.mtx has 4, counted from 1");
+  expect_error("bfs A.mtx", 1, "square, but this one is 2 x 3");
+  expect_error("bfs G.mtx --parents G.mtx", 2, "would replace");
+  expect_error("bfs G.mtx -o p.mtx --parents ./p.mtx", 2, "a file each");
 }
 
 TEST_F(Program, PlotsThePatternAndThePartitions) {

@@ -7,8 +7,6 @@
 
 namespace quintet::detail::spgemm {
 
-inline constexpr int word_bits = 32;
-
 template <class Ordinal>
 struct Window {
   using Distance = std::make_unsigned_t<Ordinal>;

@@ -4,6 +4,7 @@
 
 #include <type_traits>
 
+#include "backends/common/bits.hpp"
 #include "backends/common/spgemm/walk.hpp"
 
 namespace quintet::detail::spgemm {
@@ -41,23 +42,15 @@ class BitSorter {
     for (Word top = 0; top <= greatest_ / bits / bits; ++top) {
       if (summary_[top] == 0) continue;
       for (Word used = replace(summary_[top], 0); used != 0; used &= used - 1) {
-        const Word word = top * bits + lowest_bit(used);
+        const Word word = top * bits + lowest_one_64(used);
         for (Word left = replace(words_[word], 0); left != 0; left &= left - 1) {
-          take(word * bits + lowest_bit(left));
+          take(word * bits + lowest_one_64(left));
         }
       }
     }
   }
 
  private:
-  QUINTET_FUNCTION static int lowest_bit(Word word) {
-#ifdef QUINTET_DEVICE_PASS
-    return static_cast<int>(__ffsll(static_cast<long long>(word))) - 1;
-#else
-    return __builtin_ctzll(word);
-#endif
-  }
-
   Word* words_;
   Word* summary_;
   Word greatest_ = 0;

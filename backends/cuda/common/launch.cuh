@@ -11,6 +11,7 @@ struct Grid {
   int block_threads;
   std::size_t shared_bytes = 0;
   bool may_overlap = false;  // the launch before, if both kernels have an OverlapScope
+  bool is_resident = false;  // all at once, so that blocks may wait for one another
 };
 
 /// Lets the next launch on the stream start once this one's last block has, which fills the tails
@@ -56,12 +57,17 @@ cudaError_t launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t
   if (grid.shared_bytes > ordinary_shared_bytes) {
     if (const cudaError_t status = allow_large_shared_memory(kernel)) return status;
   }
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchAttribute manner{};
+  if (grid.is_resident) {
+    manner.id = cudaLaunchAttributeCooperative;
+    manner.val.cooperative = 1;
+  } else {
+    manner.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    manner.val.programmaticStreamSerializationAllowed = 1;
+  }
   cudaLaunchConfig_t config{};
-  config.attrs = &overlap;
-  config.numAttrs = grid.may_overlap && OverlapScope::is_supported ? 1 : 0;
+  config.attrs = &manner;
+  config.numAttrs = grid.is_resident || (grid.may_overlap && OverlapScope::is_supported) ? 1 : 0;
   config.gridDim = static_cast<unsigned>(ceil_div(grid.threads, grid.block_threads));
   config.blockDim = static_cast<unsigned>(grid.block_threads);
   config.dynamicSmemBytes = grid.shared_bytes;

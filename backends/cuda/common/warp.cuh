@@ -21,24 +21,42 @@ __device__ __forceinline__ Complex<Real> from_lane(Complex<Real> value, int sour
   return Complex<Real>(from_lane(value.re, source), from_lane(value.im, source));
 }
 
+__device__ __forceinline__ unsigned lanes_where(bool holds) {
+  return __ballot_sync(all_lanes, holds);
+}
+
+__device__ __forceinline__ unsigned lanes_below() { return (1U << lane_id()) - 1; }
+
+__device__ __forceinline__ int lowest_lane(unsigned lanes) {
+  return __ffs(static_cast<int>(lanes)) - 1;
+}
+
+struct Plus {
+  template <class T>
+  __device__ __forceinline__ T operator()(T sum, const T& term) const {
+    return sum += term;
+  }
+};
+
 /// Gives each lane the sum over its aligned group of `lanes`, a power of two.
-template <class Scalar>
-__device__ __forceinline__ Scalar group_sum(Scalar value, int lanes) {
+template <class Scalar, class Add = Plus>
+__device__ __forceinline__ Scalar group_sum(Scalar value, int lanes, const Add& add = {}) {
   for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    value += from_lane(value, lane_id() ^ distance);
+    value = add(value, from_lane(value, lane_id() ^ distance));
   }
   return value;
 }
 
 /// An inclusive scan that restarts at every lane whose bit is set in `heads`, and at lane 0.
-template <class Scalar>
-__device__ __forceinline__ Scalar segmented_scan(Scalar value, unsigned heads) {
+template <class Scalar, class Add = Plus>
+__device__ __forceinline__ Scalar segmented_scan(Scalar value, unsigned heads,
+                                                 const Add& add = {}) {
   const int lane = lane_id();
   const unsigned heads_so_far = (heads | 1U) << (warp_lanes - 1 - lane);
   const int lanes_since_head = __clz(static_cast<int>(heads_so_far));
   for (int distance = 1; distance < warp_lanes; distance *= 2) {
     const Scalar earlier = from_lane(value, lane - distance);
-    if (distance <= lanes_since_head) value += earlier;
+    if (distance <= lanes_since_head) value = add(value, earlier);
   }
   return value;
 }

@@ -36,14 +36,6 @@ __device__ __forceinline__ unsigned warp_or(unsigned bits) {
   return bits;
 }
 
-__device__ __forceinline__ unsigned lanes_where(bool holds) {
-  return __ballot_sync(all_lanes, holds);
-}
-
-__device__ __forceinline__ int lowest_lane(unsigned lanes) {
-  return __ffs(static_cast<int>(lanes)) - 1;
-}
-
 /// What is known of a row so far.
 template <class Ordinal>
 struct Findings {

@@ -103,30 +103,35 @@ void require_csr_shape(const Parts& parts) {
   }
 }
 
+/// The matrix's values may be of any type.
 template <class Exec, class Matrix>
-auto canonical_matrix(const Matrix& A) {
-  using Scalar = ScalarOf<Matrix>;
+auto canonical_pattern(const Matrix& A) {
   using Ordinal = CanonicalIndex<OrdinalOf<Matrix>>;
   using Offset = CanonicalIndex<OffsetOf<Matrix>>;
   const auto parts = parts_of(A);
-  static_assert(require_compiled<Exec, Scalar, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
+  static_assert(require_compiled_pattern<Exec, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
   static_assert(require_reachable<Exec, std::remove_cvref_t<decltype(parts.values)>>());
   require_csr_shape(parts);
 
-  CsrArrays<Scalar, Ordinal, Offset> arrays;
-  auto& pattern = arrays.pattern;
+  CsrPattern<Ordinal, Offset> pattern;
   pattern.rows = parts.offsets.extent(0) == 0 ? 0 : static_cast<Index>(parts.offsets.extent(0)) - 1;
   pattern.cols = parts.cols;
   pattern.entries = static_cast<Index>(parts.columns.extent(0));
   require_indexable<Ordinal, Offset>(pattern.rows, pattern.cols, pattern.entries);
   pattern.offsets = reinterpret_cast<const Offset*>(parts.offsets.data());
   pattern.columns = reinterpret_cast<const Ordinal*>(parts.columns.data());
-  arrays.values = parts.values.data();
-  return arrays;
+  return pattern;
 }
 
 template <class Scalar, class Ordinal, class Offset>
 using CanonicalArrays = CsrArrays<Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
+
+template <class Exec, class Matrix>
+auto canonical_matrix(const Matrix& A) {
+  static_assert(require_compiled<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
+  return CanonicalArrays<ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>{
+      canonical_pattern<Exec>(A), parts_of(A).values.data()};
+}
 
 template <class Exec, class Arrays, class Matrix>
 Arrays matrix_for_plan(const Matrix& A) {

@@ -18,17 +18,17 @@ double gpu_experiment_size(int experiment) {
 // Far fewer rows keep a CPU busy, and its slower accumulators take 20 ns a product.
 double cpu_experiment_size(int experiment) { return gpu_experiment_size(experiment) / 16; }
 
-Recipe recipe_of(int experiment, double products) {
-  constexpr std::array patterns = {Pattern::stencil, Pattern::window, Pattern::power_law,
-                                   Pattern::window};
-  const Pattern pattern = patterns[experiment % patterns.size()];
+GraphRecipe recipe_of(int experiment, double products) {
+  constexpr std::array patterns = {GraphPattern::stencil, GraphPattern::window,
+                                   GraphPattern::power_law, GraphPattern::window};
+  const GraphPattern pattern = patterns[experiment % patterns.size()];
   // Every other stencil is short enough for one thread to merge.
-  const double longest = pattern == Pattern::power_law ? 16 : experiment % 8 == 0 ? 9 : 90;
+  const double longest = pattern == GraphPattern::power_law ? 16 : experiment % 8 == 0 ? 9 : 90;
   const auto length = static_cast<int>(model::spread(experiment, 0.414214, 3, longest));
   // The long rows of a power law are named most often.
-  const double row_products = length * length * (pattern == Pattern::power_law ? 16 : 1);
+  const double row_products = length * length * (pattern == GraphPattern::power_law ? 16 : 1);
   const double rows = std::max(products / row_products, 4.0 * length + 64);
-  const double reach = pattern == Pattern::stencil
+  const double reach = pattern == GraphPattern::stencil
                            ? std::max(std::cbrt(rows), 8.0)
                            : model::spread(experiment, 0.732051, 2 * length, 8 * rows);
   return {pattern, static_cast<Index>(rows), length, static_cast<Index>(std::min(reach, rows)),

@@ -95,7 +95,7 @@ KOKKOS_INLINE_FUNCTION bool fits_narrow(const RowColumns<Ordinal>& row,
   return true;
 }
 
-KOKKOS_INLINE_FUNCTION unsigned bit_of(ColumnCode code) { return 1U << static_cast<int>(code); }
+KOKKOS_INLINE_FUNCTION unsigned flag_of(ColumnCode code) { return 1U << static_cast<int>(code); }
 
 /// In units of code_alignment.
 template <class Ordinal>
@@ -111,7 +111,7 @@ KOKKOS_INLINE_FUNCTION Index code_size(ColumnCode code, Index width, int block) 
 /// The codes are declared from the smallest to the largest.
 KOKKOS_INLINE_FUNCTION ColumnCode smallest_code(unsigned misfits) {
   auto code = ColumnCode::shared;
-  while ((misfits & bit_of(code)) != 0) code = static_cast<ColumnCode>(static_cast<int>(code) + 1);
+  while ((misfits & flag_of(code)) != 0) code = static_cast<ColumnCode>(static_cast<int>(code) + 1);
   return code;
 }
 
@@ -128,9 +128,9 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
           if (row_length(A, row) > row_length(A, guide)) guide = row;
         }
         guides[slice] = static_cast<Ordinal>(guide);
-        misfits[slice] = (pattern.block == 1 ? bit_of(ColumnCode::blocks) : 0) |
+        misfits[slice] = (pattern.block == 1 ? flag_of(ColumnCode::blocks) : 0) |
                          (row_length(A, guide) > widest_compressed
-                              ? bit_of(ColumnCode::shared) | bit_of(ColumnCode::narrow)
+                              ? flag_of(ColumnCode::shared) | flag_of(ColumnCode::narrow)
                               : 0);
       });
   for_each(
@@ -139,8 +139,8 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
         const RowColumns<Ordinal> row(A, pattern.row_at(position), pattern.block);
         const RowColumns<Ordinal> guide(A, guides[slice], pattern.block);
         if (pattern.row_at(position) == guides[slice] || guide.length > widest_compressed) return;
-        const unsigned mine = (fits_shared(row, guide) ? 0 : bit_of(ColumnCode::shared)) |
-                              (fits_narrow(row, guide) ? 0 : bit_of(ColumnCode::narrow));
+        const unsigned mine = (fits_shared(row, guide) ? 0 : flag_of(ColumnCode::shared)) |
+                              (fits_narrow(row, guide) ? 0 : flag_of(ColumnCode::narrow));
         if (mine != 0) Kokkos::atomic_fetch_or(misfits + slice, mine);
       });
 }

@@ -26,19 +26,6 @@ std::vector<int> band_counts(const Problem& problem, const SptrsvOptions& option
   return counts;
 }
 
-/// Slices take several times the memory, which a gain within the model's error is not worth.
-/// Returns whether that changed the winner.
-bool prefer_csr(model::Ranking& ranking, const std::vector<Choice>& choices) {
-  constexpr double typical_error = 1.15;
-  const auto csr = std::find_if(ranking.begin(), ranking.end(), [&](const model::Ranked& one) {
-    return !needs_levels(choices[one.index].algorithm);
-  });
-  if (csr == ranking.begin() || csr == ranking.end()) return false;
-  if (csr->prediction.seconds > typical_error * ranking.front().prediction.seconds) return false;
-  std::rotate(ranking.begin(), csr, csr + 1);
-  return true;
-}
-
 Decision rank_choices(const Problem& problem, const SptrsvOptions& options, Index calls) {
   const std::vector<Choice> choices = list_choices(problem, options);
   std::vector<model::Candidate> candidates;
@@ -46,7 +33,8 @@ Decision rank_choices(const Problem& problem, const SptrsvOptions& options, Inde
   for (const Choice& choice : choices) candidates.push_back(count_work(problem, choice));
   model::Ranking ranking = model::rank(problem.profile, candidates, {.calls = calls});
   const bool is_forced = options.algorithm != SptrsvAlgorithm::automatic;
-  const std::string reason = prefer_csr(ranking, choices)
+  const auto is_csr = [&](std::size_t i) { return !needs_levels(choices[i].algorithm); };
+  const std::string reason = model::prefer_if_close(ranking, is_csr)
                                  ? "about as fast as the best, with no copy of the triangle"
                                  : model::reason_for(is_forced, "predicted", calls);
   return {choices[ranking.front().index], model::summary(ranking, candidates), reason};

@@ -1,17 +1,16 @@
-#include "spgemm/synthetic.hpp"
-
 #include "core/synthetic.hpp"
+
 #include "instances.hpp"
 
-namespace quintet::detail::spgemm {
+namespace quintet::detail {
 namespace {
 
 struct RowMaker {
-  Recipe recipe;
+  GraphRecipe recipe;
 
   KOKKOS_FUNCTION Index draws(Index row) const {
-    if (recipe.pattern == Pattern::stencil) return recipe.length;
-    if (recipe.pattern == Pattern::window)
+    if (recipe.pattern == GraphPattern::stencil) return recipe.length;
+    if (recipe.pattern == GraphPattern::window)
       return recipe.length - recipe.length / 4 + draw(recipe.seed, row, recipe.length / 2 + 1);
     // As in R-MAT, each bit that is clear in a row's number makes it longer.
     double length = recipe.length;
@@ -22,7 +21,7 @@ struct RowMaker {
   /// Rises with `j`.
   KOKKOS_FUNCTION Index column(Index row, Index j, Index count) const {
     const std::uint64_t stream = mix(recipe.seed, static_cast<std::uint64_t>(row));
-    if (recipe.pattern == Pattern::stencil) {
+    if (recipe.pattern == GraphPattern::stencil) {
       const Index side = 2 + count / 20;
       const Index n = recipe.reach;
       return row - n * n + j % side + j / side % 3 * n + j / side / 3 * n * n;
@@ -30,7 +29,7 @@ struct RowMaker {
     constexpr Index grain = 1 << 20;
     double place = static_cast<double>(j * grain + draw(stream, j, grain)) /
                    static_cast<double>(count * grain);
-    if (recipe.pattern == Pattern::window) {
+    if (recipe.pattern == GraphPattern::window) {
       const Index first =
           larger(smaller(row - recipe.reach / 2, recipe.rows - recipe.reach), Index{0});
       return first + static_cast<Index>(place * static_cast<double>(recipe.reach));
@@ -60,12 +59,12 @@ struct RowMaker {
 }  // namespace
 
 template <class Exec>
-CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe) {
+CsrPattern<int, int> synthesise(Context<Exec>& context, const GraphRecipe& recipe) {
   return make_pattern(context, recipe.rows, recipe.rows, RowMaker{recipe});
 }
 
 #define QUINTET_INSTANTIATE(Exec) \
-  template CsrPattern<int, int> synthesise(Context<Exec>&, const Recipe&);
+  template CsrPattern<int, int> synthesise(Context<Exec>&, const GraphRecipe&);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
-}  // namespace quintet::detail::spgemm
+}  // namespace quintet::detail

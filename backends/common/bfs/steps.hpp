@@ -1,0 +1,90 @@
+// The choice of each level's kernel, made on the device from rates that the model has predicted.
+#pragma once
+
+#include <cmath>
+
+#include "backends/common/host_device.hpp"
+
+namespace quintet::detail::bfs {
+
+enum class Step {
+  push,
+  push_alone,  // by one team, which needs no launch for a level
+  sweep,       // of the tiles, with a push of the other edges
+  pull,
+};
+inline constexpr int step_count = 4;
+
+/// A level's vertices, and the items that leave them.
+struct Level {
+  Index vertices = 0;
+  Index items = 0;
+};
+
+struct Progress {
+  Index levels = 0;  // that are not empty, up to the frontier
+  Level frontier;
+  Level visited;              // the frontier included
+  Index vertices_before = 0;  // in the level before the frontier
+
+  QUINTET_FUNCTION void advance(const Level& found) {
+    levels += found.vertices > 0 ? 1 : 0;
+    vertices_before = frontier.vertices;
+    frontier = found;
+    visited = {visited.vertices + found.vertices, visited.items + found.items};
+  }
+};
+
+/// What a step would have to read.
+struct Load {
+  float vertices;
+  float items;
+};
+
+/// In seconds. A step that may not be taken takes for ever.
+struct Rate {
+  float fixed = HUGE_VALF;
+  float per_vertex = 0;
+  float per_item = 0;
+};
+
+struct Rates {
+  Level whole;  // the vertices that can be entered, and all items
+  Rate of[step_count];
+
+  QUINTET_FUNCTION Load load(Step step, const Progress& now) const {
+    const auto items = static_cast<float>(now.frontier.items);
+    if (step != Step::pull) return {static_cast<float>(now.frontier.vertices), items};
+    const auto vertices =
+        static_cast<float>(larger(whole.vertices - now.visited.vertices, Index{0}));
+    const auto unexplored = static_cast<float>(larger(whole.items - now.visited.items, Index{0}));
+    // A vertex of the next level stops at its first edge from the frontier, whose share of the
+    // edges is known. Any other reads all of its own. The levels are taken to grow as they just
+    // did.
+    const auto frontier = static_cast<float>(now.frontier.vertices);
+    const float next =
+        frontier * frontier / static_cast<float>(larger(now.vertices_before, Index{1}));
+    const float found = smaller(next / (vertices + 1), 1.0F);
+    const float until_found = smaller(unexplored, vertices * (unexplored + items) / (items + 1));
+    return {vertices, found * until_found + (1 - found) * unexplored};
+  }
+
+  QUINTET_FUNCTION Step choose(const Progress& now) const {
+    Step best = Step::push;
+    float least = HUGE_VALF;
+    QUINTET_UNROLL
+    for (int i = 0; i < step_count; ++i) {
+      if (of[i].fixed >= least) continue;  // which spares a narrow level the arithmetic
+      const Load work = load(static_cast<Step>(i), now);
+      const float seconds =
+          of[i].fixed + of[i].per_vertex * work.vertices + of[i].per_item * work.items;
+      if (seconds < least) {
+        least = seconds;
+        best = static_cast<Step>(i);
+      }
+    }
+    return best;
+  }
+};
+
+}  // namespace quintet::detail::bfs

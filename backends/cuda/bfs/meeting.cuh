@@ -1,0 +1,48 @@
+// A barrier of all blocks that also adds up a few numbers. Each total counts the arrivals in its
+// own top bits, so that the one load which ends the wait brings it too.
+#pragma once
+
+#include "backends/cuda/bfs/kernels.hpp"
+#include "backends/cuda/common/warp.cuh"
+
+namespace quintet::detail::cuda_backend {
+
+class Meetings {
+ public:
+  using Word = unsigned long long;
+  static constexpr int arrival_shift = 52;
+  static constexpr int most_blocks = (1 << (64 - arrival_shift)) - 1;
+
+  __device__ explicit Meetings(SearchCounters* counters) : counters_(counters) {}
+
+  /// For a block's first warp, between two __syncthreads. Each of the first `meeting_totals` lanes
+  /// brings a number, and gets the sum of that lane's over all blocks.
+  __device__ __forceinline__ Index meet(Index own) {
+    // Totals only grow, and meetings take turns between two. A block can come to the meeting after
+    // next only once all have left this one.
+    Word sum = 0;
+    if (lane_id() < meeting_totals) {
+      Word* total = &counters_->meetings[turn_].totals[lane_id()];
+      const Word arrival = (Word{1} << arrival_shift) + static_cast<Word>(own);
+      asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
+                   : "memory");
+      do {
+        asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(sum) : "l"(total) : "memory");
+        sum -= before_;
+      } while (sum >> arrival_shift != gridDim.x);
+    }
+    const Word after = before_ + sum;
+    before_ = other_;
+    other_ = after;
+    turn_ ^= 1;
+    return static_cast<Index>(sum & ((Word{1} << arrival_shift) - 1));
+  }
+
+ private:
+  SearchCounters* counters_;
+  int turn_ = 0;
+  Word before_ = 0;  // what this turn's total was after its last meeting
+  Word other_ = 0;
+};
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,52 @@
+// The tuned SpMSpV kernels. A product enqueues several, with no wait between them: those that read
+// x's indices first note whether they are out of order, and the later ones then stand down.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/common/spmspv/form.hpp"
+#include "backends/cuda/common/complex.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+/// All zero between products.
+struct ProductStatus {
+  Index pieces;  // that the push has listed
+  unsigned counted_groups;
+  int is_disordered;
+};
+
+inline constexpr int group_chunks = 32;
+
+/// Where the chunks of rows start in y.
+struct ChunkStarts {
+  int* in_group;
+  Index* of_group;  // and then y's size, or `disordered`
+  Index* size;      // the same again, in memory that the host reads
+};
+
+template <class Scalar, class Ordinal>
+cudaError_t tile_vector(cudaStream_t stream, const spmspv::Job<Scalar, Ordinal>& job,
+                        ProductStatus* status);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t push(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
+
+// The next two need x's tiles. The pull must be the first to write to the sums, and sets no
+// flags. Where fills_y says so, it writes y in their place.
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t pull(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply_tiles(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                           const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
+
+/// Moves the sums to y, if x was in order and y has room, and clears them and the status.
+template <class Scalar, class Ordinal>
+cudaError_t collect(cudaStream_t stream, const spmspv::Job<Scalar, Ordinal>& job,
+                    ProductStatus* status, const ChunkStarts& starts);
+
+}  // namespace quintet::detail::cuda_backend

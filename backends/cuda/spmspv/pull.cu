@@ -1,0 +1,273 @@
+// The row pull. A warp takes the 32 rows of one word of y's bits. It reads their entries in whole
+// lines, whatever the rows' lengths, leaves the products in shared memory, and then each lane adds
+// up those of its own row.
+#include <type_traits>
+
+#include "backends/cuda/common/atomics.cuh"
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
+#include "backends/cuda/common/warp.cuh"
+#include "backends/cuda/spmspv/kernels.hpp"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+using spmspv::Form;
+using spmspv::Job;
+using spmspv::Ring;
+
+constexpr int block_threads = 128;
+constexpr int block_warps = block_threads / warp_lanes;
+/// The loads that a lane has in flight.
+constexpr int depth = 8;
+constexpr int batch = depth * warp_lanes;
+/// The whole warp adds up a row that has more of a batch's products than this.
+constexpr int long_run = 40;
+/// Where no row of a word is longer, a lane reads its own, so many entries at a time.
+constexpr int short_row = 10;
+constexpr int short_depth = 5;
+static_assert(short_row * word_bits <= spmspv::pull_piece);
+
+template <class Scalar>
+struct Batch {
+  Scalar products[batch];
+  unsigned present[depth];  // a bit for each product that exists
+
+  __device__ __forceinline__ bool has_any(int first, int end) const {
+    unsigned found = 0;
+    for (int word = first / warp_lanes; word * warp_lanes < end; ++word) {
+      const int below = larger(first - word * warp_lanes, 0);
+      const int above = larger((word + 1) * warp_lanes - end, 0);
+      found |= present[word] & all_lanes << below & all_lanes >> above;
+    }
+    return found != 0;
+  }
+};
+
+/// Calls take(i, product, is_present) for the entries first + i * Stride with i * Stride < count,
+/// whose loads are all in flight together.
+template <bool IsFull, int Depth, int Stride, class Scalar, class Ordinal, class Offset, class Take>
+__device__ __forceinline__ void multiply_entries(const CsrArrays<Scalar, Ordinal, Offset>& A,
+                                                 const spmspv::TiledVector<Scalar, Ordinal>& x,
+                                                 const Ring ring, Offset first, int count,
+                                                 const Take& take) {
+  using Loads = std::conditional_t<Stride == 1, CachedLoads, StreamingLoads>;
+  const Ordinal* columns = A.pattern.columns + first;
+  const Scalar* values = A.values + first;
+  Ordinal places[Depth];
+#pragma unroll
+  for (int i = 0; i < Depth; ++i)
+    places[i] = i * Stride < count ? Loads::once(columns + i * Stride) : -1;
+  if constexpr (!IsFull) {
+    spmspv::VectorTile<Ordinal> tiles[Depth];
+#pragma unroll
+    for (int i = 0; i < Depth; ++i) {
+      tiles[i] = {};
+      if (i * Stride < count) tiles[i] = x.tiles[word_of(places[i])];
+    }
+#pragma unroll
+    for (int i = 0; i < Depth; ++i) places[i] = x.find_in(tiles[i], places[i]);
+  }
+  // With a full x the matrix's values need not wait for its columns.
+  const auto is_present = [&](int i) { return IsFull ? i * Stride < count : places[i] >= 0; };
+  Scalar entries[Depth];
+  Scalar factors[Depth];
+#pragma unroll
+  for (int i = 0; i < Depth; ++i)
+    entries[i] = is_present(i) ? Loads::once(values + i * Stride) : Scalar(0);
+#pragma unroll
+  for (int i = 0; i < Depth; ++i)
+    factors[i] = is_present(i) ? CachedLoads::reused(x.values + places[i]) : Scalar(0);
+#pragma unroll
+  for (int i = 0; i < Depth; ++i) {
+    take(i, is_present(i) ? ring.multiply(entries[i], factors[i]) : ring.zero<Scalar>(),
+         is_present(i));
+  }
+}
+
+/// Adds the products from `first` to `end` to each lane's `sum`.
+template <class Scalar>
+__device__ __forceinline__ Scalar add_runs(const Ring add, Scalar sum, const Scalar* products,
+                                           int first, int end) {
+  const bool is_long = end - first > long_run;
+  for (unsigned owners = lanes_where(is_long); owners != 0; owners &= owners - 1) {
+    const int owner = lowest_lane(owners);
+    const int run_end = from_lane(end, owner);
+    Scalar part = add.zero<Scalar>();
+    for (int i = from_lane(first, owner) + lane_id(); i < run_end; i += warp_lanes) {
+      part = add(part, products[i]);
+    }
+    part = group_sum(part, warp_lanes, add);
+    if (lane_id() == owner) sum = add(sum, part);
+  }
+  if (is_long) return sum;
+  for (int i = first; i < end; ++i) sum = add(sum, products[i]);
+  return sum;
+}
+
+template <class Scalar>
+struct RowSum {
+  Scalar value;
+  bool is_present;
+};
+
+/// Short rows lie so close together that each lane can read its own.
+template <bool IsFull, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ RowSum<Scalar> sum_short_row(
+    const CsrArrays<Scalar, Ordinal, Offset>& A, const spmspv::TiledVector<Scalar, Ordinal>& x,
+    const Ring ring, Offset first, int length) {
+  RowSum<Scalar> sum = {ring.zero<Scalar>(), false};
+  for (int done = 0; done < length; done += short_depth) {
+    multiply_entries<IsFull, short_depth, 1>(
+        A, x, ring, first + done, length - done, [&](int /*i*/, Scalar product, bool is_present) {
+          sum = {ring(sum.value, product), sum.is_present || is_present};
+        });
+  }
+  return sum;
+}
+
+/// The warp multiplies `length` entries from `first`, of which the lane's own are those from
+/// `own_first` to `own_end`.
+template <bool IsFull, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ RowSum<Scalar> sum_in_batches(
+    const CsrArrays<Scalar, Ordinal, Offset>& A, const spmspv::TiledVector<Scalar, Ordinal>& x,
+    const Ring ring, Offset first, int length, int own_first, int own_end) {
+  __shared__ Batch<Scalar> batches[block_warps];
+  Batch<Scalar>& own = batches[threadIdx.x / warp_lanes];
+  RowSum<Scalar> sum = {ring.zero<Scalar>(), IsFull && own_first < own_end};
+  for (int done = 0; done < length; done += batch) {
+    // A lane with no entry stays on the first, since the one past the last may not fit an Offset.
+    const int count = length - done - lane_id();
+    multiply_entries<IsFull, depth, warp_lanes>(
+        A, x, ring, first + (count > 0 ? done + lane_id() : 0), count,
+        [&](int i, Scalar product, bool is_present) {
+          own.products[i * warp_lanes + lane_id()] = product;
+          if constexpr (!IsFull) {
+            const unsigned present = lanes_where(is_present);
+            if (lane_id() == 0) own.present[i] = present;
+          }
+        });
+    __syncwarp();
+    const int run_first = larger(own_first - done, 0);
+    int run_end = smaller(own_end - done, batch);
+    if constexpr (!IsFull) {
+      if (run_first >= run_end || !own.has_any(run_first, run_end)) run_end = run_first;
+      sum.is_present |= run_first < run_end;
+    }
+    sum.value = add_runs(ring, sum.value, own.products, run_first, run_end);
+    __syncwarp();
+  }
+  return sum;
+}
+
+/// `IsPlain` takes the tests of the semiring out of the loops, for the usual one.
+template <bool IsFull, bool IsPlain, class Scalar, class Ordinal, class Offset>
+__global__ void __launch_bounds__(block_threads)
+    pull_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
+                const ProductStatus* status, bool writes_y) {
+  const Index number = global_thread() / warp_lanes;
+  if (number >= A.pull_count()) return;
+  // Any x is safe to read, in order or not, so this load holds up no other.
+  const bool is_disordered = status->is_disordered != 0;
+  const auto& pattern = A.lines.pattern;
+  const auto& sums = job.sums;
+  const Ring ring = IsPlain ? Ring() : sums.ring;
+  const bool is_first = number >= A.piece_count;
+  const Index word = is_first ? number - A.piece_count : A.pieces[number].owner;
+  const Index row = word * word_bits + lane_id();
+  const Offset row_first = pattern.offsets[smaller(row, pattern.rows)];
+  const Offset row_end = pattern.offsets[smaller(row + 1, pattern.rows)];
+  const bool is_wanted = row < pattern.rows && spmspv::allows(sums.mask, row);
+  if (lanes_where(is_wanted) == 0) return;
+
+  RowSum<Scalar> sum;
+  bool shares_word = false;
+  if (lanes_where(row_end - row_first > short_row) == 0) {
+    sum = sum_short_row<IsFull>(A.lines, job.x, ring, row_first,
+                                is_wanted ? static_cast<int>(row_end - row_first) : 0);
+  } else {
+    const Offset word_first = from_lane(row_first, 0);
+    const Offset first = is_first ? word_first : static_cast<Offset>(A.pieces[number].first);
+    const Offset left = from_lane(row_end, warp_lanes - 1) - first;
+    const Offset length = smaller<Offset>(left, spmspv::pull_piece);
+    const auto within = [&](Offset entry) {
+      return static_cast<int>(larger<Offset>(smaller<Offset>(entry - first, length), 0));
+    };
+    sum = sum_in_batches<IsFull>(A.lines, job.x, ring, first, static_cast<int>(length),
+                                 within(row_first), within(is_wanted ? row_end : row_first));
+    shares_word = !is_first || length < left;
+  }
+
+  if (is_disordered) return;
+  if (IsFull && writes_y) {
+    if (!is_wanted) return;
+    job.y.indices[row] = static_cast<Ordinal>(row);
+    job.y.values[row] = ring.result(sum.value);
+    return;
+  }
+  if (sum.is_present && shares_word) ring.add_to(Atomics(), sums.values[row], sum.value);
+  if (sum.is_present && !shares_word) sums.values[row] = sum.value;
+  if (const unsigned bits = lanes_where(sum.is_present); bits != 0 && lane_id() == 0) {
+    Atomics::set_bits(sums.bits[word], bits);
+  }
+}
+
+template <class Scalar, class Ordinal>
+__global__ void tile_vector_kernel(const spmspv::TiledVector<Scalar, Ordinal> x,
+                                   ProductStatus* status) {
+  const Index first = global_thread(Index{blockIdx.x} * depth);
+  bool is_in_order = true;
+#pragma unroll
+  for (int i = 0; i < depth; ++i) {
+    const Index place = first + Index{i} * block_threads;
+    if (x.is_full()) {
+      is_in_order &= place >= x.size || x.indices[place] == place;
+    } else if (place < x.size) {
+      is_in_order = is_in_order && x.is_in_order(place);
+      if (is_in_order) x.tile(place);
+    }
+  }
+  if (!is_in_order) status->is_disordered = 1;
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal>
+cudaError_t tile_vector(cudaStream_t stream, const Job<Scalar, Ordinal>& job,
+                        ProductStatus* status) {
+  const auto& x = job.x;
+  if (!x.is_full()) {
+    const auto count = static_cast<std::size_t>(spmspv::vector_tiles_for(x.length));
+    if (const cudaError_t error = cudaMemsetAsync(x.tiles, 0, count * sizeof(*x.tiles), stream)) {
+      return error;
+    }
+  }
+  const Index blocks = ceil_div(x.size, Index{depth} * block_threads);
+  return launch(tile_vector_kernel<Scalar, Ordinal>, {blocks * block_threads, block_threads},
+                stream, x, status);
+}
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
+                 const Job<Scalar, Ordinal>& job, ProductStatus* status) {
+  const bool is_plain = job.sums.ring.semiring == Semiring::plus_times && !job.sums.ring.conjugates;
+  const auto of_full_x = is_plain ? pull_kernel<true, true, Scalar, Ordinal, Offset>
+                                  : pull_kernel<true, false, Scalar, Ordinal, Offset>;
+  const auto of_any_x = is_plain ? pull_kernel<false, true, Scalar, Ordinal, Offset>
+                                 : pull_kernel<false, false, Scalar, Ordinal, Offset>;
+  return launch(job.x.is_full() ? of_full_x : of_any_x,
+                {A.pull_count() * warp_lanes, block_threads}, stream, A, job, status,
+                spmspv::fills_y(A, job));
+}
+
+#define QUINTET_INSTANTIATE_VECTOR(Scalar, Ordinal) \
+  template cudaError_t tile_vector(cudaStream_t, const Job<Scalar, Ordinal>&, ProductStatus*);
+QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE_VECTOR)
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                            \
+  template cudaError_t pull(cudaStream_t, const Form<Scalar, Ordinal, Offset>&, \
+                            const Job<Scalar, Ordinal>&, ProductStatus*);
+QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,135 @@
+// Breadth-first search of the directed graph that has an edge from i to j where A(i, j) is stored.
+//
+// `sources` is a vertex, or a View of vertices that all have level 0. `levels` and `parents` are
+// Views of rank 1 with an element for each vertex, which is -1 where the search does not reach. A
+// source is its own parent. Every search waits for `exec`.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <quintet/bfs_options.hpp>
+#include <quintet/detail/engine.hpp>
+#include <quintet/detail/sparse_arrays.hpp>
+#include <quintet/matrix.hpp>
+#include <quintet/report.hpp>
+
+namespace quintet {
+
+struct BfsResult {
+  std::int64_t reached = 0;  ///< vertices, the sources included
+  std::int64_t levels = 0;   ///< one more than the greatest level
+};
+
+namespace detail {
+
+template <class Exec, class Ordinal, class Offset>
+void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
+              const SearchOperands<Ordinal>& vectors, const BfsOptions& options);
+
+struct NoParents {};
+
+template <class T>
+concept SourceOrSources = std::integral<T> || DenseView<T>;
+
+template <class T>
+concept ParentsOrNone = std::is_same_v<T, NoParents> || DenseView<T>;
+
+/// `Ordinal` is the matrix's canonical type, const for an input.
+template <class Exec, class Ordinal, class View>
+DenseArray<Ordinal> canonical_vertices(const View& view) {
+  using Own = typename View::value_type;
+  static_assert(rank_of<View> == 1 && is_index<Own> && sizeof(Own) == sizeof(Ordinal),
+                "quintet: sources, levels and parents are Views of rank 1, of integers of the size "
+                "of the matrix's columns");
+  static_assert(std::is_const_v<Ordinal> || (std::is_signed_v<Own> && !std::is_const_v<Own>),
+                "quintet: levels and parents must be signed, and cannot be a View of const");
+  static_assert(require_reachable<Exec, View>());
+  return {reinterpret_cast<Ordinal*>(view.data()), static_cast<Index>(view.extent(0)), 1,
+          static_cast<Index>(view.stride(0)), 0};
+}
+
+/// Calls search(operands), and returns what it found.
+template <class Exec, class Ordinal, class S, class Levels, class Parents, class Search>
+BfsResult with_search_operands(const S& sources, const Levels& levels, const Parents& parents,
+                               const Search& search) {
+  BfsResult result;
+  SearchOperands<Ordinal> operands = {
+      {}, canonical_vertices<Exec, Ordinal>(levels), {}, &result.reached, &result.levels};
+  if constexpr (DenseView<S>) {
+    operands.sources.listed = canonical_vertices<Exec, const Ordinal>(sources);
+  } else {
+    operands.sources.source = static_cast<Index>(sources);
+  }
+  if constexpr (DenseView<Parents>) operands.parents = canonical_vertices<Exec, Ordinal>(parents);
+  search(operands);
+  return result;
+}
+
+}  // namespace detail
+
+/// A graph analysed and converted for repeated searches. Movable, not copyable.
+///
+/// The plan keeps A's Views alive, and its pattern must not change. A's values are never read, and
+/// may be of any type. A plan serves one call at a time.
+template <class Exec, class Ordinal = int, class Offset = int>
+class BfsPlan {
+  static_assert(detail::require_compiled_pattern<Exec, Ordinal, Offset>());
+  using Vertex = detail::CanonicalIndex<Ordinal>;
+  using Graph = detail::GraphArrays<Vertex, detail::CanonicalIndex<Offset>>;
+
+ public:
+  /// An empty plan, to be assigned later.
+  BfsPlan() = default;
+
+  /// Checks A's structure, searches it once, and chooses an algorithm. Waits for `exec`.
+  template <SparseMatrix Matrix>
+  BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
+      : engine_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
+                options) {}
+
+  /// Does not allocate. A source that is no vertex throws before anything is written.
+  template <detail::SourceOrSources S, DenseView Levels,
+            detail::ParentsOrNone Parents = detail::NoParents>
+  BfsResult run(const Exec& exec, const S& sources, const Levels& levels,
+                const Parents& parents = {}) const {
+    return detail::with_search_operands<Exec, Vertex>(
+        sources, levels, parents,
+        [&](const auto& vectors) { engine_.run(exec, Op::none, vectors); });
+  }
+
+  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
+  template <SparseMatrix Matrix>
+  void validate(const Exec& exec, const Matrix& A) const {
+    engine_.validate(exec, Graph{detail::canonical_pattern<Exec>(A)});
+  }
+
+  Report report() const { return engine_.report(Op::none); }
+
+ private:
+  detail::Engine<BfsOptions, detail::SearchOperands<Vertex>, Exec, Graph> engine_;
+};
+
+template <class Exec, class Matrix>
+BfsPlan(const Exec&, const Matrix&, const BfsOptions& = {})
+    -> BfsPlan<Exec, detail::OrdinalOf<Matrix>, detail::OffsetOf<Matrix>>;
+
+/// One search, with a plan's checks and no conversion unless the options force one.
+template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels,
+          detail::ParentsOrNone Parents>
+BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
+              const Parents& parents, const BfsOptions& options = {}) {
+  using Vertex = detail::CanonicalIndex<detail::OrdinalOf<Matrix>>;
+  using Graph = detail::GraphArrays<Vertex, detail::CanonicalIndex<detail::OffsetOf<Matrix>>>;
+  return detail::with_search_operands<Exec, Vertex>(
+      sources, levels, parents, [&](const auto& vectors) {
+        detail::bfs_once(exec, Graph{detail::canonical_pattern<Exec>(A)}, vectors, options);
+      });
+}
+
+template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels>
+BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
+              const BfsOptions& options = {}) {
+  return bfs(exec, A, sources, levels, detail::NoParents(), options);
+}
+
+}  // namespace quintet

@@ -1,0 +1,56 @@
+// The canonical operands of SpMSpV and BFS, free of Kokkos like those of arrays.hpp.
+#pragma once
+
+#include <quintet/detail/arrays.hpp>
+
+namespace quintet::detail {
+
+template <class Scalar, class Ordinal>
+struct SparseArray {
+  Index length = 0;
+  Index size = 0;  // of an output, its capacity
+  Ordinal* indices = nullptr;
+  Scalar* values = nullptr;
+};
+
+/// Integers whose width is known only at run time. With `element_bytes` 0 there is no mask.
+struct MaskArray {
+  const void* data = nullptr;
+  Index rows = 0;
+  Index stride = 0;
+  int element_bytes = 0;
+  bool is_complement = false;
+};
+
+/// The vectors of y = A * x.
+template <class Scalar, class Ordinal>
+struct SparseOperands {
+  SparseArray<const Scalar, const Ordinal> x;
+  SparseArray<Scalar, Ordinal> y;
+  MaskArray mask;
+  Index* y_size = nullptr;  // on the host
+};
+
+/// A matrix of which only the pattern counts.
+template <class Ordinal, class Offset>
+struct GraphArrays {
+  CsrPattern<Ordinal, Offset> pattern;
+};
+
+/// `source`, unless `listed` has a column.
+template <class Ordinal>
+struct Sources {
+  Index source = 0;
+  DenseArray<const Ordinal> listed = {};
+};
+
+template <class Ordinal>
+struct SearchOperands {
+  Sources<Ordinal> sources;
+  DenseArray<Ordinal> levels;
+  DenseArray<Ordinal> parents;  // with no column where they are not wanted
+  Index* reached = nullptr;     // on the host, as is the next
+  Index* level_count = nullptr;
+};
+
+}  // namespace quintet::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+namespace quintet {
+
+/// The addition and the multiplication of a product.
+enum class Semiring {
+  plus_times,
+  min_plus,  ///< for real scalars; a NaN wins over every number
+  or_and,    ///< whatever is not zero is true; the results are 0 and 1
+};
+
+std::string_view to_string(Semiring semiring);
+
+}  // namespace quintet

@@ -1,0 +1,181 @@
+// Sparse vectors, and the masks that limit a sparse result.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <quintet/detail/sparse_arrays.hpp>
+#include <quintet/detail/transfer.hpp>
+#include <quintet/matrix.hpp>
+
+namespace quintet {
+
+/// The entries of a vector of `length()` elements: the first `size()` indices and values of two
+/// Views that have room for `capacity()`.
+///
+/// An input's indices may be unsorted and may repeat, and its element types may be const. Copies
+/// share their arrays, as Views do, but each has a size of its own.
+template <class Scalar, class MemorySpace, class Ordinal = int>
+class SparseVector {
+ public:
+  using scalar_type = Scalar;
+  using ordinal_type = Ordinal;
+  using memory_space = MemorySpace;
+  using index_view = Kokkos::View<Ordinal*, MemorySpace>;
+  using value_view = Kokkos::View<Scalar*, MemorySpace>;
+
+  /// Of length 0.
+  SparseVector() = default;
+
+  /// With no entries, and room for `capacity`, or else for `length`, which no result exceeds.
+  template <ExecutionSpace Exec>
+  SparseVector(const Exec& exec, std::int64_t length,
+               std::optional<std::int64_t> capacity = std::nullopt)
+      : length_(checked(length)) {
+    const std::int64_t room = capacity.value_or(length);
+    if (room < 0) throw ShapeError("a sparse vector cannot have a capacity of ", room);
+    indices_ = detail::allocate_view<index_view>(exec, "quintet::core::vector_indices", room);
+    values_ = detail::allocate_view<value_view>(exec, "quintet::core::vector_values", room);
+  }
+
+  /// Over two Views, all of whose elements are entries until `resize` says otherwise.
+  template <DenseView Indices, DenseView Values>
+  SparseVector(std::int64_t length, const Indices& indices, const Values& values)
+      : length_(checked(length)), size_(static_cast<std::int64_t>(indices.extent(0))) {
+    if (indices.extent(0) != values.extent(0)) {
+      throw ShapeError("the sparse vector has ", indices.extent(0), " indices but ",
+                       values.extent(0), " values");
+    }
+    // Before the assignments, where Kokkos would abort on a strided View.
+    if (size_ > 1 && (indices.stride(0) != 1 || values.stride(0) != 1)) {
+      throw ShapeError("a sparse vector's arrays must be contiguous, but their strides are ",
+                       indices.stride(0), " and ", values.stride(0));
+    }
+    indices_ = indices;
+    values_ = values;
+  }
+
+  std::int64_t length() const { return length_; }
+  std::int64_t size() const { return size_; }
+  std::int64_t capacity() const { return static_cast<std::int64_t>(indices_.extent(0)); }
+
+  /// Says how many elements are entries. It neither allocates nor writes any.
+  void resize(std::int64_t size) {
+    if (size < 0 || size > capacity()) {
+      throw ShapeError("a sparse vector with a capacity of ", capacity(), " cannot have ", size,
+                       " entries");
+    }
+    size_ = size;
+  }
+
+  const index_view& indices() const { return indices_; }
+  const value_view& values() const { return values_; }
+
+ private:
+  static std::int64_t checked(std::int64_t length) {
+    constexpr std::int64_t most = std::numeric_limits<detail::CanonicalIndex<Ordinal>>::max();
+    if (length < 0) throw ShapeError("a sparse vector cannot have a length of ", length);
+    if (length > most) {
+      throw OverflowError("a length of ", length, " is past the ", most,
+                          " that the vector's index type can count: use std::int64_t indices");
+    }
+    return length;
+  }
+
+  std::int64_t length_ = 0;
+  std::int64_t size_ = 0;
+  index_view indices_;
+  value_view values_;
+};
+
+template <DenseView Indices, DenseView Values>
+SparseVector(std::int64_t, const Indices&, const Values&)
+    -> SparseVector<typename Values::value_type, typename Values::memory_space,
+                    typename Indices::value_type>;
+
+/// Lets a result have entry i only where element i of a View of bools or integers is not zero.
+template <DenseView View>
+class Mask {
+  static_assert(detail::rank_of<View> == 1 && std::is_integral_v<typename View::value_type> &&
+                    sizeof(typename View::value_type) <= 8,
+                "quintet: a mask is a View of rank 1, of bools or integers");
+
+ public:
+  explicit Mask(const View& view) : view_(view) {}
+
+  /// The mask that allows what this one does not.
+  Mask complement() const {
+    Mask other = *this;
+    other.is_complement_ = !is_complement_;
+    return other;
+  }
+
+  const View& view() const { return view_; }
+  bool is_complement() const { return is_complement_; }
+
+ private:
+  View view_;
+  bool is_complement_ = false;
+};
+
+namespace detail {
+
+inline StructureError index_outside(Index entry, Index index, Index length) {
+  return StructureError("entry ", entry, " of the sparse vector has the index ", index,
+                        ", but its length is ", length, ", and indices count from 0");
+}
+
+struct NoMask {};
+
+template <class T>
+concept SparseView = requires(const T& vector) {
+  vector.indices().data();
+  vector.capacity();
+};
+
+template <class T>
+concept MaskOrNone = std::is_same_v<T, NoMask> || requires(const T& mask) {
+  mask.is_complement();
+};
+
+template <class Exec>
+MaskArray canonical_mask(const NoMask& /*mask*/) {
+  return {};
+}
+
+template <class Exec, class View>
+MaskArray canonical_mask(const Mask<View>& mask) {
+  static_assert(require_reachable<Exec, View>());
+  const View& view = mask.view();
+  return {view.data(), static_cast<Index>(view.extent(0)), static_cast<Index>(view.stride(0)),
+          sizeof(typename View::value_type), mask.is_complement()};
+}
+
+/// `Scalar` and `Ordinal` are the matrix's canonical types, const for an input.
+template <class Exec, class Scalar, class Ordinal, class Vector>
+SparseArray<Scalar, Ordinal> canonical_sparse(const Vector& vector) {
+  using Own = typename Vector::scalar_type;
+  using OwnIndex = typename Vector::ordinal_type;
+  static_assert(std::is_same_v<const Own, const Scalar>,
+                "quintet: the matrix and the vectors must have the same scalar type");
+  static_assert(is_index<OwnIndex> && sizeof(OwnIndex) == sizeof(Ordinal),
+                "quintet: a sparse vector's indices must be of the size of the matrix's columns");
+  static_assert(std::is_const_v<Scalar> || !(std::is_const_v<Own> || std::is_const_v<OwnIndex>),
+                "quintet: an output cannot be a View of const");
+  static_assert(require_reachable<Exec, Vector>());
+  return {vector.length(), std::is_const_v<Scalar> ? vector.size() : vector.capacity(),
+          reinterpret_cast<Ordinal*>(vector.indices().data()), vector.values().data()};
+}
+
+/// Calls multiply(operands), and gives y the size that it found.
+template <class Exec, class Scalar, class Ordinal, class X, class Y, class M, class Multiply>
+void with_sparse_operands(const X& x, Y& y, const M& mask, const Multiply& multiply) {
+  Index size = 0;
+  multiply(SparseOperands<Scalar, Ordinal>{canonical_sparse<Exec, const Scalar, const Ordinal>(x),
+                                           canonical_sparse<Exec, Scalar, Ordinal>(y),
+                                           canonical_mask<Exec>(mask), &size});
+  y.resize(size);
+}
+
+}  // namespace detail
+}  // namespace quintet

@@ -1,0 +1,98 @@
+#include "bfs/graph.hpp"
+
+#include "bfs/model/work.hpp"
+#include "core/tiling.hpp"
+#include "core/transpose.hpp"
+#include "instances.hpp"
+
+namespace quintet::detail::bfs {
+namespace {
+
+constexpr const char* label = "quintet::bfs::graph";
+static_assert(1 << tile_shift == word_bits);
+
+/// For two patterns of one size.
+template <class Exec, class Ordinal, class Offset>
+bool are_equal(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+               const CsrPattern<Ordinal, Offset>& B) {
+  return 0 == reduce<Kokkos::Sum>(
+                  exec, label, larger(A.rows, A.entries), KOKKOS_LAMBDA(Index i, Index & unlike) {
+                    if (i < A.rows && A.offsets[i] != B.offsets[i]) ++unlike;
+                    if (i < A.entries && A.columns[i] != B.columns[i]) ++unlike;
+                  });
+}
+
+template <class Exec, class Ordinal, class Offset>
+Edges<Ordinal, Offset> keep_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A) {
+  const auto tiling = cut_into_tiles(context, A, tile_shift, least_tile_edges);
+  auto* words = context.template lasting<std::uint32_t>(label, tiling.count * word_bits);
+  fill(context.exec, label, tiling.count * word_bits, words, 0U);
+  for_each(
+      context.exec, label, tiling.count, KOKKOS_LAMBDA(Index tile) {
+        for (Index k = tiling.tile_starts[tile]; k < tiling.tile_starts[tile + 1]; ++k) {
+          words[tile * word_bits + word_of(tiling.places[k])] |= bit_of(tiling.places[k]);
+        }
+      });
+  return {keep(context, label, tiling.side),
+          {tiling.count, keep(context, label, tiling.strip_starts, tiling.strip_count + 1),
+           keep(context, label, tiling.strips, tiling.count),
+           keep(context, label, tiling.crosses, tiling.count), words}};
+}
+
+/// Returns how many there are.
+template <class Exec, class Ordinal, class Offset>
+Index mark_enterable(const Exec& exec, const CsrPattern<Ordinal, Offset>& in, std::uint32_t* bits) {
+  return reduce<Kokkos::Sum>(
+      exec, label, words_for(in.rows), KOKKOS_LAMBDA(Index word, Index & count) {
+        std::uint32_t found = 0;
+        for (Index v = word * word_bits; v < smaller((word + 1) * word_bits, in.rows); ++v) {
+          const Index length = row_length(in, v);
+          if (length > 1 || (length == 1 && in.columns[in.offsets[v]] != v)) found |= bit_of(v);
+        }
+        bits[word] = found;
+        count += count_ones(found);
+      });
+}
+
+template <class Exec, class Ordinal, class Offset>
+void count_items(const Exec& exec, KeptGraph<Ordinal, Offset>& kept) {
+  const Edges<Ordinal, Offset> out = kept.graph.out;
+  kept.whole.items = out.list.entries + out.tiles.count * word_bits;
+  kept.graph.piece_count = reduce<Kokkos::Sum>(
+      exec, label, out.list.rows, KOKKOS_LAMBDA(Index v, Index & sum) {
+        sum += push_pieces_of(out.of(static_cast<Ordinal>(v)).items);
+      });
+}
+
+}  // namespace
+
+template <class Exec, class Ordinal, class Offset>
+KeptGraph<Ordinal, Offset> make_graph(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                      BfsAlgorithm algorithm) {
+  const bool is_tiled = has_tiles(algorithm);
+  KeptGraph<Ordinal, Offset> kept = {{}, {A.rows}};
+  auto& graph = kept.graph;
+  graph.out = is_tiled ? keep_tiles(context, A) : Edges<Ordinal, Offset>{A, {}};
+  if (needs_entering_edges(algorithm)) {
+    const auto in = context.temporarily([&] { return transpose_pattern(context, A).pattern; });
+    if (are_equal(context.exec, A, in)) {
+      graph.in = graph.out;
+    } else {
+      graph.in =
+          is_tiled ? keep_tiles(context, in) : Edges<Ordinal, Offset>{keep(context, label, in), {}};
+    }
+    auto* enterable = context.template lasting<std::uint32_t>(label, words_for(A.rows));
+    kept.whole.vertices = mark_enterable(context.exec, in, enterable);
+    graph.enterable = enterable;
+  }
+  count_items(context.exec, kept);
+  graph.pieces = context.template lasting<Piece<Ordinal>>(label, graph.piece_count);
+  return kept;
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \
+  template KeptGraph<Ordinal, Offset> make_graph(  \
+      Context<Exec>&, const CsrPattern<Ordinal, Offset>&, BfsAlgorithm);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::bfs

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "bfs/model/work.hpp"
+
+namespace quintet::detail::bfs {
+
+struct Decision {
+  BfsAlgorithm algorithm = BfsAlgorithm::frontier;
+  std::vector<Prediction> ranking = {};
+};
+
+Decision decide(const Problem& problem, const BfsOptions& options);
+
+void explain(Report& report, const Problem& problem, const BfsOptions& options,
+             const Decision& decision);
+
+}  // namespace quintet::detail::bfs

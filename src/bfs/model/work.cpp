@@ -1,0 +1,173 @@
+#include "bfs/model/work.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "backends/common/bits.hpp"
+
+namespace quintet::detail::bfs {
+namespace {
+
+using model::array_bytes;
+using model::real;
+using model::Work;
+
+namespace kernels {
+QUINTET_KERNEL(bfs, clear);
+QUINTET_KERNEL(bfs, push);
+QUINTET_KERNEL(bfs, push_tiles);
+QUINTET_KERNEL(bfs, push_alone);
+QUINTET_KERNEL(bfs, sweep);
+QUINTET_KERNEL(bfs, pull);
+QUINTET_KERNEL(bfs, pull_tiles);
+QUINTET_KERNEL(bfs, convert);
+}  // namespace kernels
+
+bool may_take(BfsAlgorithm algorithm, Step step) {
+  using enum BfsAlgorithm;
+  if (step == Step::sweep) return algorithm == push_csr || algorithm == tiles;
+  if (step == Step::pull) return needs_entering_edges(algorithm) && algorithm != push_csr;
+  return algorithm != bottom_up && algorithm != push_csr && algorithm != pull_csc;
+}
+
+class Counter {
+ public:
+  Counter(const Problem& problem, BfsAlgorithm algorithm)
+      : problem_(problem),
+        features_(problem.features),
+        algorithm_(algorithm),
+        tiled_(has_tiles(algorithm) ? features_.survey.at(tile_shift) : TileSurvey::Width{}),
+        side_(std::max(real(features_.edges) - tiled_.entries, 0.0)) {}
+
+  Rates rates() const {
+    Rates rates = {{features_.enterable, static_cast<Index>(items())}, {}};
+    for (int i = 0; i < step_count; ++i) {
+      const auto step = static_cast<Step>(i);
+      if (!may_take(algorithm_, step)) continue;
+      // The tuned search never leaves the device, and so has no use for a lone team. A single
+      // thread has none for anything else.
+      if (step == Step::push_alone && problem_.backend == Backend::tuned) continue;
+      if (step == Step::push && problem_.backend != Backend::tuned &&
+          problem_.profile.processors == 1)
+        continue;
+      const auto seconds = [&](float vertices, float items) {
+        const std::array call = {work(step, 1, {vertices, items})};
+        return static_cast<float>(model::predict(problem_.profile, call));
+      };
+      constexpr float many = 1e8F;
+      const float fixed = seconds(0, 0);
+      rates.of[i] = {fixed, (seconds(many, 0) - fixed) / many, (seconds(0, many) - fixed) / many};
+    }
+    return rates;
+  }
+
+  /// Replays the known levels.
+  std::vector<Work> call() const {
+    const Rates choices = rates();
+    const double items_an_edge = items() / std::max(real(features_.edges), 1.0);
+    // Levels that the trace had no room for are taken to be like those that it has.
+    const double repeats =
+        real(features_.level_count) / std::max(static_cast<double>(features_.levels.size()), 1.0);
+    std::array<Load, step_count> loads = {};
+    std::array<double, step_count> levels = {};
+    Progress progress;
+    for (const Level& level : features_.levels) {
+      progress.advance({level.vertices, static_cast<Index>(real(level.items) * items_an_edge)});
+      const Step step = choices.choose(progress);
+      const Load load = choices.load(step, progress);
+      const auto i = static_cast<std::size_t>(step);
+      levels.at(i) += repeats;
+      loads.at(i).vertices += load.vertices * static_cast<float>(repeats);
+      loads.at(i).items += load.items * static_cast<float>(repeats);
+    }
+    std::vector<Work> call = {{.kernel = name(kernels::clear),
+                               .bytes = real(features_.vertices) * features_.bytes.ordinal,
+                               .threads = real(features_.vertices)}};
+    for (std::size_t i = 0; i < step_count; ++i) {
+      if (levels.at(i) > 0) call.push_back(work(static_cast<Step>(i), levels.at(i), loads.at(i)));
+    }
+    return call;
+  }
+
+  std::vector<Work> setup() const {
+    constexpr double bytes_to_sort_an_edge = 100;
+    constexpr int allocations_a_sort = 6;
+    const int transposes = needs_entering_edges(algorithm_) ? 1 : 0;
+    const int sorts = transposes + (has_tiles(algorithm_) ? 3 * (1 + transposes) : 0);
+    if (sorts == 0) return {};
+    const double edges = sorts * real(features_.edges);
+    return {{.kernel = name(kernels::convert),
+             .bytes = edges * bytes_to_sort_an_edge,
+             .lines = edges * features_.survey.scatter,
+             .steps = edges,
+             .launches = real(sorts),
+             .allocations = sorts * allocations_a_sort}};
+  }
+
+  /// At most, since a symmetric graph has its entering edges already.
+  std::size_t bytes_held() const {
+    const auto& bytes = features_.bytes;
+    const int copies = (needs_entering_edges(algorithm_) ? 1 : 0) + (has_tiles(algorithm_) ? 1 : 0);
+    const Index tile_bytes = word_bits * Index{sizeof(std::uint32_t)} + 2 * Index{bytes.ordinal};
+    return array_bytes(features_.vertices, bytes.ordinal + copies * bytes.offset) +
+           array_bytes(copies * static_cast<Index>(side_), bytes.ordinal) +
+           array_bytes(copies * static_cast<Index>(tiled_.tiles), tile_bytes);
+  }
+
+ private:
+  std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
+  double items() const { return tiled_.tiles * word_bits + side_; }
+
+  /// Only what the model adds up, so that a level's time is linear in its load.
+  Work work(Step step, double levels, const Load& load) const {
+    const bool is_tiled = tiled_.tiles > 0;
+    // Of all vertices a step that settles the marks reads a word, and a sweep each tile's header.
+    const double words = real(words_for(features_.vertices)) * levels;
+    const double lanes = step == Step::push_alone ? problem_.profile.processors : 1;
+    Work work = {.kernel = name(is_tiled ? kernels::push_tiles : kernels::push),
+                 .lines = lanes * load.items * features_.survey.scatter,
+                 .threads = lanes * load.vertices,
+                 .steps = lanes * load.items,
+                 .launches = levels};
+    if (step == Step::push_alone) work.kernel = name(kernels::push_alone);
+    if (step == Step::sweep) {
+      work.kernel = name(kernels::sweep);
+      work.branches = words + tiled_.tiles * levels;
+    }
+    if (step == Step::pull) {
+      work.kernel = name(is_tiled ? kernels::pull_tiles : kernels::pull);
+      work.branches = words;
+    }
+    return work;
+  }
+
+  const Problem& problem_;
+  const Features& features_;
+  BfsAlgorithm algorithm_;
+  TileSurvey::Width tiled_;
+  double side_;
+};
+
+}  // namespace
+
+bool has_tiles(BfsAlgorithm algorithm) {
+  using enum BfsAlgorithm;
+  return algorithm != frontier && algorithm != bottom_up && algorithm != hybrid;
+}
+
+bool needs_entering_edges(BfsAlgorithm algorithm) {
+  return algorithm != BfsAlgorithm::frontier && algorithm != BfsAlgorithm::push_csc;
+}
+
+Rates rates_of(const Problem& problem, BfsAlgorithm algorithm) {
+  return Counter(problem, algorithm).rates();
+}
+
+model::Candidate count_work(const Problem& problem, BfsAlgorithm algorithm) {
+  const Counter counter(problem, algorithm);
+  return {std::string(to_string(algorithm)), "", counter.call(), counter.setup(),
+          counter.bytes_held()};
+}
+
+}  // namespace quintet::detail::bfs

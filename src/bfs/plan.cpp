@@ -1,0 +1,69 @@
+#include <quintet/bfs.hpp>
+
+#include "bfs/checks.hpp"
+#include "bfs/options.hpp"
+#include "bfs/searcher.hpp"
+#include "core/engine.hpp"
+#include "instances.hpp"
+
+namespace quintet::detail {
+
+template <class Exec, class Ordinal, class Offset>
+class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
+  using Matrix = GraphArrays<Ordinal, Offset>;
+  using Source = Basis<BfsOptions, Matrix>;
+  using Searcher = bfs::Searcher<Exec, Ordinal, Offset>;
+
+ public:
+  static constexpr FamilyLabels labels = {"bfs", "quintet::bfs::plan", "quintet::bfs::prepare",
+                                          "quintet::bfs::run", "quintet::bfs::update_values"};
+
+  static void require_valid(const BfsOptions& options, const Matrix& A) {
+    bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
+  }
+
+  static void require_operands(const Exec& exec, Op /*op*/, const Matrix& A,
+                               const SearchOperands<Ordinal>& io) {
+    bfs::require_operands(exec, A.pattern, io);
+  }
+
+  Mode(const Exec& exec, Op /*op*/, const Source& basis, Storage& storage)
+      : searcher_(make_searcher(exec, basis, storage)) {}
+
+  void run(const Exec& exec, const SearchOperands<Ordinal>& io) const { searcher_.run(exec, io); }
+
+  /// A graph has none.
+  void update_values(const Exec& /*exec*/, const Source& /*basis*/) {}
+
+  void explain(Report& report, const Source& basis) const {
+    searcher_.explain(report, basis.profile);
+  }
+
+ private:
+  static Searcher make_searcher(const Exec& exec, const Source& basis, Storage& storage) {
+    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
+    return Searcher(context, basis.A.pattern, basis.options, basis.profile);
+  }
+
+  Searcher searcher_;
+};
+
+template <class Exec, class Ordinal, class Offset>
+void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
+              const SearchOperands<Ordinal>& vectors, const BfsOptions& options) {
+  const Region region("quintet::bfs::once");
+  bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
+  bfs::require_operands(exec, A.pattern, vectors);
+  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+  validate_pattern(exec, A.pattern);
+  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  bfs::Searcher<Exec, Ordinal, Offset>(context, A.pattern, options, profile).run(exec, vectors);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                                \
+  template class Engine<BfsOptions, SearchOperands<Ordinal>, Exec, GraphArrays<Ordinal, Offset>>; \
+  template void bfs_once(const Exec&, const GraphArrays<Ordinal, Offset>&,                        \
+                         const SearchOperands<Ordinal>&, const BfsOptions&);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail

@@ -1,0 +1,108 @@
+// A product's launches on each backend, with the memory that they need beside the sums.
+#pragma once
+
+#include "core/cuda_bridge.hpp"
+#include "core/mailbox.hpp"
+#include "spmspv/generic/kernels.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/spmspv/kernels.hpp"
+#endif
+
+namespace quintet::detail::spmspv {
+
+inline constexpr const char* scratch_label = "quintet::spmspv::scratch";
+
+template <class Exec>
+class GenericKernels {
+ public:
+  GenericKernels(Context<Exec>& context, Index chunks, Index x_length)
+      : starts_(context.template lasting<Index>(
+            scratch_label,
+            larger(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
+
+  /// Returns y's size, or `disordered`. Waits for `exec`.
+  template <class Scalar, class Ordinal, class Offset>
+  Index multiply(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
+                 const Job<Scalar, Ordinal>& job) const {
+    if (!generic::is_in_order(exec, job.x)) return disordered;
+    if (A.needs_tiled_vector()) generic::tile_vector(exec, job.x);
+    if (A.lines.pattern.entries > 0) {
+      if (!A.is_by_rows) {
+        generic::push(exec, A.lines, job, starts_);
+      } else if constexpr (is_host<Exec>) {
+        generic::pull_by_words(exec, A.lines, job);
+      } else {
+        generic::pull_by_pieces(exec, A, job);
+      }
+    }
+    if (A.tiles.count > 0 && A.is_by_rows) generic::tile_rows(exec, A, job);
+    if (A.tiles.count > 0 && !A.is_by_rows) generic::tile_columns(exec, A, job, starts_);
+    return generic::collect(exec, job, starts_);
+  }
+
+ private:
+  Index* starts_;
+};
+
+/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+class TunedKernels;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+class TunedKernels<Kokkos::Cuda> {
+  using Status = cuda_backend::ProductStatus;
+
+ public:
+  TunedKernels(Context<Kokkos::Cuda>& context, Index chunks, Index /*x_length*/) : size_(context) {
+    std::tie(status_, starts_.in_group, starts_.of_group) =
+        context.lasting_together<Status, int, Index>(
+            scratch_label, 1, chunks, ceil_div(chunks, cuda_backend::group_chunks) + 1);
+    starts_.size = size_.slot();
+    fill(context.exec, scratch_label, 1, status_, Status{});
+  }
+
+  template <class Scalar, class Ordinal, class Offset>
+  Index multiply(const Kokkos::Cuda& exec, const Form<Scalar, Ordinal, Offset>& form,
+                 const Job<Scalar, Ordinal>& vectors) const {
+    const auto A = to_cuda(form);
+    auto job = to_cuda(vectors);
+    // Stores to one line of flags take turns, so they pay only while most chunks get nothing.
+    const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
+                            static_cast<double>(A.lines.pattern.entries);
+    const bool is_direct = fills_y(A, job);
+    if (!is_direct && (A.is_by_rows || products > static_cast<double>(job.sums.chunks))) {
+      job.sums.flags = nullptr;
+    }
+    if (A.needs_tiled_vector()) {
+      run_cuda(exec, tile_vector_label, [&](cudaStream_t stream) {
+        return cuda_backend::tile_vector(stream, job, status_);
+      });
+    }
+    if (A.lines.pattern.entries > 0) {
+      run_cuda(exec, A.is_by_rows ? pull_label : push_label, [&](cudaStream_t stream) {
+        return A.is_by_rows ? cuda_backend::pull(stream, A, job, status_)
+                            : cuda_backend::push(stream, A, job, status_);
+      });
+    }
+    if (A.tiles.count > 0) {
+      run_cuda(exec, tiles_label, [&](cudaStream_t stream) {
+        return cuda_backend::multiply_tiles(stream, A, job, status_);
+      });
+    }
+    run_cuda(exec, collect_label, [&](cudaStream_t stream) {
+      return cuda_backend::collect(stream, job, status_, starts_);
+    });
+    const Index size = size_.read(exec);
+    return is_direct && size != disordered ? job.y.length : size;
+  }
+
+ private:
+  Mailbox<Index> size_;
+  Status* status_ = nullptr;
+  cuda_backend::ChunkStarts starts_ = {};
+};
+#endif
+
+}  // namespace quintet::detail::spmspv

@@ -1,0 +1,127 @@
+#include "spmspv/forms.hpp"
+
+#include "core/tiling.hpp"
+#include "instances.hpp"
+
+namespace quintet::detail::spmspv {
+namespace {
+
+constexpr const char* label = "quintet::spmspv::form";
+
+/// Places in the caller's matrix, from places in its transpose if there is one.
+template <class Exec, class Offset>
+const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* sources,
+                           const Offset* transposed) {
+  if (transposed == nullptr) return keep(context, label, sources, count);
+  auto* kept = context.template lasting<Offset>(label, count);
+  for_each(
+      context.exec, label, count, KOKKOS_LAMBDA(Index k) { kept[k] = transposed[sources[k]]; });
+  return kept;
+}
+
+template <class Exec>
+const void* keep_places(Context<Exec>& context, Index count, const std::uint16_t* places,
+                        int shift) {
+  if (shift > one_byte_shift) return keep(context, label, places, count);
+  auto* kept = context.template lasting<std::uint8_t>(label, count);
+  for_each(
+      context.exec, label, count,
+      KOKKOS_LAMBDA(Index k) { kept[k] = static_cast<std::uint8_t>(places[k]); });
+  return kept;
+}
+
+template <class Exec, class Ordinal, class Offset>
+bool has_empty_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  return 0 < reduce<Kokkos::Sum>(
+                 exec, label, A.rows, KOKKOS_LAMBDA(Index row, Index & count) {
+                   count += row_length(A, row) == 0 ? 1 : 0;
+                 });
+}
+
+/// Lists the pieces of each word's rows, after its first.
+template <class Exec, class Ordinal, class Offset>
+std::pair<Piece<Ordinal>*, Index> list_pull_pieces(Context<Exec>& context,
+                                                   const CsrPattern<Ordinal, Offset>& A) {
+  const Index words = words_for(A.rows);
+  auto* starts = context.template temporary<Index>(words + 1);
+  const Index count = offsets_from_sizes(
+      context.exec, label, words, starts, KOKKOS_LAMBDA(Index word) {
+        return larger(word_start(A, word + 1) - word_start(A, word) - 1, Index{0}) / pull_piece;
+      });
+  auto* pieces = context.template lasting<Piece<Ordinal>>(label, count);
+  for_each(
+      context.exec, label, count, KOKKOS_LAMBDA(Index i) {
+        const Index word = segment_of(starts, words, i);
+        pieces[i] = pull_piece_of(A, word, i - starts[word] + 1);
+      });
+  return {pieces, count};
+}
+
+template <class Exec, class Ordinal, class Offset>
+std::pair<Piece<Ordinal>*, Index> reserve_push_pieces(Context<Exec>& context,
+                                                      const CsrPattern<Ordinal, Offset>& A) {
+  const Index count = reduce<Kokkos::Sum>(
+      context.exec, label, A.rows,
+      KOKKOS_LAMBDA(Index line, Index & sum) { sum += push_pieces_of(row_length(A, line)); });
+  return {context.template lasting<Piece<Ordinal>>(label, count), count};
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void keep_tiles(Context<Exec>& context, const TransposedPattern<Ordinal, Offset>& lines, int shift,
+                KeptForm<Scalar, Ordinal, Offset>& kept) {
+  const auto tiling = cut_into_tiles(context, lines.pattern, shift, least_tile_entries);
+  const auto copy_of = [&](Index count, const Offset* sources) {
+    return decltype(kept.of_lines){count, keep_sources(context, count, sources, lines.sources),
+                                   context.template lasting<Scalar>(label, count)};
+  };
+  kept.of_lines = copy_of(tiling.side.entries, tiling.side_sources);
+  kept.of_tiles = copy_of(tiling.entries, tiling.sources);
+  kept.form.lines = {keep(context, label, tiling.side), kept.of_lines.values};
+  kept.form.tiles = {shift,
+                     tiling.strip_count,
+                     tiling.count,
+                     keep(context, label, tiling.strip_starts, tiling.strip_count + 1),
+                     keep(context, label, tiling.crosses, tiling.count),
+                     keep(context, label, tiling.tile_starts, tiling.count + 1),
+                     keep_places(context, tiling.entries, tiling.places, shift),
+                     kept.of_tiles.values};
+}
+
+}  // namespace
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
+                                            const CsrArrays<Scalar, Ordinal, Offset>& A,
+                                            bool is_transposed, const Choice& choice) {
+  KeptForm<Scalar, Ordinal, Offset> kept;
+  auto& form = kept.form;
+  form.is_by_rows = choice.is_by_rows();
+  const bool transposes = form.is_by_rows == is_transposed;
+  const auto find_lines = [&] {
+    return transposes ? transpose_pattern(context, A.pattern)
+                      : TransposedPattern<Ordinal, Offset>{A.pattern};
+  };
+  if (choice.shift > 0) {
+    keep_tiles(context, context.temporarily(find_lines), choice.shift, kept);
+  } else if (transposes) {
+    const auto [pattern, sources] = find_lines();
+    kept.of_lines = {pattern.entries, sources,
+                     context.template lasting<Scalar>(label, pattern.entries)};
+    form.lines = {pattern, kept.of_lines.values};
+  } else {
+    kept.is_native = true;
+  }
+  kept.take_values(context.exec, A);
+  form.has_empty_lines = has_empty_rows(context.exec, form.lines.pattern);
+  std::tie(form.pieces, form.piece_count) = form.is_by_rows
+                                                ? list_pull_pieces(context, form.lines.pattern)
+                                                : reserve_push_pieces(context, form.lines.pattern);
+  return kept;
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \
+  template KeptForm<Scalar, Ordinal, Offset> make_form(    \
+      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, bool, const Choice&);
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::spmspv

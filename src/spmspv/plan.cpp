@@ -1,0 +1,76 @@
+#include <quintet/spmspv.hpp>
+
+#include "core/engine.hpp"
+#include "instances.hpp"
+#include "spmspv/checks.hpp"
+#include "spmspv/options.hpp"
+#include "spmspv/product.hpp"
+
+namespace quintet::detail {
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
+  using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
+  using Source = Basis<SpmspvOptions, Matrix>;
+  using Vectors = SparseOperands<Scalar, Ordinal>;
+  using Product = spmspv::Product<Exec, Scalar, Ordinal, Offset>;
+
+ public:
+  static constexpr FamilyLabels labels = {"spmspv", "quintet::spmspv::plan",
+                                          "quintet::spmspv::prepare", "quintet::spmspv::apply",
+                                          "quintet::spmspv::update_values"};
+
+  static void require_valid(const SpmspvOptions& options, const Matrix& /*A*/) {
+    spmspv::require_valid(options, is_complex<Scalar>);
+  }
+
+  static void require_operands(const Exec& exec, Op op, const Matrix& A, const Vectors& io) {
+    spmspv::require_operands(exec, op, A, io);
+  }
+
+  Mode(const Exec& exec, Op op, const Source& basis, Storage& storage)
+      : product_(make_product(exec, op, basis, storage)) {}
+
+  void run(const Exec& exec, const Vectors& io) const { product_.apply(exec, io); }
+
+  void update_values(const Exec& exec, const Source& basis) {
+    product_.update_values(exec, basis.A);
+  }
+
+  void explain(Report& report, const Source& basis) const {
+    product_.explain(report, basis.profile);
+  }
+
+ private:
+  static Product make_product(const Exec& exec, Op op, const Source& basis, Storage& storage) {
+    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
+    return Product(context, op, basis.A, basis.options, basis.profile);
+  }
+
+  Product product_;
+};
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                 const SparseOperands<Scalar, Ordinal>& vectors, const SpmspvOptions& options) {
+  const Region region("quintet::spmspv::once");
+  to_string(op);  // refuses a value that is no Op
+  spmspv::require_valid(options, is_complex<Scalar>);
+  spmspv::require_operands(exec, op, A, vectors);
+  require_on_device(exec, A);
+  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+  validate_pattern(exec, A.pattern);
+  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  const Index size = smaller(vectors.x.size, vectors.x.length);
+  spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, size)
+      .apply(exec, vectors, &context);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
+  template class Engine<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,           \
+                        CsrArrays<Scalar, Ordinal, Offset>>;                            \
+  template void spmspv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
+                            const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&);
+QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail

@@ -1,0 +1,117 @@
+// A plan's life, its errors, and what a profiler sees of it.
+#include "bfs/targets.hpp"
+#include "support/errors.hpp"
+#include "support/matrices.hpp"
+#include "support/own_instance.hpp"
+#include "support/spaces.hpp"
+#include "support/tool_events.hpp"
+
+namespace quintet::test {
+namespace {
+
+using Ints = std::vector<int>;
+
+template <class Exec>
+class BfsPlans : public OnSpace<Exec> {
+ public:
+  /// 2 -> 0 -> 1, with values of a type that no product has.
+  auto path() const {
+    return CsrMatrix(3, ints({0, 1, 1, 2}), ints({1, 0}), this->template view_of<char>({0, 0}));
+  }
+
+  auto ints(const Ints& elements) const { return this->view_of(elements); }
+
+  std::vector<BfsOptions> configurations = search_configurations(backends_of<Exec>());
+};
+TYPED_TEST_SUITE(BfsPlans, Spaces, SpaceName);
+
+TYPED_TEST(BfsPlans, WritesInterleavedColumnsAndKeepsItsMatrixAlive) {
+  const auto& exec = this->instance;
+  const Kokkos::View<int**, Kokkos::LayoutRight, typename TypeParam::memory_space> both("both", 3,
+                                                                                        2);
+  for (const BfsOptions& options : this->configurations) {
+    BfsPlan<TypeParam> plan;
+    plan = BfsPlan(exec, this->path(), options);
+    const BfsResult result = plan.run(exec, 2, Kokkos::subview(both, Kokkos::ALL, 0),
+                                      Kokkos::subview(both, Kokkos::ALL, 1));
+    EXPECT_EQ(detail::download(exec, both), (Ints{1, 2, 2, 0, 0, 2}));
+    EXPECT_EQ(result.levels, 3);
+    EXPECT_NO_THROW(plan.validate(exec, this->path()));
+  }
+}
+
+TYPED_TEST(BfsPlans, BadOperandsNameTheirCauseAndWriteNothing) {
+  const auto& exec = this->instance;
+  const auto A = this->path();
+  const BfsPlan plan(exec, A);
+  const auto levels = this->ints({7, 7, 7});
+  for (const std::int64_t source : {-1LL, 3LL, 1LL << 32}) {
+    EXPECT_TRUE(throws<ArgumentError>([&] { plan.run(exec, source, levels); },
+                                      {detail::concat("source ", source), "has 3"}));
+  }
+  EXPECT_TRUE(throws<ArgumentError>(
+      [&] {
+        bfs(exec, A, this->ints({0, 9}), levels);
+      },
+      {"source 9"}));
+  EXPECT_TRUE(
+      throws<ShapeError>([&] { plan.run(exec, 0, levels, this->ints({0})); }, {"parents has 1"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.run(exec, 0, levels, levels); }, {"the parents"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.run(exec, levels, levels); }, {"the sources"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { return BfsPlan(exec, this->small_matrix()); }, {"2 x 3"}));
+  EXPECT_TRUE(throws<StateError>([&] { BfsPlan<TypeParam>().run(exec, 0, levels); }, {"empty"}));
+  EXPECT_EQ(detail::download(exec, levels), (Ints{7, 7, 7}));
+}
+
+TYPED_TEST(BfsPlans, StaysOnItsInstanceAndWarmCallsAllocateNothing) {
+  const OwnInstance<TypeParam> own;
+  const TypeParam& exec = own.exec;
+  const auto A = to_device<double>(exec, generate_matrix("rmat:8:16"));
+  const auto levels = this->ints(Ints(A.rows()));
+  for (BfsOptions options : this->configurations) {
+    const ToolEvents events;
+    {
+      options.workspace = Workspace();
+      const BfsPlan plan(exec, A, options);
+      std::size_t allocated = 0;
+      for (int round = 0; round < 3; ++round) {
+        allocated = events.allocations.size();
+        bfs(exec, A, 1, levels, options);
+        plan.run(exec, 1, levels);
+      }
+      EXPECT_EQ(events.allocations.size(), allocated) << name_of(options);
+      if (options.algorithm != BfsAlgorithm::automatic) {
+        EXPECT_EQ(plan.report().algorithm, to_string(options.algorithm));
+      }
+      options.workspace.reset();
+    }
+    events.expect_tidy("bfs", Kokkos::Tools::Experimental::device_id(exec));
+  }
+}
+
+TYPED_TEST(BfsPlans, ThousandsOfNarrowLevelsTakeAFewLaunches) {
+  constexpr int n = 5000;
+  const auto& exec = this->instance;
+  const auto A = to_device<double>(
+      exec, matrix_by_rows(n, n, [](std::int64_t v) { return Columns{(v + 1) % n}; }));
+  const auto levels = this->ints(Ints(n));
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const BfsPlan plan(exec, A, {.backend = backend});
+    const ToolEvents events;
+    EXPECT_EQ(plan.run(exec, 1, levels).levels, n);
+    EXPECT_LT(events.kernels.size(), 100U) << to_string(backend);
+  }
+}
+
+TYPED_TEST(BfsPlans, ScatteredEdgesTakeNoTiles) {
+  const auto A = to_device<double>(this->instance, generate_matrix("uniform:14:8"));
+  for (const BfsOptions& options : this->configurations) {
+    // Each edge and each offset twice, and a few words for each vertex.
+    EXPECT_LE(BfsPlan(this->instance, A, options).report().bytes_held,
+              static_cast<std::size_t>(8 * A.nnz() + 32 * A.rows()))
+        << name_of(options);
+  }
+}
+
+}  // namespace
+}  // namespace quintet::test
