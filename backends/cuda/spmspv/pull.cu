@@ -168,7 +168,6 @@ __global__ void __launch_bounds__(block_threads)
                 const ProductStatus* status, bool writes_y) {
   const Index number = global_thread() / warp_lanes;
   if (number >= A.pull_count()) return;
-  // Any x is safe to read, in order or not, so this load holds up no other.
   const bool is_disordered = status->is_disordered != 0;
   const auto& pattern = A.lines.pattern;
   const auto& sums = job.sums;
@@ -179,7 +178,7 @@ __global__ void __launch_bounds__(block_threads)
   const Offset row_first = pattern.offsets[smaller(row, pattern.rows)];
   const Offset row_end = pattern.offsets[smaller(row + 1, pattern.rows)];
   const bool is_wanted = row < pattern.rows && spmspv::allows(sums.mask, row);
-  if (lanes_where(is_wanted) == 0) return;
+  if (is_disordered || lanes_where(is_wanted) == 0) return;
 
   RowSum<Scalar> sum;
   bool shares_word = false;
@@ -199,7 +198,6 @@ __global__ void __launch_bounds__(block_threads)
     shares_word = !is_first || length < left;
   }
 
-  if (is_disordered) return;
   if (IsFull && writes_y) {
     if (!is_wanted) return;
     job.y.indices[row] = static_cast<Ordinal>(row);

@@ -119,7 +119,7 @@ class Counter {
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
   double items() const { return tiled_.tiles * word_bits + side_; }
 
-  /// Only what the model adds up, so that a level's time is linear in its load.
+  /// The load goes only into terms that the model adds up, so that a level's time is linear in it.
   Work work(Step step, double levels, const Load& load) const {
     const bool is_tiled = tiled_.tiles > 0;
     // Of all vertices a step that settles the marks reads a word, and a sweep each tile's header.
@@ -138,6 +138,10 @@ class Counter {
     if (step == Step::pull) {
       work.kernel = name(is_tiled ? kernels::pull_tiles : kernels::pull);
       work.branches = words;
+      // The frontier's bits stay in cache however scattered the edges, and a vertex's tries wait
+      // for one another.
+      work.lines = 0;
+      work.longest_chain = levels * items() / std::max(real(features_.vertices), 1.0);
     }
     return work;
   }

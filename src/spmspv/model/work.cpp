@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <quintet/error.hpp>
+#include <utility>
 
 #include "backends/common/spmspv/form.hpp"
 
@@ -116,6 +117,8 @@ class Counter {
                  .threads = size_,
                  .steps = products,
                  .launches = features_.survey.longest_row > push_piece ? 2.0 : 1.0};
+    // A step is mostly its atomics, which a single thread does without.
+    if (problem_.profile.processors == 1) work.threads += std::exchange(work.steps, 0);
     add_scatter(work, products);
     return work;
   }
