@@ -68,8 +68,9 @@ set(suites
   SptrsvProperties SptrsvReference SptrsvResults)
 
 if(TARGET quintet_cuda)
-  target_sources(quintet_tests PRIVATE spgemm/cuda_test.cpp spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
-  list(APPEND suites SpgemmCuda SpmvCuda SptrsvCuda)
+  target_sources(quintet_tests PRIVATE
+    spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
+  list(APPEND suites SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)

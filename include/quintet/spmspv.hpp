@@ -1,8 +1,8 @@
 // The product of a sparse matrix and a sparse vector, y = op(A) * x, over a semiring.
 //
 // y gets an entry wherever an entry of op(A) meets one of x and the mask allows it, sorted by
-// index. Every product waits for `exec`, since y's size comes to the host. One that throws leaves y
-// as it was.
+// index. A product waits for y's size, and its entries follow in `exec`'s order. One that throws
+// leaves y as it was.
 #pragma once
 
 #include <memory>

@@ -29,6 +29,23 @@ class Mailbox {
     return *slot_;
   }
 
+  /// Calls post(), which enqueues kernels of which one stores something other than `blank`, and
+  /// returns that as soon as it comes. The caller can then enqueue more while the others run.
+  template <class Post>
+  T receive(const Kokkos::Cuda& exec, T blank, const Post& post) const {
+    // A look at the stream, which ends the wait if a kernel fails, takes as long as many of these.
+    constexpr int looks_at_slot = 1 << 16;
+    if (pinned_.data() != nullptr) *slot_ = blank;
+    post();
+    while (pinned_.data() != nullptr) {
+      for (int look = 0; look < looks_at_slot; ++look) {
+        if (const T seen = *static_cast<volatile T*>(slot_); seen != blank) return seen;
+      }
+      if (cudaStreamQuery(exec.cuda_stream()) != cudaErrorNotReady) break;
+    }
+    return read(exec);
+  }
+
  private:
   using Pinned = Kokkos::View<char*, Kokkos::CudaHostPinnedSpace>;
   static constexpr const char* label = "quintet::core::mailbox";

@@ -21,7 +21,7 @@ class GenericKernels {
             scratch_label,
             larger(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
 
-  /// Returns y's size, or `disordered`. Waits for `exec`.
+  /// Returns y's size, or `disordered`, perhaps before y is written.
   template <class Scalar, class Ordinal, class Offset>
   Index multiply(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
                  const Job<Scalar, Ordinal>& job) const {
@@ -91,10 +91,12 @@ class TunedKernels<Kokkos::Cuda> {
         return cuda_backend::multiply_tiles(stream, A, job, status_);
       });
     }
-    run_cuda(exec, collect_label, [&](cudaStream_t stream) {
-      return cuda_backend::collect(stream, job, status_, starts_);
+    constexpr Index uncounted = disordered - 1;
+    const Index size = size_.receive(exec, uncounted, [&] {
+      run_cuda(exec, collect_label, [&](cudaStream_t stream) {
+        return cuda_backend::collect(stream, job, status_, starts_);
+      });
     });
-    const Index size = size_.read(exec);
     return is_direct && size != disordered ? job.y.length : size;
   }
 

@@ -1,12 +1,13 @@
 // The tuned crews: part of a warp, or a block.
 #pragma once
 
+#include "backends/cuda/common/atomics.cuh"
 #include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/spgemm/register_sort.cuh"
 
 namespace quintet::detail::cuda_backend {
 
-struct CrewAtomics {
+struct CrewAtomics : Atomics {
   using Loads = CachedLoads;
   static constexpr bool is_solo = false;
 
@@ -20,17 +21,6 @@ struct CrewAtomics {
   /// Atomics on one word take turns, and most find their bit set already.
   static __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bits) {
     if ((*static_cast<volatile std::uint32_t*>(&word) & bits) == 0) atomicOr(&word, bits);
-  }
-
-  template <class Real>
-  static __device__ __forceinline__ void add(Real& sum, Real value) {
-    atomicAdd(&sum, value);
-  }
-
-  template <class Real>
-  static __device__ __forceinline__ void add(Complex<Real>& sum, Complex<Real> value) {
-    add(sum.re, value.re);
-    add(sum.im, value.im);
   }
 };
 

@@ -209,7 +209,6 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
           sums.bits[word] = 0;
         }
       });
-  wait_for(exec, collect_label);
   return size;
 }
 
@@ -239,7 +238,6 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
               Kokkos::single(Kokkos::PerThread(team), [&] { job.y.values[i] = sum; });
             });
       });
-  wait_for(exec, label);
 }
 
 }  // namespace generic
