@@ -15,6 +15,8 @@ struct Ring {
   Semiring semiring = Semiring::plus_times;
   bool conjugates = false;  // the matrix
 
+  QUINTET_FUNCTION bool is_plain() const { return semiring == Semiring::plus_times && !conjugates; }
+
   template <class Scalar>
   QUINTET_FUNCTION Scalar zero() const {
     return semiring == Semiring::min_plus ? Scalar(HUGE_VALF) : Scalar(0);

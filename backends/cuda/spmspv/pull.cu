@@ -249,7 +249,7 @@ cudaError_t tile_vector(cudaStream_t stream, const Job<Scalar, Ordinal>& job,
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
                  const Job<Scalar, Ordinal>& job, ProductStatus* status) {
-  const bool is_plain = job.sums.ring.semiring == Semiring::plus_times && !job.sums.ring.conjugates;
+  const bool is_plain = job.sums.ring.is_plain();
   const auto of_full_x = is_plain ? pull_kernel<true, true, Scalar, Ordinal, Offset>
                                   : pull_kernel<true, false, Scalar, Ordinal, Offset>;
   const auto of_any_x = is_plain ? pull_kernel<false, true, Scalar, Ordinal, Offset>

@@ -55,6 +55,10 @@ template <class Scalar, class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION bool pull_entries(const CsrArrays<Scalar, Ordinal, Offset>& A,
                                          const TiledVector<Scalar, Ordinal>& x, const Ring ring,
                                          Index first, Index end, Scalar& sum) {
+  if (x.is_full() && ring.is_plain()) {  // a loop with no tests, for the usual dense product
+    for (Index k = first; k < end; ++k) sum += A.values[k] * x.values[A.pattern.columns[k]];
+    return first < end;
+  }
   bool is_present = false;
   for (Index k = first; k < end; ++k) {
     const Ordinal place = x.find(A.pattern.columns[k]);
@@ -76,15 +80,20 @@ void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A
       exec, pull_label, job.sums.bits, words, work_before(words), work_before,
       [=](Index first, Index end) {
         const auto [x, sums, y] = job;
-        for (Index row = first * word_bits; row < smaller(end * word_bits, pattern.rows); ++row) {
-          auto sum = sums.ring.template zero<Scalar>();
-          if (!allows(sums.mask, row) ||
-              !pull_entries(A, x, sums.ring, pattern.offsets[row], pattern.offsets[row + 1], sum)) {
-            continue;
+        for (Index word = first; word < end; ++word) {
+          std::uint32_t bits = 0;
+          const Index end_row = smaller((word + 1) * word_bits, pattern.rows);
+          for (Index row = word * word_bits; row < end_row; ++row) {
+            auto sum = sums.ring.template zero<Scalar>();
+            if (allows(sums.mask, row) && pull_entries(A, x, sums.ring, pattern.offsets[row],
+                                                       pattern.offsets[row + 1], sum)) {
+              sums.values[row] = sum;
+              bits |= bit_of(row);
+            }
           }
-          sums.values[row] = sum;
-          sums.bits[word_of(row)] |= bit_of(row);
-          sums.flag(Atomics(), word_of(row));
+          if (bits == 0) continue;
+          sums.bits[word] = bits;
+          sums.flag(Atomics(), word);
         }
       });
 }
