@@ -18,10 +18,10 @@ constexpr double unreached = std::numeric_limits<double>::infinity();
 /// Lowers the distances to the offers that beat them, and leaves those offers in `fallen`.
 void accept(const Exec& exec, const SparseVector& offers, const Distances& distances,
             SparseVector& fallen) {
-  const auto vertices = offers.indices();
-  const auto lengths = offers.values();
-  const auto fallen_vertices = fallen.indices();
-  const auto fallen_lengths = fallen.values();
+  const auto& vertices = offers.indices();
+  const auto& lengths = offers.values();
+  const auto& fallen_vertices = fallen.indices();
+  const auto& fallen_lengths = fallen.values();
   int count = 0;
   Kokkos::parallel_scan(
       "accept", Kokkos::RangePolicy<Exec>(exec, 0, static_cast<int>(offers.size())),

@@ -107,8 +107,8 @@ Operation bfs_operation() {
 void print_bfs_summary(std::ostream& out, const std::vector<Input>& inputs) {
   for (const InputSet& set : sets_of("bfs", inputs)) {
     if (set.names.empty()) continue;
-    print_header(out, {set.title, "Choice", "Levels", "Quintet", "Generic", "GraphBLAS", "Speed-up",
-                       "Plan", "Bytes held"});
+    print_header(out, {set.title, "Choice", "Quintet", "Generic", "GraphBLAS", "Speed-up", "Plan",
+                       "Bytes held"});
     Means means;
     for (const std::string& input : set.names) {
       const Record& record = record_of("bfs", input);
@@ -116,7 +116,6 @@ void print_bfs_summary(std::ostream& out, const std::vector<Input>& inputs) {
       const double ours = fastest("bfs/" + input, {"quintet"});
       const double peer = fastest("bfs/" + input, {"graphblas_push", "graphblas_push_pull"});
       out << "| " << input << " | " << report.algorithm << " |";
-      print_cell(out, feature(report, "probed_levels"), 0);
       for (const double time : {ours, fastest("bfs/" + input, {"quintet_generic"}), peer}) {
         print_cell(out, time, 0);
       }
@@ -125,7 +124,7 @@ void print_bfs_summary(std::ostream& out, const std::vector<Input>& inputs) {
       print_cell(out, record.held_share(), 2);
       out << '\n';
     }
-    print_cell(out << "| **Geometric mean** | | | | | |", means.geometric(), 2);
+    print_cell(out << "| **Geometric mean** | | | | |", means.geometric(), 2);
     out << " | |\n";
   }
 }

@@ -69,6 +69,9 @@ Call product(const Problem<double>& problem, const Density& density, GxB_Format_
   const Indices indices(own.x.indices.begin(), own.x.indices.end());
   check(GrB_Vector_build_FP64(x.get(), indices.data(), own.x.values.parts.data(), indices.size(),
                               GrB_PLUS_FP64));
+  if (format == GxB_BY_ROW) {  // or each product would be looked for in x's indices
+    check(GxB_Vector_Option_set(x.get(), GxB_SPARSITY_CONTROL, GxB_BITMAP + GxB_FULL));
+  }
   keep_check(
       [y, &own] { return own.expected.first_difference(entries_of(y, own.expected.y.length)); });
   return [=] {
@@ -93,7 +96,6 @@ class Searcher {
     // Every value is 1.
     check(GrB_Matrix_reduce_Monoid(degrees_.get(), nullptr, nullptr, GrB_PLUS_MONOID_INT64,
                                    A_.get(), nullptr));
-    check(GxB_Vector_Option_set(levels_.get(), GxB_SPARSITY_CONTROL, GxB_BITMAP));
   }
 
   void search(std::int64_t source) const {
@@ -111,6 +113,8 @@ class Searcher {
     for (int level = 0; size > 0; ++level) {
       check(GrB_Vector_assign_INT32(levels_.get(), frontier, nullptr, level, GrB_ALL, vertices_,
                                     GrB_DESC_S));
+      // An assignment to an empty vector leaves it sparse, and each level would then merge it all.
+      check(GxB_Vector_Option_set(levels_.get(), GxB_SPARSITY_CONTROL, GxB_BITMAP));
       if (pulls) {
         pulls = size >= before || size > vertices_ / vertex_ratio;
       } else if (may_pull_) {

@@ -5,6 +5,13 @@
 namespace quintet::perf {
 namespace {
 
+double feature(const Report& report, const std::string& name) {
+  for (const Feature& one : report.features) {
+    if (one.name == name) return one.value;
+  }
+  return missing;
+}
+
 void print_peers(std::ostream& out, const InputSet& set) {
   if (set.names.empty()) return;
   print_header(out,

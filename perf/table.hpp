@@ -6,7 +6,6 @@
 #include <limits>
 #include <ostream>
 #include <quintet/error.hpp>
-#include <quintet/report.hpp>
 #include <string>
 #include <vector>
 
@@ -23,13 +22,6 @@ inline double fastest(const std::string& prefix, const std::vector<std::string>&
     best = std::fmin(best, median_of(detail::concat(prefix, '/', name)).value_or(missing) * 1e6);
   }
   return best;
-}
-
-inline double feature(const Report& report, const std::string& name) {
-  for (const Feature& one : report.features) {
-    if (one.name == name) return one.value;
-  }
-  return missing;
 }
 
 inline void print_header(std::ostream& out, const std::vector<std::string>& titles) {

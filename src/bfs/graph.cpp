@@ -17,8 +17,8 @@ bool are_equal(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                const CsrPattern<Ordinal, Offset>& B) {
   return 0 == reduce<Kokkos::Sum>(
                   exec, label, larger(A.rows, A.entries), KOKKOS_LAMBDA(Index i, Index & unlike) {
-                    if (i < A.rows && A.offsets[i] != B.offsets[i]) ++unlike;
-                    if (i < A.entries && A.columns[i] != B.columns[i]) ++unlike;
+                    if (i < A.rows && A.offsets[i] != B.offsets[i]) unlike += 1;
+                    if (i < A.entries && A.columns[i] != B.columns[i]) unlike += 1;
                   });
 }
 

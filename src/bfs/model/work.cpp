@@ -52,7 +52,8 @@ class Counter {
           problem_.profile.processors == 1)
         continue;
       const auto seconds = [&](float vertices, float items) {
-        const std::array call = {work(step, 1, {vertices, items})};
+        std::vector<Work> call;
+        add_levels(call, step, 1, {vertices, items});
         return static_cast<float>(model::predict(problem_.profile, call));
       };
       constexpr float many = 1e8F;
@@ -85,7 +86,7 @@ class Counter {
                                .bytes = real(features_.vertices) * features_.bytes.ordinal,
                                .threads = real(features_.vertices)}};
     for (std::size_t i = 0; i < step_count; ++i) {
-      if (levels.at(i) > 0) call.push_back(work(static_cast<Step>(i), levels.at(i), loads.at(i)));
+      if (levels.at(i) > 0) add_levels(call, static_cast<Step>(i), levels.at(i), loads.at(i));
     }
     return call;
   }
@@ -120,7 +121,7 @@ class Counter {
   double items() const { return tiled_.tiles * word_bits + side_; }
 
   /// The load goes only into terms that the model adds up, so that a level's time is linear in it.
-  Work work(Step step, double levels, const Load& load) const {
+  void add_levels(std::vector<Work>& call, Step step, double levels, const Load& load) const {
     const bool is_tiled = tiled_.tiles > 0;
     // Of all vertices a step that settles the marks reads a word, and a sweep each tile's header.
     const double words = real(words_for(features_.vertices)) * levels;
@@ -143,7 +144,11 @@ class Counter {
       work.lines = 0;
       work.longest_chain = levels * items() / std::max(real(features_.vertices), 1.0);
     }
-    return work;
+    call.push_back(work);
+    // Settling the marks takes the blocks a meeting of its own, as a push of nothing would.
+    if (problem_.backend == Backend::tuned && (step == Step::sweep || step == Step::pull)) {
+      call.push_back({.kernel = name(kernels::push), .launches = levels});
+    }
   }
 
   const Problem& problem_;
