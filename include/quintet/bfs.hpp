@@ -109,7 +109,8 @@ class BfsPlan {
   detail::Engine<BfsOptions, detail::SearchOperands<Vertex>, Exec, Graph> engine_;
 };
 
-template <class Exec, class Matrix>
+// As constrained as the constructor, whose own guide would otherwise win with the default indices.
+template <class Exec, SparseMatrix Matrix>
 BfsPlan(const Exec&, const Matrix&, const BfsOptions& = {})
     -> BfsPlan<Exec, detail::OrdinalOf<Matrix>, detail::OffsetOf<Matrix>>;
 
