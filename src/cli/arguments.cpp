@@ -38,6 +38,15 @@ std::string refuse_standard_stream(const std::string& name) {
   return name == "-" ? "this must be a file" : "";
 }
 
+/// For every whole number, since CLI11 reads 010 as octal.
+std::string without_leading_zeros(std::string number) {
+  const std::size_t first = std::min(number.find_first_not_of(" \t+-"), number.size());
+  while (number[first] == '0' && number.find_first_of("0123456789", first + 1) == first + 1) {
+    number.erase(first, 1);
+  }
+  return number;
+}
+
 /// The options that every family has.
 template <class Options, class Algorithms>
 void add_forcing(CLI::App& command, Options& options, const Algorithms& forcible) {
@@ -54,6 +63,7 @@ void add_planning(CLI::App& command, Options& options, const Algorithms& forcibl
   add_forcing(command, options, forcible);
   command
       .add_option("--expected-calls", options.expected_calls, "The calls that must repay the plan")
+      ->transform(without_leading_zeros)
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max(), "POSITIVE"))
       ->capture_default_str();
 }
@@ -69,6 +79,7 @@ void add_size(CLI::App& command, const std::string& flag, const std::string& des
       .add_option_function<std::size_t>(
           flag, [&](std::size_t bytes) { size = bytes; }, description + ", such as 500MB or 2GiB")
       ->transform(CLI::AsSizeValue(true))
+      ->transform(without_leading_zeros)
       ->transform(CLI::Validator(refuse_fraction, ""));
 }
 
@@ -95,6 +106,7 @@ CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
+      ->transform(without_leading_zeros)
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
   return command
@@ -196,6 +208,7 @@ CLI::App* add_bfs(CLI::App& app, BfsArguments& arguments) {
       .add_option("--source", arguments.sources,
                   "Where to start, counted from 1; several with commas between (default: 1)")
       ->delimiter(',')
+      ->transform(without_leading_zeros)
       ->allow_extra_args(false);
   add_output(command, arguments);
   command.add_option("--parents", arguments.parents, "Write each vertex's parent to this file")

@@ -244,6 +244,16 @@ TEST_F(Program, SearchesADirectedGraph) {
   expect_error("bfs G.mtx -o p.mtx --parents ./p.mtx", 2, "a file each");
 }
 
+TEST_F(Program, ANumberWithLeadingZerosIsDecimal) {
+  folder.write("G.mtx", coordinate + "10 10 0\n");
+  ASSERT_EQ(run("bfs G.mtx --source '010, 009' --max-empty-rows 010 -o -"), 0) << err;
+  EXPECT_TRUE(out.ends_with("\n-1\n0\n0\n")) << out;
+  expect_error("bfs G.mtx --source 000", 1, "the source 0 is no vertex");
+  ASSERT_EQ(run("spmv A.mtx --expected-calls 0100"), 0) << err;
+  EXPECT_NE(out.find(" 100 calls"), std::string::npos) << out;
+  expect_error("spmv gen:grid2d5:40 --algorithm ell --memory-limit 010kB", 1, "limit is 10000");
+}
+
 TEST_F(Program, PlotsThePatternAndThePartitions) {
   const std::string name = "<a>&\x01\xFF\xEF\xBF\xBF.mtx";
   folder.write(name, folder.read("A.mtx"));
