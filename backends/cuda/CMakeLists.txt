@@ -27,6 +27,7 @@ add_library(quintet_cuda OBJECT
   spmspv/collect.cu
   spmspv/pull.cu
   spmspv/push.cu
+  spmspv/small_product.cu
   spmspv/tiles.cu
   spmv/carries.cu
   spmv/coo.cu

@@ -53,14 +53,18 @@ class TunedKernels;
 template <>
 class TunedKernels<Kokkos::Cuda> {
   using Status = cuda_backend::ProductStatus;
+  using Counters = cuda_backend::MeetingCounters;
 
  public:
   TunedKernels(Context<Kokkos::Cuda>& context, Index chunks, Index /*x_length*/) : size_(context) {
-    std::tie(status_, starts_.in_group, starts_.of_group) =
-        context.lasting_together<Status, int, Index>(
-            scratch_label, 1, chunks, ceil_div(chunks, cuda_backend::group_chunks) + 1);
-    starts_.size = size_.slot();
-    fill(context.exec, scratch_label, 1, status_, Status{});
+    small_.blocks = context.exec.cuda_device_prop().multiProcessorCount;
+    std::tie(small_.counters, small_.counts, status_, starts_.in_group, starts_.of_group) =
+        context.lasting_together<Counters, int, Status, int, Index>(
+            scratch_label, 1, small_.blocks, 1, chunks,
+            ceil_div(chunks, cuda_backend::group_chunks) + 1);
+    small_.size = starts_.size = size_.slot();
+    fill(context.exec, scratch_label, 1, small_.counters, Counters{});
+    clear_status(context.exec);
   }
 
   template <class Scalar, class Ordinal, class Offset>
@@ -68,17 +72,30 @@ class TunedKernels<Kokkos::Cuda> {
                  const Job<Scalar, Ordinal>& vectors) const {
     const auto A = to_cuda(form);
     auto job = to_cuda(vectors);
-    // Stores to one line of flags take turns, so they pay only while most chunks get nothing.
     const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
                             static_cast<double>(A.lines.pattern.entries);
-    const bool is_direct = fills_y(A, job);
-    if (!is_direct && (A.is_by_rows || products > static_cast<double>(job.sums.chunks))) {
+    const bool is_small =
+        !A.needs_tiled_vector() && is_small_product(products, job.sums.chunks, small_.blocks);
+    // Stores to one line of flags take turns, so they pay only while most chunks get nothing.
+    if (is_small || A.is_by_rows || products > static_cast<double>(job.sums.chunks)) {
       job.sums.flags = nullptr;
+    }
+    if (is_small) {
+      return size_from(exec, push_label, [&](cudaStream_t stream) {
+        return cuda_backend::small_product(stream, A, job, status_, small_);
+      });
     }
     if (A.needs_tiled_vector()) {
       run_cuda(exec, tile_vector_label, [&](cudaStream_t stream) {
         return cuda_backend::tile_vector(stream, job, status_);
       });
+    }
+    if (fills_y(A, job)) {
+      const Index size = size_from(exec, pull_label, [&](cudaStream_t stream) {
+        return cuda_backend::pull(stream, A, job, status_, size_.slot());
+      });
+      if (size == disordered) clear_status(exec);
+      return size;
     }
     if (A.lines.pattern.entries > 0) {
       run_cuda(exec, A.is_by_rows ? pull_label : push_label, [&](cudaStream_t stream) {
@@ -91,19 +108,27 @@ class TunedKernels<Kokkos::Cuda> {
         return cuda_backend::multiply_tiles(stream, A, job, status_);
       });
     }
-    constexpr Index uncounted = disordered - 1;
-    const Index size = size_.receive(exec, uncounted, [&] {
-      run_cuda(exec, collect_label, [&](cudaStream_t stream) {
-        return cuda_backend::collect(stream, job, status_, starts_);
-      });
+    return size_from(exec, collect_label, [&](cudaStream_t stream) {
+      return cuda_backend::collect(stream, job, status_, starts_);
     });
-    return is_direct && size != disordered ? job.y.length : size;
   }
 
  private:
+  void clear_status(const Kokkos::Cuda& exec) const {
+    fill(exec, scratch_label, 1, status_, Status{});
+  }
+
+  /// Enqueues the last kernels of a product, and waits for the size that one of them sends.
+  template <class Enqueue>
+  Index size_from(const Kokkos::Cuda& exec, const char* label, const Enqueue& enqueue) const {
+    constexpr Index uncounted = disordered - 1;
+    return size_.receive(exec, uncounted, [&] { run_cuda(exec, label, enqueue); });
+  }
+
   Mailbox<Index> size_;
   Status* status_ = nullptr;
   cuda_backend::ChunkStarts starts_ = {};
+  cuda_backend::SmallProductSpace small_ = {};
 };
 #endif
 

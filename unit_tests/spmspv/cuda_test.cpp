@@ -2,6 +2,7 @@
 #include <chrono>
 #include <thread>
 
+#include "backends/common/spmspv/form.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
 
@@ -29,6 +30,27 @@ TEST(SpmspvCuda, EachProductWaitsForItsOwnSizeBehindSlowWork) {
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   const HostSparseVector expected = {2, {0, 1}, {false, {10, 20}}};
   EXPECT_EQ(to_host(exec, y), expected);
+}
+
+TEST(SpmspvCuda, AFewEntriesAmongAsManyRowsAsOneLaunchCollectsAndOneMore) {
+  namespace tuned = detail::spmspv;
+  const Kokkos::Cuda exec;
+  const std::int64_t most = std::int64_t{exec.cuda_device_prop().multiProcessorCount} *
+                            tuned::small_product_chunks * tuned::chunk_rows;
+  for (const std::int64_t rows : {most, most + 1}) {
+    const HostMatrix wide = {2, rows, {0, 2, 4}, {0, rows / 2, 7, rows - 1}, {false, {1, 2, 3, 4}}};
+    const SpmspvPlan plan(exec, to_device<double>(exec, wide),
+                          {.algorithm = SpmspvAlgorithm::push});
+    SparseVector<double, Kokkos::CudaSpace> y(exec, rows, 4);
+    const auto product = [&](const HostSparseVector& x) {
+      plan.apply(exec, Op::transpose, to_device<double>(exec, x), y);
+      return to_host(exec, y);
+    };
+    const HostSparseVector of_both = {rows, {0, 7, rows / 2, rows - 1}, {false, {5, 18, 10, 24}}};
+    EXPECT_EQ(product({2, {1, 0}, {false, {6, 5}}}), of_both);
+    const HostSparseVector of_last = {rows, {7, rows - 1}, {false, {3, 4}}};
+    EXPECT_EQ(product({2, {1}, {false, {1}}}), of_last);
+  }
 }
 
 }  // namespace

@@ -122,15 +122,19 @@ TEST_P(SpmspvResults, NaNsAndInfinitiesReachOnlyTheRowsThatMeetThem) {
   }
 }
 
+// A GPU takes the largest of these in several launches and the others in one, on one plan.
 TEST_P(SpmspvResults, ManyChunksAndHubsOfManyPieces) {
-  constexpr Size n = 70'000;
+  constexpr Size n = 120'000;
   const HostMatrix A = matrix_by_rows(n, n, [](Size row) {
     Columns columns = {5, row};
     for (Size col = 0; row == 40'000 && col < n; col += 3) columns.push_back(col);
     return columns;
   });
-  SparseProblem problem = GetParam().problem(A, {0.5, 1e-4});
+  SparseProblem problem = GetParam().problem(A, {0.9, 1e-4, 0.9, 0.3});
+  std::swap(problem.xs[2].indices.front(), problem.xs[2].indices.back());
   problem.xs.push_back({n, {5}, {false, {2}}});
+  // The hub twice, each time after a lower index.
+  problem.xs.push_back({n, {4, 5, 4, 5}, {false, {1, 2, 3, 4}}});
   EXPECT_TRUE(GetParam().agrees(problem));
 }
 

@@ -85,6 +85,16 @@ bool fills_y(const Form<Scalar, Ordinal, Offset>& A, const Job<Scalar, Ordinal>&
          job.x.is_full() && job.sums.mask.element_bytes == 0 && job.y.size >= job.y.length;
 }
 
+/// The most chunks of rows that a block of the tuned product in one launch collects.
+inline constexpr int small_product_chunks = 128;
+
+/// Whether a tuned push of about so many entries is faster in one launch, and fits it.
+inline bool is_small_product(double products, Index chunks, Index processors) {
+  constexpr double products_a_processor = 1500;
+  return chunks <= small_product_chunks * processors &&
+         products <= products_a_processor * static_cast<double>(processors);
+}
+
 /// In place of y's size, from a product that found x out of order. It then writes nothing to y, and
 /// neither does one whose y is too small.
 inline constexpr Index disordered = -1;

@@ -3,19 +3,13 @@
 #include <cuda_runtime_api.h>
 
 #include "backends/common/bfs/search.hpp"
+#include "backends/cuda/common/meeting_counters.hpp"
 
 namespace quintet::detail::cuda_backend {
 
-/// The totals that one meeting of all blocks carries.
-inline constexpr int meeting_totals = 3;
-
 /// What the blocks of a search share. Each part has a line of the cache to itself.
 struct SearchCounters {
-  struct alignas(128) Meeting {
-    unsigned long long totals[meeting_totals];
-  };
-
-  Meeting meetings[2];
+  MeetingCounters meetings;
   alignas(128) Index queued;
   alignas(128) Index pieces;
 };

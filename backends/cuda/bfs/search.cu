@@ -5,8 +5,8 @@
 // its own next push, with their neighbours looked up, which takes the queue's atomic and two loads
 // out of the chain of latencies that is all a level of a road network costs.
 #include "backends/cuda/bfs/kernels.hpp"
-#include "backends/cuda/bfs/meeting.cuh"
 #include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/meeting.cuh"
 #include "backends/cuda/common/ranges.cuh"
 #include "cuda_types.hpp"
 
@@ -29,16 +29,6 @@ constexpr int lone_items = 32;
 
 __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-/// The place of the `n`th bit that is set, counted from 0.
-__device__ __forceinline__ int nth_one(std::uint32_t bits, int n) {
-  int place = 0;
-#pragma unroll
-  for (int step = word_bits / 2; step > 0; step /= 2) {
-    if (__popc(bits & ((1U << (place + step)) - 1)) <= n) place += step;
-  }
-  return place;
 }
 
 template <class Ordinal, class Offset>
@@ -74,7 +64,7 @@ class Searcher {
  public:
   __device__ Searcher(const bfs::Search<Ordinal, Offset>& job, SearchCounters* counters,
                       State& state)
-      : job_(job), counters_(counters), state_(state), meetings_(counters) {}
+      : job_(job), counters_(counters), state_(state), meetings_(&counters->meetings) {}
 
   __device__ __forceinline__ void run() {
     start();
@@ -101,12 +91,6 @@ class Searcher {
   static __device__ __forceinline__ Index warps() { return gridDim.x * block_warps; }
   static __device__ __forceinline__ Index threads() { return warps() * warp_lanes; }
 
-  __device__ __forceinline__ void meet() {
-    __syncthreads();
-    if (warp_in_block() == 0) meetings_.meet(0);
-    __syncthreads();
-  }
-
   __device__ __forceinline__ void start() {
     if (threadIdx.x == 0) {
       state_.found_count = 0;
@@ -114,7 +98,7 @@ class Searcher {
       state_.progress = {};
     }
     for (Index v = global_thread(); v < job_.graph.vertices(); v += threads()) job_.clear(v);
-    meet();
+    meetings_.wait_for_all();
     for (Index first = warp() * warp_lanes; first < job_.source_count(); first += threads()) {
       const bool exists = first + lane_id() < job_.source_count();
       const Ordinal source = exists ? job_.source(first + lane_id()) : 0;
@@ -218,7 +202,7 @@ class Searcher {
   __device__ __forceinline__ void settle() {
     const Index words = words_for(job_.graph.vertices());
     for (Index word = global_thread(); word < words; word += threads()) job_.marks.settle(word);
-    meet();
+    meetings_.wait_for_all();
   }
 
   static __device__ __forceinline__ Known from_owner(const Known& own, int lane) {

@@ -7,6 +7,16 @@
 
 namespace quintet::detail::cuda_backend {
 
+/// The place of the `n`th bit that is set, counted from 0.
+__device__ __forceinline__ int nth_one(std::uint32_t bits, int n) {
+  int place = 0;
+#pragma unroll
+  for (int step = warp_lanes / 2; step > 0; step /= 2) {
+    if (__popc(bits & ((1U << (place + step)) - 1)) <= n) place += step;
+  }
+  return place;
+}
+
 /// Each lane brings a range of `length` items. Calls visit(owner, i, exists) on all lanes until
 /// every item has had a lane, where i counts within the range of lane `owner`.
 template <class Visit>

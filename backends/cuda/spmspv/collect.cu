@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(count_threads)
   if (lane_id() == warp_lanes - 1) {
     starts.of_group[blockIdx.x] = end;
     __threadfence();
-    is_last = atomicAdd(&status->counted_groups, 1) == gridDim.x - 1;
+    is_last = atomicAdd(&status->counted_blocks, 1) == gridDim.x - 1;
   }
   if (lanes_where(is_last) == 0) return;
   __threadfence();

@@ -6,13 +6,14 @@
 
 #include "backends/common/spmspv/form.hpp"
 #include "backends/cuda/common/complex.hpp"
+#include "backends/cuda/common/meeting_counters.hpp"
 
 namespace quintet::detail::cuda_backend {
 
 /// All zero between products.
 struct ProductStatus {
   Index pieces;  // that the push has listed
-  unsigned counted_groups;
+  unsigned counted_blocks;
   int is_disordered;
 };
 
@@ -25,6 +26,20 @@ struct ChunkStarts {
   Index* size;      // the same again, in memory that the host reads
 };
 
+/// What a product in one launch needs beside the status.
+struct SmallProductSpace {
+  Index blocks;               // at most one for each multiprocessor
+  MeetingCounters* counters;  // zero between products
+  int* counts;                // of each block's rows
+  Index* size;                // of y, or `disordered`, in memory that the host reads
+};
+
+/// A push and `collect` in one launch, where is_small_product says so. It uses no flags.
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t small_product(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                          const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status,
+                          const SmallProductSpace& space);
+
 template <class Scalar, class Ordinal>
 cudaError_t tile_vector(cudaStream_t stream, const spmspv::Job<Scalar, Ordinal>& job,
                         ProductStatus* status);
@@ -34,11 +49,13 @@ cudaError_t push(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset
                  const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
 
 // The next two need x's tiles. The pull must be the first to write to the sums, and sets no
-// flags. Where fills_y says so, it writes y in their place.
+// flags. Given `direct_size`, where fills_y says so, it writes y in their place and y's size there,
+// or `disordered`. No `collect` follows then, and the caller clears the status after a disorder.
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t pull(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,
-                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
+                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status,
+                 Index* direct_size = nullptr);
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply_tiles(cudaStream_t stream, const spmspv::Form<Scalar, Ordinal, Offset>& A,

@@ -165,10 +165,14 @@ __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
 template <bool IsFull, bool IsPlain, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(block_threads)
     pull_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
-                const ProductStatus* status, bool writes_y) {
+                const ProductStatus* status, Index* direct_size) {
   const Index number = global_thread() / warp_lanes;
   if (number >= A.pull_count()) return;
   const bool is_disordered = status->is_disordered != 0;
+  const bool writes_y = IsFull && direct_size != nullptr;
+  if (writes_y && global_thread() == 0) {
+    *direct_size = is_disordered ? spmspv::disordered : job.y.length;
+  }
   const auto& pattern = A.lines.pattern;
   const auto& sums = job.sums;
   const Ring ring = IsPlain ? Ring() : sums.ring;
@@ -198,7 +202,7 @@ __global__ void __launch_bounds__(block_threads)
     shares_word = !is_first || length < left;
   }
 
-  if (IsFull && writes_y) {
+  if (writes_y) {
     if (!is_wanted) return;
     job.y.indices[row] = static_cast<Ordinal>(row);
     job.y.values[row] = ring.result(sum.value);
@@ -248,15 +252,14 @@ cudaError_t tile_vector(cudaStream_t stream, const Job<Scalar, Ordinal>& job,
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
-                 const Job<Scalar, Ordinal>& job, ProductStatus* status) {
+                 const Job<Scalar, Ordinal>& job, ProductStatus* status, Index* direct_size) {
   const bool is_plain = job.sums.ring.is_plain();
   const auto of_full_x = is_plain ? pull_kernel<true, true, Scalar, Ordinal, Offset>
                                   : pull_kernel<true, false, Scalar, Ordinal, Offset>;
   const auto of_any_x = is_plain ? pull_kernel<false, true, Scalar, Ordinal, Offset>
                                  : pull_kernel<false, false, Scalar, Ordinal, Offset>;
   return launch(job.x.is_full() ? of_full_x : of_any_x,
-                {A.pull_count() * warp_lanes, block_threads}, stream, A, job, status,
-                spmspv::fills_y(A, job));
+                {A.pull_count() * warp_lanes, block_threads}, stream, A, job, status, direct_size);
 }
 
 #define QUINTET_INSTANTIATE_VECTOR(Scalar, Ordinal) \
@@ -265,7 +268,7 @@ QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE_VECTOR)
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                            \
   template cudaError_t pull(cudaStream_t, const Form<Scalar, Ordinal, Offset>&, \
-                            const Job<Scalar, Ordinal>&, ProductStatus*);
+                            const Job<Scalar, Ordinal>&, ProductStatus*, Index*);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

@@ -42,11 +42,16 @@ class Counter {
   std::vector<Work> call(const Choice& choice) const {
     const TileSurvey::Width tiled = choice.shift > 0 ? features_.survey.at(choice.shift) : none;
     const double side = std::max(entries_ - tiled.entries, 0.0);
+    if (is_small(choice, tiled)) {
+      Work pushing = push(entries_);
+      pushing.shares_launch = true;
+      return {collect(outputs()), pushing};
+    }
     std::vector<Work> call;
     if (choice.is_by_rows() || tiled.tiles > 0) call.push_back(tile_vector());
     if (side > 0) call.push_back(choice.is_by_rows() ? pull(side) : push(side));
     if (tiled.tiles > 0) call.push_back(tiles(choice, tiled));
-    call.push_back(collect(is_direct(choice) ? 0 : outputs()));
+    call.push_back(is_direct(choice) ? wait_for_size() : collect(outputs()));
     return call;
   }
 
@@ -90,6 +95,12 @@ class Counter {
            is_full() && features_.survey.longest_row * word_bits <= pull_piece;
   }
 
+  bool is_small(const Choice& choice, const TileSurvey::Width& tiled) const {
+    return problem_.backend == Backend::tuned && !choice.is_by_rows() && tiled.tiles == 0 &&
+           is_small_product(entries_ * density_, chunks_for(features_.rows),
+                            problem_.profile.processors);
+  }
+
   /// The sums that the products land on, and their bits.
   void add_scatter(Work& work, double products) const {
     const double in_new_sectors = std::min(1.0, 4 * scatter_ + std::sqrt(scatter_) * (1 - met(4)));
@@ -119,8 +130,17 @@ class Counter {
                  .launches = features_.survey.longest_row > push_piece ? 2.0 : 1.0};
     // A step is mostly its atomics, which a single thread does without.
     if (problem_.profile.processors == 1) work.threads += std::exchange(work.steps, 0);
+    if (problem_.backend == Backend::tuned)
+      work.longest_chain = busiest_chunk(products) / word_bits;
     add_scatter(work, products);
     return work;
+  }
+
+  /// The products that land in one chunk, whose bits are one cache line. Their atomics take turns.
+  double busiest_chunk(double products) const {
+    const double longest_row = features_.is_transposed ? 0 : real(features_.survey.longest_row);
+    return std::max(products / real(std::max(chunks_for(features_.rows), Index{1})),
+                    longest_row * density_);
   }
 
   Work pull(double entries) const {
@@ -160,6 +180,9 @@ class Counter {
     return work;
   }
 
+  Work wait_for_size() const { return {.kernel = name(kernels::collect)}; }
+
+  /// Its launches stand for the host's wait for y's size too.
   Work collect(double count) const {
     const double chunks = rows_ / chunk_rows;
     const double flagged = std::min(chunks, count);

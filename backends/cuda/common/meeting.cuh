@@ -2,7 +2,7 @@
 // own top bits, so that the one load which ends the wait brings it too.
 #pragma once
 
-#include "backends/cuda/bfs/kernels.hpp"
+#include "backends/cuda/common/meeting_counters.hpp"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
@@ -13,7 +13,14 @@ class Meetings {
   static constexpr int arrival_shift = 52;
   static constexpr int most_blocks = (1 << (64 - arrival_shift)) - 1;
 
-  __device__ explicit Meetings(SearchCounters* counters) : counters_(counters) {}
+  __device__ explicit Meetings(MeetingCounters* counters) : counters_(counters) {}
+
+  /// For all threads, with nothing to add up.
+  __device__ __forceinline__ void wait_for_all() {
+    __syncthreads();
+    if (threadIdx.x < warp_lanes) meet(0);
+    __syncthreads();
+  }
 
   /// For a block's first warp, between two __syncthreads. Each of the first `meeting_totals` lanes
   /// brings a number, and gets the sum of that lane's over all blocks.
@@ -22,7 +29,7 @@ class Meetings {
     // next only once all have left this one.
     Word sum = 0;
     if (lane_id() < meeting_totals) {
-      Word* total = &counters_->meetings[turn_].totals[lane_id()];
+      Word* total = &counters_->turns[turn_].totals[lane_id()];
       const Word arrival = (Word{1} << arrival_shift) + static_cast<Word>(own);
       asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
                    : "memory");
@@ -39,7 +46,7 @@ class Meetings {
   }
 
  private:
-  SearchCounters* counters_;
+  MeetingCounters* counters_;
   int turn_ = 0;
   Word before_ = 0;  // what this turn's total was after its last meeting
   Word other_ = 0;

@@ -1,0 +1,187 @@
+// A push and the collecting of y in one launch, for a product so small that launches would be most
+// of its time. The blocks meet between the steps, and each collects one run of rows.
+#include <cub/block/block_scan.cuh>
+
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/meeting.cuh"
+#include "backends/cuda/spmspv/push.cuh"
+#include "cuda_types.hpp"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+using spmspv::chunk_words;
+using spmspv::Form;
+using spmspv::Job;
+
+constexpr int block_threads = 1024;
+constexpr int block_warps = block_threads / warp_lanes;
+constexpr int most_words = spmspv::small_product_chunks * chunk_words;
+constexpr int words_a_thread = most_words / block_threads;
+static_assert(block_threads % push_piece == 0 && most_words % block_threads == 0);
+
+/// The rows of a block's run that have a sum.
+class RunOfRows {
+ public:
+  /// Takes `count` words and leaves them clear. Returns how many rows they have.
+  __device__ __forceinline__ int take(std::uint32_t* bits, int count) {
+    const int first = static_cast<int>(threadIdx.x) * words_a_thread;
+    std::uint32_t words[words_a_thread];
+    int ends[words_a_thread];
+#pragma unroll
+    for (int i = 0; i < words_a_thread; ++i) words[i] = first + i < count ? bits[first + i] : 0;
+#pragma unroll
+    for (int i = 0; i < words_a_thread; ++i) ends[i] = __popc(words[i]);
+    int total = 0;
+    Scan(scan_).InclusiveSum(ends, ends, total);
+#pragma unroll
+    for (int i = 0; i < words_a_thread; ++i) {
+      words_[first + i] = words[i];
+      ends_[first + i] = ends[i];
+      if (words[i] != 0) bits[first + i] = 0;
+    }
+    return total;
+  }
+
+  /// The `n`th of those rows, counted within the run. The block must have met since `take`.
+  __device__ __forceinline__ int row(int n) const {
+    int word = 0;
+#pragma unroll
+    for (int step = most_words / 2; step > 0; step /= 2) {
+      if (ends_[word + step - 1] <= n) word += step;
+    }
+    return word * word_bits + nth_one(words_[word], n - ends_[word] + __popc(words_[word]));
+  }
+
+ private:
+  using Scan = cub::BlockScan<int, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+
+  Scan::TempStorage scan_;
+  std::uint32_t words_[most_words];
+  int ends_[most_words];
+};
+
+/// What a push counts. Where x is out of order, the count of pieces may wrap.
+enum Finding { rows_found, pieces_listed, disorders };
+using Findings = unsigned[meeting_totals];
+
+/// Counts the rows that get their first term. That tells y's size a meeting sooner than counting
+/// bits would, and the host's next launch then hides the rest of this one.
+struct CountingAtomics : Atomics {
+  unsigned* rows;
+
+  __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bit) const {
+    if ((atomicOr(&word, bit) & bit) == 0) atomicAdd(rows, 1);
+  }
+};
+
+/// Adds up the block's findings with those of all others.
+__device__ __forceinline__ void add_up(Meetings& meetings, const Findings& own, Findings& all) {
+  __syncthreads();
+  if (threadIdx.x < warp_lanes) {
+    const bool has_total = lane_id() < meeting_totals;
+    const Index sum = meetings.meet(has_total ? own[lane_id()] : 0);
+    if (has_total) all[lane_id()] = static_cast<unsigned>(sum);
+  }
+  __syncthreads();
+}
+
+/// Returns y's size, or `disordered`.
+template <class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ Index push_all(const Form<Scalar, Ordinal, Offset>& A,
+                                          const Job<Scalar, Ordinal>& job, ProductStatus* status,
+                                          Meetings& meetings, int columns_a_warp) {
+  __shared__ Findings own;
+  __shared__ Findings all;
+  if (threadIdx.x < meeting_totals) own[threadIdx.x] = 0;
+  __syncthreads();
+  const CountingAtomics atomics = {{}, &own[rows_found]};
+  // Neighbouring warps are on different multiprocessors.
+  const Index warp = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x;
+  const Index stride = Index{gridDim.x} * block_warps * columns_a_warp;
+  int is_disordered = 0;
+  for (Index place = warp * columns_a_warp; place < job.x.size; place += stride) {
+    const int pieces =
+        push_columns(atomics, A, job, place, columns_a_warp, status->pieces, is_disordered);
+    if (pieces > 0 && lane_id() == 0) atomicAdd(&own[pieces_listed], pieces);
+  }
+  if (is_disordered != 0) atomicOr(&own[disorders], 1);
+  add_up(meetings, own, all);
+  if (all[disorders] != 0) return spmspv::disordered;
+  if (all[pieces_listed] > 0) {
+    push_pieces(atomics, A, job, all[pieces_listed]);
+    add_up(meetings, own, all);
+  }
+  return all[rows_found];
+}
+
+/// Where in y a block's `count` rows start. This is the last meeting, and the last block to leave
+/// it clears what they all share.
+__device__ __forceinline__ int find_start(int count, Meetings& meetings, ProductStatus* status,
+                                          const SmallProductSpace& space) {
+  __shared__ int start;
+  if (threadIdx.x == 0) space.counts[blockIdx.x] = count;
+  meetings.wait_for_all();
+  if (threadIdx.x < warp_lanes) {
+    int before = 0;
+    for (unsigned block = lane_id(); block < blockIdx.x; block += warp_lanes) {
+      before += space.counts[block];
+    }
+    before = group_sum(before, warp_lanes);
+    if (lane_id() == 0) start = before;
+  } else if (threadIdx.x == warp_lanes && atomicAdd(&status->counted_blocks, 1) == gridDim.x - 1) {
+    *status = {};
+    *space.counters = {};
+  }
+  __syncthreads();
+  return start;
+}
+
+template <class Scalar, class Ordinal, class Offset>
+__global__ void __launch_bounds__(block_threads)
+    small_product_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
+                         ProductStatus* status, const SmallProductSpace space, int columns_a_warp,
+                         int words_a_block) {
+  __shared__ RunOfRows run;
+  Meetings meetings(space.counters);
+  const Index size = push_all(A, job, status, meetings, columns_a_warp);
+  if (global_thread() == 0) *space.size = size;
+
+  const auto& sums = job.sums;
+  const Index words = sums.chunks * chunk_words;
+  const Index first_word = smaller(Index{blockIdx.x} * words_a_block, words);
+  const int count = run.take(sums.bits + first_word,
+                             static_cast<int>(smaller<Index>(words - first_word, words_a_block)));
+  const int start = find_start(count, meetings, status, space);
+  const bool writes = size != spmspv::disordered && size <= job.y.size;
+  for (auto n = static_cast<int>(threadIdx.x); n < count; n += block_threads) {
+    const Index row = first_word * word_bits + run.row(n);
+    const Scalar value = sums.take(row);
+    if (!writes) continue;
+    job.y.indices[start + n] = static_cast<Ordinal>(row);
+    job.y.values[start + n] = value;
+  }
+}
+
+}  // namespace
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t small_product(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
+                          const Job<Scalar, Ordinal>& job, ProductStatus* status,
+                          const SmallProductSpace& space) {
+  const Index words = job.sums.chunks * chunk_words;
+  const Index blocks = space.blocks;
+  const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * block_warps);
+  return launch(
+      small_product_kernel<Scalar, Ordinal, Offset>,
+      {.threads = blocks * block_threads, .block_threads = block_threads, .is_resident = true},
+      stream, A, job, status, space, columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                     \
+  template cudaError_t small_product(cudaStream_t, const Form<Scalar, Ordinal, Offset>&, \
+                                     const Job<Scalar, Ordinal>&, ProductStatus*,        \
+                                     const SmallProductSpace&);
+QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::cuda_backend
