@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <quintet/model.hpp>
+#include <quintet/options.hpp>
+#include <quintet/tuning.hpp>
+#include <quintet/workspace.hpp>
+#include <string_view>
+
+namespace quintet {
+
+/// A number for each axis. A single number stands for all three.
+struct PerAxis {
+  constexpr PerAxis(int all) : x(all), y(all), z(all) {}
+  constexpr PerAxis(int along_x, int along_y, int along_z) : x(along_x), y(along_y), z(along_z) {}
+
+  bool operator==(const PerAxis&) const = default;
+
+  int x;
+  int y;
+  int z;
+};
+
+/// Writes 3x3x1.
+std::ostream& operator<<(std::ostream& out, const PerAxis& sizes);
+
+/// The most points or voxels in a cloud.
+inline constexpr std::int64_t max_cloud_size = std::int64_t{1} << 29;
+/// The most offsets in a kernel.
+inline constexpr int max_kernel_volume = 1024;
+
+struct VoxelOptions {
+  /// Voxels are rounded down to multiples of this, which becomes the coordinates' stride.
+  PerAxis stride = 1;
+  Backend backend = Backend::automatic;
+  /// Where temporaries come from. It also lends the coordinates their memory, and reuses that once
+  /// they are destroyed. Without one, each call allocates and frees.
+  std::optional<Workspace> workspace = std::nullopt;
+};
+
+/// Along an axis, a kernel of size K has the offsets -((K - 1) / 2) to K / 2, times the dilation
+/// and the input's stride. Offsets are numbered with z fastest and x slowest.
+struct MapOptions {
+  PerAxis kernel_size = 3;
+  /// With 1 the output has the input's coordinates. Otherwise those are rounded down to multiples
+  /// of this times the input's stride. It must be 1 where the caller gives the output.
+  PerAxis stride = 1;
+  PerAxis dilation = 1;
+  /// The reverse of the map from the output to the input with these options: its offsets are
+  /// negated, and count in the output's stride. The caller gives the output.
+  bool transposed = false;
+  Backend backend = Backend::automatic;
+  /// As in VoxelOptions.
+  std::optional<Workspace> workspace = std::nullopt;
+};
+
+enum class ConvAlgorithm {
+  automatic,       ///< the performance model chooses, for each map
+  gather_scatter,  ///< copies the inputs of each offset together, multiplies, and adds up
+  fused,           ///< one kernel, on tiles of outputs that have similar neighbours
+};
+
+/// Every algorithm that can be forced.
+inline constexpr std::array conv_algorithms = {ConvAlgorithm::gather_scatter, ConvAlgorithm::fused};
+
+std::string_view to_string(ConvAlgorithm algorithm);
+
+struct ConvOptions {
+  ConvAlgorithm algorithm = ConvAlgorithm::automatic;
+  Backend backend = Backend::automatic;
+  /// Lets tensor cores round float features and weights to 11 significant bits.
+  bool allow_tf32 = false;
+  /// Replaces device_profile(exec) in the model's choice.
+  std::optional<DeviceProfile> profile = std::nullopt;
+  /// Where temporaries come from. Without one, the layer keeps its own.
+  std::optional<Workspace> workspace = std::nullopt;
+  /// The layer times its candidates on the first map of each size and density.
+  bool autotune = false;
+  /// Where the layer looks for a saved choice, and where `autotune` saves its own.
+  std::optional<Tuning> tuning = std::nullopt;
+  /// The 16-byte pieces of a row that a thread of gather_scatter gathers, and that it scatters:
+  /// 1, 2, 4 or 8. With 0 the model chooses.
+  int gather_tile = 0;
+  int scatter_tile = 0;
+  /// How many rows of padding, for every hundred real ones, let gather_scatter make one batched
+  /// product of several offsets: 0 to 1000. Without it the model chooses.
+  std::optional<int> padding_percent = std::nullopt;
+  /// The outputs of a block of the tuned fused kernel: 64, 128 or 256. With 0 the model chooses.
+  int block_rows = 0;
+};
+
+}  // namespace quintet

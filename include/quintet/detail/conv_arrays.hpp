@@ -1,0 +1,49 @@
+// The canonical operands of convolution, free of Kokkos.
+#pragma once
+
+#include <array>
+#include <quintet/detail/arrays.hpp>
+
+namespace quintet::detail::conv {
+
+struct VoxelSet;
+struct Map;
+
+enum class PointType { float32, float64, int32, int64 };
+
+/// Rows of x, y and z, and optionally the batch of each.
+struct Points {
+  const void* data = nullptr;
+  PointType type = PointType::int32;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 0;
+  DenseArray<const int> batch = {};  // no columns if there is one batch
+  double voxel_size = 1;
+};
+
+template <class Scalar>
+struct Tensor {
+  const VoxelSet* voxels = nullptr;
+  DenseArray<Scalar> features = {};
+};
+
+/// By offset, input channel and output channel.
+template <class Scalar>
+struct Weights {
+  const Scalar* data;
+  std::array<Index, 3> extents;
+  std::array<Index, 3> strides;
+};
+
+/// What a layer does to its sums. An array with no columns is absent.
+template <class Scalar>
+struct Finish {
+  DenseArray<const float> scale = {};
+  DenseArray<const float> bias = {};
+  Tensor<const Scalar> residual = {};
+  bool relu = false;
+};
+
+}  // namespace quintet::detail::conv

@@ -1,0 +1,217 @@
+// Voxels, and features on them.
+#pragma once
+
+#include <Kokkos_Core.hpp>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <quintet/conv_options.hpp>
+#include <quintet/detail/canonical.hpp>
+#include <quintet/detail/conv_arrays.hpp>
+#include <quintet/detail/transfer.hpp>
+#include <quintet/matrix.hpp>
+
+namespace quintet {
+namespace detail::conv {
+
+/// What a caller may see of a VoxelSet.
+struct VoxelSummary {
+  Index size = 0;
+  const int* voxels = nullptr;
+  Index points = 0;
+  const int* voxel_of_point = nullptr;
+  PerAxis stride = 1;
+};
+
+VoxelSummary summarise(const VoxelSet* set);
+
+template <class Exec>
+std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& points,
+                                            const VoxelOptions& options);
+
+/// Also writes the mean of each voxel's features, to the array that place_means(voxels) returns.
+template <class Exec, class Scalar>
+void average_voxels(
+    const Exec& exec, const Points& points, const DenseArray<const Scalar>& features,
+    const VoxelOptions& options,
+    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& place_means);
+
+/// Told by its form, since older versions of Kokkos lack the names.
+template <class Scalar>
+inline constexpr bool is_16_bit_real = sizeof(Scalar) == 2 && requires {
+  typename Scalar::impl_type;
+};
+
+template <class Exec, class Scalar>
+constexpr bool require_compiled() {
+  constexpr bool is_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
+  static_assert(std::is_same_v<Scalar, float> || (is_gpu && is_16_bit_real<Scalar>),
+                "quintet: features must be float, or on a GPU Kokkos' half_t or bhalf_t");
+  return require_compiled_pattern<Exec, int, int>();
+}
+
+struct OneBatch {};
+
+template <class Exec, class View, class Batch>
+Points canonical_points(const View& view, const Batch& batch, double voxel_size) {
+  using T = typename View::non_const_value_type;
+  static_assert(rank_of<View> == 2, "quintet: points must be a View of rank 2");
+  static_assert(is_one_of<T, float, double> || (is_index<T> && std::is_signed_v<T>),
+                "quintet: points must be float, double, or signed integers of 32 or 64 bits");
+  static_assert(require_compiled<Exec, float>());
+  constexpr PointType real = sizeof(T) == 4 ? PointType::float32 : PointType::float64;
+  constexpr PointType integer = sizeof(T) == 4 ? PointType::int32 : PointType::int64;
+  const auto array = canonical_dense<Exec, const T>(view);
+  Points points = {array.data,       is_index<T> ? integer : real,
+                   array.rows,       array.cols,
+                   array.row_stride, array.col_stride};
+  points.voxel_size = voxel_size;
+  if constexpr (!std::is_same_v<Batch, OneBatch>) {
+    static_assert(rank_of<Batch> == 1 && std::is_same_v<typename Batch::non_const_value_type, int>,
+                  "quintet: batches must be a View of int of rank 1");
+    points.batch = canonical_dense<Exec, const int>(batch);
+  }
+  return points;
+}
+
+template <class View>
+concept IntegerView = DenseView<View> && std::is_integral_v<typename View::value_type>;
+
+}  // namespace detail::conv
+
+/// Distinct voxels, sorted by batch, x, y and z. They never change, and copies share them: two
+/// Coordinates are equal only if one is a copy of the other.
+template <class MemorySpace>
+class Coordinates {
+  template <class Data>
+  using Borrowed =
+      Kokkos::View<Data, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+
+ public:
+  /// None, to be assigned later.
+  Coordinates() = default;
+
+  /// From rows of x, y and z in any order, which may repeat. Waits for `exec`.
+  template <ExecutionSpace Exec, detail::conv::IntegerView Voxels>
+  Coordinates(const Exec& exec, const Voxels& voxels, const VoxelOptions& options = {})
+      : set_(find(exec, voxels, detail::conv::OneBatch(), options)) {}
+
+  /// With a batch for each row. Voxels of different batches are never neighbours.
+  template <ExecutionSpace Exec, detail::conv::IntegerView Voxels, DenseView Batch>
+  Coordinates(const Exec& exec, const Voxels& voxels, const Batch& batch,
+              const VoxelOptions& options = {})
+      : set_(find(exec, voxels, batch, options)) {}
+
+  std::int64_t size() const { return summary().size; }
+
+  /// Every voxel is a multiple of this.
+  PerAxis stride() const { return summary().stride; }
+
+  /// Rows of batch, x, y and z, which last as long as these coordinates.
+  Borrowed<const int* [4]> voxels() const {
+    return Borrowed<const int* [4]>(summary().voxels, static_cast<std::size_t>(size()));
+  }
+
+  /// The row of each point that these were made from. For the output of a strided map, the points
+  /// are the input's voxels. It lasts as long as these coordinates.
+  Borrowed<const int*> voxel_of_point() const {
+    return Borrowed<const int*>(summary().voxel_of_point,
+                                static_cast<std::size_t>(summary().points));
+  }
+
+  bool operator==(const Coordinates&) const = default;
+
+  /// For the library's use.
+  explicit Coordinates(std::shared_ptr<const detail::conv::VoxelSet> set) : set_(std::move(set)) {}
+  const std::shared_ptr<const detail::conv::VoxelSet>& set() const { return set_; }
+
+ private:
+  template <class Exec, class Voxels, class Batch>
+  static auto find(const Exec& exec, const Voxels& voxels, const Batch& batch,
+                   const VoxelOptions& options) {
+    static_assert(std::is_same_v<typename Exec::memory_space, MemorySpace>,
+                  "quintet: coordinates live in the execution space's own memory space");
+    return detail::conv::find_voxels(exec, detail::conv::canonical_points<Exec>(voxels, batch, 1),
+                                     options);
+  }
+
+  detail::conv::VoxelSummary summary() const { return detail::conv::summarise(set_.get()); }
+
+  std::shared_ptr<const detail::conv::VoxelSet> set_;
+};
+
+template <ExecutionSpace Exec, class Voxels>
+Coordinates(const Exec&, const Voxels&, const VoxelOptions& = {})
+    -> Coordinates<typename Exec::memory_space>;
+template <ExecutionSpace Exec, class Voxels, DenseView Batch>
+Coordinates(const Exec&, const Voxels&, const Batch&, const VoxelOptions& = {})
+    -> Coordinates<typename Exec::memory_space>;
+
+/// A row of features for each voxel. Rows of consecutive channels are the fastest layout.
+template <class Scalar, class MemorySpace, class Layout = Kokkos::LayoutRight>
+struct SparseTensor {
+  using feature_view = Kokkos::View<Scalar**, Layout, MemorySpace>;
+
+  SparseTensor() = default;
+
+  SparseTensor(Coordinates<MemorySpace> where, feature_view what)
+      : coordinates(std::move(where)), features(std::move(what)) {}
+
+  /// With features that are not initialised.
+  template <ExecutionSpace Exec>
+  SparseTensor(const Exec& exec, Coordinates<MemorySpace> where, std::int64_t channels)
+      : coordinates(std::move(where)) {
+    if (channels < 0) throw ShapeError("a tensor cannot have ", channels, " channels");
+    features = detail::allocate_view<feature_view>(exec, "quintet::conv::features",
+                                                   coordinates.size(), channels);
+  }
+
+  std::int64_t channels() const { return static_cast<std::int64_t>(features.extent(1)); }
+
+  Coordinates<MemorySpace> coordinates;
+  feature_view features;
+};
+
+template <class MemorySpace, class View>
+SparseTensor(Coordinates<MemorySpace>, View)
+    -> SparseTensor<typename View::value_type, MemorySpace, typename View::array_layout>;
+
+namespace detail::conv {
+
+template <class Exec, class Features>
+auto voxelize(const Exec& exec, const Points& points, const Features& features,
+              const VoxelOptions& options) {
+  using Scalar = typename Features::non_const_value_type;
+  using Memory = typename Exec::memory_space;
+  static_assert(require_compiled<Exec, Scalar>());
+  SparseTensor<Scalar, Memory> cloud;
+  average_voxels<Exec, Scalar>(
+      exec, points, canonical_dense<Exec, const Scalar>(features), options,
+      [&](std::shared_ptr<const VoxelSet> set) {
+        cloud = {exec, Coordinates<Memory>(std::move(set)), static_cast<Index>(features.extent(1))};
+        return canonical_dense<Exec, Scalar>(cloud.features);
+      });
+  return cloud;
+}
+
+}  // namespace detail::conv
+
+/// Puts each point, a row of x, y and z, in the voxel floor(point / voxel_size), and gives each
+/// voxel the mean of its points' features. Waits for `exec`.
+template <ExecutionSpace Exec, DenseView Points, DenseView Features>
+auto voxelize(const Exec& exec, const Points& points, const Features& features, double voxel_size,
+              const VoxelOptions& options = {}) {
+  using namespace detail::conv;
+  return detail::conv::voxelize(exec, canonical_points<Exec>(points, OneBatch(), voxel_size),
+                                features, options);
+}
+
+/// With a batch for each point.
+template <ExecutionSpace Exec, DenseView Points, DenseView Batch, DenseView Features>
+auto voxelize(const Exec& exec, const Points& points, const Batch& batch, const Features& features,
+              double voxel_size, const VoxelOptions& options = {}) {
+  return detail::conv::voxelize(
+      exec, detail::conv::canonical_points<Exec>(points, batch, voxel_size), features, options);
+}
+
+}  // namespace quintet
