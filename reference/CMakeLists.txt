@@ -1,5 +1,6 @@
 # Plain sequential code that the program's --check, the tests and the benchmarks compare against.
-add_library(quintet_reference STATIC bfs.cpp expected.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+add_library(quintet_reference STATIC
+  bfs.cpp conv.cpp expected.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_include_directories(quintet_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 quintet_enable_warnings(quintet_reference)
