@@ -32,6 +32,8 @@ add_library(quintet_plain OBJECT
   core/options.cpp
   core/report.cpp
   core/workspace.cpp
+  io/cloud_generators.cpp
+  io/cloud_writer.cpp
   io/generators.cpp
   io/host_data.cpp
   io/line_reader.cpp

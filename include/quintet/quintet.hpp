@@ -2,6 +2,7 @@
 #pragma once
 
 #include <quintet/bfs.hpp>
+#include <quintet/cloud_io.hpp>
 #include <quintet/conv.hpp>
 #include <quintet/error.hpp>
 #include <quintet/io.hpp>

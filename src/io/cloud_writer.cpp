@@ -1,0 +1,61 @@
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <ostream>
+#include <quintet/error.hpp>
+#include <quintet/host_cloud.hpp>
+
+#include "io/output_file.hpp"
+
+namespace quintet {
+namespace {
+
+/// In the shortest form that reads back exactly, except that a voxel never takes an exponent.
+template <class Real>
+void append(std::string& line, Real value) {
+  std::array<char, 32> digits{};
+  char* first = digits.data();
+  char* last = first + digits.size();
+  const bool is_whole = std::abs(value) <= 0x1p32 && std::trunc(value) == value;
+  line.append(first, is_whole ? std::to_chars(first, last, value, std::chars_format::fixed).ptr
+                              : std::to_chars(first, last, value).ptr);
+  line += ' ';
+}
+
+void write_text(std::ostream& out, const HostCloud& cloud) {
+  detail::require_consistent(cloud);
+  std::string line;
+  for (std::int64_t point = 0; point < cloud.size(); ++point) {
+    line.clear();
+    for (int axis = 0; axis < 3; ++axis) append(line, cloud.positions[3 * point + axis]);
+    for (std::int64_t c = 0; c < cloud.channels; ++c)
+      append(line, cloud.features[point * cloud.channels + c]);
+    line.back() = '\n';
+    out.write(line.data(), std::ssize(line));
+  }
+}
+
+}  // namespace
+
+void detail::require_consistent(const HostCloud& cloud) {
+  const std::int64_t points = cloud.size();
+  const std::int64_t features = std::ssize(cloud.features);
+  const bool features_fit = points == 0
+                                ? features == 0 && cloud.channels >= 0
+                                : features % points == 0 && features / points == cloud.channels;
+  if (cloud.positions.size() % 3 != 0 || !features_fit) {
+    throw ShapeError("the cloud has ", cloud.positions.size(), " coordinates and ", features,
+                     " features, but needs 3 and ", cloud.channels, " for each point");
+  }
+}
+
+void save(std::ostream& out, const HostCloud& cloud) {
+  write_text(out, cloud);
+  if (!out.flush()) throw FileError("cannot write to the output stream");
+}
+
+void save(const std::filesystem::path& path, const HostCloud& cloud) {
+  detail::io::replace_file(path, [&](std::ostream& out) { write_text(out, cloud); });
+}
+
+}  // namespace quintet
