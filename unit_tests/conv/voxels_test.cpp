@@ -1,0 +1,214 @@
+// Voxelisation against the sequential reference, for every space, backend and type.
+#include <cmath>
+#include <quintet/error.hpp>
+#include <random>
+#include <utility>
+
+#include "conv/targets.hpp"
+#include "support/errors.hpp"
+
+namespace quintet::test {
+namespace {
+
+constexpr double lowest_int = std::numeric_limits<int>::min();
+constexpr double highest_int = std::numeric_limits<int>::max();
+
+/// Points that `type` holds exactly, within `radius` of the origin.
+PointProblem scattered(const ConvTarget& target, int count, double radius, int channels = 3,
+                       PointType type = PointType::float32, std::uint64_t seed = 1) {
+  PointProblem problem = {random_rows(count, 3, seed), target.random(count, channels, seed + 1)};
+  problem.type = type;
+  for (double& value : problem.points.values) {
+    value *= radius;
+    if (type == PointType::float32) value = static_cast<float>(value);
+    if (type == PointType::int32 || type == PointType::int64) value = std::floor(value);
+  }
+  return problem;
+}
+
+PointProblem listed(const ConvTarget& target, const std::vector<double>& points,
+                    PointType type = PointType::float64) {
+  const std::int64_t count = std::ssize(points) / 3;
+  return {.points = {count, 3, points}, .features = target.random(count, 2, 1), .type = type};
+}
+
+std::vector<int> random_batches(std::size_t count, const std::vector<int>& choices) {
+  std::mt19937_64 engine(count);
+  std::vector<int> batches(count);
+  for (int& batch : batches) batch = choices[engine() % choices.size()];
+  return batches;
+}
+
+QUINTET_SUITE_ON(ConvVoxels, voxel_targets());
+
+TEST_P(ConvVoxels, EveryTypeOfPointInEveryArrangement) {
+  using enum PointType;
+  for (const PointType type : {float32, float64, int32, int64}) {
+    for (const Arrangement arrangement : all_arrangements) {
+      PointProblem problem = scattered(GetParam(), 300, 5, 4, type);
+      problem.voxel_size = 1.7;
+      problem.arrangement = arrangement;
+      if (arrangement != Arrangement::by_columns) problem.batch = random_batches(300, {0, 1});
+      EXPECT_TRUE(GetParam().agrees(problem))
+          << static_cast<int>(type) << ' ' << static_cast<int>(arrangement);
+    }
+  }
+}
+
+TEST_P(ConvVoxels, AnyNumberOfPointsAndChannels) {
+  for (const int count : {0, 1, 2, 255, 256, 257, 1025}) {
+    for (const int channels : {0, 1, 5, 33}) {
+      EXPECT_TRUE(GetParam().agrees(scattered(GetParam(), count, 4, channels)))
+          << count << ' ' << channels;
+    }
+  }
+  PointProblem none = scattered(GetParam(), 0, 1);
+  none.batch.emplace();
+  EXPECT_TRUE(GetParam().agrees(none));
+}
+
+// A product with the reciprocal, or a division in float, puts some of these in the next voxel.
+TEST_P(ConvVoxels, PointsOnTheFacesOfVoxels) {
+  for (const PointType type : {PointType::float32, PointType::float64}) {
+    for (const double size : {0.05, 0.1, 0.25, 49.0}) {
+      std::vector<double> points = {-0.0, -1e-30, 1e-30};
+      for (int i = -150; i < 150; ++i) {
+        points.push_back(type == PointType::float32 ? static_cast<float>(i * size) : i * size);
+      }
+      PointProblem problem = listed(GetParam(), points, type);
+      problem.voxel_size = size;
+      EXPECT_TRUE(GetParam().agrees(problem)) << static_cast<int>(type) << ' ' << size;
+    }
+  }
+}
+
+TEST_P(ConvVoxels, AStrideRoundsDownOnBothSidesOfZero) {
+  for (const PerAxis stride : {PerAxis(2), PerAxis(3, 1, 8), PerAxis(1 << 30)}) {
+    PointProblem problem = scattered(GetParam(), 400, 12);
+    problem.stride = stride;
+    EXPECT_TRUE(GetParam().agrees(problem)) << stride.x;
+  }
+}
+
+TEST_P(ConvVoxels, BatchesAreAnyNumbersInAnyOrder) {
+  constexpr int most = std::numeric_limits<int>::max();
+  for (const auto& choices : {std::vector{7}, {most}, {5, 0, 1000}, {most, 0, most - 1, 65536}}) {
+    PointProblem problem = scattered(GetParam(), 500, 2);
+    problem.batch = random_batches(500, choices);
+    EXPECT_TRUE(GetParam().agrees(problem)) << choices.front();
+  }
+}
+
+TEST_P(ConvVoxels, VoxelsAtTheLimitsOfInt) {
+  const ConvTarget& target = GetParam();
+  for (const PointType type : {PointType::float64, PointType::int32, PointType::int64}) {
+    EXPECT_TRUE(target.agrees(listed(
+        target, {highest_int, highest_int, lowest_int, lowest_int, highest_int - 1, lowest_int},
+        type)));
+  }
+  EXPECT_TRUE(target.agrees(listed(target, {highest_int + 0.5, 0, lowest_int + 0.5})));
+  PointProblem beyond_int =
+      listed(target, {0x1p40, -0x1p41, 5, 0x1p40 - 1, 0, 5}, PointType::int64);
+  beyond_int.voxel_size = 1 << 20;
+  EXPECT_TRUE(target.agrees(beyond_int));
+}
+
+TEST_P(ConvVoxels, ManyPointsInFewVoxelsGiveTheSameBitsEachTime) {
+  const PointProblem problem = scattered(GetParam(), 100'000, 10, 2);
+  EXPECT_TRUE(GetParam().agrees(problem));
+  EXPECT_TRUE(GetParam().voxelize(problem) == GetParam().voxelize(problem));
+}
+
+// The sum is past the largest half, and most terms are below the last bit of one.
+TEST_P(ConvVoxels, ThousandsOfPointsInOneVoxelAmongOthers) {
+  PointProblem problem = scattered(GetParam(), 3000, 6);
+  for (std::int64_t i = 0; i < problem.points.rows; ++i) {
+    for (int c = 0; c < 3; ++c) {
+      if (i % 10 != 0) problem.points(i, c) = 0.5;
+      problem.features(i, c) = GetParam().round(100 + 50 * problem.features(i, c));
+    }
+  }
+  EXPECT_TRUE(GetParam().agrees(problem));
+}
+
+TEST_P(ConvVoxels, NaNAndInfFeaturesStayInTheirVoxels) {
+  PointProblem problem = scattered(GetParam(), 400, 3);
+  problem.features(7, 0) = not_a_number;
+  problem.features(100, 1) = infinity;
+  problem.features(399, 2) = -infinity;
+  EXPECT_TRUE(GetParam().agrees(problem));
+}
+
+TEST_P(ConvVoxels, RandomCloudsAgreeWithTheReference) {
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
+    std::mt19937_64 engine(seed);
+    const auto below = [&](int end) { return static_cast<int>(engine() % end); };
+    const int count = 20 + below(2000);
+    const int radius = 1 << below(16);
+    PointProblem problem =
+        scattered(GetParam(), count, radius, 1 + below(6), static_cast<PointType>(seed % 4), seed);
+    problem.voxel_size = 0.3 + 0.4 * below(8);
+    problem.stride = {1 + below(3), 1 + below(2), 1 + below(4)};
+    if (seed % 3 == 0) problem.batch = random_batches(count, {below(4), below(100), 2});
+    EXPECT_TRUE(GetParam().agrees(problem)) << "seed " << seed;
+  }
+}
+
+TEST_P(ConvVoxels, BadArgumentsNameTheirCause) {
+  const PointProblem good = scattered(GetParam(), 700, 5);
+  PointProblem bad;
+  const auto run = [&] { GetParam().voxelize(std::exchange(bad, good)); };
+  bad = good;
+  for (const double value : {not_a_number, infinity, -infinity}) {
+    bad.points(613, 2) = value;
+    EXPECT_TRUE(throws<ArgumentError>(run, {"613"})) << value;
+  }
+  for (const double size : {0.0, -1.0, not_a_number, infinity}) {
+    bad.voxel_size = size;
+    EXPECT_TRUE(throws<ArgumentError>(run, {"voxel"})) << size;
+  }
+  for (const PerAxis stride : {PerAxis(0), PerAxis(1, 1, -2)}) {
+    bad.stride = stride;
+    EXPECT_TRUE(throws<ArgumentError>(run, {"stride"}));
+  }
+  bad.batch.emplace(700).at(345) = -1;
+  EXPECT_TRUE(throws<ArgumentError>(run, {"batch"}));
+  bad.batch.emplace(699);
+  EXPECT_TRUE(throws<ShapeError>(run, {"699", "700"}));
+  bad.features = Rows::zeros(701, 3);
+  EXPECT_TRUE(throws<ShapeError>(run, {"701", "700"}));
+  for (const int columns : {2, 4}) {
+    bad.points = Rows::zeros(700, columns);
+    EXPECT_TRUE(throws<ShapeError>(run, {std::to_string(columns)}));
+  }
+  EXPECT_TRUE(GetParam().agrees(good));
+}
+
+TEST_P(ConvVoxels, VoxelsOutsideIntAndBoxesTooLargeToNumberAreRefused) {
+  const ConvTarget& target = GetParam();
+  for (const PointType type : {PointType::float64, PointType::int64}) {
+    for (const double value : {highest_int + 1, lowest_int - 1, 0x1p32, -0x1p63}) {
+      EXPECT_THROW(target.voxelize(listed(target, {0, value, 0}, type)), OverflowError) << value;
+    }
+  }
+  EXPECT_THROW(target.voxelize(listed(target, {0, 0, lowest_int - 0.5})), OverflowError);
+  PointProblem infinite_quotient = listed(target, {1e300, 0, 0});
+  infinite_quotient.voxel_size = 1e-300;
+  EXPECT_THROW(target.voxelize(infinite_quotient), OverflowError);
+  PointProblem rounded_out = listed(target, {lowest_int, 0, 0}, PointType::int32);
+  rounded_out.stride = 3;
+  EXPECT_THROW(target.voxelize(rounded_out), OverflowError);
+
+  EXPECT_THROW(target.voxelize(listed(target, {1, 1, 1, 0x1p21, 0x1p21, 0x1p20})), OverflowError);
+  PointProblem largest = listed(target, {1, 1, 1, 0x1p21, 0x1p21, 0x1p20 - 1});
+  EXPECT_TRUE(target.agrees(largest));
+  largest.batch = {0, 1};
+  EXPECT_THROW(target.voxelize(largest), OverflowError);
+  // The number of its cells is a multiple of 2^64.
+  EXPECT_THROW(
+      target.voxelize(listed(target, {lowest_int, lowest_int, 0, highest_int, highest_int, 0})),
+      OverflowError);
+}
+
+}  // namespace
+}  // namespace quintet::test
