@@ -33,6 +33,10 @@ add_library(quintet_plain OBJECT
   core/report.cpp
   core/workspace.cpp
   io/cloud_generators.cpp
+  io/cloud_ply.cpp
+  io/cloud_raw.cpp
+  io/cloud_reader.cpp
+  io/cloud_text.cpp
   io/cloud_writer.cpp
   io/generators.cpp
   io/host_data.cpp

@@ -6,6 +6,7 @@ add_library(quintet_plain_tests OBJECT
   bfs/results_test.cpp
   bfs/targets.cpp
   core/aliasing_test.cpp
+  io/cloud_test.cpp
   io/generators_test.cpp
   io/reader_test.cpp
   io/writer_test.cpp
@@ -60,7 +61,8 @@ endforeach()
 # which a login node with no GPU cannot do.
 set(suites
   BfsData BfsPlans BfsProperties BfsReference BfsResults
-  CoreAliasing CoreMatrix CoreSort CoreWorkspace IoData IoGenerators IoReader IoWriter Model
+  CoreAliasing CoreMatrix CoreSort CoreWorkspace
+  IoClouds IoData IoGenerators IoReader IoWriter Model
   ModelFiles SpgemmChoices SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmReference
   SpgemmResults SpmspvData SpmspvPlans SpmspvProperties SpmspvReference SpmspvResults
   SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference

@@ -1,9 +1,11 @@
 #include "io/line_reader.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
-#include <istream>
+#include <cstring>
+#include <fstream>
 #include <utility>
 
 namespace quintet::detail::io {
@@ -43,6 +45,15 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::ifstream open_input(const std::filesystem::path& path) {
+  std::ifstream in(path, std::ios::binary);
+  if (!in) throw FileError("cannot open ", path.string(), ": ", std::strerror(errno));
+  if (std::filesystem::is_directory(path)) {
+    throw FileError("cannot read ", path.string(), ": it is a directory");
+  }
+  return in;
+}
+
 LineReader::LineReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (refill() && chunk_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
@@ -62,6 +73,7 @@ bool LineReader::read_line() {
   line_.clear();
   while (position_ < chunk_.size() || refill()) {
     if (std::exchange(after_carriage_return_, false) && chunk_[position_] == '\n') {
+      has_seen_crlf_ = true;
       ++position_;
       continue;
     }
@@ -78,6 +90,22 @@ bool LineReader::read_line() {
     }
   }
   return !line_.empty();
+}
+
+bool LineReader::read_bytes(char* bytes, std::size_t count) {
+  while (count > 0 && (position_ < chunk_.size() || refill())) {
+    // Where lines end in CR alone, a line feed here is data.
+    if (std::exchange(after_carriage_return_, false) && has_seen_crlf_ &&
+        chunk_[position_] == '\n') {
+      ++position_;
+      continue;
+    }
+    const std::size_t copied = chunk_.copy(bytes, count, position_);
+    position_ += copied;
+    bytes += copied;
+    count -= copied;
+  }
+  return count == 0;
 }
 
 bool LineReader::next() {
@@ -115,18 +143,24 @@ std::int64_t LineReader::integer(std::size_t field, const char* what) const {
 double LineReader::real(std::size_t field) const {
   double value = 0;
   if (parse(fields_[field], value) == std::errc{}) return value;
+  return real(fields_[field], punctuation_hint());
+}
+
+double LineReader::real(std::string_view text, const char* hint) const {
+  double value = 0;
+  if (parse(text, value) == std::errc{}) return value;
 
   // The rare forms: Fortran's exponent letter, and magnitudes beyond double's.
-  std::string text = lower_case(fields_[field]);
-  std::replace(text.begin(), text.end(), 'd', 'e');
-  std::errc error = parse(text, value);
+  std::string plain = lower_case(text);
+  std::replace(plain.begin(), plain.end(), 'd', 'e');
+  std::errc error = parse(plain, value);
   if (error == std::errc::result_out_of_range) {
     long double wide = 0;
-    if (parse(text, wide) == std::errc{} && std::abs(wide) < 1) return static_cast<double>(wide);
-    fail("the value ", quote(fields_[field]), " is out of the range of double");
+    if (parse(plain, wide) == std::errc{} && std::abs(wide) < 1) return static_cast<double>(wide);
+    fail("the value ", quote(text), " is out of the range of double");
   }
   if (error != std::errc{}) {
-    fail("the value ", quote(fields_[field]), " is not a number", punctuation_hint());
+    fail("the value ", quote(text), " is not a number", hint);
   }
   return value;
 }

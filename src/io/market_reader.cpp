@@ -1,8 +1,6 @@
 // Memory grows with the entries actually read, never with what the header claims.
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
 #include <fstream>
 #include <quintet/host_io.hpp>
 
@@ -129,15 +127,6 @@ HostMatrix read_market(std::istream& in, const std::string& name, const ReadOpti
                   " empty rows or columns; if it is right, raise max_empty_rows");
   }
   return compress(triplets);
-}
-
-std::ifstream open_input(const std::filesystem::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw FileError("cannot open ", path.string(), ": ", std::strerror(errno));
-  if (std::filesystem::is_directory(path)) {
-    throw FileError("cannot read ", path.string(), ": it is a directory");
-  }
-  return in;
 }
 
 }  // namespace

@@ -1,0 +1,284 @@
+#include <algorithm>
+#include <bit>
+
+#include "io/cloud_formats.hpp"
+
+namespace quintet::detail::io {
+namespace {
+
+enum class Encoding { ascii, little_endian, big_endian };
+enum class Kind { signed_integer, unsigned_integer, real };
+
+struct Type {
+  std::string_view name;
+  std::string_view alias;
+  int bytes;
+  Kind kind;
+};
+
+constexpr std::array<Type, 10> types = {{{"char", "int8", 1, Kind::signed_integer},
+                                         {"uchar", "uint8", 1, Kind::unsigned_integer},
+                                         {"short", "int16", 2, Kind::signed_integer},
+                                         {"ushort", "uint16", 2, Kind::unsigned_integer},
+                                         {"int", "int32", 4, Kind::signed_integer},
+                                         {"uint", "uint32", 4, Kind::unsigned_integer},
+                                         {"float", "float32", 4, Kind::real},
+                                         {"double", "float64", 8, Kind::real},
+                                         // Not in the standard, but written by several libraries.
+                                         {"int64", "int64", 8, Kind::signed_integer},
+                                         {"uint64", "uint64", 8, Kind::unsigned_integer}}};
+
+struct Property {
+  std::string name;
+  Type type;
+  std::optional<Type> length_type = std::nullopt;  // of a list
+};
+
+struct Element {
+  std::string name;
+  std::int64_t count;
+  std::int64_t line;
+  std::vector<Property> properties = {};
+};
+
+struct Header {
+  Encoding encoding = Encoding::ascii;
+  std::vector<Element> elements;
+};
+
+std::string keyword(const LineReader& lines, std::size_t field) {
+  return field < lines.fields().size() ? lower_case(lines.fields()[field]) : "";
+}
+
+void require_fields(const LineReader& lines, std::size_t count, const char* form) {
+  if (lines.fields().size() != count) {
+    lines.fail("expected '", form, "', but found ", quote(lines.text()));
+  }
+}
+
+Encoding read_encoding(const LineReader& lines) {
+  require_fields(lines, 3, "format ENCODING 1.0");
+  if (lines.real(2) != 1)
+    lines.fail("unknown version ", quote(lines.fields()[2]), ": expected 1.0");
+  const std::string name = keyword(lines, 1);
+  if (name == "ascii") return Encoding::ascii;
+  if (name == "binary_little_endian") return Encoding::little_endian;
+  if (name == "binary_big_endian") return Encoding::big_endian;
+  lines.fail("unknown format ", quote(lines.fields()[1]),
+             ": expected ascii, binary_little_endian or binary_big_endian");
+}
+
+Element read_element(const LineReader& lines) {
+  require_fields(lines, 3, "element NAME COUNT");
+  Element element = {keyword(lines, 1), lines.integer(2, "count"), lines.line()};
+  if (element.count < 0) lines.fail("the count is negative: ", element.count);
+  if (element.name == "vertex" && element.count > max_cloud_size) {
+    lines.fail(element.count, " points are past the limit of ", max_cloud_size);
+  }
+  return element;
+}
+
+Type type_at(const LineReader& lines, std::size_t field) {
+  const std::string name = keyword(lines, field);
+  for (const Type& type : types) {
+    if (name == type.name || name == type.alias) return type;
+  }
+  lines.fail("unknown property type ", quote(lines.fields()[field]));
+}
+
+Property read_property(const LineReader& lines) {
+  if (keyword(lines, 1) != "list") {
+    require_fields(lines, 3, "property TYPE NAME");
+    return {keyword(lines, 2), type_at(lines, 1)};
+  }
+  require_fields(lines, 5, "property list TYPE TYPE NAME");
+  const Type length_type = type_at(lines, 2);
+  if (length_type.kind == Kind::real) lines.fail("a list's length must have an integer type");
+  return {keyword(lines, 4), type_at(lines, 3), length_type};
+}
+
+Header read_header(LineReader& lines) {
+  if (!lines.next() || keyword(lines, 0) != "ply") {
+    lines.fail("expected 'ply', but found ", quote(lines.text()));
+  }
+  Header header;
+  bool has_format = false;
+  while (lines.next()) {
+    const std::string word = keyword(lines, 0);
+    if (word == "end_header") {
+      if (!has_format) lines.fail("the header has no 'format' line");
+      return header;
+    }
+    if (word == "format") {
+      header.encoding = read_encoding(lines);
+      has_format = true;
+    } else if (word == "element") {
+      header.elements.push_back(read_element(lines));
+    } else if (word == "property") {
+      if (header.elements.empty()) lines.fail("a property comes before any element");
+      header.elements.back().properties.push_back(read_property(lines));
+    } else if (word != "comment" && word != "obj_info") {
+      lines.fail("expected format, element, property, comment, obj_info or end_header, but found ",
+                 quote(lines.text()));
+    }
+  }
+  lines.fail("the file ends before 'end_header'");
+}
+
+const Element& find_vertices(const LineReader& lines, const Header& header) {
+  const Element* vertices = nullptr;
+  for (const Element& element : header.elements) {
+    if (element.name != "vertex") continue;
+    if (vertices != nullptr) lines.fail_at(element.line, "there is a second element 'vertex'");
+    vertices = &element;
+  }
+  if (vertices == nullptr) lines.fail("the header has no element 'vertex'");
+  return *vertices;
+}
+
+/// With a column for each scalar property.
+CloudBuilder builder_for(const LineReader& lines, const Element& vertices) {
+  std::vector<std::string_view> names;
+  for (const Property& property : vertices.properties) {
+    if (!property.length_type) names.push_back(property.name);
+  }
+  std::array<std::size_t, 3> axes{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto count = std::count(names.begin(), names.end(), axis_names[axis]);
+    if (count != 1) {
+      lines.fail_at(vertices.line, "a vertex needs one scalar property ", axis_names[axis],
+                    ", but has ", count);
+    }
+    axes[axis] = std::find(names.begin(), names.end(), axis_names[axis]) - names.begin();
+  }
+  return {names.size(), axes};
+}
+
+/// Reads the records of the elements, one at a time.
+class BodyReader {
+ public:
+  BodyReader(LineReader& lines, Encoding encoding) : lines_(lines), encoding_(encoding) {}
+
+  /// Returns false if the file ends before the record does.
+  bool next(const Element& element) {
+    scalars_.clear();
+    return encoding_ == Encoding::ascii ? next_line(element) : next_bytes(element);
+  }
+
+  /// The record without its lists.
+  const std::vector<double>& scalars() const { return scalars_; }
+
+  /// Whether anything follows but white space.
+  bool has_more() {
+    if (encoding_ == Encoding::ascii) return lines_.next();
+    for (char c = 0; lines_.read_bytes(&c, 1);) {
+      if (c != '\n' && c != '\r' && c != ' ') return true;
+    }
+    return false;
+  }
+
+ private:
+  bool next_line(const Element& element) {
+    if (!lines_.next()) return false;
+    const std::size_t fields = lines_.fields().size();
+    const auto refuse = [&](const char* amount) {
+      lines_.fail("the line has too ", amount, " values for the element ", quote(element.name),
+                  " of line ", element.line, ": ", quote(lines_.text()), lines_.punctuation_hint());
+    };
+    std::size_t field = 0;
+    for (const Property& property : element.properties) {
+      if (field >= fields) refuse("few");
+      if (property.length_type) {
+        const std::int64_t length = lines_.integer(field++, "length");
+        if (length < 0) lines_.fail("a list has a negative length: ", length);
+        if (static_cast<std::size_t>(length) > fields - field) refuse("few");
+        field += length;
+      } else {
+        scalars_.push_back(as_declared(lines_.real(field++), property.type));
+      }
+    }
+    if (field < fields) refuse("many");
+    return true;
+  }
+
+  /// So that a text file gives what its binary form would.
+  double as_declared(double value, const Type& type) const {
+    if (type.name != "float") return value;
+    if (overflows_float(value)) lines_.fail("the value ", value, " is out of the range of float");
+    return static_cast<float>(value);
+  }
+
+  bool next_bytes(const Element& element) {
+    for (const Property& property : element.properties) {
+      double value = 0;
+      if (!read_binary(property.length_type.value_or(property.type), value)) return false;
+      if (!property.length_type) {
+        scalars_.push_back(value);
+      } else if (!skip_list(element, property, value)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  bool skip_list(const Element& element, const Property& list, double length) {
+    if (length < 0) {
+      lines_.fail_at(element.line, "a list ", quote(list.name), " has a negative length: ", length);
+    }
+    constexpr double longer_than_any_file = 0x1p62;
+    double ignored = 0;
+    for (auto left = static_cast<std::int64_t>(std::min(length, longer_than_any_file)); left > 0;
+         --left) {
+      if (!read_binary(list.type, ignored)) return false;
+    }
+    return true;
+  }
+
+  bool read_binary(const Type& type, double& value) {
+    std::array<char, 8> bytes{};
+    if (!lines_.read_bytes(bytes.data(), type.bytes)) return false;
+    std::uint64_t bits = 0;
+    for (int b = 0; b < type.bytes; ++b) {
+      const int at = encoding_ == Encoding::big_endian ? b : type.bytes - 1 - b;
+      bits = bits << 8 | static_cast<unsigned char>(bytes[at]);
+    }
+    if (type.kind == Kind::real) {
+      value = type.bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
+                              : std::bit_cast<double>(bits);
+    } else if (type.kind == Kind::signed_integer) {
+      const int unused = 64 - 8 * type.bytes;
+      value = static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
+    } else {
+      value = static_cast<double>(bits);
+    }
+    return true;
+  }
+
+  LineReader& lines_;
+  Encoding encoding_;
+  std::vector<double> scalars_;
+};
+
+}  // namespace
+
+HostCloud read_ply(LineReader& lines) {
+  const Header header = read_header(lines);
+  const Element& vertices = find_vertices(lines, header);
+  CloudBuilder cloud = builder_for(lines, vertices);
+
+  BodyReader body(lines, header.encoding);
+  for (const Element& element : header.elements) {
+    if (element.properties.empty()) continue;
+    for (std::int64_t done = 0; done < element.count; ++done) {
+      if (!body.next(element)) {
+        lines.fail("the file ends after ", done, " of the ", element.count, " elements ",
+                   quote(element.name), " that line ", element.line, " announces");
+      }
+      if (&element == &vertices) cloud.add(lines, body.scalars());
+    }
+  }
+  if (body.has_more()) lines.fail("there is more data than the header announces");
+  return cloud.finish();
+}
+
+}  // namespace quintet::detail::io

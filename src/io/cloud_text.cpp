@@ -1,0 +1,157 @@
+#include <algorithm>
+
+#include "io/cloud_formats.hpp"
+
+namespace quintet::detail::io {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+constexpr std::size_t none = std::string_view::npos;
+constexpr std::string_view blanks = " \t\f\v";
+constexpr const char* comma_hint =
+    "; write decimals with a point, and use one kind of separator throughout";
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::string_view trimmed(std::string_view text, std::string_view padding) {
+  const std::size_t first = text.find_first_not_of(padding);
+  if (first == none) return {};
+  return text.substr(first, text.find_last_not_of(padding) - first + 1);
+}
+
+/// At any of `separators`. Cells lose their quotes, and empty ones at the end are dropped.
+void split(std::string_view text, std::string_view separators, Cells& cells) {
+  cells.clear();
+  for (std::size_t first = 0; first <= text.size();) {
+    const std::size_t last = std::min(text.find_first_of(separators, first), text.size());
+    if (last > first || separators != blanks) {
+      cells.push_back(trimmed(text.substr(first, last - first), " \t\f\v\""));
+    }
+    first = last + 1;
+  }
+  while (!cells.empty() && cells.back().empty()) cells.pop_back();
+}
+
+bool is_name(std::string_view cell) {
+  if (cell.empty() || is_digit(cell[0]) || cell.find_first_of("+-.") == 0) return false;
+  const std::string word = lower_case(cell);
+  return word != "nan" && word != "inf" && word != "infinity";
+}
+
+/// Allows for a unit, and for the slashes with which CloudCompare starts its header.
+bool names_axis(std::string_view name, std::string_view axis) {
+  const std::string_view bare = trimmed(name, "/ ");
+  return lower_case(bare.substr(0, bare.find_first_of(" (["))) == axis;
+}
+
+/// Like 1,5 between blanks, which could be one number or two.
+bool may_have_decimal_comma(std::string_view word) {
+  const std::size_t comma = word.find(',');
+  return comma != none && comma > 0 && comma + 1 < word.size() && is_digit(word[comma - 1]) &&
+         is_digit(word[comma + 1]) && word.find('.') == none;
+}
+
+class TextReader {
+ public:
+  explicit TextReader(LineReader& lines) : lines_(lines) {}
+
+  HostCloud read_all() {
+    if (!next_row()) lines_.fail("the file has no points");
+    const bool has_header = std::count_if(cells_.begin(), cells_.end(), is_name) >= 3;
+    // Names may hold spaces where tabs separate them.
+    if (has_header && separators_ == blanks && row_.find('\t') != none) split_at_tabs();
+    const std::size_t columns = cells_.size();
+    const std::int64_t first_line = lines_.line();
+    // As pandas and R write the numbers of their rows.
+    const std::size_t first_column = has_header && cells_[0].empty() ? 1 : 0;
+    if (columns < 3) lines_.fail("expected x, y and z, but found ", quote(row_), row_hint());
+    CloudBuilder cloud(columns, has_header ? named_axes(first_column) : Axes{0, 1, 2},
+                       first_column);
+
+    std::vector<double> numbers(columns);
+    for (bool has_row = !has_header || next_row(); has_row; has_row = next_row()) {
+      require_no_decimal_commas();
+      if (cells_.size() != columns) {
+        lines_.fail("the line has ", cells_.size(), " columns, but line ", first_line, " has ",
+                    columns, row_hint());
+      }
+      for (std::size_t c = first_column; c < columns; ++c) numbers[c] = number(c);
+      cloud.add(lines_, numbers);
+    }
+    return cloud.finish();
+  }
+
+ private:
+  using Axes = std::array<std::size_t, 3>;
+
+  /// Passes over comments, and the lines of separators that are a spreadsheet's empty rows.
+  bool next_row() {
+    while (lines_.next()) {
+      row_ = lines_.text().substr(0, lines_.text().find('#'));
+      separators_ = row_.find(';') != none ? ";" : row_.find(',') != none ? "," : blanks;
+      split(row_, separators_, cells_);
+      if (!cells_.empty()) return true;
+    }
+    return false;
+  }
+
+  void split_at_tabs() {
+    Cells names;
+    split(row_, "\t", names);
+    if (!names.empty()) {
+      names.erase(std::remove(names.begin() + 1, names.end(), std::string_view()), names.end());
+    }
+    if (std::count_if(names.begin(), names.end(), is_name) >= 3) cells_ = names;
+  }
+
+  /// The columns named x, y and z, or else the first three.
+  Axes named_axes(std::size_t first_column) const {
+    const Axes leading = {first_column, first_column + 1, first_column + 2};
+    Axes named{};
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const auto is_axis = [&](std::string_view name) {
+        return names_axis(name, axis_names[axis]);
+      };
+      named[axis] = std::find_if(cells_.begin(), cells_.end(), is_axis) - cells_.begin();
+    }
+    const auto missing = std::find(named.begin(), named.end(), cells_.size());
+    if (missing == named.end()) return named;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      if (named[axis] != cells_.size() && named[axis] != leading[axis]) {
+        lines_.fail("the header has a column ", axis_names[axis], ", but none named ",
+                    axis_names[missing - named.begin()]);
+      }
+    }
+    return leading;
+  }
+
+  const char* row_hint() const { return row_.find(',') == none ? "" : comma_hint; }
+
+  void require_no_decimal_commas() const {
+    const Cells& words = lines_.fields();
+    if (separators_ == "," && words.size() >= 3 &&
+        std::all_of(words.begin(), words.begin() + 3, may_have_decimal_comma)) {
+      lines_.fail("the commas in ", quote(row_), " could be decimal marks or separators",
+                  comma_hint);
+    }
+  }
+
+  double number(std::size_t column) const {
+    const std::string_view cell = cells_[column];
+    if (cell.empty()) lines_.fail("column ", column + 1, " is empty");
+    const bool blames_commas = separators_ != blanks && cell.find_first_of(", \t") != none;
+    return lines_.real(cell, blames_commas ? comma_hint : "");
+  }
+
+  LineReader& lines_;
+  std::string_view row_;  // the line without its comment
+  std::string_view separators_;
+  Cells cells_;
+};
+
+}  // namespace
+
+HostCloud read_text_cloud(LineReader& lines) { return TextReader(lines).read_all(); }
+
+}  // namespace quintet::detail::io
