@@ -15,7 +15,8 @@ using Axes = std::array<std::int64_t, 3>;
 Axes axes_of(PerAxis sizes) { return {sizes.x, sizes.y, sizes.z}; }
 
 int narrow(double value) {
-  if (!(value >= std::numeric_limits<int>::min() && value <= std::numeric_limits<int>::max())) {
+  using Limits = std::numeric_limits<int>;
+  if (std::isnan(value) || value < Limits::min() || value > Limits::max()) {
     throw OverflowError("the coordinate or stride ", value, " is not an int");
   }
   return static_cast<int>(value);

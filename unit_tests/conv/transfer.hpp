@@ -15,7 +15,7 @@ template <class T, class Exec, class... Extents>
 auto device_array(const Exec& exec, const std::vector<double>& values, Extents... extents) {
   constexpr std::size_t rank = sizeof...(Extents);
   using Data = std::conditional_t<rank == 1, T*, std::conditional_t<rank == 2, T**, T***>>;
-  const auto view = detail::allocate_view<RowView<Exec, Data>>(exec, "array", extents...);
+  auto view = detail::allocate_view<RowView<Exec, Data>>(exec, "array", extents...);
   detail::upload(exec, view, [&](std::size_t i) { return values.at(i); });
   return view;
 }
