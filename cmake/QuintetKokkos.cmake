@@ -47,11 +47,13 @@ function(quintet_execution_spaces out)
   set(${out} ${spaces} PARENT_SCOPE)
 endfunction()
 
-# Sets `out` to the compute capability that Kokkos was built for: 90, for HOPPER90.
+# Sets `out` to the compute capability that Kokkos was built for: 80, for AMPERE80. Hopper's is
+# 90a, which adds the tensor core instructions that only it has.
 function(quintet_cuda_architecture out)
   if(NOT "${Kokkos_ARCH}" MATCHES "(VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL)([0-9]+)")
     message(FATAL_ERROR "Kokkos names no NVIDIA architecture from Volta on (${Kokkos_ARCH}): "
                         "set CMAKE_CUDA_ARCHITECTURES.")
   endif()
-  set(${out} ${CMAKE_MATCH_2} PARENT_SCOPE)
+  string(REGEX REPLACE "^90$" "90a" capability ${CMAKE_MATCH_2})
+  set(${out} ${capability} PARENT_SCOPE)
 endfunction()

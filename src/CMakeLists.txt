@@ -27,6 +27,11 @@ add_library(quintet_plain OBJECT
   bfs/model/decision.cpp
   bfs/model/work.cpp
   bfs/options.cpp
+  conv/geometry.cpp
+  conv/model/decision.cpp
+  conv/model/grouping.cpp
+  conv/model/work.cpp
+  conv/options.cpp
   core/aliasing.cpp
   core/graph_recipe.cpp
   core/options.cpp
@@ -90,6 +95,11 @@ add_library(quintet
   bfs/plan.cpp
   bfs/searcher.cpp
   calibrate.cpp
+  conv/layer.cpp
+  conv/map.cpp
+  conv/product.cpp
+  conv/segments.cpp
+  conv/voxel_set.cpp
   core/device.cpp
   core/sort.cpp
   core/synthetic.cpp
@@ -126,6 +136,7 @@ add_library(quintet
   sptrsv/synthetic.cpp)
 if(TARGET quintet_cuda)
   target_sources(quintet PRIVATE core/device_cuda.cpp $<TARGET_OBJECTS:quintet_cuda>)
+  target_link_libraries(quintet PRIVATE $<LINK_ONLY:CUDA::cublas>)
   # Kokkos brings the CUDA runtime; a second copy must not come with these objects.
   set_target_properties(quintet PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
 endif()

@@ -18,6 +18,10 @@ file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" 
 add_library(quintet_cuda OBJECT
   bfs/search.cu
   common/sort.cu
+  conv/dense.cu
+  conv/fused.cu
+  conv/map.cu
+  conv/weights.cu
   spgemm/bitmap.cu
   spgemm/hash.cu
   spgemm/merge.cu

@@ -18,10 +18,10 @@ struct MapSummary {
 const MapSummary& summarise(const Map* map);
 std::size_t bytes_held(const Map* map);
 
-/// With no `output`, the options' stride gives it.
+/// Unless the output is `given`, it follows from the stride.
 template <class Exec>
 std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
-                                     std::optional<std::shared_ptr<const VoxelSet>> output,
+                                     std::optional<std::shared_ptr<const VoxelSet>> given,
                                      const MapOptions& options);
 
 template <class Exec>

@@ -25,6 +25,9 @@ class Arena {
   std::byte* take(std::size_t bytes, std::size_t roomiest,
                   const std::function<Block(std::size_t)>& allocate);
 
+  /// A block for what outlasts the call. It is lent again once its last copy is gone.
+  Block lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate);
+
   std::size_t bytes() const;
   void release() { *this = {}; }
 
@@ -34,6 +37,7 @@ class Arena {
   std::size_t used_ = 0;  // of the current block
   std::string_view memory_space_;
   int device_ = 0;
+  std::vector<Block> lent_;  // now or earlier, from the smallest
 };
 
 }  // namespace quintet::detail

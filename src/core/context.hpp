@@ -70,11 +70,17 @@ class Context {
   /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
   template <class... T, class... Count>
   std::tuple<T*...> lasting_together(const char* label, Count... counts) {
-    auto* memory = lasting<std::byte>(label, (padded_bytes<T>(counts) + ...));
-    const auto take = [&](Index bytes) {
-      return bytes == 0 ? nullptr : std::exchange(memory, memory + bytes);
-    };
-    return {reinterpret_cast<T*>(take(padded_bytes<T>(counts)))...};
+    return carve<T...>(lasting<std::byte>(label, (padded_bytes<T>(counts) + ...)), counts...);
+  }
+
+  /// Arrays that are valid as long as `holder`, and then go back to the workspace.
+  template <class... T, class... Count>
+  std::tuple<T*...> borrowed(const char* label, Block& holder, Count... counts) {
+    if (const Index bytes = (padded_bytes<T>(counts) + ...); bytes > 0) {
+      holder = workspace_.arena().lend(static_cast<std::size_t>(bytes),
+                                       [&](std::size_t size) { return allocate(label, size); });
+    }
+    return carve<T...>(holder.memory.get(), counts...);
   }
 
   /// Returns make(), in which even what would last is temporary.
@@ -113,6 +119,14 @@ class Context {
   static Index padded_bytes(Index count) {
     constexpr Index cache_line = 128;
     return round_up(static_cast<Index>(bytes_of<T>(count)), cache_line);
+  }
+
+  template <class... T, class... Count>
+  static std::tuple<T*...> carve(std::byte* memory, Count... counts) {
+    const auto take = [&](Index bytes) {
+      return bytes == 0 ? nullptr : std::exchange(memory, memory + bytes);
+    };
+    return {reinterpret_cast<T*>(take(padded_bytes<T>(counts)))...};
   }
 
   Block allocate(const char* label, std::size_t bytes) const {

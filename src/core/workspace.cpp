@@ -45,8 +45,21 @@ std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
   return piece;
 }
 
+Block Arena::lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate) {
+  const auto is_back = [](const Block& block) { return block.memory.use_count() == 1; };
+  const auto large_enough = std::ranges::lower_bound(lent_, bytes, {}, &Block::bytes);
+  const auto found = std::find_if(large_enough, lent_.end(), is_back);
+  if (found != lent_.end()) return *found;
+  // One that has been outgrown goes, so that there are never more blocks than were out at once.
+  const auto outgrown = std::find_if(std::reverse_iterator(large_enough), lent_.rend(), is_back);
+  if (outgrown != lent_.rend()) lent_.erase(std::prev(outgrown.base()));
+  const Block block = allocate(bytes + bytes / 8);  // with room for a somewhat larger input
+  return *lent_.insert(std::ranges::lower_bound(lent_, block.bytes, {}, &Block::bytes), block);
+}
+
 std::size_t Arena::bytes() const {
   std::size_t total = 0;
+  for (const Block& block : lent_) total += block.bytes;
   for (const Block& block : blocks_) total += block.bytes;
   return total;
 }

@@ -4,6 +4,7 @@
 #include <quintet/error.hpp>
 
 #include "backends/common/spmv/merge_layout.hpp"
+#include "model/saved.hpp"
 #include "spmv/model/candidates.hpp"
 
 namespace quintet::detail::spmv {
@@ -70,13 +71,8 @@ std::optional<Field> recall(const Problem& problem, const Tuning& tuning,
                             const Inquiries& device) {
   const auto entry = tuning.table().find(key);
   if (!entry) return std::nullopt;
-  Choice choice;
-  try {
-    choice = from_saved(entry->choice, problem.features);
-  } catch (const ArgumentError& cause) {
-    throw ArgumentError("the entry for '", key.problem, "' in ", tuning.table().source,
-                        " is damaged: ", cause.what());
-  }
+  const Choice choice = model::read_saved(
+      tuning.table(), key, [&] { return from_saved(entry->choice, problem.features); });
   survey_for(choice, problem.features, device);
   Field field;
   field.candidates.add(problem, choice);

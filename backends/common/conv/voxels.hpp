@@ -1,0 +1,103 @@
+// From points to voxels, and from voxels to keys that sort as they do.
+#pragma once
+
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <quintet/detail/conv_arrays.hpp>
+
+#include "backends/common/host_device.hpp"
+
+namespace quintet::detail::conv {
+
+struct alignas(16) Voxel {
+  int batch;
+  int x;
+  int y;
+  int z;
+};
+
+enum class Fault { none, not_finite, out_of_range, negative_batch };
+
+/// The box around some points' voxels.
+struct Bounds {
+  Voxel low = {INT_MAX, INT_MAX, INT_MAX, INT_MAX};
+  Voxel high = {INT_MIN, INT_MIN, INT_MIN, INT_MIN};
+  int faulty_point = INT_MAX;  // the first
+  Fault fault = Fault::none;
+
+  bool is_empty() const { return low.x > high.x; }
+
+  QUINTET_FUNCTION void add(const Bounds& other) {
+    low = {smaller(low.batch, other.low.batch), smaller(low.x, other.low.x),
+           smaller(low.y, other.low.y), smaller(low.z, other.low.z)};
+    high = {larger(high.batch, other.high.batch), larger(high.x, other.high.x),
+            larger(high.y, other.high.y), larger(high.z, other.high.z)};
+    if (other.faulty_point < faulty_point) {
+      faulty_point = other.faulty_point;
+      fault = other.fault;
+    }
+  }
+};
+
+/// Writes each point's voxel.
+struct Quantiser {
+  Points points;
+  int stride_x;
+  int stride_y;
+  int stride_z;
+  Voxel* voxels;
+
+  /// Takes the points first, first + step and so on, below `end`.
+  QUINTET_FUNCTION Bounds place(Index first, Index end, Index step) const {
+    Bounds bounds;
+    for (Index i = first; i < end; i += step) {
+      Fault fault = Fault::none;
+      const int batch = points.batch.cols == 0 ? 0 : points.batch.data[i * points.batch.row_stride];
+      if (batch < 0) fault = Fault::negative_batch;
+      const Voxel voxel = {batch, along(i, 0, stride_x, fault), along(i, 1, stride_y, fault),
+                           along(i, 2, stride_z, fault)};
+      voxels[i] = voxel;
+      bounds.add({voxel, voxel, fault == Fault::none ? INT_MAX : static_cast<int>(i), fault});
+    }
+    return bounds;
+  }
+
+ private:
+  QUINTET_FUNCTION double position(Index point, int axis) const {
+    const Index at = point * points.row_stride + axis * points.col_stride;
+    if (points.type == PointType::float32) return static_cast<const float*>(points.data)[at];
+    if (points.type == PointType::float64) return static_cast<const double*>(points.data)[at];
+    if (points.type == PointType::int32) return static_cast<const std::int32_t*>(points.data)[at];
+    return static_cast<double>(static_cast<const std::int64_t*>(points.data)[at]);
+  }
+
+  // In double, which holds every int and floors their quotients exactly.
+  QUINTET_FUNCTION int along(Index point, int axis, int stride, Fault& fault) const {
+    const double given = position(point, axis);
+    double cell = std::floor(points.voxel_size == 1 ? given : given / points.voxel_size);
+    if (stride > 1) cell = std::floor(cell / stride) * stride;
+    if (cell >= INT_MIN && cell <= INT_MAX) return static_cast<int>(cell);
+    if (fault != Fault::not_finite) {
+      fault = std::isfinite(given) ? Fault::out_of_range : Fault::not_finite;
+    }
+    return 0;
+  }
+};
+
+/// A cell's number in a box, with z fastest. Moving a voxel within the box adds a constant to it.
+using Key = std::int64_t;
+inline constexpr Key key_limit = Key{1} << 62;
+
+struct KeyFormat {
+  Index batch, x, y, z;            // the box's lowest corner
+  Key batch_step, x_step, y_step;  // and z's is 1
+  Key cells;
+
+  QUINTET_FUNCTION Key key(const Voxel& voxel) const {
+    return (voxel.batch - batch) * batch_step + (voxel.x - x) * x_step + (voxel.y - y) * y_step +
+           (voxel.z - z);
+  }
+};
+
+}  // namespace quintet::detail::conv

@@ -1,0 +1,42 @@
+// The tuned kernels of convolution. Scalars are float, or the bits of a 16-bit type.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "backends/common/conv/fused_shape.hpp"
+#include "backends/common/conv/search.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+/// Writes the bounds of `parts` shares of the points.
+cudaError_t quantise(cudaStream_t stream, const conv::Quantiser& quantiser, conv::Bounds* bounds,
+                     Index parts);
+
+cudaError_t search_forward(cudaStream_t stream, const conv::Search& search);
+
+/// Fills `tiled` from its order. Adds the pairs at each place to `counts`, and after those the
+/// places that tiles have to visit.
+cudaError_t tile_links(cudaStream_t stream, const conv::Links& links, const conv::TiledLinks& tiled,
+                       Index* counts);
+
+/// The most tiles that a block of the fused kernel can hold on this device. It is 0 before Ampere.
+cudaError_t fused_capacity(const conv::FusedShape& shape, int volume, int& tiles);
+
+/// Writes shape.weight_pieces pieces, in the order that the fused kernel reads them.
+cudaError_t arrange_weights(cudaStream_t stream, const conv::FusedShape& shape,
+                            const conv::PaddedWeights<void>& weights, void* arranged);
+
+template <class Scalar>
+struct FusedJob {
+  conv::TiledLinks map;
+  conv::FeatureRows<Scalar> input;
+  const void* weights;
+  conv::Results<Scalar> results;
+};
+
+cudaError_t convolve_fused(cudaStream_t stream, const conv::FusedShape& shape, int block_tiles,
+                           const FusedJob<float>& job);
+cudaError_t convolve_fused(cudaStream_t stream, const conv::FusedShape& shape, int block_tiles,
+                           const FusedJob<std::uint16_t>& job);
+
+}  // namespace quintet::detail::cuda_backend

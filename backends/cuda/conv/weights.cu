@@ -1,0 +1,71 @@
+// Arranges weights so that the fused kernel can copy features and results in whole pieces, with no
+// exchange between lanes. A product does not mind in which order channels come, if both sides
+// agree.
+#include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/conv/kernels.hpp"
+#include "backends/cuda/conv/tensor_cores.cuh"
+
+namespace quintet::detail::cuda_backend {
+namespace {
+
+using namespace conv;
+
+constexpr int piece_words = 4;
+
+/// Lane t has columns 8 * j + 2 * t and the next, which get consecutive channels, a piece at a
+/// time.
+__device__ int channel_at(int column, int channels_a_piece) {
+  const int group = span_pieces * channels_a_piece;
+  const int within = column % group;
+  return column - within + within % 8 / 2 * channels_a_piece + within / 8 * 2 + within % 2;
+}
+
+/// A thread for each word: by offset, column block, step, plane, span, word of a feature's piece,
+/// column, and the lane that holds that piece.
+__global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, Index words,
+                               unsigned* arranged) {
+  Index rest = global_thread();
+  if (rest >= words) return;
+  const auto take = [&](int count) {
+    const auto digit = static_cast<int>(rest % count);
+    rest /= count;
+    return digit;
+  };
+  const int lane = take(span_pieces);
+  const int column = take(shape.width);
+  const int word = take(piece_words);
+  const int span = take(shape.spans);
+  const int plane = take(shape.planes());
+  const int step = take(shape.steps_per_place);
+  const int column_block = take(shape.column_blocks);
+
+  const int channels_a_word = 4 / scalar_bytes(shape.arithmetic);
+  const Index piece = Index{step} * shape.step_pieces() + span * span_pieces + lane;
+  const Index input = (piece * piece_words + word) * channels_a_word;
+  const Index output =
+      Index{column_block} * shape.width + channel_at(column, piece_words * channels_a_word);
+  const Index at = (rest * weights.inputs + input) * weights.outputs + output;
+  unsigned& result = arranged[global_thread()];
+  if (input >= weights.inputs || output >= weights.outputs) {
+    result = 0;
+  } else if (channels_a_word == 2) {
+    const auto* halves = static_cast<const std::uint16_t*>(weights.data);
+    result = halves[at] | static_cast<unsigned>(halves[at + weights.outputs]) << 16;
+  } else {
+    const float w = static_cast<const float*>(weights.data)[at];
+    const float leading = leading_part(w);
+    result = plane == 0 ? __float_as_uint(leading) : bfloat_pair(leading, w - leading);
+  }
+}
+
+}  // namespace
+
+cudaError_t arrange_weights(cudaStream_t stream, const FusedShape& shape,
+                            const PaddedWeights<void>& weights, void* arranged) {
+  constexpr int block_threads = 256;
+  const Index words = shape.weight_pieces(weights.offsets) * piece_words;
+  return launch(arrange_kernel, {words, block_threads}, stream, shape, weights, words,
+                static_cast<unsigned*>(arranged));
+}
+
+}  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,167 @@
+// A layer's products on each backend, with the forms of the weights that they need.
+#pragma once
+
+#include "conv/generic/products.hpp"
+#include "conv/map.hpp"
+#include "core/cuda_bridge.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/conv/dense.hpp"
+#include "backends/cuda/conv/kernels.hpp"
+#endif
+
+namespace quintet::detail::conv {
+
+inline constexpr const char* fused_label = "quintet::conv::fused";
+inline constexpr const char* product_label = "quintet::conv::product";
+inline constexpr const char* weights_label = "quintet::conv::weights";
+
+/// The middle step of gather_scatter. The identity's products follow the segments'.
+template <class Scalar>
+struct BufferProducts {
+  const Map& map;
+  const Segments& segments;
+  PaddedWeights<Scalar> weights;
+  FeatureRows<Scalar> input;
+  FeatureRows<Scalar> gathered;
+  float* products;
+  Index product_pitch;
+
+  const Scalar* weights_at(int place) const { return weights.of(map.links.runs.offset_of(place)); }
+};
+
+template <class Exec>
+class GenericKernels {
+ public:
+  template <class Scalar>
+  GenericKernels(Context<Exec>& /*context*/, const LayerFeatures& /*layer*/,
+                 const PaddedWeights<Scalar>& /*weights*/) {}
+  GenericKernels() = default;
+
+  int block_tiles() const { return 0; }
+
+  template <class Scalar>
+  void fuse(const Exec& exec, const Map& map, int /*block_rows*/, const FeatureRows<Scalar>& input,
+            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
+    const generic::FusedPatches<Exec, Scalar> patches = {map.tiled, input, weights, results};
+    for_each(exec, fused_label, patches.count(), patches);
+  }
+
+  template <class Scalar>
+  void multiply(Context<Exec>& context, const BufferProducts<Scalar>& job) const {
+    const auto multiply_place = [&](int place, FeatureRows<Scalar> rows, Index first, Index start) {
+      rows.data = rows.row(first);
+      const generic::DensePatches<Exec, Scalar> patches = {rows,
+                                                           job.map.features.pairs_at[place],
+                                                           job.weights_at(place),
+                                                           job.weights.outputs,
+                                                           job.products + start * job.product_pitch,
+                                                           job.product_pitch};
+      for_each(context.exec, product_label, patches.count(), patches);
+    };
+    const Grouping& grouping = job.segments.grouping;
+    for (const auto& [start, place] : grouping.segments)
+      multiply_place(place, job.gathered, start, start);
+    if (const int place = job.map.features.identity; place != absent) {
+      multiply_place(place, job.input, 0, grouping.rows);
+    }
+  }
+};
+
+/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+class TunedKernels;
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// Copies the weights into the order of the segments, as a batched product needs them.
+template <class Scalar>
+struct OrderWeights {
+  PaddedWeights<Scalar> weights;
+  Runs runs;
+  const Segment* segments;
+  Scalar* ordered;
+
+  KOKKOS_FUNCTION void operator()(Index piece) const {
+    const Index size = weights.inputs * weights.outputs;
+    const Index at = piece * piece_channels<Scalar>;
+    const Scalar* from = weights.of(runs.offset_of(segments[at / size].place)) + at % size;
+    store_pack(ordered + at, load_pack<piece_channels<Scalar>>(from));
+  }
+};
+
+template <>
+class TunedKernels<Kokkos::Cuda> {
+  using Exec = Kokkos::Cuda;
+
+ public:
+  template <class Scalar>
+  TunedKernels(Context<Exec>& context, const LayerFeatures& layer,
+               const PaddedWeights<Scalar>& weights)
+      : shape_(layer.fused()) {
+    run_cuda(context.exec, weights_label, [&](cudaStream_t /*stream*/) {
+      return cuda_backend::fused_capacity(shape_, weights.offsets, block_tiles_);
+    });
+    if (block_tiles_ == 0) return;
+    arranged_ = context.lasting<Pack<float>>(weights_label, shape_.weight_pieces(weights.offsets));
+    run_cuda(context.exec, weights_label, [&](cudaStream_t stream) {
+      return cuda_backend::arrange_weights(
+          stream, shape_, retype_pointers<PaddedWeights<void>>(weights), arranged_);
+    });
+  }
+
+  int block_tiles() const { return block_tiles_; }
+
+  template <class Scalar>
+  void fuse(const Exec& exec, const Map& map, int block_rows, const FeatureRows<Scalar>& input,
+            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
+    if (block_tiles_ == 0)
+      return GenericKernels<Exec>().fuse(exec, map, 0, input, weights, results);
+    using Bits = std::conditional_t<sizeof(Scalar) == 2, std::uint16_t, float>;
+    const cuda_backend::FusedJob<Bits> job = {map.tiled, retype_pointers<FeatureRows<Bits>>(input),
+                                              arranged_, retype_pointers<Results<Bits>>(results)};
+    run_cuda(exec, fused_label, [&](cudaStream_t stream) {
+      return cuda_backend::convolve_fused(stream, shape_, block_rows / tile_rows, job);
+    });
+  }
+
+  template <class Scalar>
+  void multiply(Context<Exec>& context, const BufferProducts<Scalar>& job) const {
+    const Grouping& grouping = job.segments.grouping;
+    const Index size = job.weights.inputs * job.weights.outputs;
+    const Index ordered_size = std::ssize(grouping.segments) * size;
+    auto* ordered = context.temporary<Scalar>(ordered_size);
+    for_each(context.exec, weights_label, ordered_size / piece_channels<Scalar>,
+             OrderWeights<Scalar>{job.weights, job.map.links.runs, job.segments.list, ordered});
+
+    const KernelScope scope(context.exec, product_label);
+    check_cuda(cudaSetDevice(context.exec.cuda_device()), product_label);
+    if (!dense_) dense_ = std::make_shared<cuda_backend::DenseProducts>();
+    dense_->attach(context.exec.cuda_stream(),
+                   context.temporary<std::byte>(cuda_backend::DenseProducts::scratch_bytes));
+    const auto multiply_batch = [&](int count, Index rows, const Scalar* from, Index pitch,
+                                    const Scalar* weights, Index start) {
+      dense_->multiply(shape_.arithmetic,
+                       {count, rows, job.weights.inputs, job.product_pitch, from, pitch, weights,
+                        job.weights.outputs, job.products + start * job.product_pitch});
+    };
+    for (const Group& group : grouping.groups) {
+      const Index start = grouping.segments[group.first].start;
+      multiply_batch(group.count, group.rows, job.gathered.row(start), job.gathered.pitch,
+                     ordered + group.first * size, start);
+    }
+    if (const int place = job.map.features.identity; place != absent) {
+      multiply_batch(1, job.map.features.outputs, job.input.data, job.input.pitch,
+                     job.weights_at(place), grouping.rows);
+    }
+  }
+
+ private:
+  FusedShape shape_;
+  int block_tiles_ = 0;
+  void* arranged_ = nullptr;
+  /// Made on first use, since most layers need none and it is slow to make.
+  mutable std::shared_ptr<cuda_backend::DenseProducts> dense_;
+};
+#endif
+
+}  // namespace quintet::detail::conv

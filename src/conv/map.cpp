@@ -1,0 +1,219 @@
+// Builds a kernel map: keys, the search, and then the outputs' order.
+#include "conv/map.hpp"
+
+#include <atomic>
+
+#include "conv/generic/map.hpp"
+#include "conv/options.hpp"
+#include "core/cuda_bridge.hpp"
+#include "core/profiling.hpp"
+#include "core/sort.hpp"
+#include "instances.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/conv/kernels.hpp"
+#endif
+
+namespace quintet::detail::conv {
+namespace {
+
+std::atomic<std::uint64_t> maps_built = 0;
+
+template <class Exec>
+struct MapKernels {
+  static void search_forward(Context<Exec>& context, const Search& search) {
+    generic::search_forward(context.exec, search);
+  }
+
+  static void tile_links(Context<Exec>& context, const Map& map, Index* counts) {
+    generic::tile_links(context.exec, map.links, map.tiled, counts);
+  }
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct MapKernels<Kokkos::Cuda> {
+  static void search_forward(Context<Kokkos::Cuda>& context, const Search& search) {
+    if (context.backend == Backend::generic) return generic::search_forward(context.exec, search);
+    run_cuda(context.exec, generic::forward_label,
+             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, search); });
+  }
+
+  static void tile_links(Context<Kokkos::Cuda>& context, const Map& map, Index* counts) {
+    if (context.backend == Backend::generic) {
+      return generic::tile_links(context.exec, map.links, map.tiled, counts);
+    }
+    run_cuda(context.exec, generic::tiling_label, [&](cudaStream_t stream) {
+      return cuda_backend::tile_links(stream, map.links, map.tiled, counts);
+    });
+  }
+};
+#endif
+
+/// Also clears `counts`, which spares a launch.
+template <class Exec>
+void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet& input,
+                const VoxelSet& output, const Links& links, Index* counts) {
+  const Index inputs = input.size();
+  const Index outputs = &input == &output ? 0 : output.size();
+  auto* keys = context.template temporary<Key>(inputs + outputs);
+  Search search = {keys,
+                   inputs,
+                   keys + (outputs == 0 ? 0 : inputs),
+                   links,
+                   geometry.shifts,
+                   nullptr,
+                   context.template temporary<int>(1)};
+  search.pieces = context.template temporary<SearchPiece>(search.most_pieces());
+  const KeyFormat format = geometry.format;
+  const Voxel* from = input.voxels;
+  const Voxel* to = output.voxels;
+  for_each(
+      context.exec, "quintet::conv::map_keys",
+      larger(inputs + outputs, Index{links.runs.volume + 1}), KOKKOS_LAMBDA(Index i) {
+        if (i < inputs + outputs) keys[i] = format.key(i < inputs ? from[i] : to[i - inputs]);
+        if (i <= links.runs.volume) counts[i] = 0;
+        if (i == 0) *search.later_pieces = 0;
+      });
+  generic::search_backward(context.exec, search);
+  MapKernels<Exec>::search_forward(context, search);
+}
+
+/// Which places a row finds inputs at, as a rank in the Gray code: masks of neighbouring ranks
+/// differ in one bit. A large kernel's places share bits.
+KOKKOS_INLINE_FUNCTION std::uint32_t mask_rank(const Links& links, Index row) {
+  const int runs = links.runs.count();
+  const int length = smaller(links.runs.length, links.runs.column_places);
+  const int sharing = static_cast<int>(ceil_div(runs, word_bits / length));
+  std::uint32_t mask = 0;
+  for (int run = 0; run < runs; ++run) {
+    mask |= (links.at(run, row) & hit_bits) << (word_bits - (run / sharing + 1) * length);
+  }
+  for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
+  return mask;
+}
+
+/// Sorts the outputs by mask, so that a tile has few places to visit.
+template <class Exec>
+void order_outputs(Context<Exec>& context, const Links& links, int* order) {
+  static const Index window = getenv("QW") ? atol(getenv("QW")) : Index{1} << 30;
+  static const int forced = getenv("QB") ? atoi(getenv("QB")) : 0;
+  const Index window_rows = getenv("QW") ? atol(getenv("QW")) : window;
+  const int windows_bits = bits_for(ceil_div(links.rows, window_rows));
+  const int all_bits = getenv("QB") ? atoi(getenv("QB")) : forced ? forced : 24;
+  const int mask_bits = smaller(all_bits - windows_bits, links.runs.volume <= 8 ? 16 : 32);
+  const SortKeys packing(Index{1} << (mask_bits + windows_bits), links.rows);
+  auto* keys = context.template temporary<std::uint64_t>(links.rows);
+  for_each(
+      context.exec, "quintet::conv::mask_keys", links.rows, KOKKOS_LAMBDA(Index row) {
+        keys[row] = packing.pack(
+            row / window_rows << mask_bits | mask_rank(links, row) >> (word_bits - mask_bits), row);
+      });
+  const std::uint64_t* sorted = sort_by_rank(context, packing, keys, links.rows);
+  for_each(
+      context.exec, "quintet::conv::order", links.rows,
+      KOKKOS_LAMBDA(Index i) { order[i] = static_cast<int>(packing.index(sorted[i])); });
+}
+
+template <class Exec>
+void fill_map(Context<Exec>& context, const Geometry& geometry, Map& map) {
+  const int volume = geometry.runs.volume;
+  map.tiled.links = map.links;
+  // A processor takes one row at a time, and does best with them in their own order.
+  const Index ordered = is_host<Exec> ? 0 : map.links.rows;
+  const Index runs = geometry.runs.count();
+  std::tie(map.links.words, map.tiled.links.words, map.tiled.order, map.tiled.hits) =
+      context.template borrowed<Link, Link, int, std::uint8_t>(
+          "quintet::conv::map", map.memory, runs * map.links.rows, runs * ordered, ordered,
+          runs * map.tiled.tiles());
+  auto* counts = context.template temporary<Index>(volume + 1);
+  find_links(context, geometry, *map.summary.input, *map.summary.output, map.links, counts);
+  if (is_host<Exec>) {
+    map.tiled.links = map.links;
+  } else {
+    order_outputs(context, map.links, map.tiled.order);
+  }
+  MapKernels<Exec>::tile_links(context, map, counts);
+  map.features.pairs_at = fetch(context.exec, counts, volume + 1);
+  map.features.tile_visits = map.features.pairs_at.back();
+  map.features.pairs_at.pop_back();
+}
+
+template <class Exec>
+void require_voxels(const Exec& exec, const VoxelSet* set, const char* side) {
+  if (set == nullptr)
+    throw StateError("the ", side,
+                     "'s coordinates are empty: they were never built, or were moved from");
+  if (set->device != Device<Exec>::id(exec)) {
+    throw DeviceError("the ", side, "'s coordinates are on device ", set->device,
+                      ", but the instance is on device ", Device<Exec>::id(exec));
+  }
+}
+
+}  // namespace
+
+const Map& built_map(const Map* map) {
+  if (map == nullptr) throw StateError("the map is empty: it was never built, or was moved from");
+  return *map;
+}
+
+const MapSummary& summarise(const Map* map) { return built_map(map).summary; }
+
+std::size_t bytes_held(const Map* given) {
+  const Map& map = built_map(given);
+  const std::lock_guard lock(map.mutex);
+  std::size_t bytes = map.memory.bytes + (map.ranks ? map.ranks->memory.bytes : 0);
+  for (const auto& [padding, segments] : map.segments) bytes += segments.memory.bytes;
+  return bytes;
+}
+
+template <class Exec>
+std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
+                                     std::optional<std::shared_ptr<const VoxelSet>> given,
+                                     const MapOptions& options) {
+  const Region region("quintet::conv::map");
+  require_valid(options, given.has_value());
+  require_voxels(exec, input.get(), "input");
+  std::shared_ptr<const VoxelSet> output = given.value_or(input);
+  require_voxels(exec, output.get(), "output");
+  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+  if (options.stride != 1) {
+    output = coarsen(context, *input,
+                     times(input->summary.stride, options.stride, "the output's stride"));
+  }
+  const Geometry geometry = lay_out(options, input->lattice(), output->lattice());
+
+  const auto map = std::make_shared<Map>();
+  map->serial = ++maps_built;
+  map->links = {geometry.runs, output->size()};
+  map->features = {.inputs = input->size(),
+                   .outputs = output->size(),
+                   .runs = geometry.runs.count(),
+                   .identity = input == output ? geometry.centre : absent,
+                   .pairs_at = std::vector<Index>(geometry.runs.volume)};
+  map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
+  if (map->links.rows > 0) fill_map(context, geometry, *map);
+  map->summary.pairs = map->features.pairs();
+  return map;
+}
+
+template <class Exec>
+void write_neighbours(const Exec& exec, const Map& map, int* table) {
+  require_voxels(exec, map.summary.output.get(), "output");
+  const Links links = map.links;
+  for_each(
+      exec, "quintet::conv::neighbours", links.runs.volume * links.rows, KOKKOS_LAMBDA(Index i) {
+        // Reversing is its own inverse, so this is also the place of an offset.
+        table[i] =
+            links.input_at(links.runs.offset_of(static_cast<int>(i / links.rows)), i % links.rows);
+      });
+}
+
+#define QUINTET_INSTANTIATE(Exec)                                                               \
+  template std::shared_ptr<const Map> build_map(const Exec&, std::shared_ptr<const VoxelSet>,   \
+                                                std::optional<std::shared_ptr<const VoxelSet>>, \
+                                                const MapOptions&);                             \
+  template void write_neighbours(const Exec&, const Map&, int*);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::conv

@@ -1,0 +1,29 @@
+// Minuet's padding-efficient grouping: places with about as many pairs share a batched product.
+#pragma once
+
+#include "conv/model/problem.hpp"
+
+namespace quintet::detail::conv {
+
+struct Segment {
+  Index start;  // its first row in the buffer
+  int place;
+};
+
+/// Consecutive segments, all padded to one size.
+struct Group {
+  int first;
+  int count;
+  Index rows;
+};
+
+struct Grouping {
+  /// From the fewest pairs to the most. The identity, and places with no pairs, have none.
+  std::vector<Segment> segments;
+  std::vector<Group> groups;
+  Index rows = 0;
+};
+
+Grouping group_places(const MapFeatures& map, int padding_percent);
+
+}  // namespace quintet::detail::conv

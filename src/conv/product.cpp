@@ -1,0 +1,158 @@
+#include "conv/product.hpp"
+
+#include <quintet/detail/timing.hpp>
+
+#include "conv/generic/moves.hpp"
+#include "conv/types.hpp"
+#include "model/calibration.hpp"
+
+namespace quintet::detail::conv {
+namespace {
+
+/// Absent rows are multiplied as zeros, which a weight that is not finite would turn into NaN.
+template <class Exec, class Scalar>
+PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>& given,
+                                  Index pieces) {
+  const Index inputs = given.extents[1];
+  const Index outputs = given.extents[2];
+  const Index depth = pieces * piece_channels<Scalar>;
+  const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple);
+  const Index count = given.extents[0] * depth * width;
+  auto* padded = context.template lasting<Scalar>(weights_label, count);
+  const Scalar* from = given.data;
+  const Index strides[] = {given.strides[0], given.strides[1], given.strides[2]};
+  const Index first_bad = reduce<Kokkos::Min>(
+      context.exec, weights_label, count, KOKKOS_LAMBDA(Index i, Index & least) {
+        const Index input = i / width % depth;
+        const Index output = i % width;
+        Scalar weight = {};
+        if (input < inputs && output < outputs) {
+          weight = from[i / width / depth * strides[0] + input * strides[1] + output * strides[2]];
+        }
+        padded[i] = weight;
+        if (!std::isfinite(static_cast<float>(weight))) least = smaller(least, i);
+      });
+  if (count > 0 && first_bad < count) {
+    throw ArgumentError("the weight at (", first_bad / width / depth, ", ",
+                        first_bad / width % depth, ", ", first_bad % width, ") is not finite");
+  }
+  return {padded, static_cast<int>(given.extents[0]), depth, width};
+}
+
+template <class Scalar>
+bool is_in_pieces(const DenseArray<Scalar>& array) {
+  constexpr int channels = piece_channels<Scalar>;
+  return array.col_stride == 1 && array.cols % channels == 0 && array.row_stride % channels == 0 &&
+         array.row_stride >= array.cols &&
+         reinterpret_cast<std::uintptr_t>(array.data) % piece_bytes == 0;
+}
+
+/// The features themselves, or a padded copy.
+template <class Exec, class Scalar>
+FeatureRows<Scalar> in_pieces(Context<Exec>& context, const DenseArray<const Scalar>& features,
+                              Index depth) {
+  const auto pieces = static_cast<int>(depth / piece_channels<Scalar>);
+  if (features.cols == depth && is_in_pieces(features))
+    return {features.data, features.row_stride, pieces};
+  // Never null, since a kernel may name a row that it does not read.
+  auto* padded = context.template temporary<Scalar>(larger(features.rows, Index{1}) * depth);
+  for_each(
+      context.exec, "quintet::conv::pad_features", features.rows * depth, KOKKOS_LAMBDA(Index i) {
+        const Index channel = i % depth;
+        padded[i] =
+            channel < features.cols
+                ? features.data[i / depth * features.row_stride + channel * features.col_stride]
+                : Scalar{};
+      });
+  return {padded, depth, pieces};
+}
+
+}  // namespace
+
+template <class Exec, class Scalar>
+Product<Exec, Scalar>::Product(Context<Exec>& context, const Weights<Scalar>& weights,
+                               bool allow_tf32)
+    : features_{arithmetic_of<Scalar>(allow_tf32 && context.backend == Backend::tuned),
+                weights.extents[1], weights.extents[2], context.backend},
+      weights_(pad_weights(context, weights, features_.input_pieces())),
+      kernels_(context, features_, weights_) {
+  features_.block_tiles = kernels_.visit([](const auto& kernels) { return kernels.block_tiles(); });
+  wait_for(context.exec, weights_label);
+}
+
+template <class Exec, class Scalar>
+void Product<Exec, Scalar>::prepare(Context<Exec>& context, const Map& map,
+                                    const Choice& choice) const {
+  if (choice.algorithm == ConvAlgorithm::gather_scatter)
+    segments_of(context, map, choice.padding_percent);
+}
+
+template <class Exec, class Scalar>
+void Product<Exec, Scalar>::run(Context<Exec>& context, const Map& map, const Choice& choice,
+                                const DenseArray<const Scalar>& input,
+                                Results<Scalar> results) const {
+  if (results.output.rows == 0 || results.output.cols == 0) return;
+  results.is_in_pieces = is_in_pieces(results.output) &&
+                         (results.residual.cols == 0 || is_in_pieces(results.residual));
+  const FeatureRows<Scalar> rows = in_pieces(context, input, weights_.inputs);
+  if (choice.algorithm == ConvAlgorithm::gather_scatter)
+    return gather_scatter(context, map, choice, rows, results);
+  kernels_.visit([&](const auto& kernels) {
+    kernels.fuse(context.exec, map, choice.block_rows, rows, weights_, results);
+  });
+}
+
+template <class Exec, class Scalar>
+void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& map,
+                                           const Choice& choice, const FeatureRows<Scalar>& input,
+                                           const Results<Scalar>& results) const {
+  const Segments& segments = segments_of(context, map, choice.padding_percent);
+  const Index rows = segments.grouping.rows;
+  const auto count = static_cast<int>(segments.grouping.segments.size());
+  const bool has_identity = map.features.identity != absent;
+  const auto pieces = static_cast<int>(features_.product_pieces());
+  const Index pitch = Index{pieces} * piece_channels<float>;
+  auto* gathered = context.template temporary<Scalar>(rows * weights_.inputs);
+  auto* products =
+      context.template temporary<float>((rows + (has_identity ? map.features.outputs : 0)) * pitch);
+
+  if (count > 0) {
+    generic::move_rows<generic::Gather, Scalar>(
+        context.exec, "quintet::conv::gather", choice.gather_tile,
+        {segments.list, count, segments.ranks->of_inputs, map.features.inputs}, input, gathered);
+  }
+  const BufferProducts<Scalar> job = {
+      map, segments, weights_, input, {gathered, weights_.inputs, input.pieces}, products, pitch};
+  kernels_.visit([&](const auto& kernels) { kernels.multiply(context, job); });
+  generic::move_rows<generic::Scatter, Scalar>(
+      context.exec, "quintet::conv::scatter", choice.scatter_tile,
+      {segments.list, count, count > 0 ? segments.ranks->of_outputs : nullptr,
+       map.features.outputs},
+      FeatureRows<float>{products, pitch, pieces}, has_identity ? rows : Index{absent}, results);
+}
+
+template <class Exec, class Scalar>
+double Product<Exec, Scalar>::time(const Exec& exec, const Workspace& workspace, const Map& map,
+                                   const Choice& choice) const {
+  const auto run_once = [&](bool is_first) {
+    Context<Exec> context(exec, features_.backend, workspace, nullptr);
+    const auto array = [&](Index rows, Index cols) {
+      return DenseArray<Scalar>{context.template temporary<Scalar>(rows * cols), rows, cols, cols,
+                                1};
+    };
+    const DenseArray<Scalar> x = array(map.features.inputs, features_.inputs);
+    if (is_first) fill(exec, "quintet::conv::trial", x.rows * x.cols, x.data, Scalar(1.0F));
+    run(context, map, choice, {x.data, x.rows, x.cols, x.cols, 1},
+        {array(map.features.outputs, features_.outputs)});
+  };
+  bool is_first = true;
+  return seconds_per_call(exec, model::trial_batch_seconds,
+                          [&] { run_once(std::exchange(is_first, false)); });
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar) template class Product<Exec, Scalar>;
+#define QUINTET_INSTANTIATE_FLOAT(Exec) QUINTET_INSTANTIATE(Exec, float)
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE_FLOAT)
+QUINTET_FOR_16_BIT(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::conv

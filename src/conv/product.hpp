@@ -1,0 +1,36 @@
+// A layer's weights, and the two dataflows that multiply by them.
+#pragma once
+
+#include "conv/dispatch.hpp"
+#include "core/backend_choice.hpp"
+
+namespace quintet::detail::conv {
+
+template <class Exec, class Scalar>
+class Product {
+ public:
+  /// Copies the weights. Waits for the instance.
+  Product(Context<Exec>& context, const Weights<Scalar>& weights, bool allow_tf32);
+
+  const LayerFeatures& features() const { return features_; }
+
+  /// Builds what the choice needs of the map. May wait for the instance.
+  void prepare(Context<Exec>& context, const Map& map, const Choice& choice) const;
+
+  void run(Context<Exec>& context, const Map& map, const Choice& choice,
+           const DenseArray<const Scalar>& input, Results<Scalar> results) const;
+
+  /// The seconds of a run, on features of its own, with temporaries from `workspace`.
+  double time(const Exec& exec, const Workspace& workspace, const Map& map,
+              const Choice& choice) const;
+
+ private:
+  void gather_scatter(Context<Exec>& context, const Map& map, const Choice& choice,
+                      const FeatureRows<Scalar>& input, const Results<Scalar>& results) const;
+
+  LayerFeatures features_;
+  PaddedWeights<Scalar> weights_;
+  BackendChoice<Exec, TunedKernels, GenericKernels> kernels_;
+};
+
+}  // namespace quintet::detail::conv
