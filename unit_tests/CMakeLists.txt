@@ -5,6 +5,12 @@ find_package(Threads REQUIRED)
 add_library(quintet_plain_tests OBJECT
   bfs/results_test.cpp
   bfs/targets.cpp
+  conv/clouds.cpp
+  conv/maps_test.cpp
+  conv/reference_test.cpp
+  conv/results_test.cpp
+  conv/targets.cpp
+  conv/voxels_test.cpp
   core/aliasing_test.cpp
   io/cloud_test.cpp
   io/generators_test.cpp
@@ -32,6 +38,8 @@ add_executable(quintet_tests
   $<TARGET_OBJECTS:quintet_plain_tests>
   bfs/plan_test.cpp
   bfs/target_instances.cpp
+  conv/layer_test.cpp
+  conv/target_instances.cpp
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
@@ -61,6 +69,7 @@ endforeach()
 # which a login node with no GPU cannot do.
 set(suites
   BfsData BfsPlans BfsProperties BfsReference BfsResults
+  ConvData ConvLayers ConvMaps ConvProperties ConvReference ConvResults ConvTools ConvVoxels
   CoreAliasing CoreMatrix CoreSort CoreWorkspace
   IoClouds IoData IoGenerators IoReader IoWriter Model
   ModelFiles SpgemmChoices SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmReference
@@ -71,8 +80,9 @@ set(suites
 
 if(TARGET quintet_cuda)
   target_sources(quintet_tests PRIVATE
-    spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
-  list(APPEND suites SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
+    conv/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp
+    sptrsv/cuda_test.cpp)
+  list(APPEND suites ConvCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
@@ -94,7 +104,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
   string(APPEND listed "${suite}.*:${suite}/*:")
 endforeach()
-set_tests_properties(BfsData IoData SpgemmData SpmspvData SpmvData SptrsvData PROPERTIES
+set_tests_properties(BfsData ConvData IoData SpgemmData SpmspvData SpmvData SptrsvData PROPERTIES
   LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
 if(Kokkos::OpenMP IN_LIST quintet_spaces)
   # A thread that waits must let the one that it waits for run.
@@ -120,6 +130,7 @@ function(quintet_add_refused_call case message)
     LABELS build RESOURCE_LOCK build_tree PASS_REGULAR_EXPRESSION "${message}")
 endfunction()
 quintet_add_refused_call(MIXED_SCALARS "must have the same scalar type")
+quintet_add_refused_call(DOUBLE_FEATURES "features must be float")
 if(NOT QUINTET_ENABLE_COMPLEX_FLOAT)
   quintet_add_refused_call(TYPE_NOT_COMPILED "-DQUINTET_ENABLE_COMPLEX_FLOAT=ON")
 endif()

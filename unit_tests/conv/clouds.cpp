@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 #include <stdexcept>
+#include <utility>
 
 #include "reference/inputs.hpp"
 
@@ -71,6 +72,9 @@ Voxels random_voxels(int count, PerAxis stride, std::uint64_t seed) {
   const Voxel corner = {0, -sides.x / 2, -sides.y / 2, -sides.z / 2};
   return reference::find_voxels(random_cells(count, sides, corner, seed), stride);
 }
+
+MapProblem::MapProblem(Voxels from, MapOptions options, std::optional<Voxels> to)
+    : input(std::move(from)), geometry(std::move(options)), given_output(std::move(to)) {}
 
 Voxels MapProblem::output() const {
   return given_output ? *given_output : reference::coarsen(input, geometry.stride);

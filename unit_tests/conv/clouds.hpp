@@ -31,9 +31,12 @@ Voxels random_voxels(int count, PerAxis stride = 1, std::uint64_t seed = 1);
 
 /// The arguments of a KernelMap.
 struct MapProblem {
+  // Not an aggregate, since GCC 12 then warns wrongly that the workspace is not initialised.
+  MapProblem(Voxels from, MapOptions options = {}, std::optional<Voxels> to = std::nullopt);
+
   Voxels input;
-  MapOptions geometry = {};
-  std::optional<Voxels> given_output = std::nullopt;
+  MapOptions geometry;
+  std::optional<Voxels> given_output;
 
   Voxels output() const;
   int volume() const;

@@ -102,7 +102,7 @@ TEST_P(ConvMaps, HalvingUsesEachVoxelOnceWhereverItsPlaneLies) {
 
 TEST_P(ConvMaps, EmptyInputsAndOutputs) {
   const Voxels some = random_voxels(40);
-  for (const MapProblem& problem : {MapProblem{{}}, MapProblem{{}, {.stride = 2}},
+  for (const MapProblem& problem : {MapProblem{Voxels()}, MapProblem{{}, {.stride = 2}},
                                     MapProblem{{}, {}, some}, MapProblem{{}, {}, Voxels()}}) {
     EXPECT_TRUE(GetParam().agrees(problem, 2));
   }

@@ -147,7 +147,7 @@ TEST_P(ConvResults, EmptyCloudsNoPairsAndNoChannels) {
   const Voxels far = find_voxels(all_cells(3, {0, 90, 0, 0}));
   for (const int parts : {0, int{with_all}}) {
     for (const MapProblem& map :
-         {MapProblem{{}}, MapProblem{{}, {.stride = 2}}, MapProblem{{}, {}, some},
+         {MapProblem{Voxels()}, MapProblem{{}, {.stride = 2}}, MapProblem{{}, {}, some},
           MapProblem{some, {}, Voxels()}, MapProblem{far, {}, some}}) {
       EXPECT_TRUE(GetParam().agrees(GetParam().problem(map, 8, 8, parts)));
       EXPECT_TRUE(GetParam().agrees(GetParam().problem(map, 8, 8, parts), {{.autotune = true}}));

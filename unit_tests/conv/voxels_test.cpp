@@ -83,7 +83,7 @@ TEST_P(ConvVoxels, PointsOnTheFacesOfVoxels) {
 }
 
 TEST_P(ConvVoxels, AStrideRoundsDownOnBothSidesOfZero) {
-  for (const PerAxis stride : {PerAxis(2), PerAxis(3, 1, 8), PerAxis(1 << 30)}) {
+  for (const PerAxis stride : {PerAxis(2), PerAxis(3, 1, 8), PerAxis(1 << 30, 1, 1)}) {
     PointProblem problem = scattered(GetParam(), 400, 12);
     problem.stride = stride;
     EXPECT_TRUE(GetParam().agrees(problem)) << stride.x;
