@@ -294,7 +294,7 @@ TYPED_TEST(ConvLayers, EmptyAndMovedFromObjectsAreRefused) {
   }
   for (const auto& empty : places) {
     const SparseTensor nowhere(empty, scene.input.features);
-    EXPECT_THROW(empty.size(), StateError);
+    EXPECT_EQ(empty.size(), 0);
     EXPECT_THROW(KernelMap(exec, empty), StateError);
     EXPECT_THROW(KernelMap(exec, coordinates, empty), StateError);
     EXPECT_THROW(layer.forward(exec, map, nowhere, scene.output), StateError);
