@@ -58,4 +58,5 @@ show spgemm gen:rmat:13:8 --check
 printf '%s\n' '%%MatrixMarket matrix coordinate real general' '262144 1 2' '1 1 1' '1000 1 2' >"$build/x.mtx"
 show spmspv gen:rmat:18:16 "$build/x.mtx" --check
 show bfs gen:rmat:18:16 --check
+show conv gen:lidar:120000 --voxel 0.05 --check
 printf '\nNow try your own matrix: %s spmv A.mtx --check\n' "$build/bin/quintet"

@@ -90,9 +90,9 @@ if(TARGET quintet::kokkos_kernels)
   list(APPEND suites SpgemmKokkosKernels SpmvKokkosKernels)
 endif()
 if(TARGET quintet_cli)
-  target_sources(quintet_plain_tests PRIVATE cli/program_test.cpp)
+  target_sources(quintet_plain_tests PRIVATE cli/conv_test.cpp cli/program_test.cpp)
   target_link_libraries(quintet_plain_tests PRIVATE nlohmann_json::nlohmann_json)
-  set_source_files_properties(cli/program_test.cpp PROPERTIES
+  set_source_files_properties(cli/conv_test.cpp cli/program_test.cpp PROPERTIES
     COMPILE_DEFINITIONS "QUINTET_PROGRAM=\"$<TARGET_FILE:quintet_cli>\"")
   add_dependencies(quintet_tests quintet_cli)
   list(APPEND suites Program)

@@ -10,7 +10,7 @@ quintet_enable_warnings(quintet_cli_plain)
 
 add_executable(quintet_cli
   $<TARGET_OBJECTS:quintet_cli_plain>
-  bfs.cpp calibrate.cpp info.cpp main.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+  bfs.cpp calibrate.cpp conv.cpp info.cpp main.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_cli PRIVATE quintet::quintet quintet_internals quintet_reference)
 file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 set_target_properties(quintet_cli PROPERTIES

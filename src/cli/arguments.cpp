@@ -2,6 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <filesystem>
 #include <limits>
 #include <quintet/config.hpp>
@@ -83,26 +85,34 @@ void add_size(CLI::App& command, const std::string& flag, const std::string& des
       ->transform(CLI::Validator(refuse_fraction, ""));
 }
 
+void add_tuning(CLI::App& command, bool& autotune, std::string& file) {
+  command.add_flag("--autotune", autotune, "Time the model's best few candidates");
+  command
+      .add_option("--tuning", file, "A file of timed choices to use, and for --autotune to add to")
+      ->check(refuse_empty)
+      ->check(refuse_standard_stream);
+}
+
 void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
   SpmvOptions& options = arguments.options;
   add_planning(command, options, spmv_algorithms);
   add_size(command, "--memory-limit", "The most that the plan may hold beside A",
            options.memory_limit);
-  command.add_flag("--autotune", options.autotune, "Time the model's best few candidates");
-  command
-      .add_option("--tuning", arguments.tuning,
-                  "A file of timed choices to use, and for --autotune to add to")
-      ->check(refuse_empty)
-      ->check(refuse_standard_stream);
+  add_tuning(command, options.autotune, arguments.tuning);
 }
 
-/// Returns the matrix argument.
-CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
+template <class Arguments>
+void add_json_and_profile(CLI::App& command, Arguments& arguments) {
   command.add_flag("--json", arguments.json, "Print the result as JSON");
   command
       .add_option("--profile", arguments.profile,
                   "A file from quintet calibrate (default: $QUINTET_PROFILE)")
       ->check(refuse_empty);
+}
+
+/// Returns the matrix argument.
+CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
+  add_json_and_profile(command, arguments);
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
@@ -117,10 +127,11 @@ CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
       ->check(refuse_empty);
 }
 
-void add_output(CLI::App& command, OutputArguments& arguments) {
+void add_output(CLI::App& command, OutputArguments& arguments,
+                const std::string& form = "a Matrix Market file") {
   command
       .add_option("-o,--output", arguments.output,
-                  "Write the result as a Matrix Market file; - for standard output")
+                  "Write the result as " + form + "; - for standard output")
       ->check(refuse_empty);
   command.add_flag("--check", arguments.check, "Compare the result with plain sequential code");
 }
@@ -220,6 +231,85 @@ CLI::App* add_bfs(CLI::App& app, BfsArguments& arguments) {
   return &command;
 }
 
+/// From 3, 3x3x1 or 3,3,1.
+std::optional<PerAxis> parse_per_axis(const std::string& text) {
+  std::vector<int> numbers;
+  for (const char* next = text.c_str();; ++next) {
+    int number = 0;
+    next = std::from_chars(next, text.c_str() + text.size(), number).ptr;
+    if (number < 1) return std::nullopt;
+    numbers.push_back(number);
+    if (*next == '\0') break;
+    if (*next != 'x' && *next != 'X' && *next != ',') return std::nullopt;
+  }
+  if (numbers.size() == 1) return PerAxis(numbers[0]);
+  if (numbers.size() == 3) return PerAxis(numbers[0], numbers[1], numbers[2]);
+  return std::nullopt;
+}
+
+void add_per_axis(CLI::App& command, const std::string& flag, const std::string& description,
+                  PerAxis& sizes) {
+  const auto set = [flag, &sizes](const std::string& text) {
+    const std::optional<PerAxis> parsed = parse_per_axis(text);
+    if (!parsed) {
+      throw CLI::ValidationError(flag,
+                                 "expected one positive whole number or three, such as 3x3x1");
+    }
+    sizes = *parsed;
+  };
+  command.add_option_function<std::string>(flag, set, description)
+      ->type_name("N|NxNxN")
+      ->default_str(std::to_string(sizes.x));
+}
+
+CLI::App* add_conv(CLI::App& app, ConvArguments& arguments) {
+  constexpr int most_channels = 1 << 16;
+  CLI::App& command =
+      *app.add_subcommand("conv", "Put a point cloud in voxels, convolve it, and time it");
+  command
+      .add_option("CLOUD", arguments.cloud,
+                  "A PLY, raw float32 (.bin) or text file, - for standard input, or a generator: "
+                  "gen:cube:N or gen:lidar:N")
+      ->check(refuse_empty)
+      ->required();
+  command.add_option("--voxel", arguments.voxel_size, "A voxel's edge, in the cloud's unit")
+      ->required();
+  command.callback([&] {
+    if (!std::isfinite(arguments.voxel_size) || arguments.voxel_size <= 0) {
+      throw CLI::ValidationError("--voxel", "the size must be positive and finite");
+    }
+  });
+  add_choice(command, "--format", "The cloud's format, if its start and its name do not tell",
+             {CloudFormat::automatic, CloudFormat::ply, CloudFormat::raw, CloudFormat::text},
+             arguments.reading.format);
+  command
+      .add_option_function<int>(
+          "--columns", [&](int columns) { arguments.reading.columns = columns; },
+          "The floats of a point in a raw file, x, y and z included (default: 4)")
+      ->transform(without_leading_zeros)
+      ->check(CLI::Range(3, 3 + most_channels));
+  add_per_axis(command, "--kernel", "The kernel's size", arguments.geometry.kernel_size);
+  add_per_axis(command, "--stride", "How much coarser the output is", arguments.geometry.stride);
+  add_per_axis(command, "--dilation", "The step between offsets", arguments.geometry.dilation);
+  CLI::Option* channels =
+      command.add_option("--channels", arguments.channels, "The output channels of random weights")
+          ->transform(without_leading_zeros)
+          ->check(CLI::Range(1, most_channels))
+          ->capture_default_str();
+  command
+      .add_option("--weights", arguments.weights,
+                  "A Matrix Market file with a row for each offset and input channel, and a column "
+                  "for each output channel; - for standard input")
+      ->check(refuse_empty)
+      ->excludes(channels);
+  command.add_flag("--tf32", arguments.options.allow_tf32, "Let tensor cores round to 11 bits");
+  add_output(command, arguments, "text, with a voxel's x, y, z and features on each line");
+  add_forcing(command, arguments.options, conv_algorithms);
+  add_tuning(command, arguments.options.autotune, arguments.tuning);
+  add_json_and_profile(command, arguments);
+  return &command;
+}
+
 CLI::App* add_info(CLI::App& app, InfoArguments& arguments) {
   CLI::App& command = *app.add_subcommand(
       "info", "Show the build and the device; with A, its features and the model's ranking");
@@ -248,17 +338,20 @@ CLI::App* add_calibrate(CLI::App& app, CalibrateArguments& arguments) {
 }
 
 /// Whether writing `output` would replace a file that the command needs for something else.
-bool replaces_input(const std::string& output, const MatrixArguments& arguments,
-                    const std::string& other_input = "") {
+bool replaces_any(const std::string& output, std::initializer_list<std::string> inputs) {
   const auto resolved = [](const std::string& name) {
     std::error_code ignored;  // reading or writing the file reports it
     return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
   };
   if (output.empty() || output == "-" || resolved(output).empty()) return false;
-  const auto inputs = {arguments.matrix, arguments.profile, other_input};
   return std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
     return !input.empty() && resolved(input) == resolved(output);
   });
+}
+
+bool replaces_input(const std::string& output, const MatrixArguments& arguments,
+                    const std::string& other_input = "") {
+  return replaces_any(output, {arguments.matrix, arguments.profile, other_input});
 }
 
 Exit usage_error(const std::string& cause) {
@@ -278,6 +371,7 @@ Command parse_command_line(int argc, char** argv) {
   SpgemmArguments spgemm;
   SpmspvArguments spmspv;
   BfsArguments bfs;
+  ConvArguments conv;
   CalibrateArguments calibrate;
   const CLI::App* info_command = add_info(app, info);
   const CLI::App* calibrate_command = add_calibrate(app, calibrate);
@@ -286,6 +380,7 @@ Command parse_command_line(int argc, char** argv) {
   const CLI::App* spgemm_command = add_spgemm(app, spgemm);
   const CLI::App* spmspv_command = add_spmspv(app, spmspv);
   const CLI::App* bfs_command = add_bfs(app, bfs);
+  const CLI::App* conv_command = add_conv(app, conv);
 
   try {
     app.parse(argc, argv);
@@ -301,7 +396,11 @@ Command parse_command_line(int argc, char** argv) {
       replaces_input(bfs.parents, bfs)) {
     return usage_error("the output would replace the matrix, the profile or the tuning");
   }
-  if (replaces_input(bfs.parents, {}, bfs.output)) {
+  if (replaces_any(conv.output, {conv.cloud, conv.weights, conv.profile, conv.tuning})) {
+    return usage_error(
+        "the output would replace the cloud, the weights, the profile or the tuning");
+  }
+  if (replaces_any(bfs.parents, {bfs.output})) {
     return usage_error("the levels and the parents need a file each");
   }
   if ((spmspv.matrix == "-" && spmspv.vectors == "-") ||
@@ -312,6 +411,9 @@ Command parse_command_line(int argc, char** argv) {
   if (spgemm.matrix == "-" && spgemm.right_factor == "-") {
     return usage_error("only one of A and B can be standard input; leave B out for A * A");
   }
+  if (conv.cloud == "-" && conv.weights == "-") {
+    return usage_error("only one of the cloud and the weights can be standard input");
+  }
   if (info_command->parsed()) return info;
   if (calibrate_command->parsed()) return calibrate;
   if (spmv_command->parsed()) return spmv;
@@ -319,8 +421,9 @@ Command parse_command_line(int argc, char** argv) {
   if (spgemm_command->parsed()) return spgemm;
   if (spmspv_command->parsed()) return spmspv;
   if (bfs_command->parsed()) return bfs;
+  if (conv_command->parsed()) return conv;
   return usage_error(
-      "a subcommand is required: info, spmv, sptrsv, spgemm, spmspv, bfs or calibrate");
+      "a subcommand is required: info, spmv, sptrsv, spgemm, spmspv, bfs, conv or calibrate");
 }
 
 }  // namespace quintet::cli

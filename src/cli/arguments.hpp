@@ -1,6 +1,8 @@
 #pragma once
 
 #include <quintet/bfs_options.hpp>
+#include <quintet/conv_options.hpp>
+#include <quintet/host_cloud.hpp>
 #include <quintet/host_io.hpp>
 #include <quintet/spgemm_options.hpp>
 #include <quintet/spmspv_options.hpp>
@@ -65,6 +67,19 @@ struct BfsArguments : MatrixArguments, OutputArguments {
   BfsOptions options;
 };
 
+struct ConvArguments : OutputArguments {
+  std::string cloud;
+  CloudOptions reading;
+  double voxel_size = 0;
+  MapOptions geometry;
+  int channels = 32;  // of the output, where there is no file of weights
+  std::string weights;
+  ConvOptions options;
+  bool json = false;
+  std::string profile;
+  std::string tuning;
+};
+
 struct CalibrateArguments {
   std::string output;
   std::string space;
@@ -78,7 +93,7 @@ struct Exit {
 };
 
 using Command = std::variant<Exit, InfoArguments, SpmvArguments, SptrsvArguments, SpgemmArguments,
-                             SpmspvArguments, BfsArguments, CalibrateArguments>;
+                             SpmspvArguments, BfsArguments, ConvArguments, CalibrateArguments>;
 
 Command parse_command_line(int argc, char** argv);
 
@@ -88,6 +103,7 @@ void run(const SptrsvArguments& arguments);
 void run(const SpgemmArguments& arguments);
 void run(const SpmspvArguments& arguments);
 void run(const BfsArguments& arguments);
+void run(const ConvArguments& arguments);
 void run(const CalibrateArguments& arguments);
 
 }  // namespace quintet::cli

@@ -20,13 +20,12 @@ void print_checked(const OutputArguments& arguments, bool as_json, Result& resul
                    const std::function<std::string()>& difference);
 
 /// It comes last, so that no error can follow the file's replacement.
-template <class Data>
-void save_output(const OutputArguments& arguments, const Data& data,
-                 const WriteOptions& options = {}) {
-  if (arguments.output == "-") return save(std::cout, data, options);
+template <class Data, class... Options>
+void save_output(const OutputArguments& arguments, const Data& data, const Options&... options) {
+  if (arguments.output == "-") return save(std::cout, data, options...);
   if (arguments.output.empty()) return;
   const Progress progress("writing");
-  save(arguments.output, data, options);
+  save(arguments.output, data, options...);
 }
 
 }  // namespace quintet::cli

@@ -43,4 +43,17 @@ HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions
   return vector;
 }
 
+HostCloud cloud_from(const std::string& source, const CloudOptions& options) {
+  const bool is_generated = source.starts_with(generator_prefix);
+  const Progress progress(is_generated ? "generating the cloud" : "reading the cloud");
+  HostCloud cloud = is_generated    ? generate_cloud(source.substr(generator_prefix.size()))
+                    : source == "-" ? load_cloud(std::cin, standard_input, options)
+                                    : load_cloud(source, options);
+  if (cloud.channels == 0) {
+    cloud.channels = 1;
+    cloud.features.assign(cloud.size(), 1);
+  }
+  return cloud;
+}
+
 }  // namespace quintet::cli

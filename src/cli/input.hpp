@@ -1,6 +1,7 @@
 // Operands as the command line names them.
 #pragma once
 
+#include <quintet/host_cloud.hpp>
 #include <quintet/host_vector.hpp>
 #include <string>
 
@@ -14,5 +15,8 @@ HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadO
 
 /// `source` is a file or -, with one column or one row. Every stored element is an entry.
 HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions& options);
+
+/// `source` is as for a matrix. A cloud with no features gets one, of 1.
+HostCloud cloud_from(const std::string& source, const CloudOptions& options);
 
 }  // namespace quintet::cli

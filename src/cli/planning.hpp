@@ -1,4 +1,4 @@
-// An SpMV plan's options, with the files that the command line names.
+// A tunable plan's options, with the files that the command line names.
 #pragma once
 
 #include <quintet/spmv.hpp>
@@ -10,8 +10,9 @@
 
 namespace quintet::cli {
 
-inline SpmvOptions plan_options(const Exec& exec, const SpmvPlanArguments& arguments) {
-  SpmvOptions options = arguments.options;
+template <class Arguments>
+auto plan_options(const Exec& exec, const Arguments& arguments) {
+  auto options = arguments.options;
   if (!arguments.profile.empty()) options.profile = load_profile(exec, arguments.profile);
   if (!arguments.tuning.empty()) {
     if (options.autotune) require_place_for(arguments.tuning);
@@ -28,7 +29,8 @@ void load_planning_kernels(const Exec& exec, const Matrix& A, SpmvOptions option
   SpmvPlan(exec, A, options).prepare(exec, op);
 }
 
-inline void save_tuning(const SpmvPlanArguments& arguments, const SpmvOptions& options) {
+template <class Arguments, class Options>
+void save_tuning(const Arguments& arguments, const Options& options) {
   if (options.autotune && options.tuning) save(arguments.tuning, *options.tuning);
 }
 
