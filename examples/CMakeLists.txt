@@ -21,6 +21,10 @@ add_executable(shortest_paths shortest_paths.cpp)
 target_link_libraries(shortest_paths PRIVATE quintet::quintet)
 add_test(NAME example_shortest_paths COMMAND shortest_paths)
 
+add_executable(minkunet minkunet.cpp)
+target_link_libraries(minkunet PRIVATE quintet::quintet)
+add_test(NAME example_minkunet COMMAND minkunet gen:lidar:256)
+
 if(TARGET quintet::kokkos_kernels)
   add_executable(pcg pcg.cpp)
   target_link_libraries(pcg PRIVATE quintet::quintet quintet::kokkos_kernels)
