@@ -1,10 +1,9 @@
 // MinkUNet42, a network that labels each voxel of a LiDAR scan, here with seeded random weights.
 // Usage: minkunet [--tf32] [SCAN [COLUMNS]]
-// SCAN is a cloud in metres, or a generator such as gen:lidar:30000. COLUMNS is for a raw file.
+// SCAN is a cloud in metres, or a generator such as gen:lidar:8000. COLUMNS is for a raw file.
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 #include <iomanip>
 #include <iostream>
 #include <optional>
@@ -26,8 +25,8 @@ class Parameters {
   /// A new View of numbers within `spread` of `centre`.
   template <class Data, class Exec, class... Extents>
   auto draw(const Exec& exec, float centre, float spread, Extents... extents) {
-    const Kokkos::View<Data, Kokkos::LayoutRight, typename Exec::memory_space> view("parameters",
-                                                                                    extents...);
+    Kokkos::View<Data, Kokkos::LayoutRight, typename Exec::memory_space> view("parameters",
+                                                                              extents...);
     const auto mirror = Kokkos::create_mirror_view(view);
     std::generate_n(mirror.data(), mirror.size(), [&] { return centre + spread * next(); });
     exec.fence();
@@ -171,7 +170,8 @@ class MinkUNet {
 
   Layer make_layer(int offsets, int in, int out, bool relu = true) {
     // Keeps the activations' size about steady, as under half of a voxel's neighbours exist.
-    const float spread = std::sqrt(6.0F / static_cast<float>(in * (1 + offsets / 3)));
+    const int terms = in * (1 + offsets / 3);
+    const float spread = std::sqrt(6.0F / static_cast<float>(terms));
     const auto weights = parameters_.draw<float***>(exec_, 0, spread, offsets, in, out);
     return {quintet::ConvLayer<Exec>(exec_, weights, options_),
             {.scale = parameters_.draw<float*>(exec_, 1, 0.2F, out),
@@ -306,20 +306,25 @@ bool segment_and_check(const quintet::HostCloud& cloud, bool allow_tf32) {
 }
 
 quintet::HostCloud read_scan(const std::vector<std::string>& words) {
-  const std::string source = words.empty() ? "gen:lidar:30000" : words[0];
+  const std::string source = words.empty() ? "gen:lidar:8000" : words[0];
   quintet::CloudOptions options;
-  if (words.size() > 1) options.columns = std::atoi(words[1].c_str());
+  if (words.size() > 1) options.columns = std::stoi(words[1]);
   quintet::HostCloud cloud = source.starts_with("gen:") ? quintet::generate_cloud(source.substr(4))
                                                         : quintet::load_cloud(source, options);
   if (cloud.channels == 0) cloud = {1, cloud.positions, std::vector<float>(cloud.size(), 1)};
   return cloud;
 }
 
+bool is_small_number(const std::string& word) {
+  return !word.empty() && word.size() < 6 && word.find_first_not_of("0123456789") == word.npos;
+}
+
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   std::vector<std::string> words(argv + 1, argv + argc);
   const bool allow_tf32 = std::erase(words, "--tf32") > 0;
-  if (words.size() > 2 || (!words.empty() && words[0].starts_with('-'))) {
+  if (words.size() > 2 || (!words.empty() && words[0].starts_with('-')) ||
+      (words.size() == 2 && !is_small_number(words[1]))) {
     std::cerr << "usage: minkunet [--tf32] [SCAN [COLUMNS]]\n";
     return 2;
   }

@@ -55,8 +55,7 @@ const std::string xyz = "property float x\nproperty float y\nproperty float z\n"
 TEST(IoClouds, ReadsTextHoweverItWasSaved) {
   for (const char* saved : {
            "1.5 -2 3 0.25\n4 5 600 7\n",
-           "\xEF\xBB\xBF"
-           "1.5\t-2\t3\t.25\r\n\r\n+4\t5\t6E2\t7\r\n\r\n",
+           "\uFEFF1.5\t-2\t3\t.25\r\n\r\n+4\t5\t6E2\t7\r\n\r\n",
            "  1.5  -2 3 0.25 \r4 5 600 7",
            "# a scan, in m; by me\n1.5 -2 3 0.25 # first, of two\n#\n4 5 600 7\n",
            "1.5,-2,3,0.25\n4,5,600,7\n",
@@ -134,19 +133,18 @@ TEST(IoClouds, RefusesRawFloatsWithTheWrongColumns) {
 }
 
 TEST(IoClouds, ReadsPlyHoweverItWasSaved) {
-  for (const std::string& saved : std::vector<std::string>{
-           ascii + "element vertex 2\n" + xyz + "property float i\nend_header\n" + text(two_points),
-           "\xEF\xBB\xBFPLY\r\nformat ASCII 1.0\r\ncomment element vertex 9\r\nobj_info a\r\n\r\n"
-           "element face 1\r\nproperty list uchar int v\r\nelement nothing 9000000000000000000\r\n"
-           "element vertex 2\r\nproperty double i\r\nproperty int Z\r\nproperty list int float "
-           "l\r\n"
-           "property float32 X\r\nproperty short Y\r\nelement edge 1\r\nproperty int a\r\n"
-           "end_header\r\n3 0 1 1\r\n.25 3 2 9 9 1.5 -2 \r\n\r\n7\t600 0 4 5\r\n1\r\n\r\n",
-           little + "element vertex 2\n" + xyz + "property float i\nend_header\n" +
-               raw(two_points) + '\n',
-       }) {
-    EXPECT_TRUE(read("a.ply", saved) == two_points) << saved;
-  }
+  const std::vector<std::string> files = {
+      ascii + "element vertex 2\n" + xyz + "property float i\nend_header\n" + text(two_points),
+      "\xEF\xBB\xBFPLY\r\nformat ASCII 1.0\r\ncomment element vertex 9\r\nobj_info a\r\n\r\n"
+      "element face 1\r\nproperty list uchar int v\r\nelement nothing 9000000000000000000\r\n"
+      "element vertex 2\r\nproperty double i\r\nproperty int Z\r\nproperty list int float "
+      "l\r\n"
+      "property float32 X\r\nproperty short Y\r\nelement edge 1\r\nproperty int a\r\n"
+      "end_header\r\n3 0 1 1\r\n.25 3 2 9 9 1.5 -2 \r\n\r\n7\t600 0 4 5\r\n1\r\n\r\n",
+      little + "element vertex 2\n" + xyz + "property float i\nend_header\n" + raw(two_points) +
+          '\n',
+  };
+  for (const std::string& saved : files) EXPECT_TRUE(read("a.ply", saved) == two_points) << saved;
   EXPECT_TRUE(read("a.ply", ascii + "element vertex 0\n" + xyz + "end_header") == HostCloud());
   EXPECT_EQ(read("a.ply", ascii + "element vertex 1\n" + xyz + "end_header\n.1 0 0").positions[0],
             0.1F);
