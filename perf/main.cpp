@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "bfs.hpp"
+#include "conv.hpp"
 #include "pcg.hpp"
 #include "spgemm.hpp"
 #include "spmspv.hpp"
@@ -14,8 +15,8 @@ int main(int argc, char** argv) {
   namespace perf = quintet::perf;
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
-  // Defaults go first, so that the caller's own flags win. Forced algorithms, PCG, BFS and sparse
-  // vectors run on request.
+  // Defaults go first, so that the caller's own flags win. Forced algorithms, PCG, BFS, sparse
+  // vectors and convolution run on request.
   std::string filter =
       "--benchmark_filter=^(copy|spmv|sptrsv|spgemm).*/"
       "(quintet|quintet_generic|quintet_own_workspace|cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_"
@@ -47,6 +48,7 @@ int main(int argc, char** argv) {
     perf::add_benchmarks(bfs, input);
     if (input.is_stencil()) perf::add_benchmarks(pcg, input);
   }
+  perf::add_conv_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
 
@@ -55,6 +57,7 @@ int main(int argc, char** argv) {
   perf::print_spgemm_summary(std::cerr, inputs);
   perf::print_spmspv_summary(std::cerr, inputs);
   perf::print_bfs_summary(std::cerr, inputs);
+  perf::print_conv_summary(std::cerr);
   perf::print_pcg_summary(std::cerr, inputs);
   perf::release_input();
   return perf::any_failed() ? 1 : 0;

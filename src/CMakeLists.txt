@@ -95,6 +95,7 @@ add_library(quintet
   bfs/plan.cpp
   bfs/searcher.cpp
   calibrate.cpp
+  conv/calibration.cpp
   conv/layer.cpp
   conv/map.cpp
   conv/product.cpp

@@ -3,6 +3,7 @@
 #include <quintet/model.hpp>
 
 #include "bfs/calibration.hpp"
+#include "conv/calibration.hpp"
 #include "core/profiling.hpp"
 #include "instances.hpp"
 #include "spgemm/calibration.hpp"
@@ -30,7 +31,7 @@ Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
       model::derive_profile(Device<Exec>::properties(exec)),
       model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
                          spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
-                         bfs::experiments(exec)}),
+                         bfs::experiments(exec), detail::conv::experiments(exec)}),
       options);
 }
 

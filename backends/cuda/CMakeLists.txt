@@ -21,6 +21,7 @@ add_library(quintet_cuda OBJECT
   conv/dense.cu
   conv/fused.cu
   conv/map.cu
+  conv/voxels.cu
   conv/weights.cu
   spgemm/bitmap.cu
   spgemm/hash.cu

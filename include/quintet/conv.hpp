@@ -60,18 +60,20 @@ struct Epilogue {
 
   /// A SparseTensor of any layout.
   struct Residual {
+    Residual() = default;
     template <class Element, class Layout>
     Residual(const SparseTensor<Element, MemorySpace, Layout>& given)
-        : tensor(given.coordinates, given.features) {}
+        : tensor(given.coordinates, given.features), is_given(true) {}
 
     SparseTensor<const Scalar, MemorySpace, Kokkos::LayoutStride> tensor;
+    bool is_given = false;
   };
 
   /// One for each output channel.
   std::optional<channel_view> scale = std::nullopt;
   std::optional<channel_view> bias = std::nullopt;
   /// On the output's coordinates. It may be the output itself.
-  std::optional<Residual> residual = std::nullopt;
+  Residual residual = {};
   bool relu = false;
 };
 
@@ -110,9 +112,9 @@ class ConvLayer {
     detail::conv::Finish<Scalar> finish = {.relu = epilogue.relu};
     if (epilogue.scale) finish.scale = canonical_dense<Exec, const float>(*epilogue.scale);
     if (epilogue.bias) finish.bias = canonical_dense<Exec, const float>(*epilogue.bias);
-    if (epilogue.residual) {
+    if (epilogue.residual.is_given) {
       finish.residual =
-          detail::conv::canonical_tensor<Exec, const Scalar>(epilogue.residual->tensor);
+          detail::conv::canonical_tensor<Exec, const Scalar>(epilogue.residual.tensor);
       if (finish.residual.voxels == nullptr) throw StateError("the residual has no coordinates");
     }
     layer_.forward(exec, map.map(), detail::conv::canonical_tensor<Exec, const Scalar>(input),

@@ -38,16 +38,17 @@ void require_operands(const Exec& exec, const Map& map, const LayerFeatures& lay
                      ", make its elements share memory");
   }
   require_apart("the input", input.features);
-  for (const auto& [name, array] :
-       {std::pair("the scale", finish.scale), {"the bias", finish.bias}}) {
-    if (array.cols == 0) continue;
+  const auto require_channels = [&](const char* name, const DenseArray<const float>& array) {
+    if (array.cols == 0) return;
     if (array.rows != layer.outputs) {
       throw ShapeError(name, " has ", array.rows, " elements, but the output has ", layer.outputs,
                        " channels");
     }
     require_on_device(exec, array, name);
     require_apart(name, array);
-  }
+  };
+  require_channels("the scale", finish.scale);
+  require_channels("the bias", finish.bias);
   if (finish.residual.voxels == nullptr) return;
   require_tensor(exec, "the residual", finish.residual, *map.summary.output, layer.outputs);
   const DenseArray<const Scalar>& added = finish.residual.features;

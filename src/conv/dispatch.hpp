@@ -140,9 +140,16 @@ class TunedKernels<Kokkos::Cuda> {
                    context.temporary<std::byte>(cuda_backend::DenseProducts::scratch_bytes));
     const auto multiply_batch = [&](int count, Index rows, const Scalar* from, Index pitch,
                                     const Scalar* weights, Index start) {
-      dense_->multiply(shape_.arithmetic,
-                       {count, rows, job.weights.inputs, job.product_pitch, from, pitch, weights,
-                        job.weights.outputs, job.products + start * job.product_pitch});
+      const cuda_backend::DenseBatch batch = {count,
+                                              rows,
+                                              job.weights.inputs,
+                                              job.product_pitch,
+                                              from,
+                                              pitch,
+                                              weights,
+                                              job.weights.outputs,
+                                              job.products + start * job.product_pitch};
+      dense_->multiply(shape_.arithmetic, batch);
     };
     for (const Group& group : grouping.groups) {
       const Index start = grouping.segments[group.first].start;

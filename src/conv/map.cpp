@@ -3,52 +3,16 @@
 
 #include <atomic>
 
-#include "conv/generic/map.hpp"
+#include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
-#include "core/cuda_bridge.hpp"
 #include "core/profiling.hpp"
 #include "core/sort.hpp"
 #include "instances.hpp"
-
-#ifdef KOKKOS_ENABLE_CUDA
-#include "backends/cuda/conv/kernels.hpp"
-#endif
 
 namespace quintet::detail::conv {
 namespace {
 
 std::atomic<std::uint64_t> maps_built = 0;
-
-template <class Exec>
-struct MapKernels {
-  static void search_forward(Context<Exec>& context, const Search& search) {
-    generic::search_forward(context.exec, search);
-  }
-
-  static void tile_links(Context<Exec>& context, const Map& map, Index* counts) {
-    generic::tile_links(context.exec, map.links, map.tiled, counts);
-  }
-};
-
-#ifdef KOKKOS_ENABLE_CUDA
-template <>
-struct MapKernels<Kokkos::Cuda> {
-  static void search_forward(Context<Kokkos::Cuda>& context, const Search& search) {
-    if (context.backend == Backend::generic) return generic::search_forward(context.exec, search);
-    run_cuda(context.exec, generic::forward_label,
-             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, search); });
-  }
-
-  static void tile_links(Context<Kokkos::Cuda>& context, const Map& map, Index* counts) {
-    if (context.backend == Backend::generic) {
-      return generic::tile_links(context.exec, map.links, map.tiled, counts);
-    }
-    run_cuda(context.exec, generic::tiling_label, [&](cudaStream_t stream) {
-      return cuda_backend::tile_links(stream, map.links, map.tiled, counts);
-    });
-  }
-};
-#endif
 
 /// Also clears `counts`, which spares a launch.
 template <class Exec>
@@ -62,6 +26,7 @@ void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet
                    keys + (outputs == 0 ? 0 : inputs),
                    links,
                    geometry.shifts,
+                   Search::blocks_of(inputs) * links.runs.count(),
                    nullptr,
                    context.template temporary<int>(1)};
   search.pieces = context.template temporary<SearchPiece>(search.most_pieces());
@@ -76,43 +41,33 @@ void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet
         if (i == 0) *search.later_pieces = 0;
       });
   generic::search_backward(context.exec, search);
-  MapKernels<Exec>::search_forward(context, search);
+  MapKernels<Exec>(context).visit([&](const auto& kernels) { kernels.search_forward(search); });
 }
 
-/// Which places a row finds inputs at, as a rank in the Gray code: masks of neighbouring ranks
-/// differ in one bit. A large kernel's places share bits.
-KOKKOS_INLINE_FUNCTION std::uint32_t mask_rank(const Links& links, Index row) {
+/// Sorts the outputs by the mask of the places at which they find an input, so that a tile has few
+/// places to visit. In a large kernel, several runs share their bits of the mask.
+template <class Exec>
+SortedIndices sort_by_mask(Context<Exec>& context, const Links& links) {
   const int runs = links.runs.count();
   const int length = smaller(links.runs.length, links.runs.column_places);
-  const int sharing = static_cast<int>(ceil_div(runs, word_bits / length));
-  std::uint32_t mask = 0;
-  for (int run = 0; run < runs; ++run) {
-    mask |= (links.at(run, row) & hit_bits) << (word_bits - (run / sharing + 1) * length);
-  }
-  for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
-  return mask;
-}
-
-/// Sorts the outputs by mask, so that a tile has few places to visit.
-template <class Exec>
-void order_outputs(Context<Exec>& context, const Links& links, int* order) {
-  static const Index window = getenv("QW") ? atol(getenv("QW")) : Index{1} << 30;
-  static const int forced = getenv("QB") ? atoi(getenv("QB")) : 0;
-  const Index window_rows = getenv("QW") ? atol(getenv("QW")) : window;
-  const int windows_bits = bits_for(ceil_div(links.rows, window_rows));
-  const int all_bits = getenv("QB") ? atoi(getenv("QB")) : forced ? forced : 24;
-  const int mask_bits = smaller(all_bits - windows_bits, links.runs.volume <= 8 ? 16 : 32);
-  const SortKeys packing(Index{1} << (mask_bits + windows_bits), links.rows);
+  const auto sharing = static_cast<int>(ceil_div(runs, word_bits / length));
+  const SortKeys packing(Index{1} << ceil_div(runs, sharing) * length, links.rows);
   auto* keys = context.template temporary<std::uint64_t>(links.rows);
   for_each(
       context.exec, "quintet::conv::mask_keys", links.rows, KOKKOS_LAMBDA(Index row) {
-        keys[row] = packing.pack(
-            row / window_rows << mask_bits | mask_rank(links, row) >> (word_bits - mask_bits), row);
+        std::uint32_t mask = 0;
+        for (int run = 0, sharers = 0; run < runs; ++run, --sharers) {
+          if (sharers == 0) {
+            mask <<= length;
+            sharers = sharing;
+          }
+          mask |= links.at(run, row) & hit_bits;
+        }
+        // Its rank in the Gray code, in which neighbours differ in one bit.
+        for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
+        keys[row] = packing.pack(mask, row);
       });
-  const std::uint64_t* sorted = sort_by_rank(context, packing, keys, links.rows);
-  for_each(
-      context.exec, "quintet::conv::order", links.rows,
-      KOKKOS_LAMBDA(Index i) { order[i] = static_cast<int>(packing.index(sorted[i])); });
+  return {sort_by_rank(context, packing, keys, links.rows), packing.index_bits()};
 }
 
 template <class Exec>
@@ -128,12 +83,10 @@ void fill_map(Context<Exec>& context, const Geometry& geometry, Map& map) {
           runs * map.tiled.tiles());
   auto* counts = context.template temporary<Index>(volume + 1);
   find_links(context, geometry, *map.summary.input, *map.summary.output, map.links, counts);
-  if (is_host<Exec>) {
-    map.tiled.links = map.links;
-  } else {
-    order_outputs(context, map.links, map.tiled.order);
-  }
-  MapKernels<Exec>::tile_links(context, map, counts);
+  if (is_host<Exec>) map.tiled.links = map.links;
+  const SortedIndices sorted = is_host<Exec> ? SortedIndices() : sort_by_mask(context, map.links);
+  MapKernels<Exec>(context).visit(
+      [&](const auto& kernels) { kernels.tile_links(map.links, sorted, map.tiled, counts); });
   map.features.pairs_at = fetch(context.exec, counts, volume + 1);
   map.features.tile_visits = map.features.pairs_at.back();
   map.features.pairs_at.pop_back();

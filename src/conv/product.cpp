@@ -39,12 +39,24 @@ PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>&
   return {padded, static_cast<int>(given.extents[0]), depth, width};
 }
 
+bool is_aligned(const void* data) {
+  return reinterpret_cast<std::uintptr_t>(data) % piece_bytes == 0;
+}
+
 template <class Scalar>
 bool is_in_pieces(const DenseArray<Scalar>& array) {
   constexpr int channels = piece_channels<Scalar>;
   return array.col_stride == 1 && array.cols % channels == 0 && array.row_stride % channels == 0 &&
-         array.row_stride >= array.cols &&
-         reinterpret_cast<std::uintptr_t>(array.data) % piece_bytes == 0;
+         array.row_stride >= array.cols && is_aligned(array.data);
+}
+
+template <class Scalar>
+bool is_in_pieces(const Results<Scalar>& results) {
+  const auto is_plain = [](const DenseArray<const float>& channels) {
+    return channels.cols == 0 || (channels.row_stride == 1 && is_aligned(channels.data));
+  };
+  return is_in_pieces(results.output) && is_plain(results.scale) && is_plain(results.bias) &&
+         (results.residual.cols == 0 || is_in_pieces(results.residual));
 }
 
 /// The features themselves, or a padded copy.
@@ -54,8 +66,7 @@ FeatureRows<Scalar> in_pieces(Context<Exec>& context, const DenseArray<const Sca
   const auto pieces = static_cast<int>(depth / piece_channels<Scalar>);
   if (features.cols == depth && is_in_pieces(features))
     return {features.data, features.row_stride, pieces};
-  // Never null, since a kernel may name a row that it does not read.
-  auto* padded = context.template temporary<Scalar>(larger(features.rows, Index{1}) * depth);
+  auto* padded = context.template temporary<Scalar>(features.rows * depth);
   for_each(
       context.exec, "quintet::conv::pad_features", features.rows * depth, KOKKOS_LAMBDA(Index i) {
         const Index channel = i % depth;
@@ -92,8 +103,7 @@ void Product<Exec, Scalar>::run(Context<Exec>& context, const Map& map, const Ch
                                 const DenseArray<const Scalar>& input,
                                 Results<Scalar> results) const {
   if (results.output.rows == 0 || results.output.cols == 0) return;
-  results.is_in_pieces = is_in_pieces(results.output) &&
-                         (results.residual.cols == 0 || is_in_pieces(results.residual));
+  results.is_in_pieces = is_in_pieces(results);
   const FeatureRows<Scalar> rows = in_pieces(context, input, weights_.inputs);
   if (choice.algorithm == ConvAlgorithm::gather_scatter)
     return gather_scatter(context, map, choice, rows, results);

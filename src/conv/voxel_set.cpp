@@ -1,15 +1,11 @@
 // Points become voxels, which are sorted by key and told apart from their predecessors.
 #include "conv/voxel_set.hpp"
 
+#include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
 #include "conv/types.hpp"
-#include "core/cuda_bridge.hpp"
 #include "core/profiling.hpp"
 #include "core/sort.hpp"
-
-#ifdef KOKKOS_ENABLE_CUDA
-#include "backends/cuda/conv/kernels.hpp"
-#endif
 
 namespace quintet::detail::conv {
 namespace {
@@ -42,50 +38,6 @@ void require_points(const Exec& exec, const Points& points) {
                       ", its voxel does not fit an int");
 }
 
-/// Writes the bounds of each of a few parts, and returns them. Waits for the instance.
-template <class Exec>
-std::vector<Bounds> quantise_parts(Context<Exec>& context, const Quantiser& quantiser) {
-  constexpr const char* label = "quintet::conv::quantise";
-  const Exec& exec = context.exec;
-  const Index count = quantiser.points.rows;
-#ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (Device<Exec>::has_tuned_kernels) {
-    if (context.backend == Backend::tuned) {
-      const Index parts = smaller(ceil_div(count, 1024), Index{256});
-      auto* bounds = context.template temporary<Bounds>(parts);
-      run_cuda(exec, label, [&](cudaStream_t stream) {
-        return cuda_backend::quantise(stream, quantiser, bounds, parts);
-      });
-      return fetch(exec, bounds, parts);
-    }
-  }
-#endif
-  const Index parts = std::min({count, Index{exec.concurrency()}, Index{8192}});
-  auto* bounds = context.template temporary<Bounds>(parts);
-  for_each(
-      exec, label, parts, KOKKOS_LAMBDA(Index part) {
-        bounds[part] = is_host<Exec>
-                           ? quantiser.place(part * count / parts, (part + 1) * count / parts, 1)
-                           : quantiser.place(part, count, parts);
-      });
-  return fetch(exec, bounds, parts);
-}
-
-/// The points in the order of their voxels, and otherwise in their own.
-struct SortedPoints {
-  const Voxel* voxels;  // by point
-  KeyFormat format;
-  SortKeys packing;
-  const std::uint64_t* keys = nullptr;
-  bool has_whole_keys = true;
-
-  KOKKOS_FUNCTION Index point_at(Index i) const { return packing.index(keys[i]); }
-  KOKKOS_FUNCTION Key key_at(Index i) const {
-    return has_whole_keys ? packing.rank(keys[i]) : format.key(voxels[point_at(i)]);
-  }
-  KOKKOS_FUNCTION bool starts_voxel(Index i) const { return i == 0 || key_at(i) != key_at(i - 1); }
-};
-
 /// A key that leaves no room for the point's index is sorted in parts, from its lowest bits.
 template <class Exec>
 SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index count,
@@ -93,17 +45,18 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
   const int key_bits = bits_for(format.cells);
   const int part_bits = smaller(key_bits, 64 - SortKeys(1, count).index_bits());
   const Index ranks = Index{1} << part_bits;
-  SortedPoints sorted = {voxels, format, SortKeys(ranks, count), nullptr, part_bits == key_bits};
+  const SortKeys packing(ranks, count);
+  SortedIndices sorted = {nullptr, packing.index_bits()};
   for (int shift = 0; shift == 0 || shift < key_bits; shift += larger(part_bits, 1)) {
     auto* keys = context.template temporary<std::uint64_t>(count);
     for_each(
         context.exec, "quintet::conv::pack_keys", count, KOKKOS_LAMBDA(Index i) {
-          const Index point = sorted.keys == nullptr ? i : sorted.point_at(i);
-          keys[i] = sorted.packing.pack(format.key(voxels[point]) >> shift & (ranks - 1), point);
+          const Index point = sorted.words == nullptr ? i : sorted.at(i);
+          keys[i] = packing.pack(format.key(voxels[point]) >> shift & (ranks - 1), point);
         });
-    sorted.keys = sort_by_rank(context, sorted.packing, keys, count);
+    sorted.words = sort_by_rank(context, packing, keys, count);
   }
-  return sorted;
+  return {sorted, count, voxels, format, part_bits == key_bits};
 }
 
 struct Voxelised {
@@ -119,29 +72,20 @@ Voxelised voxelise(Context<Exec>& context, const Points& points, const PerAxis& 
       .summary = {.points = count, .stride = stride}, .device = Device<Exec>::id(context.exec)});
   if (count == 0) return {set};
   auto* unsorted = context.template temporary<Voxel>(count);
+  const MapKernels<Exec> kernels(context);
+  const Quantiser quantiser = {points, stride.x, stride.y, stride.z, unsorted};
   for (const Bounds& part :
-       quantise_parts(context, {points, stride.x, stride.y, stride.z, unsorted})) {
+       kernels.visit([&](const auto& any) { return any.quantise(quantiser); })) {
     set->bounds.add(part);
   }
   if (set->bounds.fault != Fault::none) refuse_point(set->bounds, points.voxel_size);
   const SortedPoints sorted = sort_points(context, unsorted, count, key_format(set->bounds));
 
-  Voxel* voxels = nullptr;
-  int* voxel_of_point = nullptr;
-  std::tie(voxels, voxel_of_point) = context.template borrowed<Voxel, int>(
+  const auto [voxels, voxel_of_point] = context.template borrowed<Voxel, int>(
       "quintet::conv::coordinates", set->memory, count, count);
   auto* starts = context.template temporary<int>(count + 1);
-  set->summary.size = scan(
-      context.exec, "quintet::conv::number_voxels", count,
-      KOKKOS_LAMBDA(Index i) { return sorted.starts_voxel(i) ? 1 : 0; },
-      KOKKOS_LAMBDA(Index i, Index earlier) {
-        const bool is_first = i == count || sorted.starts_voxel(i);
-        if (is_first) starts[earlier] = static_cast<int>(i);
-        if (i == count) return;
-        const Index point = sorted.point_at(i);
-        if (is_first) voxels[earlier] = unsorted[point];
-        voxel_of_point[point] = static_cast<int>(is_first ? earlier : earlier - 1);
-      });
+  const Numbering numbering = {sorted, voxels, voxel_of_point, starts};
+  set->summary.size = kernels.visit([&](const auto& any) { return any.number_voxels(numbering); });
   set->voxels = voxels;
   set->summary.voxels = &voxels->batch;
   set->summary.voxel_of_point = voxel_of_point;
@@ -158,7 +102,7 @@ void write_means(const Exec& exec, const SortedPoints& sorted, const int* starts
         const Scalar* channel = features.data + item % means.cols * features.col_stride;
         double sum = 0;
         for (int i = starts[voxel]; i < starts[voxel + 1]; ++i) {
-          sum += static_cast<float>(channel[sorted.point_at(i) * features.row_stride]);
+          sum += static_cast<float>(channel[sorted.points.at(i) * features.row_stride]);
         }
         means.data[voxel * means.row_stride + item % means.cols * means.col_stride] =
             static_cast<Scalar>(static_cast<float>(sum / (starts[voxel + 1] - starts[voxel])));

@@ -16,7 +16,7 @@ QUINTET_SPACE_SUITE(CoreSort);
 TYPED_TEST(CoreSort, OrdersByRankAndKeepsTies) {
   std::mt19937_64 engine(1);
   for (const Backend backend : backends_of<TypeParam>()) {
-    for (const Index count : {0, 1, 1025, 70'001}) {
+    for (const Index count : {0, 1, 1025, 4097, 70'001, 300'001}) {
       for (const Index ranks : {Index{1}, Index{300}, Index{1} << 40}) {
         const detail::SortKeys format(ranks, count);
         std::vector<std::uint64_t> keys;

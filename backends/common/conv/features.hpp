@@ -58,38 +58,56 @@ struct Results {
   DenseArray<const float> scale = {};
   DenseArray<const float> bias = {};
   bool relu = false;
-  bool is_in_pieces = false;  // the output, and any residual
+  bool is_in_pieces = false;  // every array that there is
 
   /// `first` is a multiple of `channels`, which are at most a piece. Any past the last are dropped.
   template <int channels>
   QUINTET_FUNCTION void store(Index row, Index first, const float* sums) const {
     if (first >= output.cols) return;
-    Scalar* to = output.data + row * output.row_stride;
-    const Index residual_row = row * residual.row_stride;
-    if (is_in_pieces) {
-      Pack<Scalar, channels> pack = {};
-      if (residual.cols > 0) pack = load_pack<channels>(residual.data + residual_row + first);
-      QUINTET_UNROLL
-      for (int c = 0; c < channels; ++c)
-        pack.values[c] = finish(first + c, sums[c], pack.values[c]);
-      return store_pack(to + first, pack);
-    }
+    if (is_in_pieces) return store_together<channels>(row, first, sums);
     QUINTET_UNROLL
     for (int c = 0; c < channels; ++c) {
-      const Index channel = first + c;
-      if (channel >= output.cols) continue;
-      Scalar added = {};
-      if (residual.cols > 0) added = residual.data[residual_row + channel * residual.col_stride];
-      to[channel * output.col_stride] = finish(channel, sums[c], added);
+      if (first + c < output.cols) store_together<1>(row, first + c, sums + c);
     }
   }
 
  private:
-  QUINTET_FUNCTION Scalar finish(Index channel, float sum, Scalar added) const {
-    if (scale.cols > 0) sum *= scale.data[channel * scale.row_stride];
-    if (bias.cols > 0) sum += bias.data[channel * bias.row_stride];
-    sum += static_cast<float>(added);
-    return static_cast<Scalar>(relu && sum < 0 ? 0.0F : sum);
+  /// Calls combine(c, element first + c of the row). Only a single element can have a stride.
+  template <int channels, class T, class Combine>
+  static QUINTET_FUNCTION void with_elements(const T* row, Index stride, Index first,
+                                             const Combine& combine) {
+    constexpr int together = smaller(channels, piece_channels<T>);
+    QUINTET_UNROLL
+    for (int start = 0; start < channels; start += together) {
+      const Pack<T, together> pack =
+          load_pack<together>(row + (first + start) * (channels == 1 ? stride : 1));
+      QUINTET_UNROLL
+      for (int c = 0; c < together; ++c) combine(start + c, static_cast<float>(pack.values[c]));
+    }
+  }
+
+  template <int channels>
+  QUINTET_FUNCTION void store_together(Index row, Index first, const float* sums) const {
+    float values[channels];
+    QUINTET_UNROLL
+    for (int c = 0; c < channels; ++c) values[c] = sums[c];
+    const auto add = [&](int c, float term) { values[c] += term; };
+    if (scale.cols > 0) {
+      with_elements<channels>(scale.data, scale.row_stride, first,
+                              [&](int c, float factor) { values[c] *= factor; });
+    }
+    if (bias.cols > 0) with_elements<channels>(bias.data, bias.row_stride, first, add);
+    if (residual.cols > 0) {
+      with_elements<channels>(residual.data + row * residual.row_stride, residual.col_stride, first,
+                              add);
+    }
+    Pack<Scalar, channels> pack;
+    QUINTET_UNROLL
+    for (int c = 0; c < channels; ++c)
+      pack.values[c] = static_cast<Scalar>(relu && values[c] < 0 ? 0.0F : values[c]);
+    store_pack(
+        output.data + row * output.row_stride + first * (channels == 1 ? output.col_stride : 1),
+        pack);
   }
 };
 

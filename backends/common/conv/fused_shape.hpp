@@ -16,7 +16,10 @@ QUINTET_FUNCTION constexpr int scalar_bytes(Arithmetic arithmetic) {
 inline constexpr int span_pieces = 4;
 inline constexpr int tile_threads = 128;
 inline constexpr int most_block_tiles = 4;
-inline constexpr int fused_stages = 3;
+#ifndef QS
+#define QS 3
+#endif
+inline constexpr int fused_stages = QS;
 
 /// A block computes `width` channels of its tiles. In a step it multiplies a few spans of the rows
 /// that these find at one place.
@@ -41,10 +44,9 @@ struct FusedShape {
   constexpr Index weight_pieces(int volume) const {
     return Index{volume} * column_blocks * steps_per_place * step_weight_pieces();
   }
-  /// The stages, and a list of places with its length.
+  /// The stages, a piece for each one's barrier, and a list of places with its length.
   constexpr Index shared_bytes(int tiles, int volume) const {
-    return Index{fused_stages} * stage_pieces(tiles) * piece_bytes +
-           (volume + 1) * Index{sizeof(int)};
+    return (Index{fused_stages} * (stage_pieces(tiles) + 1) + volume + 1) * piece_bytes;
   }
 };
 

@@ -63,9 +63,12 @@ inline constexpr int tile_rows = 64;
 struct TiledLinks {
   Links links;                   // by position in that order
   int* order = nullptr;          // the row at each position, or null if that is the position
-  std::uint8_t* hits = nullptr;  // for each tile and run, the places at which any output finds one
+  std::uint8_t* hits = nullptr;  // for each run and tile, the places at which any output finds one
 
   QUINTET_FUNCTION Index tiles() const { return ceil_div(links.rows, tile_rows); }
+  QUINTET_FUNCTION std::uint8_t& hits_of(int run, Index tile) const {
+    return hits[run * tiles() + tile];
+  }
   QUINTET_FUNCTION Index row_at(Index position) const {
     return order == nullptr ? position : order[position];
   }

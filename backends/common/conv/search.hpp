@@ -20,6 +20,8 @@ struct alignas(16) SearchPiece {
   int run;
   int first_query;
   int end_query;
+  Key shift;  // from an output's key to that of the run's first place
+  int places;
 };
 
 /// What a key gains from an output to its first place, and from one place to the next.
@@ -37,18 +39,18 @@ struct Search {
   const Key* outputs;
   Links links;
   KernelShifts shifts;
+  Index range_count;    // one for each block and run
   SearchPiece* pieces;  // the first of each range, and then all others in any order
   int* later_pieces;    // their number
 
-  QUINTET_FUNCTION Index blocks() const {
-    return larger(ceil_div(input_count, block_keys), Index{1});
+  static QUINTET_FUNCTION Index blocks_of(Index keys) {
+    return larger(ceil_div(keys, block_keys), Index{1});
   }
-  QUINTET_FUNCTION Index ranges() const { return blocks() * links.runs.count(); }
   QUINTET_FUNCTION Index most_pieces() const {
-    return ranges() + links.rows / piece_queries * links.runs.count();
+    return range_count + links.rows / piece_queries * links.runs.count();
   }
   QUINTET_FUNCTION bool has_piece(Index piece) const {
-    return piece < ranges() || piece < ranges() + *later_pieces;
+    return piece < range_count || piece < range_count + *later_pieces;
   }
 
   QUINTET_FUNCTION Key shift_of(int run) const {
@@ -58,12 +60,24 @@ struct Search {
            column % shifts.kernel_y * shifts.y + place % links.runs.column_places * shifts.z;
   }
 
-  /// The backward search: the first query that is not before the block.
-  QUINTET_FUNCTION int border(Index block, Key shift) const {
-    if (block == 0 || block == blocks()) return block == 0 ? 0 : static_cast<int>(links.rows);
-    const Key pivot = inputs[block * block_keys] - shift;
-    return static_cast<int>(
-        partition_point(0, links.rows, [&](Index query) { return outputs[query] < pivot; }));
+  /// The backward search: the queries whose first place falls in a block. Its two ends are sought
+  /// side by side, so that their loads overlap.
+  QUINTET_FUNCTION SearchPiece range_of(int block, int run) const {
+    const Key shift = shift_of(run);
+    const Key low = block == 0 ? -1 : inputs[Index{block} * block_keys] - shift;
+    const Key high = block + 1 == blocks_of(input_count)
+                         ? key_limit
+                         : inputs[Index{block + 1} * block_keys] - shift;
+    const auto queries = static_cast<int>(links.rows);
+    int first = 0;
+    int end = 0;
+    for (int step = 1 << bits_for(queries); step > 0; step /= 2) {
+      const Key after_first = outputs[smaller(first + step, queries) - 1];
+      const Key after_end = outputs[smaller(end + step, queries) - 1];
+      if (after_first < low) first = smaller(first + step, queries);
+      if (after_end < high) end = smaller(end + step, queries);
+    }
+    return {block, run, first, end, shift, links.runs.size(run)};
   }
 
   QUINTET_FUNCTION Key key_to_stage(const SearchPiece& piece, int i) const {
@@ -71,9 +85,9 @@ struct Search {
     return row < input_count ? inputs[row] : key_limit;
   }
 
-  /// The forward search, with no branches, for the key at a run's first place.
-  QUINTET_FUNCTION Link find(const SearchPiece& piece, const Key* staged, Key wanted,
-                             int places) const {
+  /// The forward search, with no branches, for an output's key.
+  QUINTET_FUNCTION Link find(const SearchPiece& piece, const Key* staged, Key query) const {
+    const Key wanted = query + piece.shift;
     int at = 0;
     QUINTET_UNROLL
     for (int half = block_keys / 2; half > 0; half /= 2)
@@ -82,7 +96,7 @@ struct Search {
     Link link = static_cast<Link>(piece.block * block_keys + at) << longest_run;
     QUINTET_UNROLL
     for (int step = 0; step < longest_run; ++step) {
-      const bool is_hit = step < places && staged[at] == wanted + step * shifts.z;
+      const bool is_hit = step < piece.places && staged[at] == wanted + step * shifts.z;
       link |= static_cast<Link>(is_hit) << step;
       at += is_hit ? 1 : 0;
     }

@@ -1,9 +1,13 @@
 // Convolution as one implicit matrix product. A block visits the places at which any of its outputs
 // finds an input. Features and weights pass through a ring of stages in shared memory, and the sums
 // stay in registers until the epilogue.
+//
+// Issuing instructions, more than memory or tensor cores, bounds a step. So whatever can be is
+// worked out once for a block or once for a place.
 #include <cstring>
 
 #include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/conv/copies.cuh"
 #include "backends/cuda/conv/kernels.hpp"
 #include "backends/cuda/conv/tensor_cores.cuh"
 
@@ -13,42 +17,32 @@ namespace {
 using namespace conv;
 
 /// A place that a block has to visit.
-struct Visit {
-  unsigned run : 10;
-  unsigned step : 2;
-  unsigned offset : 10;
-  unsigned tiles : most_block_tiles;  // a bit for each of the block's that finds something there
+struct alignas(piece_bytes) Visit {
+  const Link* links;  // of its run
+  Link hit;           // its bit in those
+  int offset;
 };
 
-/// Copies a piece to shared memory in the background, or zeros unless it `exists`.
-__device__ __forceinline__ void copy_piece(uint4* to, const void* from, bool exists = true) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from),
-               "r"(exists ? piece_bytes : 0)
-               : "memory");
-}
-
 /// For a block's first warp. Returns their number.
-__device__ __forceinline__ int list_visits(const TiledLinks& map, Index first_tile, int tiles,
+__device__ __forceinline__ int list_visits(const TiledLinks& map, int first_tile, int end_tile,
                                            Visit* visits) {
   const Runs& runs = map.links.runs;
+  const int run_count = runs.count();
   int count = 0;
-  for (int first = 0; first < runs.volume; first += warp_lanes) {
-    const int place = smaller(first + lane_id(), runs.volume - 1);
-    const unsigned run = runs.run_of(place);
-    const unsigned step = runs.step_of(place);
-    unsigned finders = 0;
+  for (int run = lane_id(); run - lane_id() < run_count; run += warp_lanes) {
+    Link hits = 0;
 #pragma unroll
-    for (int tile = 0; tile < most_block_tiles; ++tile) {
-      if (tile >= tiles || first_tile + tile >= map.tiles()) continue;
-      finders |= (map.hits[(first_tile + tile) * runs.count() + run] >> step & 1) << tile;
+    for (int i = 0; i < most_block_tiles; ++i) {
+      if (run < run_count && first_tile + i < end_tile) hits |= map.hits_of(run, first_tile + i);
     }
-    const bool is_needed = finders != 0 && first + lane_id() < runs.volume;
-    const unsigned needed = lanes_where(is_needed);
-    if (is_needed) {
-      visits[count + __popc(needed & lanes_below())] = {
-          run, step, static_cast<unsigned>(runs.offset_of(place)), finders};
+    const int first_place = runs.first_place(run);
+    const int own = __popc(hits);
+    const int so_far = count + segmented_scan(own, 0);
+    for (Visit* next = visits + so_far - own; hits != 0; hits &= hits - 1) {
+      const int step = lowest_one(hits);
+      *next++ = {&map.links.at(run, 0), 1U << step, runs.offset_of(first_place + step)};
     }
-    count += __popc(needed);
+    count = from_lane(so_far, warp_lanes - 1);
   }
   return count;
 }
@@ -57,175 +51,207 @@ template <Arithmetic arithmetic, int width, int spans>
 class FusedBlock {
   using Scalar = ScalarFor<arithmetic>;
   static constexpr FusedShape shape = {arithmetic, width, spans, 0, 0};
-  static constexpr int weight_pieces = shape.step_weight_pieces();
+  static constexpr int weight_bytes = shape.step_weight_pieces() * piece_bytes;
+  static constexpr int span_bytes = span_pieces * piece_bytes;
+  static constexpr int slices = shape.step_pieces() / slice_pieces;
   static constexpr int channels = piece_channels<Scalar>;
   static constexpr int lane_rows = 2;
-  static constexpr int lane_pieces = lane_rows * spans;
   static constexpr int row_distance = 8;  // between a lane's rows
+  static constexpr int warp_rows = lane_rows * row_distance;
 
  public:
   __device__ __forceinline__ FusedBlock(const FusedJob<Scalar>& job, const FusedShape& layer,
                                         uint4* shared)
       : job_(job),
         layer_(layer),
-        stages_(shared),
-        stage_pieces_(weight_pieces + static_cast<int>(blockDim.x) * lane_pieces),
-        visits_(reinterpret_cast<Visit*>(shared + fused_stages * stage_pieces_) + 1),
+        stages_(shared_address(shared)),
+        stage_bytes_(stage_pieces() * piece_bytes),
+        weights_(stages_ + fused_stages * stage_bytes_),
+        visits_(reinterpret_cast<Visit*>(shared) + fused_stages * (stage_pieces() + 1) + 1),
         // The blocks of one set of rows run together, so that they find them in the cache.
         column_block_(static_cast<int>(blockIdx.x % layer.column_blocks)),
-        first_tile_(Index{blockIdx.x / layer.column_blocks} * (blockDim.x / tile_threads)),
-        position_(static_cast<int>(first_tile_ * tile_rows) +
-                  static_cast<int>(threadIdx.x / warp_lanes) * lane_rows * row_distance +
-                  lane_id() / span_pieces) {}
+        first_tile_(static_cast<int>(blockIdx.x / layer.column_blocks) * block_tiles()),
+        copied_(feature_place(lane_id() / span_pieces, lane_id() % span_pieces)),
+        read_(feature_place(lane_id() % warp_rows, lane_id() / warp_rows)) {
+#pragma unroll
+    for (int row = 0; row < lane_rows; ++row) {
+      // A row past the end repeats the last, and is not stored.
+      positions_[row] = smaller(position(row), static_cast<unsigned>(job.map.links.rows - 1));
+    }
+  }
 
   __device__ __forceinline__ void run() {
-    find_visits();
-    load_links();
-    for (int stage = 0; stage < fused_stages - 1; ++stage) fetch(stage);
+    const int steps = find_visits() * layer_.steps_per_place;
+    for (int stage = 0; stage < fused_stages - 1; ++stage) fetch(stage, stage < steps);
     float sums[width / 2] = {};
     int stage = 0;
     int spare = fused_stages - 1;
-    for (int visit = 0; visit < visit_count_; ++visit) {
-      const bool is_needed = concerns_tile(visits_[visit]);
-      for (int step = 0; step < layer_.steps_per_place; ++step) {
-        asm volatile("cp.async.wait_group %0;" ::"n"(fused_stages - 2) : "memory");
-        publish_weights();
-        __syncthreads();
-        if (is_needed) {
-          features_in(stage).template multiply<width>(sums, weights_in(stage),
-                                                      [&] { fetch(spare); });
-        } else {
-          fetch(spare);
-        }
-        spare = stage;
-        stage = stage + 1 == fused_stages ? 0 : stage + 1;
+    int lap = 0;
+#pragma unroll 1
+    for (int left = steps; left > 0; --left) {
+      wait_for_copy_groups<fused_stages - 2>();
+      __syncwarp();
+      const StepFeatures<arithmetic, slices> features = features_in(stage);
+      weights_.wait(stage, lap);
+      __syncthreads();
+      features.template multiply<width>(sums, start_of(stage),
+                                        [&] { fetch(spare, left >= fused_stages); });
+      spare = stage;
+      if (++stage == fused_stages) {
+        stage = 0;
+        ++lap;
       }
     }
     store(sums);
   }
 
  private:
-  __device__ __forceinline__ void find_visits() {
-    const Links& links = job_.map.links;
-    // Each link is needed only a step before its features, which is too late to go to memory.
-    if (lane_id() < links.runs.count() && position_ < links.rows) {
-      asm volatile("prefetch.global.L1 [%0];" ::"l"(&links.at(lane_id(), position_)));
+  static __device__ __forceinline__ int block_tiles() {
+    return static_cast<int>(blockDim.x / tile_threads);
+  }
+
+  static __device__ __forceinline__ int stage_pieces() {
+    return FusedShape{arithmetic, width, spans, 0, 0}.stage_pieces(block_tiles());
+  }
+
+  __device__ __forceinline__ unsigned position(int row) const {
+    return first_tile_ * tile_rows + threadIdx.x / warp_lanes * warp_rows + row * row_distance +
+           lane_id() / span_pieces;
+  }
+
+  /// In a stage, for a piece of the first span of one of the warp's rows. Pieces swap places, so
+  /// that those of 8 rows fall in different banks.
+  static __device__ __forceinline__ unsigned feature_place(int row, int piece) {
+    return weight_bytes + (threadIdx.x / warp_lanes * spans * warp_rows + row) * span_bytes +
+           (piece ^ row / 2 % span_pieces) * piece_bytes;
+  }
+
+  __device__ __forceinline__ unsigned start_of(int stage) const {
+    return stages_ + stage * stage_bytes_;
+  }
+
+  /// Returns their number.
+  __device__ __forceinline__ int find_visits() {
+    const TiledLinks& map = job_.map;
+    // Each link is asked for only a step before it is needed, which is too late to go to memory.
+    if (lane_id() < map.links.runs.count()) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(&map.links.at(lane_id(), positions_[0])));
     }
-    int* count = reinterpret_cast<int*>(visits_ - 1);
+    int& count = visits_[-1].offset;
     if (threadIdx.x < warp_lanes) {
-      const int found = list_visits(job_.map, first_tile_, blockDim.x / tile_threads, visits_);
-      if (threadIdx.x == 0) *count = found;
+      const auto end_tile =
+          static_cast<int>(smaller(Index{first_tile_} + block_tiles(), map.tiles()));
+      const int found = list_visits(map, first_tile_, end_tile, visits_);
+      if (threadIdx.x == 0) count = found;
     }
     __syncthreads();
-    visit_count_ = *count;
+    end_of_visits_ = visits_ + count;
+    look_ahead();
+    return count;
   }
 
-  __device__ __forceinline__ bool concerns_tile(Visit visit) const {
-    // Through a shuffle, from which the compiler learns that a warp's lanes agree.
-    return (visit.tiles >> from_lane(threadIdx.x / tile_threads, 0) & 1) != 0;
-  }
-
-  __device__ __forceinline__ uint4* weights_in(int stage) const {
-    return stages_ + stage * stage_pieces_;
-  }
-
-  /// A lane reads back just the features that it copied, so they need no barrier.
-  __device__ __forceinline__ uint4* own_piece(int stage, int span, int row) const {
-    return weights_in(stage) + weight_pieces + threadIdx.x / warp_lanes * warp_lanes * lane_pieces +
-           (span * lane_rows + row) * warp_lanes + lane_id();
-  }
-
-  __device__ __forceinline__ auto features_in(int stage) const {
-    StepFeatures<arithmetic, spans> features;
+  __device__ __forceinline__ void look_ahead() {
+    if (visits_ == end_of_visits_) return;
+    const Visit visit = *visits_++;
+    next_hit_ = visit.hit;
+    next_offset_ = visit.offset;
 #pragma unroll
-    for (int i = 0; i < lane_pieces; ++i) {
-      features.set(i / lane_rows, i % lane_rows, *own_piece(stage, i / lane_rows, i % lane_rows));
+    for (int row = 0; row < lane_rows; ++row)
+      next_links_[row] = __ldg(visit.links + positions_[row]);
+  }
+
+  __device__ __forceinline__ void begin_visit() {
+    const int piece = lane_id() % span_pieces;
+#pragma unroll
+    for (int row = 0; row < lane_rows; ++row) {
+      const Link link = next_links_[row];
+      const unsigned input = (link >> longest_run) + __popc(link & (next_hit_ - 1));
+      features_from_[row] = reinterpret_cast<const char*>(job_.input.row(input) + piece * channels);
+      pieces_left_[row] = (link & next_hit_) != 0 ? job_.input.pieces - piece : 0;
+    }
+    steps_left_ = layer_.steps_per_place;
+    const int first_step = (next_offset_ * layer_.column_blocks + column_block_) * steps_left_;
+    weights_from_ = static_cast<const char*>(job_.weights) + Index{first_step} * weight_bytes;
+    look_ahead();
+  }
+
+  /// Starts the copies of the first step that has none yet, if there is one.
+  __device__ __forceinline__ void fetch(int stage, bool has_step) {
+    if (has_step) {
+      if (steps_left_ == 0) begin_visit();
+      --steps_left_;
+      weights_.start(stage, start_of(stage), weights_from_);
+      weights_from_ += weight_bytes;
+      const unsigned to = start_of(stage) + copied_;
+#pragma unroll
+      for (int row = 0; row < lane_rows; ++row) {
+#pragma unroll
+        for (int span = 0; span < spans; ++span) {
+          copy_piece(to + (span * warp_rows + row * row_distance) * span_bytes,
+                     features_from_[row] + span * span_bytes,
+                     pieces_left_[row] > span * span_pieces);
+        }
+        features_from_[row] += spans * span_bytes;
+        pieces_left_[row] -= spans * span_pieces;
+      }
+    }
+    end_copy_group();
+  }
+
+  /// A warp reads back just the features that it copied.
+  __device__ __forceinline__ auto features_in(int stage) const {
+    constexpr int span_slices = span_pieces / slice_pieces;
+    StepFeatures<arithmetic, slices> features;
+#pragma unroll
+    for (int slice = 0; slice < slices; ++slice) {
+      const unsigned place = read_ ^ slice % span_slices * slice_pieces * piece_bytes;
+      features.set(slice, load_matrices(start_of(stage) + place +
+                                        slice / span_slices * warp_rows * span_bytes));
     }
     return features;
   }
 
-  __device__ __forceinline__ void load_links() {
-    if (next_visit_ >= visit_count_) return;
-    next_ = visits_[next_visit_];
-#pragma unroll
-    for (int row = 0; row < lane_rows; ++row) {
-      const int position = position_ + row * row_distance;
-      links_[row] =
-          position < job_.map.links.rows ? __ldg(&job_.map.links.at(next_.run, position)) : 0;
-    }
-  }
-
-  /// Starts the copies of the next step that has none yet.
-  __device__ __forceinline__ void fetch(int stage) {
-    if (next_visit_ < visit_count_) {
-      if (concerns_tile(next_)) fetch_features(stage);
-      fetch_weights(stage);
-      if (++next_step_ == layer_.steps_per_place) {
-        next_step_ = 0;
-        ++next_visit_;
-        load_links();
-      }
-    }
-    asm volatile("cp.async.commit_group;" ::: "memory");
-  }
-
-  __device__ __forceinline__ void fetch_features(int stage) const {
-    const int first = next_step_ * spans * span_pieces + lane_id() % span_pieces;
-#pragma unroll
-    for (int row = 0; row < lane_rows; ++row) {
-      const int input = linked_row(links_[row], next_.step);
-      const Scalar* from = job_.input.row(larger(input, 0));
-#pragma unroll
-      for (int span = 0; span < spans; ++span) {
-        const int piece = first + span * span_pieces;
-        const bool exists = input != absent && piece < job_.input.pieces;
-        copy_piece(own_piece(stage, span, row), from + (exists ? piece * channels : 0), exists);
-      }
-    }
-  }
-
-  __device__ __forceinline__ void fetch_weights(int stage) const {
-    const int step =
-        (next_.offset * layer_.column_blocks + column_block_) * layer_.steps_per_place + next_step_;
-    const uint4* from = static_cast<const uint4*>(job_.weights) + Index{step} * weight_pieces;
-#pragma unroll 1
-    for (unsigned i = threadIdx.x; i < weight_pieces; i += blockDim.x) {
-      copy_piece(weights_in(stage) + i, from + i);
-    }
-  }
-
   __device__ __forceinline__ void store(const float (&sums)[width / 2]) const {
-    constexpr int group = span_pieces * channels;
+    const int first_channel = column_block_ * width + lane_id() % span_pieces * channels;
+    int outputs[lane_rows];
+#pragma unroll
+    for (int row = 0; row < lane_rows; ++row) outputs[row] = job_.map.order[positions_[row]];
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) {
-      const int position = position_ + row * row_distance;
-      if (position >= job_.map.links.rows) continue;
-      const Index output = job_.map.row_at(position);
+      if (position(row) != positions_[row]) continue;
 #pragma unroll
-      for (int first = 0; first < width; first += group) {
+      for (int first = 0; first < width; first += span_pieces * channels) {
         float piece[channels];
 #pragma unroll
         for (int c = 0; c < channels; ++c) piece[c] = sums[first / 2 + c / 2 * 4 + 2 * row + c % 2];
-        job_.results.template store<channels>(
-            output, column_block_ * width + first + lane_id() % span_pieces * channels, piece);
+        job_.results.template store<channels>(outputs[row], first_channel + first, piece);
       }
     }
   }
 
   const FusedJob<Scalar>& job_;
   const FusedShape& layer_;
-  uint4* stages_;
-  int stage_pieces_;
-  Visit* visits_;  // after their number
+  unsigned stages_;
+  unsigned stage_bytes_;
+  WeightCopies<weight_bytes> weights_;
+  Visit* visits_;  // that have not been looked at. Their number stands before the first.
+  Visit* end_of_visits_ = nullptr;
   int column_block_;
-  Index first_tile_;
-  int position_;  // of the lane's first row
-  int visit_count_ = 0;
-  // The step whose copies start next.
-  int next_visit_ = 0;
-  int next_step_ = 0;
-  Visit next_ = {};
-  Link links_[lane_rows] = {};
+  int first_tile_;
+  unsigned copied_;  // the place in a stage of the first piece that the lane copies
+  unsigned read_;    // and of the first that it names to ldmatrix
+  unsigned positions_[lane_rows];
+
+  // The visit whose copies are being started.
+  int steps_left_ = 0;
+  const char* weights_from_ = nullptr;
+  const char* features_from_[lane_rows] = {};
+  int pieces_left_[lane_rows] = {};
+
+  // The one after it.
+  Link next_hit_ = 0;
+  int next_offset_ = 0;
+  Link next_links_[lane_rows] = {};
 };
 
 template <Arithmetic arithmetic, int width, int spans>
@@ -233,7 +259,7 @@ __global__ void __launch_bounds__(most_block_tiles* tile_threads)
     fused_kernel([[maybe_unused]] const __grid_constant__ FusedJob<ScalarFor<arithmetic>> job,
                  [[maybe_unused]] const __grid_constant__ FusedShape shape) {
 #if __CUDA_ARCH__ >= 800
-  extern __shared__ uint4 shared[];
+  extern __shared__ __align__(128) uint4 shared[];
   FusedBlock<arithmetic, width, spans>(job, shape, shared).run();
 #endif
 }

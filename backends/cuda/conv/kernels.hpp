@@ -5,6 +5,7 @@
 
 #include "backends/common/conv/fused_shape.hpp"
 #include "backends/common/conv/search.hpp"
+#include "backends/common/conv/sorted.hpp"
 
 namespace quintet::detail::cuda_backend {
 
@@ -12,11 +13,16 @@ namespace quintet::detail::cuda_backend {
 cudaError_t quantise(cudaStream_t stream, const conv::Quantiser& quantiser, conv::Bounds* bounds,
                      Index parts);
 
+/// Writes the number of voxels in each of `parts` shares of the sorted points.
+cudaError_t number_voxels(cudaStream_t stream, const conv::Numbering& numbering, int* counts,
+                          Index parts);
+
 cudaError_t search_forward(cudaStream_t stream, const conv::Search& search);
 
-/// Fills `tiled` from its order. Adds the pairs at each place to `counts`, and after those the
-/// places that tiles have to visit.
-cudaError_t tile_links(cudaStream_t stream, const conv::Links& links, const conv::TiledLinks& tiled,
+/// Fills `tiled` in the order of `sorted`. Adds the pairs at each place to `counts`, and after
+/// those the places that tiles have to visit.
+cudaError_t tile_links(cudaStream_t stream, const conv::Links& links,
+                       const conv::SortedIndices& sorted, const conv::TiledLinks& tiled,
                        Index* counts);
 
 /// The most tiles that a block of the fused kernel can hold on this device. It is 0 before Ampere.

@@ -1,6 +1,4 @@
 // The steps of a kernel map that warps do better than portable code.
-#include <cub/block/block_reduce.cuh>
-
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/conv/kernels.hpp"
@@ -10,26 +8,10 @@ namespace {
 
 using namespace conv;
 
-constexpr int quantise_threads = 512;
 constexpr int search_threads = 128;
-constexpr int tiling_threads = 256;
+constexpr int tiling_threads = 512;
 constexpr int tiling_warps = tiling_threads / warp_lanes;
-/// Each block ends by adding to the same few counters, so there should not be many more than run
-/// at once.
-constexpr Index most_tiling_blocks = 2048;
-
-__global__ void __launch_bounds__(quantise_threads)
-    quantise_kernel(Quantiser quantiser, Bounds* bounds) {
-  using Reduce = cub::BlockReduce<Bounds, quantise_threads>;
-  __shared__ Reduce::TempStorage scratch;
-  const Bounds own =
-      quantiser.place(global_thread(), quantiser.points.rows, Index{gridDim.x} * blockDim.x);
-  const Bounds all = Reduce(scratch).Reduce(own, [](Bounds a, const Bounds& b) {
-    a.add(b);
-    return a;
-  });
-  if (threadIdx.x == 0) bounds[blockIdx.x] = all;
-}
+constexpr int warp_tiles = 2;
 
 __global__ void __launch_bounds__(search_threads) search_kernel(Search search) {
   __shared__ Key staged[staged_keys];
@@ -50,55 +32,60 @@ __global__ void __launch_bounds__(search_threads) search_kernel(Search search) {
     const int i = round * search_threads + static_cast<int>(threadIdx.x);
     if (i < staged_keys) staged[i] = search.key_to_stage(piece, i);
   }
-  const Key shift = search.shift_of(piece.run);
-  const int places = search.links.runs.size(piece.run);
   __syncthreads();
 #pragma unroll
   for (int i = 0; i < each; ++i) {
     const int query = first + i * search_threads;
     if (query >= piece.end_query) break;
-    search.links.at(piece.run, query) = search.find(piece, staged, queries[i] + shift, places);
+    search.links.at(piece.run, query) = search.find(piece, staged, queries[i]);
   }
 }
 
-/// A block serves one run, and each of its warps a tile at a time.
+/// A block serves a few tiles of one run. The runs come one after another, so that the words which
+/// are read out of order stay in the cache.
 __global__ void __launch_bounds__(tiling_threads)
-    tiling_kernel(Links links, TiledLinks tiled, Index* counts) {
-  constexpr int each = tile_rows / warp_lanes;
+    tiling_kernel(Links links, SortedIndices sorted, TiledLinks tiled, unsigned blocks_a_run,
+                  Index* counts) {
+  constexpr int tile_rounds = tile_rows / warp_lanes;
+  constexpr int rounds = warp_tiles * tile_rounds;
   constexpr int visits = longest_run;  // its place in `totals`
   __shared__ unsigned totals[longest_run + 1];
   if (threadIdx.x <= visits) totals[threadIdx.x] = 0;
-  __syncthreads();
 
-  const int runs = links.runs.count();
-  const int run = static_cast<int>(blockIdx.x) % runs;
-  const Index warps = Index{gridDim.x} / runs * tiling_warps;
+  const auto run = static_cast<int>(blockIdx.x / blocks_a_run);
+  const Index first_tile = global_thread(blockIdx.x % blocks_a_run) / warp_lanes * warp_tiles;
+  const auto position = [&](int round) {
+    return first_tile * tile_rows + round * warp_lanes + lane_id();
+  };
+  int rows[rounds];
+  Link words[rounds];
+#pragma unroll
+  for (int i = 0; i < rounds; ++i)
+    rows[i] = position(i) < links.rows ? sorted.at(position(i)) : absent;
+#pragma unroll
+  for (int i = 0; i < rounds; ++i) words[i] = rows[i] == absent ? 0 : links.at(run, rows[i]);
+
   unsigned own[longest_run + 1] = {};
-  for (Index tile = global_thread(blockIdx.x / runs) / warp_lanes; tile < tiled.tiles();
-       tile += warps) {
-    const Index first = tile * tile_rows + lane_id();
-    Link words[each];
+  unsigned hits = 0;
 #pragma unroll
-    for (int i = 0; i < each; ++i) {
-      const Index position = first + i * warp_lanes;
-      words[i] = position < links.rows ? links.at(run, tiled.order[position]) : 0;
+  for (int i = 0; i < rounds; ++i) {
+    if (rows[i] != absent) tiled.links.at(run, position(i)) = words[i];
+    if (rows[i] != absent && run == 0) tiled.order[position(i)] = rows[i];
+#pragma unroll
+    for (int step = 0; step < longest_run; ++step) {
+      const unsigned finders = lanes_where((words[i] >> step & 1) != 0);
+      own[step] += __popc(finders);
+      hits |= finders == 0 ? 0 : 1U << step;
     }
-    unsigned hits = 0;
-#pragma unroll
-    for (int i = 0; i < each; ++i) {
-      const Index position = first + i * warp_lanes;
-      if (position < links.rows) tiled.links.at(run, position) = words[i];
-#pragma unroll
-      for (int step = 0; step < longest_run; ++step) {
-        const unsigned finders = lanes_where((words[i] >> step & 1) != 0);
-        own[step] += __popc(finders);
-        hits |= finders == 0 ? 0 : 1U << step;
-      }
-    }
+    if ((i + 1) % tile_rounds != 0) continue;
+    const Index tile = first_tile + i / tile_rounds;
+    if (lane_id() == 0 && tile < tiled.tiles())
+      tiled.hits_of(run, tile) = static_cast<std::uint8_t>(hits);
     own[visits] += __popc(hits);
-    if (lane_id() == 0) tiled.hits[tile * runs + run] = static_cast<std::uint8_t>(hits);
+    hits = 0;
   }
 
+  __syncthreads();
 #pragma unroll
   for (int i = 0; i <= visits; ++i) {
     if (lane_id() == 0) atomicAdd(&totals[i], own[i]);
@@ -113,23 +100,16 @@ __global__ void __launch_bounds__(tiling_threads)
 
 }  // namespace
 
-cudaError_t quantise(cudaStream_t stream, const Quantiser& quantiser, Bounds* bounds, Index parts) {
-  return launch(quantise_kernel, {parts * quantise_threads, quantise_threads}, stream, quantiser,
-                bounds);
-}
-
 cudaError_t search_forward(cudaStream_t stream, const Search& search) {
   return launch(search_kernel, {search.most_pieces() * search_threads, search_threads}, stream,
                 search);
 }
 
-cudaError_t tile_links(cudaStream_t stream, const Links& links, const TiledLinks& tiled,
-                       Index* counts) {
-  const int runs = links.runs.count();
-  const Index blocks_a_run =
-      smaller(ceil_div(tiled.tiles(), tiling_warps), ceil_div(most_tiling_blocks, runs));
-  return launch(tiling_kernel, {blocks_a_run * runs * tiling_threads, tiling_threads}, stream,
-                links, tiled, counts);
+cudaError_t tile_links(cudaStream_t stream, const Links& links, const SortedIndices& sorted,
+                       const TiledLinks& tiled, Index* counts) {
+  const Index blocks_a_run = ceil_div(tiled.tiles(), tiling_warps * warp_tiles);
+  return launch(tiling_kernel, {blocks_a_run * links.runs.count() * tiling_threads, tiling_threads},
+                stream, links, sorted, tiled, static_cast<unsigned>(blocks_a_run), counts);
 }
 
 }  // namespace quintet::detail::cuda_backend

@@ -1,8 +1,8 @@
 // sums += features * weights on tensor cores, for a tile of 64 rows and four warps.
 //
-// Lane 4 * g + t of a warp serves rows g and g + 8 of the warp's 16. It holds piece t of each span
-// of those rows, and sums[4 * j + 2 * h + e] for row g + 8 * h and column 8 * j + 2 * t + e. The
-// weights lie in shared memory as `width` pieces, one to a column, for each word of a piece.
+// Lane 4 * g + t of a warp holds sums[4 * j + 2 * h + e] for row g + 8 * h of the warp's 16, and
+// column 8 * j + 2 * t + e. The weights lie in shared memory as `width` pieces, one to a column,
+// for each piece of a row of features.
 //
 // A build for sm_90a multiplies with the asynchronous wgmma, and any other with mma.
 #pragma once
@@ -24,14 +24,25 @@ using ScalarFor = std::conditional_t<
     arithmetic == Arithmetic::float16, __half,
     std::conditional_t<arithmetic == Arithmetic::bfloat16, __nv_bfloat16, float>>;
 
-/// A piece of each of a lane's two rows.
-struct RowPieces {
-  unsigned words[2][4];
+/// A lane's words of four matrices of 8 rows and one piece.
+struct Matrices {
+  unsigned words[4];
 };
 
-__device__ __forceinline__ unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+/// Lanes 8 * i to 8 * i + 7 name the rows of matrix i.
+__device__ __forceinline__ Matrices load_matrices(unsigned row_address) {
+  Matrices loaded;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+               : "=r"(loaded.words[0]), "=r"(loaded.words[1]), "=r"(loaded.words[2]),
+                 "=r"(loaded.words[3])
+               : "r"(row_address)
+               : "memory");
+  return loaded;
 }
+
+/// One instruction multiplies two pieces of 16 rows: the first piece of each 8, and then the
+/// second.
+inline constexpr int slice_pieces = 2;
 
 /// The nearest TF32 number.
 __device__ __forceinline__ float leading_part(float x) {
@@ -41,8 +52,7 @@ __device__ __forceinline__ float leading_part(float x) {
 #elif __CUDA_ARCH__ >= 800
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
 #endif
-  constexpr unsigned kept = 0xffffe000U;
-  return __uint_as_float(bits & kept);
+  return __uint_as_float(bits);
 }
 
 __device__ __forceinline__ unsigned bfloat_pair(float first, float second) {
@@ -55,7 +65,8 @@ __device__ __forceinline__ unsigned bfloat_pair(float first, float second) {
 #define QUINTET_SUMS_8(i)                                                                    \
   "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3]), "+f"(sums[i + 4]), \
       "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
-#define QUINTET_FACTORS "r"(a0), "r"(a1), "r"(a2), "r"(a3), "l"(descriptor)
+#define QUINTET_FACTORS \
+  "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "l"(descriptor)
 #define QUINTET_FIRST_16 "{%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
 #define QUINTET_WGMMA(types, modifiers)                                                         \
   if constexpr (columns == 32) {                                                                \
@@ -72,8 +83,8 @@ __device__ __forceinline__ unsigned bfloat_pair(float first, float second) {
   }
 
 template <Arithmetic type, int columns>
-__device__ __forceinline__ void warpgroup_mma(float* sums, unsigned a0, unsigned a1, unsigned a2,
-                                              unsigned a3, unsigned long long descriptor) {
+__device__ __forceinline__ void warpgroup_mma(float* sums, const Matrices& a,
+                                              unsigned long long descriptor) {
   if constexpr (type == Arithmetic::tf32) {
     QUINTET_WGMMA("k8.f32.tf32.tf32", "1, 1, 1")
   } else if constexpr (type == Arithmetic::float16) {
@@ -87,21 +98,19 @@ __device__ __forceinline__ void warpgroup_mma(float* sums, unsigned a0, unsigned
 #undef QUINTET_FACTORS
 #undef QUINTET_SUMS_8
 
-/// Starts the product of one span. Neither `sums` nor `a` may be touched until end_products.
-template <Arithmetic type, int width>
-__device__ __forceinline__ void multiply_span(float (&sums)[width / 2], const RowPieces& a,
-                                              const uint4* weights) {
+/// Starts the products. Neither `sums` nor `a` may be touched until end_products.
+template <Arithmetic type, int width, int slices>
+__device__ __forceinline__ void start_products(float (&sums)[width / 2],
+                                               const Matrices (&a)[slices], unsigned weights) {
   constexpr int columns = width < 64 ? width : 64;
-  // In pieces: the start, the distance to the next word's weights, and to the next 8 columns'.
-  const unsigned long long span = shared_address(weights) / conv::piece_bytes % (1U << 14) |
-                                  static_cast<unsigned long long>(width) << 16 | 8ULL << 32;
+  // In pieces: the start, the distance to the next piece's weights, and to the next 8 columns'.
+  const unsigned start = weights / conv::piece_bytes % (1U << 14) | width << 16;
 #pragma unroll
-  for (int word = 0; word < 4; word += 2) {
+  for (int slice = 0; slice < slices; ++slice) {
 #pragma unroll
     for (int column = 0; column < width; column += columns) {
-      warpgroup_mma<type, columns>(sums + column / 2, a.words[0][word], a.words[1][word],
-                                   a.words[0][word + 1], a.words[1][word + 1],
-                                   span + word * width + column);
+      warpgroup_mma<type, columns>(sums + column / 2, a[slice],
+                                   8ULL << 32 | (start + slice * slice_pieces * width + column));
     }
   }
 }
@@ -111,11 +120,6 @@ template <int count>
 __device__ __forceinline__ void pin(float (&sums)[count]) {
 #pragma unroll
   for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
-}
-
-/// For each thread that has written weights, before the barrier.
-__device__ __forceinline__ void publish_weights() {
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
 template <int count>
@@ -136,17 +140,15 @@ __device__ __forceinline__ void end_products(float (&sums)[count]) {
 
 #else
 
-#define QUINTET_MMA(types)                                                       \
-  asm("mma.sync.aligned.m16n8" types                                             \
-      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "                          \
-      "{%0, %1, %2, %3};"                                                        \
-      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])               \
-      : "r"(a.words[0][word]), "r"(a.words[1][word]), "r"(a.words[0][word + 1]), \
-        "r"(a.words[1][word + 1]), "r"(b[word]), "r"(b[word + 1]))
+#define QUINTET_MMA(types)                                         \
+  asm("mma.sync.aligned.m16n8" types                               \
+      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "            \
+      "{%0, %1, %2, %3};"                                          \
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3]) \
+      : "r"(a.words[0]), "r"(a.words[1]), "r"(a.words[2]), "r"(a.words[3]), "r"(b0), "r"(b1))
 
 template <Arithmetic type>
-__device__ __forceinline__ void warp_mma(float* sums, const RowPieces& a, const unsigned (&b)[4],
-                                         int word) {
+__device__ __forceinline__ void warp_mma(float* sums, const Matrices& a, unsigned b0, unsigned b1) {
   if constexpr (type == Arithmetic::tf32) {
     QUINTET_MMA("k8.row.col.f32.tf32.tf32.f32");
   } else if constexpr (type == Arithmetic::float16) {
@@ -157,24 +159,23 @@ __device__ __forceinline__ void warp_mma(float* sums, const RowPieces& a, const 
 }
 #undef QUINTET_MMA
 
-template <Arithmetic type, int width>
-__device__ __forceinline__ void multiply_span(float (&sums)[width / 2], const RowPieces& a,
-                                              const uint4* weights) {
-  const uint4* own = weights + lane_id() / 8 * width + lane_id() % 8;
+template <Arithmetic type, int width, int slices>
+__device__ __forceinline__ void start_products(float (&sums)[width / 2],
+                                               const Matrices (&a)[slices], unsigned weights) {
+  const int own = lane_id() / 8 * width + lane_id() % 8;
 #pragma unroll
-  for (int column = 0; column < width; column += 8) {
-    unsigned b[4];
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(b[0]), "=r"(b[1]), "=r"(b[2]), "=r"(b[3])
-                 : "r"(shared_address(own + column))
-                 : "memory");
-    warp_mma<type>(sums + column / 2, a, b, 0);
-    warp_mma<type>(sums + column / 2, a, b, 2);
+  for (int slice = 0; slice < slices; slice += 2) {
+#pragma unroll
+    for (int column = 0; column < width; column += 8) {
+      const Matrices b = load_matrices(weights + (own + slice * slice_pieces * width + column) *
+                                                     conv::piece_bytes);
+      warp_mma<type>(sums + column / 2, a[slice], b.words[0], b.words[1]);
+      warp_mma<type>(sums + column / 2, a[slice + 1], b.words[2], b.words[3]);
+    }
   }
 }
 
 // These products are done when they return.
-__device__ __forceinline__ void publish_weights() {}
 __device__ __forceinline__ void begin_products(float* /*sums*/) {}
 __device__ __forceinline__ void commit_products() {}
 __device__ __forceinline__ void end_products(float* /*sums*/) {}
@@ -185,37 +186,36 @@ __device__ __forceinline__ void end_products(float* /*sums*/) {}
 ///
 /// A float x is its leading part x' plus a rest x". Of x * w, TF32 gives x' * w' exactly, and one
 /// product of bfloat pairs gives x" * w' + x' * w", which is small enough for their 8 bits.
-template <Arithmetic arithmetic, int spans>
+template <Arithmetic arithmetic, int slices>
 class StepFeatures {
   static constexpr bool is_split = arithmetic == Arithmetic::float32;
 
  public:
-  __device__ __forceinline__ void set(int span, int row, uint4 piece) {
-    const unsigned words[] = {piece.x, piece.y, piece.z, piece.w};
+  __device__ __forceinline__ void set(int slice, const Matrices& features) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
-      const float x = __uint_as_float(words[i]);
+      const float x = __uint_as_float(features.words[i]);
       const float leading = conv::scalar_bytes(arithmetic) == 4 ? leading_part(x) : x;
-      main_[span].words[row][i] = __float_as_uint(leading);
+      main_[slice].words[i] = __float_as_uint(leading);
       if constexpr (is_split) {
         // An infinity needs no correction, and its rest would turn it into NaN.
         const float rest = x - leading;
-        rests_[span].words[row][i] = isnan(rest) ? 0 : bfloat_pair(rest, leading);
+        rests_[slice].words[i] = isnan(rest) ? 0 : bfloat_pair(rest, leading);
       }
     }
   }
 
   /// Calls meanwhile() while the tensor cores work.
   template <int width, class Meanwhile>
-  __device__ __forceinline__ void multiply(float (&sums)[width / 2], const uint4* weights,
+  __device__ __forceinline__ void multiply(float (&sums)[width / 2], unsigned weights,
                                            const Meanwhile& meanwhile) const {
     if constexpr (is_split) {
+      constexpr int plane_bytes = slices * slice_pieces * width * conv::piece_bytes;
       // Tensor cores round their sums towards zero, which would build up over many steps.
       float fresh[width / 2] = {};
       begin_products(fresh);
-      start<Arithmetic::bfloat16, width>(fresh, rests_,
-                                         weights + spans * conv::span_pieces * width);
-      start<Arithmetic::tf32, width>(fresh, main_, weights);
+      start_products<Arithmetic::bfloat16, width>(fresh, rests_, weights + plane_bytes);
+      start_products<Arithmetic::tf32, width>(fresh, main_, weights);
       commit_products();
       meanwhile();
       end_products(fresh);
@@ -223,7 +223,7 @@ class StepFeatures {
       for (int i = 0; i < width / 2; ++i) sums[i] += fresh[i];
     } else {
       begin_products(sums);
-      start<arithmetic, width>(sums, main_, weights);
+      start_products<arithmetic, width>(sums, main_, weights);
       commit_products();
       meanwhile();
       end_products(sums);
@@ -231,17 +231,8 @@ class StepFeatures {
   }
 
  private:
-  template <Arithmetic type, int width>
-  static __device__ __forceinline__ void start(float (&sums)[width / 2], const RowPieces* a,
-                                               const uint4* weights) {
-#pragma unroll
-    for (int span = 0; span < spans; ++span) {
-      multiply_span<type, width>(sums, a[span], weights + span * conv::span_pieces * width);
-    }
-  }
-
-  RowPieces main_[spans];
-  RowPieces rests_[is_split ? spans : 1];
+  Matrices main_[slices];
+  Matrices rests_[is_split ? slices : 1];
 };
 
 }  // namespace quintet::detail::cuda_backend

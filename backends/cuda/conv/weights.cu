@@ -1,6 +1,5 @@
-// Arranges weights so that the fused kernel can copy features and results in whole pieces, with no
-// exchange between lanes. A product does not mind in which order channels come, if both sides
-// agree.
+// Arranges weights so that each step of the fused kernel copies one stretch of memory, and each
+// lane ends up with whole pieces of results.
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/conv/kernels.hpp"
 #include "backends/cuda/conv/tensor_cores.cuh"
@@ -20,8 +19,8 @@ __device__ int channel_at(int column, int channels_a_piece) {
   return column - within + within % 8 / 2 * channels_a_piece + within / 8 * 2 + within % 2;
 }
 
-/// A thread for each word: by offset, column block, step, plane, span, word of a feature's piece,
-/// column, and the lane that holds that piece.
+/// A thread for each word: by offset, column block, step, plane, piece of features, column and
+/// word.
 __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, Index words,
                                unsigned* arranged) {
   Index rest = global_thread();
@@ -31,17 +30,16 @@ __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, In
     rest /= count;
     return digit;
   };
-  const int lane = take(span_pieces);
-  const int column = take(shape.width);
   const int word = take(piece_words);
-  const int span = take(shape.spans);
+  const int column = take(shape.width);
+  const int piece = take(shape.step_pieces());
   const int plane = take(shape.planes());
   const int step = take(shape.steps_per_place);
   const int column_block = take(shape.column_blocks);
 
   const int channels_a_word = 4 / scalar_bytes(shape.arithmetic);
-  const Index piece = Index{step} * shape.step_pieces() + span * span_pieces + lane;
-  const Index input = (piece * piece_words + word) * channels_a_word;
+  const Index input =
+      ((Index{step} * shape.step_pieces() + piece) * piece_words + word) * channels_a_word;
   const Index output =
       Index{column_block} * shape.width + channel_at(column, piece_words * channels_a_word);
   const Index at = (rest * weights.inputs + input) * weights.outputs + output;

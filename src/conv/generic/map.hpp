@@ -1,11 +1,14 @@
-// The portable kernels of a kernel map.
+// The portable kernels of voxel sets and maps. Only one source file instantiates each.
 #pragma once
 
 #include "backends/common/conv/search.hpp"
-#include "core/parallel.hpp"
+#include "backends/common/conv/sorted.hpp"
+#include "core/context.hpp"
 
 namespace quintet::detail::conv::generic {
 
+inline constexpr const char* quantise_label = "quintet::conv::quantise";
+inline constexpr const char* numbering_label = "quintet::conv::number_voxels";
 inline constexpr const char* forward_label = "quintet::conv::search_forward";
 inline constexpr const char* tiling_label = "quintet::conv::tile_links";
 
@@ -13,25 +16,71 @@ inline constexpr const char* tiling_label = "quintet::conv::tile_links";
 template <class Exec>
 void search_backward(const Exec& exec, const Search& search) {
   for_each(
-      exec, "quintet::conv::search_backward", search.ranges(), KOKKOS_LAMBDA(Index range) {
-        const auto block = static_cast<int>(range / search.links.runs.count());
-        const auto run = static_cast<int>(range % search.links.runs.count());
-        const Key shift = search.shift_of(run);
-        int first = search.border(block, shift);
-        const int end = search.border(block + 1, shift);
-        search.pieces[range] = {block, run, first, smaller(first + piece_queries, end)};
-        const int later = (end - first - 1) / piece_queries;
-        if (later <= 0) return;
-        SearchPiece* next =
-            search.pieces + search.ranges() + Kokkos::atomic_fetch_add(search.later_pieces, later);
-        for (first += piece_queries; first < end; first += piece_queries) {
-          *next++ = {block, run, first, smaller(first + piece_queries, end)};
+      exec, "quintet::conv::search_backward", search.range_count, KOKKOS_LAMBDA(Index range) {
+        const int runs = search.links.runs.count();
+        SearchPiece piece =
+            search.range_of(static_cast<int>(range / runs), static_cast<int>(range % runs));
+        const int end = piece.end_query;
+        piece.end_query = smaller(piece.first_query + piece_queries, end);
+        search.pieces[range] = piece;
+        if (piece.end_query == end) return;
+        const auto later = static_cast<int>(ceil_div(end - piece.end_query, piece_queries));
+        SearchPiece* next = search.pieces + search.range_count +
+                            Kokkos::atomic_fetch_add(search.later_pieces, later);
+        while (piece.end_query < end) {
+          piece.first_query = piece.end_query;
+          piece.end_query = smaller(piece.first_query + piece_queries, end);
+          *next++ = piece;
         }
       });
 }
 
 template <class Exec>
-void search_forward(const Exec& exec, const Search& search) {
+struct MapKernels {
+  explicit MapKernels(Context<Exec>& given) : context(given) {}
+
+  /// Returns the bounds of a few parts of the points. Waits for the instance.
+  std::vector<Bounds> quantise(const Quantiser& quantiser) const;
+  /// Returns their number. Waits for the instance.
+  Index number_voxels(const Numbering& numbering) const;
+  void search_forward(const Search& search) const;
+  /// Fills `tiled`, in the order of `sorted` if it has one. Adds the pairs at each place to
+  /// `counts`, and after those the places that tiles have to visit.
+  void tile_links(const Links& links, const SortedIndices& sorted, const TiledLinks& tiled,
+                  Index* counts) const;
+
+  Context<Exec>& context;
+};
+
+template <class Exec>
+std::vector<Bounds> MapKernels<Exec>::quantise(const Quantiser& quantiser) const {
+  constexpr Index most_parts = 8192;
+  const Index count = quantiser.points.rows;
+  const Index parts = std::min({count, Index{context.exec.concurrency()}, most_parts});
+  auto* bounds = context.template temporary<Bounds>(parts);
+  for_each(
+      context.exec, quantise_label, parts, KOKKOS_LAMBDA(Index part) {
+        bounds[part] = is_host<Exec>
+                           ? quantiser.place(part * count / parts, (part + 1) * count / parts, 1)
+                           : quantiser.place(part, count, parts);
+      });
+  return fetch(context.exec, bounds, parts);
+}
+
+template <class Exec>
+Index MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
+  const SortedPoints sorted = numbering.sorted;
+  return scan(
+      context.exec, numbering_label, sorted.count,
+      KOKKOS_LAMBDA(Index i) { return sorted.starts_voxel(i) ? 1 : 0; },
+      KOKKOS_LAMBDA(Index i, Index earlier) {
+        if (i < sorted.count) numbering.take(i, static_cast<int>(earlier), sorted.starts_voxel(i));
+      });
+}
+
+template <class Exec>
+void MapKernels<Exec>::search_forward(const Search& search) const {
+  const Exec& exec = context.exec;
   constexpr std::size_t bytes = staged_keys * sizeof(Key);
   constexpr int team_size = is_host<Exec> ? 1 : 128;
   Kokkos::parallel_for(
@@ -46,26 +95,24 @@ void search_forward(const Exec& exec, const Search& search) {
           staged[i] = search.key_to_stage(piece, i);
         }
         team.team_barrier();
-        const Key shift = search.shift_of(piece.run);
-        const int places = search.links.runs.size(piece.run);
         for (int query = piece.first_query + team.team_rank(); query < piece.end_query;
              query += team_size) {
-          search.links.at(piece.run, query) =
-              search.find(piece, staged, search.outputs[query] + shift, places);
+          search.links.at(piece.run, query) = search.find(piece, staged, search.outputs[query]);
         }
       });
 }
 
-/// Fills `tiled` from its order. Adds the pairs at each place to `counts`, and after those the
-/// places that tiles have to visit.
 template <class Exec>
-void tile_links(const Exec& exec, const Links& links, const TiledLinks& tiled, Index* counts) {
+void MapKernels<Exec>::tile_links(const Links& links, const SortedIndices& sorted,
+                                  const TiledLinks& tiled, Index* counts) const {
+  const Exec& exec = context.exec;
   const int runs = links.runs.count();
   if (tiled.order != nullptr) {
     for_each(
         exec, tiling_label, runs * links.rows, KOKKOS_LAMBDA(Index i) {
-          tiled.links.words[i] =
-              links.at(static_cast<int>(i / links.rows), tiled.order[i % links.rows]);
+          const int row = sorted.at(i % links.rows);
+          if (i < links.rows) tiled.order[i] = row;
+          tiled.links.words[i] = links.at(static_cast<int>(i / links.rows), row);
         });
   }
   constexpr Index tiles_each = is_host<Exec> ? 64 : 4;  // between additions to the counts
@@ -82,7 +129,7 @@ void tile_links(const Exec& exec, const Links& links, const TiledLinks& tiled, I
             hits |= link & hit_bits;
             for (int step = 0; step < longest_run; ++step) pairs[step] += link >> step & 1;
           }
-          tiled.hits[tile * runs + run] = static_cast<std::uint8_t>(hits);
+          tiled.hits_of(run, tile) = static_cast<std::uint8_t>(hits);
           visits += count_ones(hits);
         }
         for (int step = 0; step < longest_run; ++step) {

@@ -16,8 +16,10 @@ struct Decision {
 
 /// A parameter of a Choice, with the values that the layer and its options leave open.
 struct Parameter {
+  using Member = int Choice::*;
+
   const char* name;
-  int Choice::*member;
+  Member member;
   std::vector<int> values;
 };
 

@@ -1,0 +1,74 @@
+#include "conv_cloud.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <quintet/host_cloud.hpp>
+#include <random>
+#include <sstream>
+
+#include "reference/inputs.hpp"
+
+namespace quintet::perf {
+namespace {
+
+std::optional<Cloud> loaded;
+
+std::optional<std::filesystem::path> kitti_file() {
+  for (const auto& file : reference::data_files("clouds")) {
+    if (file.filename() == "kitti_full_000000.bin") return file;
+  }
+  return std::nullopt;
+}
+
+Cloud load(const std::string& name) {
+  constexpr double scan_voxel_size = 0.05;
+  const auto file = name == "kitti" ? kitti_file() : std::nullopt;
+  if (name == "kitti" && !file) throw NotApplicable("$QUINTET_DATA/clouds has no KITTI scan");
+  const HostCloud points = file ? load_cloud(*file) : generate_cloud(name);
+  Cloud cloud = {name,
+                 reference::voxelize({points.size(), 3, points.positions},
+                                     name.starts_with("cube") ? 1 : scan_voxel_size),
+                 {}};
+  std::vector<reference::Voxel> voxels = cloud.expected.voxels;
+  std::ranges::shuffle(voxels, std::mt19937_64(1));
+  cloud.shuffled = decltype(cloud.shuffled)("voxels", voxels.size());
+  detail::upload(Exec(), cloud.shuffled, [&](std::size_t i) { return voxels[i / 3][1 + i % 3]; });
+  cloud.map = cloud.build_map(Backend::automatic);
+  return cloud;
+}
+
+}  // namespace
+
+KernelMap<Exec> Cloud::build_map(Backend backend) const {
+  const Exec exec;
+  const Coordinates coordinates(exec, shuffled, {.backend = backend, .workspace = workspace});
+  return {exec, coordinates, {.backend = backend, .workspace = workspace}};
+}
+
+std::vector<std::string> selected_clouds() {
+  const char* chosen = std::getenv("QUINTET_CLOUDS");
+  std::istringstream list(chosen != nullptr ? chosen
+                          : kitti_file()    ? "cube:1000000,kitti"
+                                            : "cube:1000000");
+  std::vector<std::string> names;
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  return names;
+}
+
+const Cloud& cloud_named(const std::string& name) {
+  if (loaded && loaded->name == name) return *loaded;
+  release_cloud();
+  return loaded.emplace(load(name));
+}
+
+void release_cloud() { loaded.reset(); }
+
+std::vector<std::int64_t> rows_to_check(const Cloud& cloud) {
+  const std::int64_t size = cloud.expected.size();
+  const std::int64_t count = std::min(size, std::int64_t{1000});
+  std::vector<std::int64_t> rows(count);
+  for (std::int64_t i = 0; i < count; ++i) rows[i] = (i + 1) * size / count - 1;
+  return rows;
+}
+
+}  // namespace quintet::perf
