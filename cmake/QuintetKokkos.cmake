@@ -54,6 +54,9 @@ function(quintet_cuda_architecture out)
     message(FATAL_ERROR "Kokkos names no NVIDIA architecture from Volta on (${Kokkos_ARCH}): "
                         "set CMAKE_CUDA_ARCHITECTURES.")
   endif()
-  string(REGEX REPLACE "^90$" "90a" capability ${CMAKE_MATCH_2})
+  set(capability ${CMAKE_MATCH_2})
+  if(capability EQUAL 90 AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.1)  # known to take the suffix
+    set(capability 90a)
+  endif()
   set(${out} ${capability} PARENT_SCOPE)
 endfunction()

@@ -11,9 +11,11 @@ file(CONFIGURE OUTPUT generated/instances.hpp CONTENT "#pragma once\n@macros@" @
 # The shipped profiles are compiled in, so that no file has to be found at run time.
 file(READ ../profiles/h100.json gpu_profile)
 file(READ ../profiles/cpu.json cpu_profile)
-# Without their indentation, since a compiler need not take a string of more than 65,536 characters.
-string(REGEX REPLACE "\n +" "" gpu_profile "${gpu_profile}")
-string(REGEX REPLACE "\n +" "" cpu_profile "${cpu_profile}")
+# Without their spacing, since a compiler need not take a string of more than 65,536 characters.
+foreach(text gpu_profile cpu_profile)
+  string(REGEX REPLACE "\n +" "" ${text} "${${text}}")
+  string(REPLACE "\": " "\":" ${text} "${${text}}")
+endforeach()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ../profiles/h100.json ../profiles/cpu.json)
 configure_file(model/shipped_profiles.hpp.in generated/shipped_profiles.hpp @ONLY)
 

@@ -1,7 +1,8 @@
 // A layer's products on each backend, with the forms of the weights that they need.
 #pragma once
 
-#include "conv/generic/products.hpp"
+#include "conv/generic/gpu_products.hpp"
+#include "conv/generic/host_products.hpp"
 #include "conv/map.hpp"
 #include "core/cuda_bridge.hpp"
 
@@ -26,6 +27,7 @@ struct BufferProducts {
   FeatureRows<Scalar> gathered;
   float* products;
   Index product_pitch;
+  std::byte* scratch;
 
   const Scalar* weights_at(int place) const { return weights.of(map.links.runs.offset_of(place)); }
 };
@@ -41,23 +43,29 @@ class GenericKernels {
   int block_tiles() const { return 0; }
 
   template <class Scalar>
-  void fuse(const Exec& exec, const Map& map, int /*block_rows*/, const FeatureRows<Scalar>& input,
-            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
-    const generic::FusedPatches<Exec, Scalar> patches = {map.tiled, input, weights, results};
-    for_each(exec, fused_label, patches.count(), patches);
+  Index scratch_bytes(const PaddedWeights<Scalar>& /*weights*/) const {
+    return 0;
   }
 
   template <class Scalar>
-  void multiply(Context<Exec>& context, const BufferProducts<Scalar>& job) const {
+  void fuse(const Exec& exec, const Map& map, int /*block_rows*/, const FeatureRows<Scalar>& input,
+            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
+    using Kernel =
+        std::conditional_t<is_host<Exec>, generic::FusedStrips, generic::FusedPatches<Scalar>>;
+    const Kernel kernel = {map.tiled, input, weights, results};
+    for_each(exec, fused_label, kernel.count(), kernel);
+  }
+
+  template <class Scalar>
+  void multiply(const Exec& exec, const BufferProducts<Scalar>& job) const {
     const auto multiply_place = [&](int place, FeatureRows<Scalar> rows, Index first, Index start) {
       rows.data = rows.row(first);
-      const generic::DensePatches<Exec, Scalar> patches = {rows,
-                                                           job.map.features.pairs_at[place],
-                                                           job.weights_at(place),
-                                                           job.weights.outputs,
-                                                           job.products + start * job.product_pitch,
-                                                           job.product_pitch};
-      for_each(context.exec, product_label, patches.count(), patches);
+      using Kernel =
+          std::conditional_t<is_host<Exec>, generic::DenseStrips, generic::DensePatches<Scalar>>;
+      const Kernel kernel = {{rows, job.map.features.pairs_at[place], job.weights_at(place),
+                              job.weights.outputs, job.products + start * job.product_pitch,
+                              job.product_pitch}};
+      for_each(exec, product_label, kernel.count(), kernel);
     };
     const Grouping& grouping = job.segments.grouping;
     for (const auto& [start, place] : grouping.segments)
@@ -111,6 +119,13 @@ class TunedKernels<Kokkos::Cuda> {
 
   int block_tiles() const { return block_tiles_; }
 
+  /// For cuBLAS, and then for the weights in the order of the segments.
+  template <class Scalar>
+  Index scratch_bytes(const PaddedWeights<Scalar>& weights) const {
+    return cuda_backend::DenseProducts::scratch_bytes +
+           weights.offsets * weights.inputs * weights.outputs * Index{sizeof(Scalar)};
+  }
+
   template <class Scalar>
   void fuse(const Exec& exec, const Map& map, int block_rows, const FeatureRows<Scalar>& input,
             const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
@@ -125,19 +140,19 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
   template <class Scalar>
-  void multiply(Context<Exec>& context, const BufferProducts<Scalar>& job) const {
+  void multiply(const Exec& exec, const BufferProducts<Scalar>& job) const {
     const Grouping& grouping = job.segments.grouping;
     const Index size = job.weights.inputs * job.weights.outputs;
     const Index ordered_size = std::ssize(grouping.segments) * size;
-    auto* ordered = context.temporary<Scalar>(ordered_size);
-    for_each(context.exec, weights_label, ordered_size / piece_channels<Scalar>,
+    auto* ordered =
+        reinterpret_cast<Scalar*>(job.scratch + cuda_backend::DenseProducts::scratch_bytes);
+    for_each(exec, weights_label, ordered_size / piece_channels<Scalar>,
              OrderWeights<Scalar>{job.weights, job.map.links.runs, job.segments.list, ordered});
 
-    const KernelScope scope(context.exec, product_label);
-    check_cuda(cudaSetDevice(context.exec.cuda_device()), product_label);
+    const KernelScope scope(exec, product_label);
+    check_cuda(cudaSetDevice(exec.cuda_device()), product_label);
     if (!dense_) dense_ = std::make_shared<cuda_backend::DenseProducts>();
-    dense_->attach(context.exec.cuda_stream(),
-                   context.temporary<std::byte>(cuda_backend::DenseProducts::scratch_bytes));
+    dense_->attach(exec.cuda_stream(), job.scratch);
     const auto multiply_batch = [&](int count, Index rows, const Scalar* from, Index pitch,
                                     const Scalar* weights, Index start) {
       const cuda_backend::DenseBatch batch = {count,

@@ -44,11 +44,11 @@ struct Layer<Exec, Scalar>::State {
   const Choice& choice_for(const Exec& exec, const Map& map) {
     if (!latest || latest->serial != map.serial) {
       const Workspace for_trials;
-      latest = {map.serial, map.features,
-                decide({map.features, product.features(), profile}, options, device_name,
-                       [&](const Choice& choice) {
-                         return product.time(exec, for_trials, map, choice);
-                       })};
+      const Decision decision =
+          decide({map.features, product.features(), profile}, options, device_name,
+                 [&](const Choice& choice) { return product.time(exec, for_trials, map, choice); });
+      prepare_map(exec, product.features().backend, workspace, map, decision.choice);
+      latest = {map.serial, map.features, decision};
     }
     return latest->decision.choice;
   }
@@ -105,10 +105,7 @@ template <class Exec, class Scalar>
 void Layer<Exec, Scalar>::prepare(const Exec& exec, const Map* given) const {
   const Region region("quintet::conv::prepare");
   State& layer = built(state_);
-  const Map& map = layer.usable(exec, given);
-  const Choice& choice = layer.choice_for(exec, map);
-  Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
-  layer.product.prepare(context, map, choice);
+  layer.choice_for(exec, layer.usable(exec, given));
 }
 
 template <class Exec, class Scalar>

@@ -33,4 +33,13 @@ const Map& built_map(const Map* map);
 template <class Exec>
 const Segments& segments_of(Context<Exec>& context, const Map& map, int padding_percent);
 
+/// Builds what the choice needs of the map. May wait for `exec`.
+template <class Exec>
+void prepare_map(const Exec& exec, Backend backend, const Workspace& workspace, const Map& map,
+                 const Choice& choice) {
+  if (choice.algorithm != ConvAlgorithm::gather_scatter) return;
+  Context<Exec> context(exec, backend, workspace, nullptr);
+  segments_of(context, map, choice.padding_percent);
+}
+
 }  // namespace quintet::detail::conv

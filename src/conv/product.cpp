@@ -1,5 +1,6 @@
 #include "conv/product.hpp"
 
+#include <cmath>
 #include <quintet/detail/timing.hpp>
 
 #include "conv/generic/moves.hpp"
@@ -16,7 +17,9 @@ PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>&
   const Index inputs = given.extents[1];
   const Index outputs = given.extents[2];
   const Index depth = pieces * piece_channels<Scalar>;
-  const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple);
+  // With an odd number of cache lines to a row, a strip of columns uses all of a processor's cache.
+  constexpr Index skew = is_host<Exec> ? 16 : 0;
+  const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple) + skew;
   const Index count = given.extents[0] * depth * width;
   auto* padded = context.template lasting<Scalar>(weights_label, count);
   const Scalar* from = given.data;
@@ -30,11 +33,12 @@ PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>&
           weight = from[i / width / depth * strides[0] + input * strides[1] + output * strides[2]];
         }
         padded[i] = weight;
-        if (!std::isfinite(static_cast<float>(weight))) least = smaller(least, i);
+        if (!(fabsf(static_cast<float>(weight)) < splittable_limit)) least = smaller(least, i);
       });
   if (count > 0 && first_bad < count) {
     throw ArgumentError("the weight at (", first_bad / width / depth, ", ",
-                        first_bad / width % depth, ", ", first_bad % width, ") is not finite");
+                        first_bad / width % depth, ", ", first_bad % width,
+                        ") is not finite, or is as large as ", splittable_limit);
   }
   return {padded, static_cast<int>(given.extents[0]), depth, width};
 }
@@ -59,16 +63,20 @@ bool is_in_pieces(const Results<Scalar>& results) {
          (results.residual.cols == 0 || is_in_pieces(results.residual));
 }
 
-/// The features themselves, or a padded copy.
+/// The elements of the copy that features need if they are not rows of `depth`, in whole pieces.
+template <class Scalar>
+Index padded_size(const DenseArray<Scalar>& features, Index depth) {
+  return features.cols == depth && is_in_pieces(features) ? 0 : features.rows * depth;
+}
+
+/// The features themselves, or if there is room for one a padded copy.
 template <class Exec, class Scalar>
-FeatureRows<Scalar> in_pieces(Context<Exec>& context, const DenseArray<const Scalar>& features,
-                              Index depth) {
+FeatureRows<Scalar> in_pieces(const Exec& exec, const DenseArray<const Scalar>& features,
+                              Index depth, Scalar* padded) {
   const auto pieces = static_cast<int>(depth / piece_channels<Scalar>);
-  if (features.cols == depth && is_in_pieces(features))
-    return {features.data, features.row_stride, pieces};
-  auto* padded = context.template temporary<Scalar>(features.rows * depth);
+  if (padded == nullptr) return {features.data, features.row_stride, pieces};
   for_each(
-      context.exec, "quintet::conv::pad_features", features.rows * depth, KOKKOS_LAMBDA(Index i) {
+      exec, "quintet::conv::pad_features", features.rows * depth, KOKKOS_LAMBDA(Index i) {
         const Index channel = i % depth;
         padded[i] =
             channel < features.cols
@@ -92,21 +100,16 @@ Product<Exec, Scalar>::Product(Context<Exec>& context, const Weights<Scalar>& we
 }
 
 template <class Exec, class Scalar>
-void Product<Exec, Scalar>::prepare(Context<Exec>& context, const Map& map,
-                                    const Choice& choice) const {
-  if (choice.algorithm == ConvAlgorithm::gather_scatter)
-    segments_of(context, map, choice.padding_percent);
-}
-
-template <class Exec, class Scalar>
 void Product<Exec, Scalar>::run(Context<Exec>& context, const Map& map, const Choice& choice,
                                 const DenseArray<const Scalar>& input,
                                 Results<Scalar> results) const {
   if (results.output.rows == 0 || results.output.cols == 0) return;
   results.is_in_pieces = is_in_pieces(results);
-  const FeatureRows<Scalar> rows = in_pieces(context, input, weights_.inputs);
-  if (choice.algorithm == ConvAlgorithm::gather_scatter)
-    return gather_scatter(context, map, choice, rows, results);
+  if (choice.algorithm == ConvAlgorithm::gather_scatter) {
+    return gather_scatter(context, map, choice, input, results);
+  }
+  auto* padded = context.template temporary<Scalar>(padded_size(input, weights_.inputs));
+  const FeatureRows<Scalar> rows = in_pieces(context.exec, input, weights_.inputs, padded);
   kernels_.visit([&](const auto& kernels) {
     kernels.fuse(context.exec, map, choice.block_rows, rows, weights_, results);
   });
@@ -114,7 +117,8 @@ void Product<Exec, Scalar>::run(Context<Exec>& context, const Map& map, const Ch
 
 template <class Exec, class Scalar>
 void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& map,
-                                           const Choice& choice, const FeatureRows<Scalar>& input,
+                                           const Choice& choice,
+                                           const DenseArray<const Scalar>& features,
                                            const Results<Scalar>& results) const {
   const Segments& segments = segments_of(context, map, choice.padding_percent);
   const Index rows = segments.grouping.rows;
@@ -122,9 +126,13 @@ void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& ma
   const bool has_identity = map.features.identity != absent;
   const auto pieces = static_cast<int>(features_.product_pieces());
   const Index pitch = Index{pieces} * piece_channels<float>;
-  auto* gathered = context.template temporary<Scalar>(rows * weights_.inputs);
-  auto* products =
-      context.template temporary<float>((rows + (has_identity ? map.features.outputs : 0)) * pitch);
+  const Index scratch_bytes =
+      kernels_.visit([&](const auto& kernels) { return kernels.scratch_bytes(weights_); });
+  const auto [padded, gathered, products, scratch] =
+      context.template lasting_together<Scalar, Scalar, float, std::byte>(
+          "quintet::conv::buffers", padded_size(features, weights_.inputs), rows * weights_.inputs,
+          (rows + (has_identity ? map.features.outputs : 0)) * pitch, scratch_bytes);
+  const FeatureRows<Scalar> input = in_pieces(context.exec, features, weights_.inputs, padded);
 
   if (count > 0) {
     generic::move_rows<generic::Gather, Scalar>(
@@ -132,8 +140,9 @@ void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& ma
         {segments.list, count, segments.ranks->of_inputs, map.features.inputs}, input, gathered);
   }
   const BufferProducts<Scalar> job = {
-      map, segments, weights_, input, {gathered, weights_.inputs, input.pieces}, products, pitch};
-  kernels_.visit([&](const auto& kernels) { kernels.multiply(context, job); });
+      map,      segments, weights_, input, {gathered, weights_.inputs, input.pieces},
+      products, pitch,    scratch};
+  kernels_.visit([&](const auto& kernels) { kernels.multiply(context.exec, job); });
   generic::move_rows<generic::Scatter, Scalar>(
       context.exec, "quintet::conv::scatter", choice.scatter_tile,
       {segments.list, count, count > 0 ? segments.ranks->of_outputs : nullptr,
@@ -144,6 +153,7 @@ void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& ma
 template <class Exec, class Scalar>
 double Product<Exec, Scalar>::time(const Exec& exec, const Workspace& workspace, const Map& map,
                                    const Choice& choice) const {
+  prepare_map(exec, features_.backend, workspace, map, choice);
   const auto run_once = [&](bool is_first) {
     Context<Exec> context(exec, features_.backend, workspace, nullptr);
     const auto array = [&](Index rows, Index cols) {

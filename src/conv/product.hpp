@@ -14,9 +14,8 @@ class Product {
 
   const LayerFeatures& features() const { return features_; }
 
-  /// Builds what the choice needs of the map. May wait for the instance.
-  void prepare(Context<Exec>& context, const Map& map, const Choice& choice) const;
-
+  /// For a map that has been prepared. Takes its temporaries in one request, so that a workspace
+  /// which has served it once always can.
   void run(Context<Exec>& context, const Map& map, const Choice& choice,
            const DenseArray<const Scalar>& input, Results<Scalar> results) const;
 
@@ -26,7 +25,8 @@ class Product {
 
  private:
   void gather_scatter(Context<Exec>& context, const Map& map, const Choice& choice,
-                      const FeatureRows<Scalar>& input, const Results<Scalar>& results) const;
+                      const DenseArray<const Scalar>& features,
+                      const Results<Scalar>& results) const;
 
   LayerFeatures features_;
   PaddedWeights<Scalar> weights_;

@@ -65,15 +65,19 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
          << feature.value;
   }
   text << std::fixed << std::setprecision(1);
-  text << "\n  predicted  " << report.predicted_seconds * microseconds << " us a call, against "
-       << report.unplanned_seconds * microseconds << " us with no plan\n";
-  text << "  plan       took " << report.plan_seconds * microseconds << " us, ";
-  if (report.calls_to_repay) {
-    text << "repaid after " << *report.calls_to_repay
-         << (*report.calls_to_repay == 1 ? " call\n" : " calls\n");
-  } else {
-    text << "never repaid\n";
+  text << "\n  predicted  " << report.predicted_seconds * microseconds << " us a call";
+  const bool has_alternative = report.unplanned_seconds > 0;
+  if (has_alternative) {
+    text << ", against " << report.unplanned_seconds * microseconds << " us with no plan";
   }
+  text << "\n  plan       took " << report.plan_seconds * microseconds << " us";
+  if (report.calls_to_repay) {
+    text << ", repaid after " << *report.calls_to_repay
+         << (*report.calls_to_repay == 1 ? " call" : " calls");
+  } else if (has_alternative) {
+    text << ", never repaid";
+  }
+  text << '\n';
   print_partitions(text, report.partitions);
   print_bins(text, report.bins);
   print_ranking(text, report.ranking);

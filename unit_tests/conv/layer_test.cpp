@@ -337,7 +337,8 @@ TYPED_TEST(ConvLayers, TheReportNamesTheChoiceForTheLatestMap) {
     EXPECT_NE(detail::concat(report).find(report.algorithm), std::string::npos);
     layer.forward(exec, small.map, small.input, small.output);
     EXPECT_GT(layer.report().predicted_seconds, 0);
-    EXPECT_LT(layer.report().predicted_seconds, report.predicted_seconds);
+    EXPECT_EQ(report.features.front().value, large.map.input().size());
+    EXPECT_EQ(layer.report().features.front().value, small.map.input().size());
   }
   ConvLayer layer(exec, small.weights);
   layer.prepare(exec, large.map);

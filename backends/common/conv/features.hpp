@@ -50,6 +50,17 @@ struct PaddedWeights {
   QUINTET_FUNCTION const Scalar* of(int offset) const { return data + offset * inputs * outputs; }
 };
 
+/// Some rows times the weights of one offset.
+template <class Scalar>
+struct DenseProduct {
+  FeatureRows<Scalar> input;
+  Index rows;
+  const Scalar* weights;
+  Index weight_pitch;
+  float* products;
+  Index product_pitch;  // whole pieces, all of which are written
+};
+
 /// The epilogue, and where it writes. An array with no columns is absent.
 template <class Scalar>
 struct Results {

@@ -12,14 +12,14 @@ QUINTET_FUNCTION constexpr int scalar_bytes(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::float32 || arithmetic == Arithmetic::tf32 ? 4 : 2;
 }
 
+/// A float from here on may become infinite when it is rounded to fewer bits.
+inline constexpr float splittable_limit = 3e38F;
+
 /// The four lanes that share a row load a span of it together.
 inline constexpr int span_pieces = 4;
 inline constexpr int tile_threads = 128;
 inline constexpr int most_block_tiles = 4;
-#ifndef QS
-#define QS 3
-#endif
-inline constexpr int fused_stages = QS;
+inline constexpr int fused_stages = 3;
 
 /// A block computes `width` channels of its tiles. In a step it multiplies a few spans of the rows
 /// that these find at one place.

@@ -33,6 +33,8 @@ template <int bytes>
 class WeightCopies {
  public:
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+  static constexpr bool joins_copy_groups = false;
+
   // One thread asks the copy engine, which signals a barrier of the stage's own.
   __device__ __forceinline__ explicit WeightCopies(unsigned barriers) : barriers_(barriers) {
     if (threadIdx.x >= conv::fused_stages) return;
@@ -66,7 +68,8 @@ class WeightCopies {
 
   unsigned barriers_;
 #else
-  // They join each thread's current group of copies.
+  static constexpr bool joins_copy_groups = true;
+
   __device__ __forceinline__ explicit WeightCopies(unsigned /*barriers*/) {}
 
   __device__ __forceinline__ void start(int /*stage*/, unsigned to, const char* from) const {

@@ -82,21 +82,20 @@ class FusedBlock {
 
   __device__ __forceinline__ void run() {
     const int steps = find_visits() * layer_.steps_per_place;
-    for (int stage = 0; stage < fused_stages - 1; ++stage) fetch(stage, stage < steps);
+    for (int stage = 0; stage < fused_stages; ++stage) fetch(stage, stage < steps);
     float sums[width / 2] = {};
     int stage = 0;
-    int spare = fused_stages - 1;
     int lap = 0;
 #pragma unroll 1
     for (int left = steps; left > 0; --left) {
-      wait_for_copy_groups<fused_stages - 2>();
+      wait_for_copy_groups<fused_stages -
+                           (WeightCopies<weight_bytes>::joins_copy_groups ? 2 : 1)>();
       __syncwarp();
       const StepFeatures<arithmetic, slices> features = features_in(stage);
       weights_.wait(stage, lap);
       __syncthreads();
       features.template multiply<width>(sums, start_of(stage),
-                                        [&] { fetch(spare, left >= fused_stages); });
-      spare = stage;
+                                        [&] { fetch(stage, left > fused_stages); });
       if (++stage == fused_stages) {
         stage = 0;
         ++lap;
@@ -175,12 +174,19 @@ class FusedBlock {
     look_ahead();
   }
 
-  /// Starts the copies of the first step that has none yet, if there is one.
+  /// Starts to copy the features of the first step that has none yet, if there is one. A stage's
+  /// features are free once they are in registers, but its weights only a step later, so those that
+  /// start here are for the step before.
   __device__ __forceinline__ void fetch(int stage, bool has_step) {
+    if (owed_weights_ != nullptr) {
+      const int before = stage == 0 ? fused_stages - 1 : stage - 1;
+      weights_.start(before, start_of(before), owed_weights_);
+      owed_weights_ = nullptr;
+    }
     if (has_step) {
       if (steps_left_ == 0) begin_visit();
       --steps_left_;
-      weights_.start(stage, start_of(stage), weights_from_);
+      owed_weights_ = weights_from_;
       weights_from_ += weight_bytes;
       const unsigned to = start_of(stage) + copied_;
 #pragma unroll
@@ -245,6 +251,7 @@ class FusedBlock {
   // The visit whose copies are being started.
   int steps_left_ = 0;
   const char* weights_from_ = nullptr;
+  const char* owed_weights_ = nullptr;
   const char* features_from_[lane_rows] = {};
   int pieces_left_[lane_rows] = {};
 

@@ -198,9 +198,9 @@ class StepFeatures {
       const float leading = conv::scalar_bytes(arithmetic) == 4 ? leading_part(x) : x;
       main_[slice].words[i] = __float_as_uint(leading);
       if constexpr (is_split) {
-        // An infinity needs no correction, and its rest would turn it into NaN.
-        const float rest = x - leading;
-        rests_[slice].words[i] = isnan(rest) ? 0 : bfloat_pair(rest, leading);
+        // The rest of an infinity, or of what rounds to one, would turn it into NaN.
+        rests_[slice].words[i] =
+            fabsf(x) < conv::splittable_limit ? bfloat_pair(x - leading, leading) : 0;
       }
     }
   }

@@ -206,7 +206,7 @@ void explain(Report& report, const MapFeatures& map, const LayerFeatures& layer,
       {"input_channels", real(layer.inputs)},
       {"output_channels", real(layer.outputs)}};
   // No convolution runs without a layer, so there is nothing to repay.
-  model::report_ranking(report, decision.ranking, decision.ranking.front().seconds);
+  model::report_ranking(report, decision.ranking, 0);
 }
 
 }  // namespace quintet::detail::conv

@@ -1,4 +1,4 @@
-// The portable products: each thread sums a patch of results in registers.
+// The portable products in a GPU's form: each thread sums a patch of results in registers.
 #pragma once
 
 #include "backends/common/conv/features.hpp"
@@ -7,12 +7,10 @@
 
 namespace quintet::detail::conv::generic {
 
-template <class Exec, class Scalar>
+template <class Scalar>
 struct Patch {
-  // A processor's vector instructions want width, and a GPU wants each weight to serve several
-  // rows.
-  static constexpr int rows = is_host<Exec> ? 1 : 4;
-  static constexpr int width = is_host<Exec> ? 32 : 8;
+  static constexpr int rows = 4;
+  static constexpr int width = 8;
   static constexpr int depth = piece_channels<Scalar>;
 
   float sums[rows][width] = {};
@@ -24,7 +22,7 @@ struct Patch {
       Pack<Scalar> x[rows] = {};
       QUINTET_UNROLL
       for (int r = 0; r < rows; ++r) {
-        if (rows == 1 || inputs[r] != nullptr) x[r] = load_pack<depth>(inputs[r] + piece * depth);
+        if (inputs[r] != nullptr) x[r] = load_pack<depth>(inputs[r] + piece * depth);
       }
       QUINTET_UNROLL
       for (int i = 0; i < depth; ++i, weights += pitch) {
@@ -49,9 +47,9 @@ struct Patch {
   }
 };
 
-template <class Exec, class Scalar>
+template <class Scalar>
 struct FusedPatches {
-  using Sums = Patch<Exec, Scalar>;
+  using Sums = Patch<Scalar>;
 
   TiledLinks map;
   FeatureRows<Scalar> input;
@@ -98,35 +96,31 @@ struct FusedPatches {
   }
 };
 
-template <class Exec, class Scalar>
+template <class Scalar>
 struct DensePatches {
-  using Sums = Patch<Exec, Scalar>;
+  using Sums = Patch<Scalar>;
 
-  FeatureRows<Scalar> input;
-  Index rows;
-  const Scalar* weights;
-  Index weight_pitch;
-  float* products;
-  Index product_pitch;  // whole pieces, all of which are written
+  DenseProduct<Scalar> job;
 
-  KOKKOS_FUNCTION Index across() const { return ceil_div(product_pitch, Sums::width); }
-  Index count() const { return ceil_div(rows, Sums::rows) * across(); }
+  KOKKOS_FUNCTION Index across() const { return ceil_div(job.product_pitch, Sums::width); }
+  Index count() const { return ceil_div(job.rows, Sums::rows) * across(); }
 
   KOKKOS_FUNCTION void operator()(Index item) const {
     const Index first = item / across() * Sums::rows;
     const Index column = item % across() * Sums::width;
     const Scalar* inputs[Sums::rows];
     QUINTET_UNROLL
-    for (int r = 0; r < Sums::rows; ++r) inputs[r] = input.row(smaller(first + r, rows - 1));
+    for (int r = 0; r < Sums::rows; ++r)
+      inputs[r] = job.input.row(smaller(first + r, job.rows - 1));
     Sums patch;
-    patch.add(inputs, input.pieces, weights + column, weight_pitch);
+    patch.add(inputs, job.input.pieces, job.weights + column, job.weight_pitch);
     QUINTET_UNROLL
     for (int r = 0; r < Sums::rows; ++r) {
       QUINTET_UNROLL
       for (int c = 0; c < Sums::width; c += piece_channels<float>) {
-        if (first + r >= rows || column + c >= product_pitch) continue;
+        if (first + r >= job.rows || column + c >= job.product_pitch) continue;
         const float* sums = patch.sums[r] + c;
-        store_pack(products + (first + r) * product_pitch + column + c,
+        store_pack(job.products + (first + r) * job.product_pitch + column + c,
                    Pack<float>{{sums[0], sums[1], sums[2], sums[3]}});
       }
     }
