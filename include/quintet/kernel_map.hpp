@@ -21,7 +21,7 @@ std::size_t bytes_held(const Map* map);
 /// Unless the output is `given`, it follows from the stride.
 template <class Exec>
 std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
-                                     std::optional<std::shared_ptr<const VoxelSet>> given,
+                                     const std::optional<std::shared_ptr<const VoxelSet>>& given,
                                      const MapOptions& options);
 
 template <class Exec>

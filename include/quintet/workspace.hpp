@@ -13,7 +13,8 @@ class Arena;
 ///
 /// Freeing device memory waits for the whole device, so keep a workspace and pass it in the options
 /// of calls that repeat. Copies share their memory, as Views do. A workspace serves one call at a
-/// time, and is destroyed before Kokkos::finalize.
+/// time, and is destroyed before Kokkos::finalize. It also lends coordinates and kernel maps their
+/// memory, which they keep alive for as long as they need it.
 class Workspace {
  public:
   Workspace();

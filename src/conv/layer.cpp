@@ -102,24 +102,23 @@ std::array<Index, 3> Layer<Exec, Scalar>::shape() const {
 }
 
 template <class Exec, class Scalar>
-void Layer<Exec, Scalar>::prepare(const Exec& exec, const Map* given) const {
+void Layer<Exec, Scalar>::prepare(const Exec& exec, const Map* map) const {
   const Region region("quintet::conv::prepare");
   State& layer = built(state_);
-  layer.choice_for(exec, layer.usable(exec, given));
+  layer.choice_for(exec, layer.usable(exec, map));
 }
 
 template <class Exec, class Scalar>
-void Layer<Exec, Scalar>::forward(const Exec& exec, const Map* given,
+void Layer<Exec, Scalar>::forward(const Exec& exec, const Map* map,
                                   const Tensor<const Scalar>& input, const Tensor<Scalar>& output,
                                   const Finish<Scalar>& finish) const {
   const Region region("quintet::conv::forward");
   State& layer = built(state_);
-  const Map& map = layer.usable(exec, given);
-  require_operands(exec, map, layer.product.features(), input, output, finish);
-  const Choice& choice = layer.choice_for(exec, map);
+  require_operands(exec, layer.usable(exec, map), layer.product.features(), input, output, finish);
+  const Choice& choice = layer.choice_for(exec, *map);
   Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
   layer.product.run(
-      context, map, choice, input.features,
+      context, *map, choice, input.features,
       {output.features, finish.residual.features, finish.scale, finish.bias, finish.relu});
 }
 

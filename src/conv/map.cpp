@@ -112,17 +112,16 @@ const Map& built_map(const Map* map) {
 
 const MapSummary& summarise(const Map* map) { return built_map(map).summary; }
 
-std::size_t bytes_held(const Map* given) {
-  const Map& map = built_map(given);
-  const std::lock_guard lock(map.mutex);
-  std::size_t bytes = map.memory.bytes + (map.ranks ? map.ranks->memory.bytes : 0);
-  for (const auto& [padding, segments] : map.segments) bytes += segments.memory.bytes;
+std::size_t bytes_held(const Map* map) {
+  const std::lock_guard lock(built_map(map).mutex);
+  std::size_t bytes = map->memory.bytes + (map->ranks ? map->ranks->memory.bytes : 0);
+  for (const auto& [padding, segments] : map->segments) bytes += segments.memory.bytes;
   return bytes;
 }
 
 template <class Exec>
 std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
-                                     std::optional<std::shared_ptr<const VoxelSet>> given,
+                                     const std::optional<std::shared_ptr<const VoxelSet>>& given,
                                      const MapOptions& options) {
   const Region region("quintet::conv::map");
   require_valid(options, given.has_value());
@@ -162,10 +161,10 @@ void write_neighbours(const Exec& exec, const Map& map, int* table) {
       });
 }
 
-#define QUINTET_INSTANTIATE(Exec)                                                               \
-  template std::shared_ptr<const Map> build_map(const Exec&, std::shared_ptr<const VoxelSet>,   \
-                                                std::optional<std::shared_ptr<const VoxelSet>>, \
-                                                const MapOptions&);                             \
+#define QUINTET_INSTANTIATE(Exec)                                                \
+  template std::shared_ptr<const Map> build_map(                                 \
+      const Exec&, std::shared_ptr<const VoxelSet>,                              \
+      const std::optional<std::shared_ptr<const VoxelSet>>&, const MapOptions&); \
   template void write_neighbours(const Exec&, const Map&, int*);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 

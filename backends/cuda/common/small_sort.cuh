@@ -111,9 +111,9 @@ static __global__ void __launch_bounds__(block_threads) sort_kernel(Job job) {
     const auto exists = [&](int i) { return first + i * warp_lanes < job.count; };
     std::uint64_t keys[thread_keys];
     int ranks[thread_keys];
+    const auto* own = reinterpret_cast<const unsigned long long*>(from) + first;
 #pragma unroll
-    for (int i = 0; i < thread_keys; ++i)
-      keys[i] = exists(i) ? __ldcg(&from[first + i * warp_lanes]) : 0;
+    for (int i = 0; i < thread_keys; ++i) keys[i] = exists(i) ? __ldcg(own + i * warp_lanes) : 0;
     for (int digit = lane_id(); digit < digits; digit += warp_lanes) counts[digit] = 0;
     __syncwarp();
 #pragma unroll

@@ -23,9 +23,9 @@ struct alignas(piece_bytes) Visit {
   int offset;
 };
 
-/// For a block's first warp. Returns their number.
-__device__ __forceinline__ int list_visits(const TiledLinks& map, int first_tile, int end_tile,
-                                           Visit* visits) {
+/// For a block's first warp. Returns their number. Unused before sm_80, where the kernel is empty.
+[[maybe_unused]] __device__ __forceinline__ int list_visits(const TiledLinks& map, int first_tile,
+                                                            int end_tile, Visit* visits) {
   const Runs& runs = map.links.runs;
   const int run_count = runs.count();
   int count = 0;

@@ -45,7 +45,7 @@ __device__ __forceinline__ Matrices load_matrices(unsigned row_address) {
 inline constexpr int slice_pieces = 2;
 
 /// The nearest TF32 number.
-__device__ __forceinline__ float leading_part(float x) {
+__device__ __forceinline__ float leading_part([[maybe_unused]] float x) {
   unsigned bits = 0;
 #if __CUDA_ARCH__ >= 900
   asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(x));
@@ -149,7 +149,7 @@ __device__ __forceinline__ void end_products(float (&sums)[count]) {
 
 template <Arithmetic type>
 __device__ __forceinline__ void warp_mma(float* sums, const Matrices& a, unsigned b0, unsigned b1) {
-  if constexpr (type == Arithmetic::tf32) {
+  if constexpr (type == Arithmetic::tf32) {  // NOLINT(bugprone-branch-clone): it ignores asm's text
     QUINTET_MMA("k8.row.col.f32.tf32.tf32.f32");
   } else if constexpr (type == Arithmetic::float16) {
     QUINTET_MMA("k16.row.col.f32.f16.f16.f32");
