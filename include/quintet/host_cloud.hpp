@@ -42,7 +42,8 @@ struct CloudOptions {
 HostCloud load_cloud(std::istream& in, const std::string& name, const CloudOptions& options = {});
 HostCloud load_cloud(const std::filesystem::path& path, const CloudOptions& options = {});
 
-/// Writes text that reads back exactly. A file is replaced whole or not at all.
+/// Writes text that reads back exactly: ASCII PLY, if the path ends in .ply. A file is replaced
+/// whole or not at all.
 void save(std::ostream& out, const HostCloud& cloud);
 void save(const std::filesystem::path& path, const HostCloud& cloud);
 

@@ -6,6 +6,7 @@ namespace quintet::detail::io {
 namespace {
 
 using Cells = std::vector<std::string_view>;
+using Axes = std::array<std::size_t, 3>;
 
 constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view blanks = " \t\f\v";
@@ -39,10 +40,36 @@ bool is_name(std::string_view cell) {
   return word != "nan" && word != "inf" && word != "infinity";
 }
 
-/// Allows for a unit, and for the slashes with which CloudCompare starts its header.
-bool names_axis(std::string_view name, std::string_view axis) {
+std::string_view separators_in(std::string_view row) {
+  return row.find(';') != none ? ";" : row.find(',') != none ? "," : blanks;
+}
+
+/// Allows for a unit, for the slashes with which CloudCompare starts its header, and for ParaView's
+/// Points:0 to Points:2.
+bool names_axis(std::string_view name, std::size_t axis) {
   const std::string_view bare = trimmed(name, "/ ");
-  return lower_case(bare.substr(0, bare.find_first_of(" (["))) == axis;
+  const std::string word = lower_case(bare.substr(0, bare.find_first_of(" ([")));
+  return word == axis_names[axis] ||
+         (word.starts_with("points") && word.ends_with(':' + std::to_string(axis)));
+}
+
+/// The columns named x, y and z, with the number of names for one that is missing.
+Axes find_axes(const Cells& names) {
+  Axes named{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const auto is_axis = [&](std::string_view name) { return names_axis(name, axis); };
+    named[axis] = std::find_if(names.begin(), names.end(), is_axis) - names.begin();
+  }
+  return named;
+}
+
+/// NumPy writes a header as a comment. One that does not name each column is only prose.
+Axes axes_in_comment(std::string_view comment, std::size_t columns) {
+  if (const std::size_t colon = comment.find(": "); colon != none) comment.remove_prefix(colon + 1);
+  Cells names;
+  split(comment, separators_in(comment), names);
+  const Axes named = find_axes(names);
+  return names.size() == columns && std::ranges::max(named) < columns ? named : Axes{0, 1, 2};
 }
 
 /// Like 1,5 between blanks, which could be one number or two.
@@ -66,7 +93,8 @@ class TextReader {
     // As pandas and R write the numbers of their rows.
     const std::size_t first_column = has_header && cells_[0].empty() ? 1 : 0;
     if (columns < 3) lines_.fail("expected x, y and z, but found ", quote(row_), row_hint());
-    CloudBuilder cloud(columns, has_header ? named_axes(first_column) : Axes{0, 1, 2},
+    CloudBuilder cloud(columns,
+                       has_header ? named_axes(first_column) : axes_in_comment(comment_, columns),
                        first_column);
 
     std::vector<double> numbers(columns);
@@ -83,15 +111,15 @@ class TextReader {
   }
 
  private:
-  using Axes = std::array<std::size_t, 3>;
-
   /// Passes over comments, and the lines of separators that are a spreadsheet's empty rows.
   bool next_row() {
     while (lines_.next()) {
-      row_ = lines_.text().substr(0, lines_.text().find('#'));
-      separators_ = row_.find(';') != none ? ";" : row_.find(',') != none ? "," : blanks;
+      const std::size_t hash = lines_.text().find('#');
+      row_ = lines_.text().substr(0, hash);
+      separators_ = separators_in(row_);
       split(row_, separators_, cells_);
       if (!cells_.empty()) return true;
+      if (hash != none) comment_ = trimmed(lines_.text().substr(hash), "#");
     }
     return false;
   }
@@ -108,13 +136,7 @@ class TextReader {
   /// The columns named x, y and z, or else the first three.
   Axes named_axes(std::size_t first_column) const {
     const Axes leading = {first_column, first_column + 1, first_column + 2};
-    Axes named{};
-    for (std::size_t axis = 0; axis < 3; ++axis) {
-      const auto is_axis = [&](std::string_view name) {
-        return names_axis(name, axis_names[axis]);
-      };
-      named[axis] = std::find_if(cells_.begin(), cells_.end(), is_axis) - cells_.begin();
-    }
+    const Axes named = find_axes(cells_);
     const auto missing = std::find(named.begin(), named.end(), cells_.size());
     if (missing == named.end()) return named;
     for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -146,6 +168,7 @@ class TextReader {
 
   LineReader& lines_;
   std::string_view row_;  // the line without its comment
+  std::string comment_;   // the latest on a line of its own
   std::string_view separators_;
   Cells cells_;
 };

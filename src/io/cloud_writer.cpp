@@ -5,6 +5,7 @@
 #include <quintet/error.hpp>
 #include <quintet/host_cloud.hpp>
 
+#include "io/line_reader.hpp"
 #include "io/output_file.hpp"
 
 namespace quintet {
@@ -35,6 +36,15 @@ void write_text(std::ostream& out, const HostCloud& cloud) {
   }
 }
 
+void write_ply_header(std::ostream& out, const HostCloud& cloud) {
+  out << "ply\nformat ascii 1.0\nelement vertex " << std::to_string(cloud.size())
+      << "\nproperty double x\nproperty double y\nproperty double z\n";
+  for (std::int64_t c = 0; c < cloud.channels; ++c) {
+    out << "property float feature_" << std::to_string(c) << '\n';
+  }
+  out << "end_header\n";
+}
+
 }  // namespace
 
 void detail::require_consistent(const HostCloud& cloud) {
@@ -55,7 +65,15 @@ void save(std::ostream& out, const HostCloud& cloud) {
 }
 
 void save(const std::filesystem::path& path, const HostCloud& cloud) {
-  detail::io::replace_file(path, [&](std::ostream& out) { write_text(out, cloud); });
+  const std::string extension = detail::io::lower_case(path.extension().string());
+  if (extension == ".bin") {
+    throw ArgumentError(path.string(), " would be read as raw floats, but clouds are saved as ",
+                        "text or PLY: name it .txt or .ply");
+  }
+  detail::io::replace_file(path, [&](std::ostream& out) {
+    if (extension == ".ply") write_ply_header(out, cloud);
+    write_text(out, cloud);
+  });
 }
 
 }  // namespace quintet

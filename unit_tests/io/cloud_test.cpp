@@ -66,6 +66,12 @@ TEST(IoClouds, ReadsTextHoweverItWasSaved) {
            "x [m]\ty [m]\tz [m]\treturn strength\n1.5\t-2\t3\t0.25\n4\t5\t600\t7\n",
            "east north up i\n1.5 -2 3 0.25\n4 5 600 7\n",
            "i,z,x,y\n0.25,3,1.5,-2\n7,600,4,5\n",
+           "# i x y z\n0.25 1.5 -2 3\n7 4 5 600\n",
+           "# a scan\n## Columns: i, X, Y, Z\n\n0.25,1.5,-2,3\n7,4,5,600\n",
+           "# columns: x y z\n1.5 -2 3 0.25\n4 5 600 7\n",
+           "# it has x y z and more\n1.5 -2 3 0.25\n4 5 600 7\n",
+           "\"Normals:0\",\"Points:0\",\"Points:1\",\"Points:2\"\n0.25,1.5,-2,3\n7,4,5,600\n",
+           "i,Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n0.25,1.5,-2,3\n7,4,5,600\n",
            ",x,y,z,i\n0,1.5,-2,3,0.25\n1,4,5,600,7\n",
            "\tx\ty\tz\ti\n0\t1.5\t-2\t3\t0.25\n1\t4\t5\t600\t7\n",
        }) {
@@ -292,6 +298,19 @@ TEST(IoClouds, WritesVoxelsAsWholeNumbers) {
   EXPECT_THROW(save(folder.path("a.txt"), HostCloud{2, {1, 2, 3}, {4}}), ShapeError);
   EXPECT_THROW(save(folder.path("a.txt"), HostCloud{0, {1, 2}}), ShapeError);
   EXPECT_EQ(load_cloud(folder.path("a.txt")).size(), 1);
+}
+
+TEST(IoClouds, WhatIsSavedReadsBackUnderItsName) {
+  const ScratchFolder folder;
+  for (const char* name : {"a.txt", "a.ply", "A.PLY"}) {
+    for (const HostCloud& cloud : {two_points, HostCloud{2, {0.1, 1e300, -3}, {0.1F, 3e38F}}}) {
+      save(folder.path(name), cloud);
+      EXPECT_TRUE(load_cloud(folder.path(name)) == cloud) << name;
+    }
+  }
+  folder.write("a.bin", "precious");
+  EXPECT_TRUE(throws<ArgumentError>([&] { save(folder.path("a.bin"), two_points); }, {".ply"}));
+  EXPECT_EQ(folder.read("a.bin"), "precious");
 }
 
 TEST(IoClouds, ACubeHasDistinctVoxelsInRandomOrder) {
