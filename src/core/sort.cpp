@@ -12,38 +12,36 @@
 namespace quintet::detail {
 namespace {
 
-constexpr int digit_bits = 8;
-constexpr Index digits = Index{1} << digit_bits;
-
 /// A radix sort, lowest digit first, in which each thread counts and then moves one chunk.
 template <class Exec>
 const std::uint64_t* generic_sort(Context<Exec>& context, const SortKeys& format,
                                   std::uint64_t* keys, std::uint64_t* spare, Index count) {
   const Exec& exec = context.exec;
+  // A GPU needs many short chunks, and has little fast memory for each one's counters.
+  constexpr int digit_bits = is_host<Exec> ? 8 : 4;
+  constexpr int digits = 1 << digit_bits;
   // Chunks of several keys a digit keep the counters smaller than the keys.
   const Index chunks = smaller(Index{exec.concurrency()}, ceil_div(count, 4 * digits));
   const Index chunk_keys = ceil_div(count, chunks);
-  auto* counts = context.template temporary<Index>(chunks * digits);      // a chunk's lie together
-  auto* starts = context.template temporary<Index>(digits * chunks + 1);  // a digit's do
+  auto* counts = context.template temporary<Index>(digits * chunks);  // a digit's lie together
+  auto* starts = context.template temporary<Index>(digits * chunks + 1);
 
   for (int shift = format.index_bits(); shift < format.key_bits(); shift += digit_bits) {
     for_each(
         exec, "quintet::core::sort_count", chunks, KOKKOS_LAMBDA(Index chunk) {
-          Index* mine = counts + chunk * digits;
-          for (Index digit = 0; digit < digits; ++digit) mine[digit] = 0;
+          Index own[digits] = {};
           for (Index i = chunk * chunk_keys; i < smaller(count, (chunk + 1) * chunk_keys); ++i) {
-            ++mine[keys[i] >> shift & (digits - 1)];
+            ++own[keys[i] >> shift & (digits - 1)];
           }
+          for (int digit = 0; digit < digits; ++digit) counts[digit * chunks + chunk] = own[digit];
         });
     offsets_from_sizes(
         exec, "quintet::core::sort_scan", digits * chunks, starts,
-        KOKKOS_LAMBDA(Index i) { return counts[i % chunks * digits + i / chunks]; });
+        KOKKOS_LAMBDA(Index i) { return counts[i]; });
     for_each(
         exec, "quintet::core::sort_move", chunks, KOKKOS_LAMBDA(Index chunk) {
-          Index* next = counts + chunk * digits;
-          for (Index digit = 0; digit < digits; ++digit) {
-            next[digit] = starts[digit * chunks + chunk];
-          }
+          Index next[digits];
+          for (int digit = 0; digit < digits; ++digit) next[digit] = starts[digit * chunks + chunk];
           for (Index i = chunk * chunk_keys; i < smaller(count, (chunk + 1) * chunk_keys); ++i) {
             spare[next[keys[i] >> shift & (digits - 1)]++] = keys[i];
           }
