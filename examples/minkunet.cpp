@@ -199,7 +199,7 @@ class MinkUNet {
       reserve_buffers(l, voxels.size());
       if (l == depth) break;
       level.down = Map(exec_, voxels, {.kernel_size = 2, .stride = 2, .workspace = workspace});
-      level.up = level.down.transposed(exec_);
+      level.up = level.down.transposed(exec_, workspace);
       voxels = level.down.output();
     }
   }

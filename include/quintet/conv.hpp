@@ -99,12 +99,12 @@ class ConvLayer {
   std::int64_t input_channels() const { return layer_.shape()[1]; }
   std::int64_t output_channels() const { return layer_.shape()[2]; }
 
-  /// Chooses the algorithm for `map`, and builds what that needs. The first forward does so
-  /// otherwise. May wait for `exec`.
+  /// Chooses the algorithm for `map`, and adds to the map what that needs. The first forward does
+  /// so otherwise. Temporaries are left to that call. May wait for `exec`.
   void prepare(const Exec& exec, const KernelMap<Exec>& map) { layer_.prepare(exec, map.map()); }
 
-  /// Throws unless `input` and `output` are on the map's own coordinates. After the first call with
-  /// a map, it neither allocates nor waits.
+  /// Throws unless `input` and `output` are on the map's own coordinates. Called again with the
+  /// same map and an input that is laid out alike, it neither allocates nor waits.
   template <class... In, class... Out>
   void forward(const Exec& exec, const KernelMap<Exec>& map, const SparseTensor<In...>& input,
                const SparseTensor<Out...>& output, const epilogue_type& epilogue = {}) const {

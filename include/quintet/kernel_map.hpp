@@ -53,8 +53,10 @@ class KernelMap {
 
   /// The same pairs under the same offset numbers, from this map's output back to its input: the
   /// map of a transposed layer. Waits for `exec`.
-  KernelMap transposed(const Exec& exec) const {
+  KernelMap transposed(const Exec& exec,
+                       const std::optional<Workspace>& workspace = std::nullopt) const {
     MapOptions options = summary().options;
+    options.workspace = workspace;
     options.stride = 1;
     options.transposed = !options.transposed;
     return KernelMap(exec, output(), input(), options);

@@ -42,6 +42,7 @@ struct Layer<Exec, Scalar>::State {
   }
 
   const Choice& choice_for(const Exec& exec, const Map& map) {
+    map.note_reader(exec);
     if (!latest || latest->serial != map.serial) {
       const Workspace for_trials;
       const Decision decision =

@@ -1,8 +1,6 @@
 // Builds a kernel map: keys, the search, and then the outputs' order.
 #include "conv/map.hpp"
 
-#include <atomic>
-
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
 #include "core/profiling.hpp"
@@ -137,6 +135,7 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
 
   const auto map = std::make_shared<Map>();
   map->serial = ++maps_built;
+  map->stream = Device<Exec>::stream(exec);
   map->links = {geometry.runs, output->size()};
   map->features = {.inputs = input->size(),
                    .outputs = output->size(),
@@ -144,6 +143,7 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
                    .identity = input == output ? geometry.centre : absent,
                    .pairs_at = std::vector<Index>(geometry.runs.volume)};
   map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
+  map->summary.options.workspace.reset();  // which serves one thread, and need not last as long
   if (map->links.rows > 0) fill_map(context, geometry, *map);
   map->summary.pairs = map->features.pairs();
   return map;
@@ -152,6 +152,7 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
 template <class Exec>
 void write_neighbours(const Exec& exec, const Map& map, int* table) {
   require_voxels(exec, map.summary.output.get(), "output");
+  map.note_reader(exec);
   const Links links = map.links;
   for_each(
       exec, "quintet::conv::neighbours", links.runs.volume * links.rows, KOKKOS_LAMBDA(Index i) {

@@ -1,6 +1,7 @@
 // What quintet::KernelMap holds.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <quintet/kernel_map.hpp>
@@ -12,6 +13,17 @@
 namespace quintet::detail::conv {
 
 struct Map {
+  /// Its memory goes back to a workspace, whose next call follows only the work of its own stream.
+  ~Map() {
+    if (is_read_elsewhere) Kokkos::fence();
+  }
+
+  /// For any call that leaves work on the map running.
+  template <class Exec>
+  void note_reader(const Exec& exec) const {
+    if (Device<Exec>::stream(exec) != stream) is_read_elsewhere = true;
+  }
+
   MapSummary summary;
   /// Tells it from every other map that there has been.
   std::uint64_t serial = 0;
@@ -19,6 +31,8 @@ struct Map {
   TiledLinks tiled = {};
   MapFeatures features = {};
   Block memory = {};
+  const void* stream = nullptr;  // that built it
+  mutable std::atomic<bool> is_read_elsewhere = false;
 
   // What gather_scatter needs, which the first layer to choose it builds.
   mutable std::mutex mutex = {};

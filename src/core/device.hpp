@@ -17,6 +17,9 @@ struct Device {
 
   static int id(const Exec& /*exec*/) { return 0; }
 
+  /// Instances with the same one do their work in order.
+  static const void* stream(const Exec& /*exec*/) { return nullptr; }
+
   static model::DeviceProperties properties(const Exec& exec) {
     if (is_host<Exec>) return model::host_properties(Exec::name(), exec.concurrency());
     constexpr int threads_per_processor = 2048;  // resident at once, on most GPUs
@@ -36,6 +39,7 @@ struct Device<Kokkos::Cuda> {
   static constexpr bool has_tuned_kernels = true;
 
   static int id(const Kokkos::Cuda& exec) { return exec.cuda_device(); }
+  static const void* stream(const Kokkos::Cuda& exec) { return exec.cuda_stream(); }
   static model::DeviceProperties properties(const Kokkos::Cuda& exec);
   static void require_reachable(const Kokkos::Cuda& exec, const void* address, const char* what);
 };
@@ -45,6 +49,11 @@ struct Device<Kokkos::Cuda> {
 template <>
 inline int Device<Kokkos::HIP>::id(const Kokkos::HIP& exec) {
   return exec.hip_device();
+}
+
+template <>
+inline const void* Device<Kokkos::HIP>::stream(const Kokkos::HIP& exec) {
+  return exec.hip_stream();
 }
 #endif
 

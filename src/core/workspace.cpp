@@ -47,14 +47,20 @@ std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
 
 Block Arena::lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate) {
   const auto is_back = [](const Block& block) { return block.memory.use_count() == 1; };
-  const auto large_enough = std::ranges::lower_bound(lent_, bytes, {}, &Block::bytes);
-  const auto found = std::find_if(large_enough, lent_.end(), is_back);
-  if (found != lent_.end()) return *found;
-  // One that has been outgrown goes, so that there are never more blocks than were out at once.
-  const auto outgrown = std::find_if(std::reverse_iterator(large_enough), lent_.rend(), is_back);
-  if (outgrown != lent_.rend()) lent_.erase(std::prev(outgrown.base()));
+  const auto first_with = [&](std::size_t least) {
+    return std::ranges::lower_bound(lent_, least, {}, &Block::bytes);
+  };
+  // Only blocks of about this size count, so that something small never pins a large one.
+  const auto large_enough = first_with(bytes);
+  const auto too_large = first_with(2 * bytes + 1);
+  if (const auto found = std::find_if(large_enough, too_large, is_back); found != too_large) {
+    return *found;
+  }
+  // One that has been outgrown goes, so that growing inputs leave no trail of blocks.
+  const auto outgrown = std::find_if(first_with(bytes / 2), large_enough, is_back);
+  if (outgrown != large_enough) lent_.erase(outgrown);
   const Block block = allocate(bytes + bytes / 8);  // with room for a somewhat larger input
-  return *lent_.insert(std::ranges::lower_bound(lent_, block.bytes, {}, &Block::bytes), block);
+  return *lent_.insert(first_with(block.bytes), block);
 }
 
 std::size_t Arena::bytes() const {

@@ -115,6 +115,27 @@ TEST(ConvCuda, LayersOnTwoThreadsAndStreamsShareANewMap) {
   }
 }
 
+TEST(ConvCuda, AMapsMemoryIsNotLentAgainWhileAnotherStreamReadsIt) {
+  const OwnInstance<Cuda> loader;
+  const OwnInstance<Cuda> network;
+  const auto next_cloud = device_map(loader.exec, {reference::find_voxels(all_cells(14))}).input();
+  for (const ConvOptions& options : conv_configurations<Cuda>()) {
+    Scene scene(loader.exec, {random_voxels(3000)});
+    const Workspace workspace;
+    const ConvLayer layer(network.exec, scene.weights, options);
+    {
+      const KernelMap map(loader.exec, scene.map.input(), {.workspace = workspace});
+      layer.forward(network.exec, map, scene.input, scene.output);
+      Kokkos::deep_copy(network.exec, scene.output.features, 0.0F);
+      stall(network.exec);
+      layer.forward(network.exec, map, scene.input, scene.output);
+    }
+    EXPECT_EQ(cudaStreamQuery(network.exec.cuda_stream()), cudaSuccess);
+    const KernelMap next(loader.exec, next_cloud, {.workspace = workspace});
+    EXPECT_LE(scene.error(network.exec), float_tolerance) << name_of(options);
+  }
+}
+
 TEST(ConvCuda, RefusesHostPointersPassedOffAsDeviceMemory) {
   if (Kokkos::SpaceAccessibility<Cuda, Kokkos::HostSpace>::accessible) {
     GTEST_SKIP() << "this device reaches host memory";

@@ -490,6 +490,34 @@ TYPED_TEST(ConvTools, RebuildingWithAWarmWorkspaceAllocatesNothing) {
   }
 }
 
+TYPED_TEST(ConvTools, SmallCoordinatesPinNoLargeBlockOfAWorkspace) {
+  const auto& exec = this->instance;
+  const auto large = device_map(exec, {random_voxels(2000)}).input();
+  const auto cells = device_rows<int>(exec, random_rows(10, 3, 1));
+  const Workspace workspace;
+  std::vector<Coordinates<typename TypeParam::memory_space>> kept;
+  std::vector<std::size_t> bytes;
+  std::size_t map_bytes = 0;
+  for (int round = 0; round < 8; ++round) {
+    map_bytes = KernelMap(exec, large, {.workspace = workspace}).bytes_held();
+    kept.emplace_back(exec, cells, VoxelOptions{.workspace = workspace});
+    bytes.push_back(workspace.bytes());
+  }
+  EXPECT_LT(bytes.back() - bytes.front(), map_bytes / 4);
+}
+
+TYPED_TEST(ConvTools, ATransposedMapUsesOnlyTheWorkspaceThatItIsGiven) {
+  const auto& exec = this->instance;
+  Workspace workspace;
+  const KernelMap down(exec, device_map(exec, {random_voxels(200)}).input(),
+                       {.stride = 2, .workspace = workspace});
+  workspace.release();
+  EXPECT_EQ(down.transposed(exec).pairs(), down.pairs());
+  EXPECT_EQ(workspace.bytes(), 0U);
+  EXPECT_EQ(down.transposed(exec, workspace).pairs(), down.pairs());
+  EXPECT_GT(workspace.bytes(), 0U);
+}
+
 TYPED_TEST(ConvTools, ALayerHoldsNoMoreMemoryForEachMapThatItHasServed) {
   const auto& exec = this->instance;
   const Scene scene(exec, {random_voxels(200)});
