@@ -67,8 +67,8 @@ void save(std::ostream& out, const HostCloud& cloud) {
 void save(const std::filesystem::path& path, const HostCloud& cloud) {
   const std::string extension = detail::io::lower_case(path.extension().string());
   if (extension == ".bin") {
-    throw ArgumentError(path.string(), " would be read as raw floats, but clouds are saved as ",
-                        "text or PLY: name it .txt or .ply");
+    throw ArgumentError("clouds are saved as text or PLY, and ", path.string(),
+                        " would be read back as raw floats: name it .txt or .ply");
   }
   detail::io::replace_file(path, [&](std::ostream& out) {
     if (extension == ".ply") write_ply_header(out, cloud);
