@@ -68,8 +68,9 @@ class GenericKernels {
       for_each(exec, product_label, kernel.count(), kernel);
     };
     const Grouping& grouping = job.segments.grouping;
-    for (const auto& [start, place] : grouping.segments)
-      multiply_place(place, job.gathered, start, start);
+    for (const Segment& segment : grouping.segments) {
+      multiply_place(segment.place, job.gathered, segment.start, segment.start);
+    }
     if (const int place = job.map.features.identity; place != absent) {
       multiply_place(place, job.input, 0, grouping.rows);
     }

@@ -138,6 +138,7 @@ void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& ma
     generic::move_rows<generic::Gather, Scalar>(
         context.exec, "quintet::conv::gather", choice.gather_tile,
         {segments.list, count, segments.ranks->of_inputs, map.features.inputs}, input, gathered);
+    generic::clear_padding(context.exec, segments, input.pieces, gathered);
   }
   const BufferProducts<Scalar> job = {
       map,      segments, weights_, input, {gathered, weights_.inputs, input.pieces},

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <quintet/detail/conv_arrays.hpp>
+#include <type_traits>
 
 #include "backends/common/host_device.hpp"
 
@@ -25,6 +26,7 @@ struct Bounds {
   Voxel high = {INT_MIN, INT_MIN, INT_MIN, INT_MIN};
   int faulty_point = INT_MAX;  // the first
   Fault fault = Fault::none;
+  int unused[2] = {};  // in place of padding, whose copy to the host initcheck would report
 
   bool is_empty() const { return low.x > high.x; }
 
@@ -39,6 +41,7 @@ struct Bounds {
     }
   }
 };
+static_assert(std::has_unique_object_representations_v<Bounds>);
 
 /// Writes each point's voxel.
 struct Quantiser {

@@ -80,6 +80,22 @@ struct Gather {
   }
 };
 
+/// Zeroes the rows that a batched product reads though no pair fills them.
+template <class Exec, class Scalar>
+void clear_padding(const Exec& exec, const Segments& segments, int pieces, Scalar* buffer) {
+  const Segment* list = segments.list;
+  const Index count = std::ssize(segments.grouping.segments);
+  const Index rows = segments.grouping.rows;
+  const Index pieces_each = segments.grouping.most_padding * pieces;
+  for_each(
+      exec, "quintet::conv::clear_padding", count * pieces_each, KOKKOS_LAMBDA(Index item) {
+        const Index i = item / pieces_each;
+        const Index piece = (list[i].start + list[i].pairs) * pieces + item % pieces_each;
+        const Index end = (i + 1 < count ? list[i + 1].start : rows) * pieces;
+        if (piece < end) store_pack(buffer + piece * piece_channels<Scalar>, Pack<Scalar>{});
+      });
+}
+
 /// Sums an output's products in registers, so that it needs no atomics.
 template <class Scalar, int tile>
 struct Scatter {

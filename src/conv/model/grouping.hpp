@@ -8,6 +8,7 @@ namespace quintet::detail::conv {
 struct Segment {
   Index start;  // its first row in the buffer
   int place;
+  int pairs;  // its other rows are padding
 };
 
 /// Consecutive segments, all padded to one size.
@@ -22,6 +23,7 @@ struct Grouping {
   std::vector<Segment> segments;
   std::vector<Group> groups;
   Index rows = 0;
+  Index most_padding = 0;  // of any segment, in rows
 };
 
 Grouping group_places(const MapFeatures& map, int padding_percent);
