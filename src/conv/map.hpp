@@ -14,7 +14,8 @@ namespace quintet::detail::conv {
 
 struct Map {
   /// Its memory goes back to a workspace, whose next call follows only the work of its own stream.
-  ~Map() {
+  /// GCC 16 would inline this into other types' shared_ptrs on a guess, and then warn of overflow.
+  [[gnu::noinline]] ~Map() {
     if (is_read_elsewhere) Kokkos::fence();
   }
 
