@@ -49,6 +49,21 @@ std::string without_leading_zeros(std::string number) {
   return number;
 }
 
+/// For every number, since newer releases of CLI11 read 0,05 as 5.
+void refuse_commas_in_numbers(CLI::App& app) {
+  const auto refuse_comma = [](const std::string& number) -> std::string {
+    return number.find(',') == std::string::npos ? "" : "a number cannot have a comma";
+  };
+  for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; })) {
+    for (CLI::Option* option : command->get_options()) {
+      const std::string type = option->get_type_name();
+      if (type.starts_with("FLOAT") || type.starts_with("INT") || type.starts_with("UINT")) {
+        option->check(refuse_comma);
+      }
+    }
+  }
+}
+
 /// The options that every family has.
 template <class Options, class Algorithms>
 void add_forcing(CLI::App& command, Options& options, const Algorithms& forcible) {
@@ -381,6 +396,7 @@ Command parse_command_line(int argc, char** argv) {
   const CLI::App* spmspv_command = add_spmspv(app, spmspv);
   const CLI::App* bfs_command = add_bfs(app, bfs);
   const CLI::App* conv_command = add_conv(app, conv);
+  refuse_commas_in_numbers(app);
 
   try {
     app.parse(argc, argv);

@@ -214,6 +214,15 @@ TEST_F(Program, ANumberWithLeadingZerosIsDecimal) {
   expect_error("spmv gen:grid2d5:40 --algorithm ell --memory-limit 010kB", 1, "limit is 10000");
 }
 
+TEST_F(Program, ANumberWithACommaIsRefused) {
+  expect_error("conv gen:cube:9 --voxel 0,05", 2, "--voxel: a number cannot have a comma");
+  expect_error("conv gen:cube:9 --voxel 1 --channels 3,2", 2, "--channels");
+  expect_error("conv gen:cube:9 --voxel 1 --columns 3,2", 2, "--columns");
+  expect_error("calibrate --seconds 0,5", 2, "--seconds");
+  expect_error("spmv A.mtx --expected-calls 1,5", 2, "--expected-calls");
+  expect_error("spmv A.mtx --max-empty-rows 1,5", 2, "--max-empty-rows");
+}
+
 TEST_F(Program, PlotsThePatternAndThePartitions) {
   const std::string name = "<a>&\x01\xFF\xEF\xBF\xBF.mtx";
   folder.write(name, folder.read("A.mtx"));
