@@ -34,7 +34,9 @@ void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, cons
 
 void on_free(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* /*data*/,
              std::uint64_t bytes) {
-  if (!is_kokkos(label)) listener->live_bytes -= static_cast<std::int64_t>(bytes);
+  // OpenMP's scratch has lost its label by the time that it is outgrown.
+  if (is_kokkos(label) || std::string_view(label) == "[unlabeled]") return;
+  listener->live_bytes -= static_cast<std::int64_t>(bytes);
 }
 
 }  // namespace
