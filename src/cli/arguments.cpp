@@ -40,7 +40,7 @@ std::string refuse_standard_stream(const std::string& name) {
   return name == "-" ? "this must be a file" : "";
 }
 
-/// For every whole number, since CLI11 reads 010 as octal.
+/// CLI11 reads 010 as octal.
 std::string without_leading_zeros(std::string number) {
   const std::size_t first = std::min(number.find_first_not_of(" \t+-"), number.size());
   while (number[first] == '0' && number.find_first_of("0123456789", first + 1) == first + 1) {
@@ -49,17 +49,18 @@ std::string without_leading_zeros(std::string number) {
   return number;
 }
 
-/// For every number, since newer releases of CLI11 read 0,05 as 5.
-void refuse_commas_in_numbers(CLI::App& app) {
-  const auto refuse_comma = [](const std::string& number) -> std::string {
-    return number.find(',') == std::string::npos ? "" : "a number cannot have a comma";
-  };
+/// Newer releases of CLI11 read 0,05 as 5.
+std::string refuse_comma(const std::string& number) {
+  return number.find(',') == std::string::npos ? "" : "a number cannot have a comma";
+}
+
+void read_numbers_as_written(CLI::App& app) {
   for (CLI::App* command : app.get_subcommands([](CLI::App*) { return true; })) {
     for (CLI::Option* option : command->get_options()) {
       const std::string type = option->get_type_name();
-      if (type.starts_with("FLOAT") || type.starts_with("INT") || type.starts_with("UINT")) {
-        option->check(refuse_comma);
-      }
+      const bool is_whole = type.starts_with("INT") || type.starts_with("UINT");
+      if (is_whole) option->transform(without_leading_zeros);
+      if (is_whole || type.starts_with("FLOAT")) option->check(refuse_comma);
     }
   }
 }
@@ -80,7 +81,6 @@ void add_planning(CLI::App& command, Options& options, const Algorithms& forcibl
   add_forcing(command, options, forcible);
   command
       .add_option("--expected-calls", options.expected_calls, "The calls that must repay the plan")
-      ->transform(without_leading_zeros)
       ->check(CLI::Range(std::int64_t{1}, std::numeric_limits<std::int64_t>::max(), "POSITIVE"))
       ->capture_default_str();
 }
@@ -96,7 +96,6 @@ void add_size(CLI::App& command, const std::string& flag, const std::string& des
       .add_option_function<std::size_t>(
           flag, [&](std::size_t bytes) { size = bytes; }, description + ", such as 500MB or 2GiB")
       ->transform(CLI::AsSizeValue(true))
-      ->transform(without_leading_zeros)
       ->transform(CLI::Validator(refuse_fraction, ""));
 }
 
@@ -131,7 +130,6 @@ CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
-      ->transform(without_leading_zeros)
       ->check(CLI::NonNegativeNumber)
       ->capture_default_str();
   return command
@@ -234,7 +232,6 @@ CLI::App* add_bfs(CLI::App& app, BfsArguments& arguments) {
       .add_option("--source", arguments.sources,
                   "Where to start, counted from 1; several with commas between (default: 1)")
       ->delimiter(',')
-      ->transform(without_leading_zeros)
       ->allow_extra_args(false);
   add_output(command, arguments);
   command.add_option("--parents", arguments.parents, "Write each vertex's parent to this file")
@@ -301,14 +298,12 @@ CLI::App* add_conv(CLI::App& app, ConvArguments& arguments) {
       .add_option_function<int>(
           "--columns", [&](int columns) { arguments.reading.columns = columns; },
           "The floats of a point in a raw file, x, y and z included (default: 4)")
-      ->transform(without_leading_zeros)
       ->check(CLI::Range(3, 3 + most_channels));
   add_per_axis(command, "--kernel", "The kernel's size", arguments.geometry.kernel_size);
   add_per_axis(command, "--stride", "How much coarser the output is", arguments.geometry.stride);
   add_per_axis(command, "--dilation", "The step between offsets", arguments.geometry.dilation);
   CLI::Option* channels =
       command.add_option("--channels", arguments.channels, "The output channels of random weights")
-          ->transform(without_leading_zeros)
           ->check(CLI::Range(1, most_channels))
           ->capture_default_str();
   command
@@ -396,7 +391,7 @@ Command parse_command_line(int argc, char** argv) {
   const CLI::App* spmspv_command = add_spmspv(app, spmspv);
   const CLI::App* bfs_command = add_bfs(app, bfs);
   const CLI::App* conv_command = add_conv(app, conv);
-  refuse_commas_in_numbers(app);
+  read_numbers_as_written(app);
 
   try {
     app.parse(argc, argv);
