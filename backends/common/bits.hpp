@@ -8,9 +8,9 @@
 namespace quintet::detail {
 
 QUINTET_FUNCTION int count_ones(std::uint32_t word) {
-#if defined(QUINTET_DEVICE_PASS)
+#if defined(__CUDA_ARCH__)
   return static_cast<int>(__popc(word));
-#elif defined(__POPCNT__) || !defined(__x86_64__)
+#elif defined(QUINTET_DEVICE_PASS) || defined(__POPCNT__) || !defined(__x86_64__)
   return __builtin_popcount(word);
 #else
   // Baseline x86-64 has no such instruction, and the builtin would be a call.
@@ -22,7 +22,7 @@ QUINTET_FUNCTION int count_ones(std::uint32_t word) {
 
 /// The place of the lowest bit that is set, in a word that has one.
 QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
-#ifdef QUINTET_DEVICE_PASS
+#ifdef __CUDA_ARCH__
   return static_cast<int>(__ffs(static_cast<int>(word))) - 1;
 #else
   return __builtin_ctz(word);
@@ -30,7 +30,7 @@ QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
 }
 
 QUINTET_FUNCTION int lowest_one_64(std::uint64_t word) {
-#ifdef QUINTET_DEVICE_PASS
+#ifdef __CUDA_ARCH__
   return static_cast<int>(__ffsll(static_cast<long long>(word))) - 1;
 #else
   return __builtin_ctzll(word);
@@ -47,7 +47,7 @@ QUINTET_FUNCTION std::uint32_t bit_of(Index i) { return 1U << (i & (word_bits - 
 /// The least b for which 2^b is at least `count`.
 QUINTET_FUNCTION int bits_for(Index count) {
   if (count <= 1) return 0;
-#ifdef QUINTET_DEVICE_PASS
+#ifdef __CUDA_ARCH__
   return 64 - static_cast<int>(__clzll(count - 1));
 #else
   return 64 - __builtin_clzll(static_cast<std::uint64_t>(count - 1));

@@ -55,8 +55,9 @@ struct Layer<Exec, Scalar>::State {
   }
 };
 
+// Not defaulted, or HIP would compile it for the device too.
 template <class Exec, class Scalar>
-Layer<Exec, Scalar>::Layer() noexcept = default;
+Layer<Exec, Scalar>::Layer() noexcept : state_(nullptr) {}
 
 template <class Exec, class Scalar>
 Layer<Exec, Scalar>::Layer(Layer&&) noexcept = default;

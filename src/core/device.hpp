@@ -11,8 +11,10 @@
 
 namespace quintet::detail {
 
+/// A CPU's. Each GPU space has its own.
 template <class Exec>
 struct Device {
+  static_assert(is_host<Exec>);
   static constexpr bool has_tuned_kernels = false;
 
   static int id(const Exec& /*exec*/) { return 0; }
@@ -21,11 +23,7 @@ struct Device {
   static const void* stream(const Exec& /*exec*/) { return nullptr; }
 
   static model::DeviceProperties properties(const Exec& exec) {
-    if (is_host<Exec>) return model::host_properties(Exec::name(), exec.concurrency());
-    constexpr int threads_per_processor = 2048;  // resident at once, on most GPUs
-    return {.name = concat(Exec::name(), ", ", exec.concurrency(), " threads"),
-            .is_gpu = true,
-            .processors = larger(exec.concurrency() / threads_per_processor, 1)};
+    return model::host_properties(Exec::name(), exec.concurrency());
   }
 
   /// Throws unless kernels on `exec` can use `address`. Here the View's type has settled that.
@@ -47,15 +45,22 @@ struct Device<Kokkos::Cuda> {
 
 #ifdef KOKKOS_ENABLE_HIP
 template <>
-inline int Device<Kokkos::HIP>::id(const Kokkos::HIP& exec) {
-  return exec.hip_device();
-}
+struct Device<Kokkos::HIP> {
+  static constexpr bool has_tuned_kernels = false;
 
-template <>
-inline const void* Device<Kokkos::HIP>::stream(const Kokkos::HIP& exec) {
-  return exec.hip_stream();
-}
+  static int id(const Kokkos::HIP& exec) { return exec.hip_device(); }
+  static const void* stream(const Kokkos::HIP& exec) { return exec.hip_stream(); }
+  static model::DeviceProperties properties(const Kokkos::HIP& exec);
+  static void require_reachable(const Kokkos::HIP& exec, const void* address, const char* what);
+};
 #endif
+
+inline void require_same_device(const char* what, int memory_device, int instance_device) {
+  if (memory_device != instance_device) {
+    throw DeviceError("the memory of ", what, " is on device ", memory_device,
+                      ", but the instance is on device ", instance_device);
+  }
+}
 
 template <class Exec>
 std::vector<Backend> backends_of() {

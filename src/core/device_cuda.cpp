@@ -36,10 +36,7 @@ void Device<Kokkos::Cuda>::require_reachable(const Kokkos::Cuda& exec, const voi
                                              const char* what) {
   cudaPointerAttributes where{};
   check_cuda(cudaPointerGetAttributes(&where, address), "the look-up of an operand's device");
-  if (where.type == cudaMemoryTypeDevice && where.device != exec.cuda_device()) {
-    throw DeviceError("the memory of ", what, " is on device ", where.device,
-                      ", but the instance is on device ", exec.cuda_device());
-  }
+  if (where.type == cudaMemoryTypeDevice) require_same_device(what, where.device, id(exec));
   if (where.type == cudaMemoryTypeUnregistered &&
       !Kokkos::SpaceAccessibility<Kokkos::Cuda, Kokkos::HostSpace>::accessible) {
     throw DeviceError("the memory of ", what, " is on the host, but the instance is on device ",

@@ -92,8 +92,9 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
   }
 };
 
+// Not defaulted, or HIP would compile it for the device too.
 template <class Options, class Vectors, class Exec, class Matrix>
-Engine<Options, Vectors, Exec, Matrix>::Engine() noexcept = default;
+Engine<Options, Vectors, Exec, Matrix>::Engine() noexcept : state_(nullptr) {}
 
 template <class Options, class Vectors, class Exec, class Matrix>
 Engine<Options, Vectors, Exec, Matrix>::Engine(Engine&&) noexcept = default;

@@ -29,6 +29,14 @@ using Teams = Kokkos::TeamPolicy<Exec, InArguments>;
 template <class Exec>
 using Team = typename Teams<Exec>::member_type;
 
+/// The most of `lanes` that a GPU can give each of `rows` rows, in blocks of `block_threads`. HIP
+/// counts a launch's teams times their lanes in 32 bits, and Kokkos drops one past that silently.
+constexpr int lanes_that_launch(Index rows, int block_threads, int lanes) {
+  constexpr Index most = (Index{1} << 32) - 1;
+  while (lanes > 1 && ceil_div(rows, block_threads / lanes) * lanes > most) lanes /= 2;
+  return lanes;
+}
+
 template <class Exec, class Body>
 void for_each(const Exec& exec, const char* label, Index count, const Body& body) {
   if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);

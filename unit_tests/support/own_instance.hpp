@@ -25,4 +25,18 @@ struct OwnInstance<Kokkos::Cuda> {
 };
 #endif
 
+#ifdef KOKKOS_ENABLE_HIP
+template <>
+struct OwnInstance<Kokkos::HIP> {
+  struct Stream {
+    hipStream_t handle = nullptr;
+    Stream() { static_cast<void>(hipStreamCreateWithFlags(&handle, hipStreamNonBlocking)); }
+    ~Stream() { static_cast<void>(hipStreamDestroy(handle)); }
+  };
+
+  Stream stream;
+  Kokkos::HIP exec{stream.handle};
+};
+#endif
+
 }  // namespace quintet::test

@@ -3,6 +3,8 @@
 // A Crew has lane(), and all(bool) and sum(Scalar), which its lanes call together.
 #pragma once
 
+#include <cmath>
+
 #include "backends/common/sptrsv/pivot.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 
@@ -31,6 +33,21 @@ struct RowsLayout {
   bool is_two_phase = false;
 };
 
+/// Rounds alike wherever it is inlined. HIP's compiler would fuse it in some places only.
+template <class Scalar>
+QUINTET_FUNCTION void subtract_product(Scalar& rest, const Scalar& a, const Scalar& x) {
+#ifdef __HIP_DEVICE_COMPILE__
+  if constexpr (Parts<Scalar>::count == 1) {
+    rest = std::fma(-a, x, rest);
+  } else {
+    rest = Scalar(std::fma(a.imag(), x.imag(), std::fma(-a.real(), x.real(), rest.real())),
+                  std::fma(-a.imag(), x.real(), std::fma(-a.real(), x.imag(), rest.imag())));
+  }
+#else
+  rest -= a * x;
+#endif
+}
+
 /// Subtracts a row's products in the order of its entries, whenever they become known, so that the
 /// result does not depend on timing.
 template <class Loads, class Scalar, class Ordinal, class Offset>
@@ -52,7 +69,7 @@ class RowCursor {
     if (awaited_ != nothing) {
       const Note<Scalar> note = A_.board.read(awaited_);
       if (note.is_blank()) return false;
-      rest -= awaited_value_ * note.value();
+      subtract_product(rest, awaited_value_, note.value());
       awaited_ = nothing;
     }
     while (next_ < row_.length) {
@@ -85,7 +102,7 @@ class RowCursor {
         awaited_value_ = values[i];
         return false;
       }
-      if (ranks[i] >= low && ranks[i] < high) rest -= values[i] * notes[i].value();
+      if (ranks[i] >= low && ranks[i] < high) subtract_product(rest, values[i], notes[i].value());
     }
     if (A_.triangle.is_split && ranks[batch - 1] >= rank_) next_ = row_.length;
     return true;

@@ -221,13 +221,14 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
   return size;
 }
 
-/// Computes y's values again from the rows of op(A), in an order that depends only on `lanes`.
+/// Computes y's values again from the rows of op(A), in an order that does not depend on x.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                  const Job<Scalar, Ordinal>& job, Index size, int lanes) {
+                  const Job<Scalar, Ordinal>& job, Index size, int most_lanes) {
   constexpr const char* label = "quintet::spmspv::sum_in_order";
   constexpr int gpu_team_lanes = 128;
   constexpr int host_rows_a_team = 64;
+  const int lanes = lanes_that_launch(A.pattern.rows, gpu_team_lanes, most_lanes);
   const int threads = is_host<Exec> ? 1 : gpu_team_lanes / lanes;
   const Index rows_a_team = is_host<Exec> ? host_rows_a_team : threads;
   const auto teams = static_cast<int>(ceil_div(size, rows_a_team));

@@ -33,11 +33,11 @@ void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Off
 template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
 void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
-  const int team_rows = A.shape.block_threads / A.lanes;
+  const int lanes = lanes_that_launch(A.matrix.pattern.rows, A.shape.block_threads, A.lanes);
+  const int team_rows = A.shape.block_threads / lanes;
   const auto teams = static_cast<int>(ceil_div(A.matrix.pattern.rows, team_rows));
   Kokkos::parallel_for(
-      A.label, Blocks<Exec>(exec, teams, team_rows, A.lanes),
-      KOKKOS_LAMBDA(const Team<Exec>& team) {
+      A.label, Blocks<Exec>(exec, teams, team_rows, lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
         const auto& pattern = A.matrix.pattern;
         const Index row = Index{team.league_rank()} * team_rows + team.team_rank();
         if (row >= pattern.rows) return;

@@ -29,7 +29,13 @@ struct TeamCrew {
   }
 
   /// A vote would take longer here than lanes that go on apart.
-  KOKKOS_FUNCTION bool keeps_waiting(bool waits) const { return waits; }
+  KOKKOS_FUNCTION bool keeps_waiting(bool waits) const {
+#ifdef __HIP_DEVICE_COMPILE__
+    // Or the compiler joins the waiting loop with the one in it, which it then cannot unroll.
+    asm volatile("");
+#endif
+    return waits;
+  }
 
   /// Gives a lane the sum of `lanes` from itself on, in their order. Once in a team's life.
   template <class Scalar>

@@ -1,0 +1,25 @@
+#include "core/device.hpp"
+
+namespace quintet::detail {
+
+model::DeviceProperties Device<Kokkos::HIP>::properties(const Kokkos::HIP& exec) {
+  const hipDeviceProp_t& card = exec.hip_device_prop();
+  // Cards of one name differ in their compute units, by how they are partitioned.
+  return {.name = concat(card.name, ", ", card.multiProcessorCount, " compute units"),
+          .is_gpu = true,
+          .processors = card.multiProcessorCount,
+          .cache_bytes = static_cast<double>(card.l2CacheSize)};
+}
+
+void Device<Kokkos::HIP>::require_reachable(const Kokkos::HIP& exec, const void* address,
+                                            const char* what) {
+  hipPointerAttribute_t where{};
+  if (hipPointerGetAttributes(&where, address) != hipSuccess) {
+    // Host memory that HIP does not know, which a GPU with unified memory can reach.
+    static_cast<void>(hipGetLastError());
+  } else if (where.type == hipMemoryTypeDevice) {
+    require_same_device(what, where.device, id(exec));
+  }
+}
+
+}  // namespace quintet::detail
