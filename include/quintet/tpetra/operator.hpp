@@ -1,0 +1,163 @@
+#pragma once
+
+#include <Tpetra_Operator.hpp>
+#include <array>
+#include <optional>
+#include <quintet/spmv.hpp>
+#include <quintet/tpetra/detail/operands.hpp>
+#include <quintet/tpetra/rank_error.hpp>
+#include <utility>
+
+namespace quintet::tpetra {
+
+/// A Tpetra::CrsMatrix whose halo exchange is Tpetra's and whose local product is Quintet's.
+///
+/// It keeps the matrix alive. After the matrix's values change, call update_values before the next
+/// product. Building, updating and applying are collective, and serve one call at a time.
+template <class Matrix = Tpetra::CrsMatrix<>>
+class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
+  using Exec = typename Matrix::execution_space;
+  using Scalar = typename Matrix::scalar_type;
+  using Map = typename Matrix::map_type;
+  using Vectors = detail::tpetra::Like<Tpetra::MultiVector, Matrix>;
+  using Local = typename Matrix::local_matrix_device_type;
+  using LocalScalar = detail::ScalarOf<Local>;
+
+ public:
+  /// Plans the product of each rank's rows. Throws RankError if a rank cannot.
+  explicit Operator(Teuchos::RCP<const Matrix> A, const SpmvOptions& options = {})
+      : A_(std::move(A)) {
+    detail::tpetra::require_fill_complete(A_);
+    with_local_rows([&](const auto& rows) { plan_ = {Exec(), rows, options}; });
+  }
+
+  /// Takes the matrix's present values. Throws RankError if its pattern has changed.
+  void update_values() {
+    detail::tpetra::require_fill_complete(A_);
+    with_local_rows([&](const auto& rows) {
+      plan_.validate(Exec(), rows);
+      plan_.update_values(Exec(), rows);
+    });
+  }
+
+  /// Y = alpha * op(A) * X + beta * Y. X and Y may overlap.
+  void apply(const Vectors& X, Vectors& Y, Teuchos::ETransp mode = Teuchos::NO_TRANS,
+             Scalar alpha = Scalar(1), Scalar beta = Scalar(0)) const override {
+    const Op op = detail::tpetra::op_of(mode);
+    require_current();
+    detail::tpetra::require_operands(*this, op, X, Y);
+    // Where every rank has all of Y, their shares are added up, and so Y must count only once.
+    const auto comm = A_->getComm();
+    const bool is_replicated = !Y.isDistributed() && comm->getSize() > 1;
+    if (is_replicated && comm->getRank() > 0) beta = Scalar(0);
+
+    const auto& graph = *A_->getCrsGraph();
+    const Side columns{graph.getColMap(), graph.getImporter(), column_buffer_};
+    const Side rows{graph.getRowMap(), graph.getExporter(), row_buffer_};
+    if (op == Op::none) {
+      multiply(op, alpha, gather(X, Y, columns), beta, Y, rows);
+    } else {
+      multiply(op, alpha, gather(X, Y, rows), beta, Y, columns);
+    }
+    if (is_replicated) add_up_over_ranks(Y);
+  }
+
+  Teuchos::RCP<const Map> getDomainMap() const override { return A_->getDomainMap(); }
+  Teuchos::RCP<const Map> getRangeMap() const override { return A_->getRangeMap(); }
+  bool hasTransposeApply() const override { return true; }
+
+  /// What this rank chose for its rows.
+  Report report(Op op = Op::none) const { return plan_.report(op); }
+
+ private:
+  using Buffer = detail::tpetra::Buffer<Vectors>;
+  using Addresses = std::array<const void*, 3>;
+
+  /// The local matrix's rows or its columns. `exchange` is null if no other rank is concerned.
+  template <class Exchange>
+  struct Side {
+    Side(Teuchos::RCP<const Map> on, Teuchos::RCP<const Exchange> by, Buffer& through)
+        : map(std::move(on)), exchange(std::move(by)), buffer(through) {}
+
+    Teuchos::RCP<const Map> map;
+    Teuchos::RCP<const Exchange> exchange;
+    Buffer& buffer;
+  };
+
+  static Addresses addresses_of(const Local& local) {
+    return {local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
+  }
+
+  /// By pointer, since Tpetra denies the host a matrix whose device Views are held.
+  template <class Use>
+  void with_local_rows(const Use& use) {
+    planned_.reset();
+    Addresses addresses = {};
+    detail::tpetra::on_every_rank(*A_->getComm(), [&] {
+      const Local local = A_->getLocalMatrixDevice();
+      addresses = addresses_of(local);
+      use(wrap_csr(Exec(), local.numRows(), local.numCols(), local.values.extent(0),
+                   local.graph.row_map.data(), local.graph.entries.data(),
+                   static_cast<const LocalScalar*>(local.values.data())));
+    });
+    planned_ = addresses;
+  }
+
+  void require_current() const {
+    detail::tpetra::require_fill_complete(A_);
+    if (!planned_) throw StateError("the operator's last update failed");
+    if (addresses_of(A_->getLocalMatrixDevice()) != *planned_) {
+      throw StateError("the matrix has new arrays: call the operator's update_values");
+    }
+  }
+
+  /// X as the local product can read it, while it writes Y.
+  template <class Exchange>
+  static const Vectors& gather(const Vectors& X, const Vectors& Y, const Side<Exchange>& side) {
+    if (side.exchange.is_null() && X.isConstantStride() && !X.aliases(Y)) return X;
+    Vectors& local = side.buffer.on(side.map, X.getNumVectors());
+    if (side.exchange.is_null()) {
+      Tpetra::deep_copy(local, X);
+    } else {
+      local.doImport(X, *side.exchange, Tpetra::INSERT);
+    }
+    return local;
+  }
+
+  template <class Exchange>
+  void multiply(Op op, Scalar alpha, const Vectors& x, Scalar beta, Vectors& Y,
+                const Side<Exchange>& side) const {
+    const auto into = [&](Vectors& y, Scalar y_factor) {
+      plan_.apply(Exec(), op, LocalScalar(alpha), x.getLocalViewDevice(Tpetra::Access::ReadOnly),
+                  LocalScalar(y_factor), y.getLocalViewDevice(Tpetra::Access::ReadWrite));
+    };
+    if (side.exchange.is_null() && Y.isConstantStride()) return into(Y, beta);
+
+    Vectors& local = side.buffer.on(side.map, Y.getNumVectors());
+    into(local, Scalar(0));
+    // Not a scaling by zero, which would keep a NaN.
+    beta == Scalar(0) ? Y.putScalar(beta) : Y.scale(beta);
+    if (side.exchange.is_null()) {
+      Y.update(Scalar(1), local, Scalar(1));
+    } else {
+      Y.doExport(local, *side.exchange, Tpetra::ADD_ASSIGN);
+    }
+  }
+
+  static void add_up_over_ranks(Vectors& Y) {
+    if (Y.isConstantStride()) return Y.reduce();
+    // Tpetra would add up the columns between these too.
+    for (std::size_t j = 0; j < Y.getNumVectors(); ++j) Y.getVectorNonConst(j)->reduce();
+  }
+
+  Teuchos::RCP<const Matrix> A_;
+  SpmvPlan<Exec, LocalScalar, detail::OrdinalOf<Local>, detail::OffsetOf<Local>> plan_;
+  std::optional<Addresses> planned_;
+  mutable Buffer column_buffer_;
+  mutable Buffer row_buffer_;
+};
+
+template <class Matrix>
+Operator(Teuchos::RCP<Matrix>, const SpmvOptions& = {}) -> Operator<std::remove_const_t<Matrix>>;
+
+}  // namespace quintet::tpetra
