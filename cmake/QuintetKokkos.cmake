@@ -19,6 +19,17 @@ function(quintet_import_kokkos)
   endif()
 endfunction()
 
+# A static Kokkos would be linked into both a shared Quintet and its user, each with its own state.
+function(quintet_require_shared_kokkos)
+  if(TARGET Kokkos::kokkoscore AND NOT TARGET trilinos_kokkoscore)
+    get_target_property(type Kokkos::kokkoscore TYPE)
+    if(type STREQUAL STATIC_LIBRARY)
+      message(FATAL_ERROR "A shared Quintet needs a shared Kokkos, but the one in ${Kokkos_DIR} is "
+                          "static: turn BUILD_SHARED_LIBS off here, or on for Kokkos.")
+    endif()
+  endif()
+endfunction()
+
 # Defines quintet::kokkos_kernels if there is a Kokkos Kernels built on the Kokkos in use.
 function(quintet_import_kokkos_kernels)
   if(TARGET trilinos_kokkoscore)
@@ -29,13 +40,14 @@ function(quintet_import_kokkos_kernels)
     find_package(KokkosKernels 4.0 CONFIG QUIET HINTS "${Kokkos_DIR}/..")
     set(target Kokkos::kokkoskernels)
   endif()
-  if(KokkosKernels_FOUND)
+  if(KokkosKernels_FOUND AND NOT TARGET quintet::kokkos_kernels)
     add_library(quintet::kokkos_kernels INTERFACE IMPORTED GLOBAL)
     target_link_libraries(quintet::kokkos_kernels INTERFACE ${target} quintet::kokkos)
   endif()
 endfunction()
 
-# Sets `out` to the C++ names of the enabled execution spaces that Quintet is compiled for.
+# Sets `out` to the C++ names of the enabled execution spaces that Quintet is compiled for. The
+# last is Kokkos's default.
 function(quintet_execution_spaces out)
   set(spaces "")
   foreach(space Serial OpenMP Threads Cuda HIP)

@@ -6,6 +6,7 @@ add_executable(quintet_perf
   spgemm.cpp spgemm_summary.cpp spmspv.cpp spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
 target_link_libraries(quintet_perf PRIVATE quintet::quintet quintet_inputs benchmark::benchmark)
 quintet_enable_warnings(quintet_perf)
+quintet_install_program(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
@@ -34,5 +35,6 @@ if(QUINTET_BUILD_TESTS)
   add_test(NAME perf_checks_every_result
     COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001)
   set_tests_properties(perf_checks_every_result PROPERTIES
-    ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100" TIMEOUT 600)
+    ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")
+  quintet_schedule_test(perf_checks_every_result LABELS perf SPACES ${quintet_default_space} WHOLE_GPU)
 endif()

@@ -143,6 +143,9 @@ if(TARGET quintet_cuda)
   # Kokkos brings the CUDA runtime; a second copy must not come with these objects.
   set_target_properties(quintet PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
 endif()
+if(Kokkos::HIP IN_LIST quintet_spaces)
+  target_sources(quintet PRIVATE core/device_hip.cpp)
+endif()
 add_library(quintet::quintet ALIAS quintet)
 target_include_directories(quintet PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
@@ -150,5 +153,7 @@ target_include_directories(quintet PUBLIC
 target_compile_features(quintet PUBLIC cxx_std_20)
 target_link_libraries(quintet PUBLIC quintet::kokkos PRIVATE $<BUILD_INTERFACE:quintet_internals>)
 set_target_properties(quintet PROPERTIES
-  POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+  INSTALL_RPATH_USE_LINK_PATH ON
+  DEFINE_SYMBOL "")  # so that a static and a shared build have the same objects
 quintet_enable_warnings(quintet)

@@ -40,6 +40,7 @@ add_executable(quintet_tests
   bfs/target_instances.cpp
   conv/layer_test.cpp
   conv/target_instances.cpp
+  core/launch_test.cpp
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
@@ -65,29 +66,14 @@ foreach(target quintet_plain_tests quintet_tests)
   quintet_enable_warnings(${target})
 endforeach()
 
-# One CTest test for each suite. Listing single cases would mean running the program at build time,
-# which a login node with no GPU cannot do.
-set(suites
-  BfsData BfsPlans BfsProperties BfsReference BfsResults
-  ConvData ConvLayers ConvMaps ConvProperties ConvReference ConvResults ConvTools ConvVoxels
-  CoreAliasing CoreMatrix CoreSort CoreWorkspace
-  IoClouds IoData IoGenerators IoReader IoWriter Model
-  ModelFiles SpgemmChoices SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmReference
-  SpgemmResults SpmspvData SpmspvPlans SpmspvProperties SpmspvReference SpmspvResults
-  SpmvChoices SpmvData SpmvModel SpmvPlans SpmvProperties SpmvReference
-  SpmvResults SpmvTools SptrsvChoices SptrsvData SptrsvLevels SptrsvPlans SptrsvProgress
-  SptrsvProperties SptrsvReference SptrsvResults)
-
 if(TARGET quintet_cuda)
   target_sources(quintet_tests PRIVATE
     conv/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp
     sptrsv/cuda_test.cpp)
-  list(APPEND suites ConvCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
   target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
-  list(APPEND suites SpgemmKokkosKernels SpmvKokkosKernels)
 endif()
 if(TARGET quintet_cli)
   target_sources(quintet_plain_tests PRIVATE cli/conv_test.cpp cli/program_test.cpp)
@@ -95,44 +81,12 @@ if(TARGET quintet_cli)
   set_source_files_properties(cli/conv_test.cpp cli/program_test.cpp PROPERTIES
     COMPILE_DEFINITIONS "QUINTET_PROGRAM=\"$<TARGET_FILE:quintet_cli>\"")
   add_dependencies(quintet_tests quintet_cli)
-  list(APPEND suites Program)
 endif()
 
-set(listed "")
-foreach(suite IN LISTS suites)
-  add_test(NAME ${suite} COMMAND quintet_tests "--gtest_filter=${suite}.*:${suite}/*")
-  set_tests_properties(${suite} PROPERTIES TIMEOUT 1200)
-  string(APPEND listed "${suite}.*:${suite}/*:")
-endforeach()
-set_tests_properties(BfsData ConvData IoData SpgemmData SpmspvData SpmvData SptrsvData PROPERTIES
-  LABELS data SKIP_REGULAR_EXPRESSION "PASSED  \\] 0 tests")
-if(Kokkos::OpenMP IN_LIST quintet_spaces)
-  # A thread that waits must let the one that it waits for run.
-  cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
-  math(EXPR threads "4 * (${cores} + 2)")  # cores is 0 where CMake cannot tell
-  add_test(NAME more_threads_than_cores
-    COMMAND quintet_tests "--gtest_filter=SptrsvProgress/OpenMP.*")
-  set_tests_properties(more_threads_than_cores PROPERTIES TIMEOUT 1200
-    ENVIRONMENT "OMP_NUM_THREADS=${threads};KOKKOS_NUM_THREADS=${threads};OMP_PROC_BIND=false")
-endif()
-add_test(NAME every_suite_is_listed COMMAND quintet_tests "--gtest_filter=-${listed}")
-set_tests_properties(every_suite_is_listed PROPERTIES PASS_REGULAR_EXPRESSION "Running 0 tests")
-
-# The tests labelled `build` need the compiler where they run.
-function(quintet_add_refused_call case message)
-  string(TOLOWER "refuses_${case}" name)
-  add_library(${name} OBJECT EXCLUDE_FROM_ALL compile/refused.cpp)
-  target_compile_definitions(${name} PRIVATE ${case})
-  target_link_libraries(${name} PRIVATE quintet::quintet)
-  set_target_properties(${name} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # or linters fail on it
-  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" --build "${PROJECT_BINARY_DIR}" --target ${name})
-  set_tests_properties(${name} PROPERTIES
-    LABELS build RESOURCE_LOCK build_tree PASS_REGULAR_EXPRESSION "${message}")
-endfunction()
-quintet_add_refused_call(MIXED_SCALARS "must have the same scalar type")
-quintet_add_refused_call(DOUBLE_FEATURES "features must be float")
-if(NOT QUINTET_ENABLE_COMPLEX_FLOAT)
-  quintet_add_refused_call(TYPE_NOT_COMPILED "-DQUINTET_ENABLE_COMPLEX_FLOAT=ON")
+include(suites.cmake)
+add_subdirectory(compile)
+if(TARGET quintet::tpetra)
+  add_subdirectory(tpetra)
 endif()
 
 add_test(NAME installed_package
@@ -141,4 +95,7 @@ add_test(NAME installed_package
     "-Dfolder=${CMAKE_CURRENT_BINARY_DIR}/consumer" "-Dgenerator=${CMAKE_GENERATOR}"
     "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dflags=${CMAKE_CXX_FLAGS}"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake")
-set_tests_properties(installed_package PROPERTIES LABELS build RESOURCE_LOCK build_tree)
+quintet_schedule_test(installed_package LABELS build SPACES ${quintet_default_space})
+if(TARGET quintet::tpetra)
+  set_property(TEST installed_package APPEND PROPERTY LABELS tpetra)
+endif()

@@ -12,8 +12,6 @@ add_executable(quintet_cli
   $<TARGET_OBJECTS:quintet_cli_plain>
   bfs.cpp calibrate.cpp conv.cpp info.cpp main.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_cli PRIVATE quintet::quintet quintet_internals quintet_reference)
-file(RELATIVE_PATH library_folder "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_target_properties(quintet_cli PROPERTIES
-  OUTPUT_NAME quintet INSTALL_RPATH "$ORIGIN/${library_folder}" INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(quintet_cli PROPERTIES OUTPUT_NAME quintet)
 quintet_enable_warnings(quintet_cli)
-install(TARGETS quintet_cli)
+quintet_install_program(quintet_cli)

@@ -1,9 +1,10 @@
-# Installs the build into a fresh folder, then builds and runs the examples against that install.
+# Installs the build and moves the install, then builds and runs the examples against it.
 file(REMOVE_RECURSE "${folder}")
 function(step)
   execute_process(COMMAND ${ARGN} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
-step("${CMAKE_COMMAND}" --install "${build}" --prefix "${folder}/install")
+step("${CMAKE_COMMAND}" --install "${build}" --prefix "${folder}/first")
+file(RENAME "${folder}/first" "${folder}/install")
 step("${CMAKE_COMMAND}" -S "${source}/examples" -B "${folder}/build" -G "${generator}"
   "-DCMAKE_PREFIX_PATH=${folder}/install" "-DCMAKE_CXX_COMPILER=${compiler}"
   "-DCMAKE_CXX_FLAGS=${flags}")

@@ -1,0 +1,3 @@
+repo:
+  namespace: quintet
+  api: v2.2

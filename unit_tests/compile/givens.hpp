@@ -1,0 +1,30 @@
+// What the manual's samples take for granted. They are compiled but not linked.
+#pragma once
+
+#include <iostream>
+#include <quintet/quintet.hpp>
+
+namespace samples {
+
+using Exec = Kokkos::DefaultExecutionSpace;
+using Memory = Exec::memory_space;
+using Matrix = quintet::CsrMatrix<double, Memory>;
+
+extern Exec exec;
+extern Matrix A, B, LU, P, mine;
+extern Kokkos::View<double*> b, x, y, values;
+extern Kokkos::View<int*> row_offsets, columns, indices, visited, sources;
+extern double alpha, beta;
+extern int rows, cols, nnz;
+extern int *offsets_ptr, *columns_ptr;
+extern double *values_ptr, *x_ptr, *y_ptr;
+Matrix from_my_pool(std::int64_t entries);
+
+namespace conv_md {
+extern quintet::ConvLayer<Exec> layer;
+extern quintet::KernelMap<Exec> map;
+extern quintet::SparseTensor<float, Memory> x, y;
+extern Kokkos::View<float*> scale, bias;
+}  // namespace conv_md
+
+}  // namespace samples
