@@ -45,8 +45,8 @@ if(QUINTET_BUILD_TPETRA)
   include(cmake/QuintetTrilinos.cmake)
   quintet_import_trilinos(Tpetra)
   if(NOT TARGET quintet::trilinos_tpetra)
-    message(FATAL_ERROR "QUINTET_BUILD_TPETRA needs a Tpetra that is built on the Kokkos in "
-                        "${Kokkos_DIR}: set Trilinos_ROOT.")
+    message(FATAL_ERROR "QUINTET_BUILD_TPETRA needs MPI, and a Tpetra that is built on the Kokkos "
+                        "in ${Kokkos_DIR}: set Trilinos_ROOT, and Kokkos_ROOT to its Kokkos.")
   endif()
   add_library(quintet_tpetra INTERFACE)
   add_library(quintet::tpetra ALIAS quintet_tpetra)

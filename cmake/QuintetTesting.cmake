@@ -5,6 +5,9 @@ set(quintet_gpu_slots 4)  # the tests that share one GPU at a time
 set(quintet_gpu_space ${quintet_spaces})
 list(FILTER quintet_gpu_space INCLUDE REGEX "Cuda|HIP")
 list(GET quintet_spaces -1 quintet_default_space)
+set(quintet_host_space ${quintet_spaces})
+list(REMOVE_ITEM quintet_host_space ${quintet_gpu_space})
+list(GET quintet_host_space -1 quintet_host_space)
 
 # quintet_schedule_test(name LABELS ... [SPACES ...] [TIMEOUT seconds] [RANKS count]
 #                       [WHOLE_GPU | COMPILES_ONLY])

@@ -1,6 +1,8 @@
 // Solves Poisson's equation on a cube with Belos's conjugate gradients, over MPI: once with
 // Quintet's product and once with Tpetra's own, both under Quintet's block-Jacobi ILU.
 // Usage: mpirun -n RANKS belos [POINTS_PER_SIDE]
+#include <mpi.h>
+
 #include <BelosPseudoBlockCGSolMgr.hpp>
 #include <BelosTpetraAdapter.hpp>
 #include <Tpetra_Core.hpp>
@@ -82,15 +84,16 @@ bool compare(Point side) {
 
 int main(int argc, char** argv) {
   const Tpetra::ScopeGuard tpetra(&argc, &argv);
+  char* end = nullptr;
+  const Point side = argc > 1 ? std::strtol(argv[1], &end, 10) : 30;
+  if (side < 1 || side > 100'000 || (end != nullptr && *end != '\0')) {
+    std::cerr << "usage: belos [POINTS_PER_SIDE], from 1 to 100000\n";
+    return 2;
+  }
   try {
-    char* end = nullptr;
-    const Point side = argc > 1 ? std::strtol(argv[1], &end, 10) : 30;
-    if (side < 1 || side > 100'000 || (end != nullptr && *end != '\0')) {
-      throw std::runtime_error("usage: belos [POINTS_PER_SIDE], from 1 to 100000");
-    }
     return compare(side) ? 0 : 1;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
-    return 1;
+    return MPI_Abort(MPI_COMM_WORLD, 1);  // other ranks may be waiting for this one
   }
 }

@@ -89,13 +89,22 @@ if(TARGET quintet::tpetra)
   add_subdirectory(tpetra)
 endif()
 
+# The examples' own CTest knows nothing of this one's GPUs and cores, so it runs alone.
+set(forwarded "")
+foreach(variable CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS QUINTET_USE_PETSC MPIEXEC_EXECUTABLE MPIEXEC_PREFLAGS)
+  if(NOT "${${variable}}" STREQUAL "")
+    string(APPEND forwarded "set(${variable} [[${${variable}}]] CACHE STRING \"\")\n")
+  endif()
+endforeach()
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/consumer_cache.cmake" "${forwarded}")
 add_test(NAME installed_package
   COMMAND "${CMAKE_COMMAND}"
     "-Dsource=${PROJECT_SOURCE_DIR}" "-Dbuild=${PROJECT_BINARY_DIR}"
     "-Dfolder=${CMAKE_CURRENT_BINARY_DIR}/consumer" "-Dgenerator=${CMAKE_GENERATOR}"
-    "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dflags=${CMAKE_CXX_FLAGS}"
+    "-Dcache=${CMAKE_CURRENT_BINARY_DIR}/consumer_cache.cmake"
     -P "${CMAKE_CURRENT_SOURCE_DIR}/consumer/run.cmake")
 quintet_schedule_test(installed_package LABELS build SPACES ${quintet_default_space})
-if(TARGET quintet::tpetra)
-  set_property(TEST installed_package APPEND PROPERTY LABELS tpetra)
+set_property(TEST installed_package PROPERTY RUN_SERIAL ON)
+if(TARGET quintet::tpetra OR QUINTET_USE_PETSC)
+  set_property(TEST installed_package APPEND PROPERTY LABELS mpi)
 endif()

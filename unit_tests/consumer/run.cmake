@@ -6,7 +6,6 @@ endfunction()
 step("${CMAKE_COMMAND}" --install "${build}" --prefix "${folder}/first")
 file(RENAME "${folder}/first" "${folder}/install")
 step("${CMAKE_COMMAND}" -S "${source}/examples" -B "${folder}/build" -G "${generator}"
-  "-DCMAKE_PREFIX_PATH=${folder}/install" "-DCMAKE_CXX_COMPILER=${compiler}"
-  "-DCMAKE_CXX_FLAGS=${flags}")
+  "-DCMAKE_PREFIX_PATH=${folder}/install" -C "${cache}")
 step("${CMAKE_COMMAND}" --build "${folder}/build")
 step("${CMAKE_CTEST_COMMAND}" --test-dir "${folder}/build" --no-tests=error --output-on-failure)

@@ -85,6 +85,17 @@ TEST(TpetraOperator, RefusesAnotherPatternOnEveryRank) {
   EXPECT_TRUE(throws<StateError>([&] { product.apply(x, x); }, {"last update failed"}));
 }
 
+TEST(TpetraOperator, EveryRankLearnsThatOneCannotHoldTheTranspose) {
+  const auto A = distribute(random_dense(40, 40, 0.2, 5), Spread::blocks);
+  const int last = A->getComm()->getSize() - 1;
+  SpmvOptions options = {.algorithm = SpmvAlgorithm::csr_vector};
+  if (A->getComm()->getRank() == last) options.memory_limit = 0;
+  const tpetra::Operator product(A, options);
+  Vectors x(A->getRowMap(), 1);
+  EXPECT_TRUE(throws<tpetra::RankError>([&] { product.apply(x, x, Teuchos::TRANS); },
+                                        {"rank " + std::to_string(last) + ": ", "memory_limit"}));
+}
+
 TEST(TpetraOperator, NamesWhatIsWrongWithItsArguments) {
   EXPECT_TRUE(throws<ArgumentError>([] { tpetra::Operator<Matrix>{Teuchos::null}; }, {"null"}));
   const auto rows = spread(8, Spread::blocks);

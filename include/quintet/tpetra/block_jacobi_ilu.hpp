@@ -17,8 +17,8 @@ struct IluOptions {
 
 /// The inverse of M = L * U, the ILU(0) factors of each rank's diagonal block of a matrix.
 ///
-/// The host factors, and the solves are Quintet's, on the matrix's device. Building and updating
-/// are collective; applying is not. It serves one call at a time.
+/// The host factors, and the solves are Quintet's, on the matrix's device. Building, updating
+/// and applying are collective, and serve one call at a time.
 template <class Matrix = Tpetra::CrsMatrix<>>
 class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using Exec = typename Matrix::execution_space;
@@ -63,6 +63,7 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     const Op op = detail::tpetra::op_of(mode);
     if (!is_factored_) throw StateError("the preconditioner's last update failed");
     detail::tpetra::require_operands(*this, op, X, Y);
+    prepared_.require(*A_->getComm(), Exec(), op, lower_, upper_);
     if (alpha == Scalar(1) && beta == Scalar(0) && X.isConstantStride() && Y.isConstantStride() &&
         !X.aliases(Y)) {
       return solve(op, X, Y);
@@ -141,8 +142,9 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   }
 
   Teuchos::RCP<const Matrix> A_;
-  SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> lower_;
-  SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> upper_;
+  mutable SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> lower_;
+  mutable SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> upper_;
+  mutable detail::tpetra::PreparedOps prepared_;
   bool is_factored_ = false;
   mutable detail::tpetra::Buffer<Vectors> buffer_;
 };

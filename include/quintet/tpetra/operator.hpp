@@ -46,8 +46,9 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     const Op op = detail::tpetra::op_of(mode);
     require_current();
     detail::tpetra::require_operands(*this, op, X, Y);
-    // Where every rank has all of Y, their shares are added up, and so Y must count only once.
     const auto comm = A_->getComm();
+    prepared_.require(*comm, Exec(), op, plan_);
+    // Where every rank has all of Y, their shares are added up, and so Y must count only once.
     const bool is_replicated = !Y.isDistributed() && comm->getSize() > 1;
     if (is_replicated && comm->getRank() > 0) beta = Scalar(0);
 
@@ -151,7 +152,8 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   }
 
   Teuchos::RCP<const Matrix> A_;
-  SpmvPlan<Exec, LocalScalar, detail::OrdinalOf<Local>, detail::OffsetOf<Local>> plan_;
+  mutable SpmvPlan<Exec, LocalScalar, detail::OrdinalOf<Local>, detail::OffsetOf<Local>> plan_;
+  mutable detail::tpetra::PreparedOps prepared_;
   std::optional<Addresses> planned_;
   mutable Buffer column_buffer_;
   mutable Buffer row_buffer_;

@@ -4,6 +4,8 @@
 #include <Teuchos_CommHelpers.hpp>
 #include <exception>
 #include <quintet/error.hpp>
+#include <quintet/options.hpp>
+#include <set>
 #include <string>
 
 namespace quintet::tpetra {
@@ -45,5 +47,19 @@ void on_every_rank(const Teuchos::Comm<int>& comm, const Work& work) {
   Teuchos::broadcast(comm, first, length, cause.data());
   throw quintet::tpetra::RankError(first, cause);
 }
+
+/// Prepares plans for a transposed Op on all ranks together, as any one may lack the memory.
+class PreparedOps {
+ public:
+  template <class Exec, class... Plans>
+  void require(const Teuchos::Comm<int>& comm, const Exec& exec, Op op, Plans&... plans) {
+    if (ops_.contains(op)) return;
+    on_every_rank(comm, [&] { (plans.prepare(exec, op), ...); });
+    ops_.insert(op);
+  }
+
+ private:
+  std::set<Op> ops_ = {Op::none};
+};
 
 }  // namespace quintet::detail::tpetra

@@ -49,16 +49,21 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("+cuda", when="+rocm", msg="Kokkos takes one kind of GPU")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
     conflicts("amdgpu_target=none", when="+rocm", msg="name the GPU, as in amdgpu_target=gfx90a")
+    for arch in CudaPackage.cuda_arch_values:
+        if not arch.isdigit() or int(arch) < 70:
+            conflicts(f"cuda_arch={arch}", when="+cuda", msg="take 70 or later, with no suffix")
     conflicts("%gcc@:10", msg="Quintet needs C++20")
 
     depends_on("cxx", type="build")
-    depends_on("cmake@3.22:", type="build")
+    depends_on("cmake@3.22:", type=("build", "test"))
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("cli11@2.1:", type="build", when="+cli")
     depends_on("googletest", type="build", when="+tests")
     depends_on("benchmark", when="+benchmarks")
     depends_on("kokkos-kernels@4:", when="+kokkos_kernels")
     depends_on("trilinos@14.4: +tpetra +kokkos +belos +mpi", when="+tpetra")
+    depends_on("trilinos +openmp", when="+tpetra +openmp")
+    depends_on("kokkos +serial", when="+tpetra")  # Spack's Tpetra is always compiled for it
     depends_on("mpi", when="+tpetra")
 
     depends_on("kokkos@4: ~cmake_lang")
