@@ -16,7 +16,7 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     # The clone that holds this file. Setting the `git` package attribute names another.
     git = Path(__file__).resolve().parents[5].as_uri()
 
-    license("Apache-2.0")
+    license("Apache-2.0")  # type: ignore[call-arg]  # Spack's, not Python's
 
     test_requires_compiler = True
 
