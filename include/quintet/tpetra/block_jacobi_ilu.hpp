@@ -128,7 +128,7 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
 
   template <class T>
   static auto to_view(const std::vector<T>& elements) {
-    const auto view = detail::allocate_view<Kokkos::View<T*, typename Exec::memory_space>>(
+    auto view = detail::allocate_view<Kokkos::View<T*, typename Exec::memory_space>>(
         Exec(), "quintet::tpetra::factors", static_cast<detail::Index>(elements.size()));
     detail::upload(Exec(), view, [&](std::size_t i) { return elements[i]; });
     return view;

@@ -56,9 +56,9 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     const Side columns{graph.getColMap(), graph.getImporter(), column_buffer_};
     const Side rows{graph.getRowMap(), graph.getExporter(), row_buffer_};
     if (op == Op::none) {
-      multiply(op, alpha, gather(X, Y, columns), beta, Y, rows);
+      multiply(op, alpha, *gather(X, Y, columns), beta, Y, rows);
     } else {
-      multiply(op, alpha, gather(X, Y, rows), beta, Y, columns);
+      multiply(op, alpha, *gather(X, Y, rows), beta, Y, columns);
     }
     if (is_replicated) add_up_over_ranks(Y);
   }
@@ -114,15 +114,15 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
 
   /// X as the local product can read it, while it writes Y.
   template <class Exchange>
-  static const Vectors& gather(const Vectors& X, const Vectors& Y, const Side<Exchange>& side) {
-    if (side.exchange.is_null() && X.isConstantStride() && !X.aliases(Y)) return X;
+  static const Vectors* gather(const Vectors& X, const Vectors& Y, const Side<Exchange>& side) {
+    if (side.exchange.is_null() && X.isConstantStride() && !X.aliases(Y)) return &X;
     Vectors& local = side.buffer.on(side.map, X.getNumVectors());
     if (side.exchange.is_null()) {
       Tpetra::deep_copy(local, X);
     } else {
       local.doImport(X, *side.exchange, Tpetra::INSERT);
     }
-    return local;
+    return &local;
   }
 
   template <class Exchange>
