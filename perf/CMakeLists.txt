@@ -19,6 +19,9 @@ if(TARGET quintet::kokkos_kernels)
     spgemm_kokkos_kernels.cpp spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
   target_link_libraries(quintet_perf PRIVATE quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
+  # GCC warns inside Kokkos Kernels 3.4's complex product, though it is a system header.
+  set_property(SOURCE spgemm_kokkos_kernels.cpp PROPERTY
+    COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
 
 find_library(QUINTET_GRAPHBLAS_LIBRARY graphblas)
