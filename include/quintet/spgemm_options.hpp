@@ -34,14 +34,14 @@ std::string_view to_string(SpgemmAlgorithm algorithm);
 struct SpgemmOptions {
   SpgemmAlgorithm algorithm = SpgemmAlgorithm::automatic;
   Backend backend = Backend::automatic;
+  /// Adds each entry's products in a fixed order, so that every run gives the same bits.
+  bool deterministic = false;
   /// Replaces device_profile(exec) in the model's choice.
   std::optional<DeviceProfile> profile = std::nullopt;
   /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
   std::optional<Workspace> workspace = std::nullopt;
   /// The most bytes of temporaries, from 65536 up. Rows are taken in batches that fit.
   std::optional<std::size_t> workspace_limit = std::nullopt;
-  /// Adds each entry's products in a fixed order, so that every run gives the same bits.
-  bool deterministic = false;
 };
 
 }  // namespace quintet

@@ -5,10 +5,7 @@
 // leaves y as it was.
 #pragma once
 
-#include <memory>
-#include <quintet/detail/engine.hpp>
-#include <quintet/matrix.hpp>
-#include <quintet/report.hpp>
+#include <quintet/detail/matrix_plan.hpp>
 #include <quintet/sparse_vector.hpp>
 #include <quintet/spmspv_options.hpp>
 
@@ -21,14 +18,15 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
 
 }  // namespace detail
 
-/// A matrix converted for repeated products with sparse vectors. Movable, not copyable.
+/// A matrix converted for repeated products with sparse vectors.
 ///
-/// The plan keeps A's Views alive. After A's values change, call update_values before the next
-/// product; the pattern must not change. A plan serves one call at a time.
+/// MatrixPlan has the rules of ownership, and prepare, update_values, validate and report.
+/// A report is for the latest x, or before any for an x of one entry.
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
-class SpmspvPlan {
-  static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
-  using Arrays = detail::CanonicalArrays<Scalar, Ordinal, Offset>;
+class SpmspvPlan
+    : public detail::MatrixPlan<SpmspvOptions,
+                                detail::SparseOperands<Scalar, detail::CanonicalIndex<Ordinal>>,
+                                Exec, Scalar, Ordinal, Offset> {
   using VectorIndex = detail::CanonicalIndex<Ordinal>;
 
  public:
@@ -38,45 +36,19 @@ class SpmspvPlan {
   /// Checks A's structure, and makes the copies of it that pay. Waits for `exec`.
   template <SparseMatrix Matrix>
   SpmspvPlan(const Exec& exec, const Matrix& A, const SpmspvOptions& options = {})
-      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
-                options) {}
-
-  /// Builds what products with `op` need. The first such product does so otherwise.
-  void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
+      : SpmspvPlan::MatrixPlan(exec, A, options) {}
 
   /// Once `op` is prepared, allocates only to sort an x whose indices do not rise.
   template <detail::SparseView X, detail::SparseView Y, detail::MaskOrNone M = detail::NoMask>
   void apply(const Exec& exec, Op op, const X& x, Y& y, const M& mask = {}) const {
     detail::with_sparse_operands<Exec, Scalar, VectorIndex>(
-        x, y, mask, [&](const auto& vectors) { engine_.run(exec, op, vectors); });
+        x, y, mask, [&](const auto& vectors) { this->run(exec, op, vectors); });
   }
 
   template <detail::SparseView X, detail::SparseView Y, detail::MaskOrNone M = detail::NoMask>
   void apply(const Exec& exec, const X& x, Y& y, const M& mask = {}) const {
     apply(exec, Op::none, x, y, mask);
   }
-
-  /// Takes new values without a new analysis, and holds on to `A` in place of the former matrix.
-  /// Checks the sizes and trusts the pattern.
-  template <SparseMatrix Matrix>
-  void update_values(const Exec& exec, const Matrix& A) {
-    engine_.mark_stale();
-    engine_.update_values(exec, detail::matrix_for_plan<Exec, Arrays>(A),
-                          std::make_shared<const Matrix>(A));
-  }
-
-  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
-  template <SparseMatrix Matrix>
-  void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
-  }
-
-  /// What was chosen for the latest x of `op`, which must have been prepared, or before any for an
-  /// x of one entry.
-  Report report(Op op = Op::none) const { return engine_.report(op); }
-
- private:
-  detail::Engine<SpmspvOptions, detail::SparseOperands<Scalar, VectorIndex>, Exec, Arrays> engine_;
 };
 
 template <class Exec, class Matrix>

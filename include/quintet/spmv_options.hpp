@@ -35,6 +35,8 @@ std::string_view to_string(SpmvAlgorithm algorithm);
 struct SpmvOptions {
   SpmvAlgorithm algorithm = SpmvAlgorithm::automatic;
   Backend backend = Backend::automatic;
+  /// Makes a one-shot transposed product repeatable bit for bit. All others already are.
+  bool deterministic = false;
   /// Replaces device_profile(exec) in the model's choice.
   std::optional<DeviceProfile> profile = std::nullopt;
   /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
@@ -47,8 +49,6 @@ struct SpmvOptions {
   bool autotune = false;
   /// Where a plan looks for a saved choice, and where `autotune` saves its own.
   std::optional<Tuning> tuning = std::nullopt;
-  /// Makes a one-shot transposed product repeatable bit for bit. All others already are.
-  bool deterministic = false;
   /// csr_vector's threads to a row: 1, 2, 4, 8, 16 or 32. With 0 the model chooses.
   int lanes_per_row = 0;
   /// sliced_ell sorts rows by length within windows of at least this many. With 1 it keeps their

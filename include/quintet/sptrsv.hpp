@@ -4,11 +4,7 @@
 // be the same View.
 #pragma once
 
-#include <memory>
-#include <quintet/detail/canonical.hpp>
-#include <quintet/detail/engine.hpp>
-#include <quintet/matrix.hpp>
-#include <quintet/report.hpp>
+#include <quintet/detail/matrix_plan.hpp>
 #include <quintet/sptrsv_options.hpp>
 
 namespace quintet {
@@ -20,15 +16,13 @@ void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
 
 }  // namespace detail
 
-/// A triangle analysed and converted for repeated solves. Movable, not copyable.
+/// A triangle analysed and converted for repeated solves.
 ///
-/// The plan keeps A's Views alive. After A's values change, call update_values before the next
-/// solve; the pattern must not change. A plan serves one call at a time.
+/// MatrixPlan has the rules of ownership, and prepare, update_values, validate and report.
+/// An update also checks the diagonal, for which it waits for `exec`.
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
-class SptrsvPlan {
-  static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
-  using Arrays = detail::CanonicalArrays<Scalar, Ordinal, Offset>;
-
+class SptrsvPlan : public detail::MatrixPlan<SptrsvOptions, detail::System<Scalar>, Exec, Scalar,
+                                             Ordinal, Offset> {
  public:
   /// An empty plan, to be assigned later.
   SptrsvPlan() = default;
@@ -36,43 +30,18 @@ class SptrsvPlan {
   /// Checks A's structure and diagonal, chooses an algorithm and prepares it. Waits for `exec`.
   template <SparseMatrix Matrix>
   SptrsvPlan(const Exec& exec, const Matrix& A, const SptrsvOptions& options = {})
-      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
-                options) {}
-
-  /// Builds what solves with `op` need. The first such solve does so otherwise.
-  void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
+      : SptrsvPlan::MatrixPlan(exec, A, options) {}
 
   /// Enqueues the solve on `exec`. Once `op` is prepared, neither allocates nor waits.
   template <DenseView B, DenseView X>
   void solve(const Exec& exec, Op op, const B& b, const X& x) const {
-    engine_.run(exec, op, detail::canonical_system<Exec, Scalar>(b, x));
+    this->run(exec, op, detail::canonical_system<Exec, Scalar>(b, x));
   }
 
   template <DenseView B, DenseView X>
   void solve(const Exec& exec, const B& b, const X& x) const {
     solve(exec, Op::none, b, x);
   }
-
-  /// Takes new values without a new analysis, and holds on to `A` in place of the former matrix.
-  /// Checks the sizes and the diagonal, for which it waits for `exec`, and trusts the pattern.
-  template <SparseMatrix Matrix>
-  void update_values(const Exec& exec, const Matrix& A) {
-    engine_.mark_stale();
-    engine_.update_values(exec, detail::matrix_for_plan<Exec, Arrays>(A),
-                          std::make_shared<const Matrix>(A));
-  }
-
-  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
-  template <SparseMatrix Matrix>
-  void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
-  }
-
-  /// What was chosen for `op`, which must have been prepared.
-  Report report(Op op = Op::none) const { return engine_.report(op); }
-
- private:
-  detail::Engine<SptrsvOptions, detail::System<Scalar>, Exec, Arrays> engine_;
 };
 
 template <class Exec, class Matrix>

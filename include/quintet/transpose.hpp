@@ -78,6 +78,13 @@ class TransposePlan {
     return engine_.make(exec, A);
   }
 
+  /// Writes pattern and values into the caller's arrays. Neither allocates nor waits.
+  template <SparseMatrix Matrix, SparseMatrix Result>
+  void fill(const Exec& exec, const Matrix& A, const Result& result) const {
+    engine_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
+                detail::canonical_result<Exec, Scalar, Ordinal, true>(result), true);
+  }
+
   /// Writes only the values of a matrix that has the transpose's pattern. Neither allocates nor
   /// waits.
   template <SparseMatrix Matrix, SparseMatrix Result>

@@ -1,0 +1,57 @@
+// The members that SpmvPlan, SptrsvPlan and SpmspvPlan have in common.
+#pragma once
+
+#include <memory>
+#include <quintet/detail/canonical.hpp>
+#include <quintet/detail/engine.hpp>
+#include <quintet/matrix.hpp>
+#include <quintet/report.hpp>
+
+namespace quintet::detail {
+
+/// Keeps A's Views alive. After A's values change, call update_values before the next use; the
+/// pattern must not change. A plan serves one call at a time. Movable, not copyable.
+template <class Options, class Vectors, class Exec, class Scalar, class Ordinal, class Offset>
+class MatrixPlan {
+  static_assert(require_compiled<Exec, Scalar, Ordinal, Offset>());
+  using Arrays = CanonicalArrays<Scalar, Ordinal, Offset>;
+
+ public:
+  /// Builds what calls with `op` need. The first such call does so otherwise.
+  void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
+
+  /// Takes new values without a new analysis, and holds on to `A` in place of the former matrix.
+  /// Checks the sizes and trusts the pattern.
+  template <SparseMatrix Matrix>
+  void update_values(const Exec& exec, const Matrix& A) {
+    engine_.mark_stale();
+    engine_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
+                          std::make_shared<const Matrix>(A));
+  }
+
+  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
+  template <SparseMatrix Matrix>
+  void validate(const Exec& exec, const Matrix& A) const {
+    engine_.validate(exec, matrix_for_plan<Exec, Arrays>(A));
+  }
+
+  /// What was chosen for `op`, which must have been prepared.
+  Report report(Op op = Op::none) const { return engine_.report(op); }
+
+ protected:
+  MatrixPlan() = default;
+
+  template <class Matrix>
+  MatrixPlan(const Exec& exec, const Matrix& A, const Options& options)
+      : engine_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
+                options) {}
+
+  void run(const Exec& exec, Op op, const Vectors& vectors) const {
+    engine_.run(exec, op, vectors);
+  }
+
+ private:
+  Engine<Options, Vectors, Exec, Arrays> engine_;
+};
+
+}  // namespace quintet::detail
