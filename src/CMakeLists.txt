@@ -31,7 +31,9 @@ add_library(quintet_plain OBJECT
   bfs/options.cpp
   conv/geometry.cpp
   conv/model/decision.cpp
+  conv/model/explain.cpp
   conv/model/grouping.cpp
+  conv/model/saved_choice.cpp
   conv/model/work.cpp
   conv/options.cpp
   core/aliasing.cpp
@@ -113,7 +115,7 @@ add_library(quintet
   core/validate.cpp
   spgemm/analysis.cpp
   spgemm/launches.cpp
-  spgemm/product.cpp
+  spgemm/plan.cpp
   spmspv/forms.cpp
   spmspv/plan.cpp
   spmspv/product.cpp
@@ -128,7 +130,6 @@ add_library(quintet
   spmv/formats/slice_survey.cpp
   spmv/formats/sliced_ell.cpp
   spmv/locality.cpp
-  spmv/one_shot.cpp
   spmv/plan.cpp
   spmv/synthetic.cpp
   sptrsv/analysis.cpp

@@ -39,7 +39,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
       });
       features = trial.made.features();
       io.sources.source = trial.made.probed_source();
-      const double seconds = seconds_per_call(exec, model::trial_batch_seconds / 4, [&] {
+      const double seconds = seconds_per_call(exec, model::short_batch_seconds, [&] {
         require_operands(exec, A, io);  // as every search does
         trial.made.run(exec, io);
       });

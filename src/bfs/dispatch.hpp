@@ -32,7 +32,6 @@ class GenericKernels {
   Index* starts_ = nullptr;
 };
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 class TunedKernels;
 

@@ -1,6 +1,7 @@
 #include "bfs/graph.hpp"
 
 #include "bfs/model/work.hpp"
+#include "core/keep.hpp"
 #include "core/tiling.hpp"
 #include "core/transpose.hpp"
 #include "instances.hpp"

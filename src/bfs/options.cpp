@@ -2,7 +2,7 @@
 
 #include <quintet/error.hpp>
 
-#include "model/rank.hpp"
+#include "core/option_checks.hpp"
 
 namespace quintet {
 
@@ -29,10 +29,7 @@ std::string_view to_string(BfsAlgorithm algorithm) {
 }
 
 void detail::bfs::require_valid(const BfsOptions& options, Index rows, Index cols) {
-  // These refuse a value outside their enumerations.
-  to_string(options.algorithm);
-  to_string(options.backend);
-  model::require_usable(options.profile, options.expected_calls);
+  require_common(options);
   if (rows != cols) {
     throw ShapeError("a graph's matrix must be square, but this one is ", rows, " x ", cols);
   }

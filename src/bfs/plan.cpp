@@ -27,8 +27,8 @@ class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
     bfs::require_operands(exec, A.pattern, io);
   }
 
-  Mode(const Exec& exec, Op /*op*/, const Source& basis, Storage& storage)
-      : searcher_(make_searcher(exec, basis, storage)) {}
+  Mode(Context<Exec>& context, Op /*op*/, const Source& basis)
+      : searcher_(context, basis.A.pattern, basis.options, basis.profile) {}
 
   void run(const Exec& exec, const SearchOperands<Ordinal>& io) const { searcher_.run(exec, io); }
 
@@ -40,11 +40,6 @@ class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   }
 
  private:
-  static Searcher make_searcher(const Exec& exec, const Source& basis, Storage& storage) {
-    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
-    return Searcher(context, basis.A.pattern, basis.options, basis.profile);
-  }
-
   Searcher searcher_;
 };
 
@@ -56,7 +51,7 @@ void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
   bfs::require_operands(exec, A.pattern, vectors);
   Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
   validate_pattern(exec, A.pattern);
-  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  const DeviceProfile& profile = profile_for(exec, options.profile);
   bfs::Searcher<Exec, Ordinal, Offset>(context, A.pattern, options, profile).run(exec, vectors);
 }
 

@@ -3,6 +3,7 @@
 #include "bfs/dispatch.hpp"
 #include "bfs/graph.hpp"
 #include "core/backend_choice.hpp"
+#include "core/find.hpp"
 #include "core/tiling.hpp"
 #include "instances.hpp"
 
@@ -13,26 +14,17 @@ template <class Exec, class Ordinal>
 void require_sources(const Exec& exec, const Sources<Ordinal>& sources, Index vertices) {
   Index source = sources.source;
   if (const auto listed = sources.listed; listed.cols > 0) {
-    const Index bad = reduce<Kokkos::Min>(
-        exec, "quintet::bfs::check_sources", listed.rows, KOKKOS_LAMBDA(Index i, Index & first) {
+    const auto bad = find_first(
+        exec, "quintet::bfs::check_sources", listed.rows, KOKKOS_LAMBDA(Index i) {
           const Ordinal vertex = listed.data[i * listed.row_stride];
-          if (vertex < 0 || vertex >= vertices) first = smaller(first, i);
+          return vertex < 0 || vertex >= vertices;
         });
-    if (bad >= listed.rows) return;
-    source = fetch(exec, listed.data + bad * listed.row_stride, 1).front();
+    if (!bad) return;
+    source = fetch(exec, listed.data + *bad * listed.row_stride, 1).front();
   }
   if (source >= 0 && source < vertices) return;
   throw ArgumentError("the source ", source, " is no vertex: the graph has ", vertices,
                       ", counted from 0");
-}
-
-/// An edge's vertex is likelier than just any to be in the largest component.
-template <class Exec, class Ordinal, class Offset>
-Index owner_of_middle_edge(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  return reduce<Kokkos::Sum>(
-      exec, "quintet::bfs::probe", 1, KOKKOS_LAMBDA(Index, Index & owner) {
-        owner += segment_of(A.offsets, A.rows, A.entries / 2);
-      });
 }
 
 template <class Ordinal, class Exec>
@@ -75,7 +67,8 @@ struct Searcher<Exec, Ordinal, Offset>::State {
     constexpr BfsAlgorithm plain = BfsAlgorithm::frontier;
     adopt(context.temporarily([&] { return make_graph(context, A, plain); }), plain, profile);
     Search<Ordinal, Offset> job = blank_job;
-    job.sources.source = probed_source = owner_of_middle_edge(context.exec, A);
+    // An edge's vertex is likelier than just any to be in the largest component.
+    job.sources.source = probed_source = row_of_entry(context.exec, A, A.entries / 2);
     job.levels = {context.template temporary<Ordinal>(A.rows), A.rows, 1, 1, 0};
     job.trace.capacity = smaller(A.rows, most_traced);
     job.trace.levels = context.template temporary<Level>(job.trace.capacity);
@@ -129,7 +122,7 @@ template <class Exec, class Ordinal, class Offset>
 void Searcher<Exec, Ordinal, Offset>::explain(Report& report, const DeviceProfile& profile) const {
   const State& state = *state_;
   const Problem problem = {state.features, profile, state.backend};
-  bfs::explain(report, problem, state.options, state.decision);
+  bfs::explain(report, problem, state.decision);
   const auto& graph = state.blank_job.graph;
   report.layout = has_tiles(state.decision.algorithm)
                       ? concat(graph.out.tiles.count, " tiles of bits, and ",

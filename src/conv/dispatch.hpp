@@ -77,7 +77,6 @@ class GenericKernels {
   }
 };
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 class TunedKernels;
 

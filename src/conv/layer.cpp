@@ -8,6 +8,7 @@
 #include "conv/types.hpp"
 #include "core/plan_checks.hpp"
 #include "core/profiling.hpp"
+#include "core/report.hpp"
 
 namespace quintet::detail::conv {
 
@@ -90,10 +91,10 @@ Layer<Exec, Scalar>::Layer(const Exec& exec, const Weights<Scalar>& weights,
     throw ArgumentError("block_rows is ", options.block_rows,
                         ", but this device has shared memory for ", most);
   }
-  state_ = std::make_unique<State>(
-      State{std::move(storage), product, weights.extents, options, workspace,
-            options.profile ? *options.profile : device_profile(exec), Device<Exec>::id(exec),
-            Device<Exec>::properties(exec).name, timer.seconds()});
+  state_ = std::make_unique<State>(State{std::move(storage), product, weights.extents, options,
+                                         workspace, profile_for(exec, options.profile),
+                                         Device<Exec>::id(exec),
+                                         Device<Exec>::properties(exec).name, timer.seconds()});
   // So that similar maps are timed only once.
   if (options.autotune && !options.tuning) state_->options.tuning.emplace();
 }
@@ -128,13 +129,9 @@ template <class Exec, class Scalar>
 Report Layer<Exec, Scalar>::report() const {
   const State& layer = built(state_);
   if (!layer.latest) throw StateError("the layer has not been prepared for any map");
-  Report report;
-  report.operation = "conv";
-  report.execution_space = Exec::name();
-  report.profile = layer.profile.name();
-  report.backend = layer.product.features().backend;
-  report.plan_seconds = layer.build_seconds;
-  report.bytes_held = layer.storage.bytes();
+  Report report =
+      start_report("conv", Exec::name(), layer.profile, layer.product.features().backend,
+                   layer.build_seconds, layer.storage.bytes());
   explain(report, layer.latest->features, layer.product.features(), layer.latest->decision);
   return report;
 }

@@ -13,7 +13,6 @@
 
 namespace quintet::detail::conv {
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 struct TunedMapKernels;
 

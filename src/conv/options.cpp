@@ -4,7 +4,7 @@
 #include <ostream>
 #include <quintet/error.hpp>
 
-#include "model/rank.hpp"
+#include "core/option_checks.hpp"
 
 namespace quintet {
 
@@ -26,14 +26,6 @@ void require_positive(const char* name, const PerAxis& sizes) {
   if (std::min({sizes.x, sizes.y, sizes.z}) < 1) {
     throw ArgumentError(name, " is ", sizes, ", but must be at least 1 along every axis");
   }
-}
-
-template <class Values>
-void require_among(const char* name, int value, const Values& values) {
-  if (value == 0 || std::ranges::count(values, value) > 0) return;
-  std::string list;
-  for (const int allowed : values) list += concat(allowed, ", ");
-  throw ArgumentError(name, " is ", value, ", but must be ", list, "or 0 for any");
 }
 
 }  // namespace
@@ -64,16 +56,11 @@ void require_valid(const MapOptions& options, bool has_output) {
 
 void require_valid(const ConvOptions& options) {
   constexpr int most_padding = 1000;
-  to_string(options.algorithm);
-  to_string(options.backend);
-  model::require_usable(options.profile, 1);
+  require_common(options);
   require_among("gather_tile", options.gather_tile, tile_sizes);
   require_among("scatter_tile", options.scatter_tile, tile_sizes);
   require_among("block_rows", options.block_rows, block_sizes);
-  if (const int padding = options.padding_percent.value_or(0);
-      padding < 0 || padding > most_padding) {
-    throw ArgumentError("padding_percent is ", padding, ", but must be from 0 to ", most_padding);
-  }
+  require_within("padding_percent", options.padding_percent.value_or(0), most_padding);
 }
 
 }  // namespace detail::conv

@@ -129,8 +129,8 @@ void Product<Exec, Scalar>::gather_scatter(Context<Exec>& context, const Map& ma
   const Index scratch_bytes =
       kernels_.visit([&](const auto& kernels) { return kernels.scratch_bytes(weights_); });
   const auto [padded, gathered, products, scratch] =
-      context.template lasting_together<Scalar, Scalar, float, std::byte>(
-          "quintet::conv::buffers", padded_size(features, weights_.inputs), rows * weights_.inputs,
+      context.template temporary_together<Scalar, Scalar, float, std::byte>(
+          padded_size(features, weights_.inputs), rows * weights_.inputs,
           (rows + (has_identity ? map.features.outputs : 0)) * pitch, scratch_bytes);
   const FeatureRows<Scalar> input = in_pieces(context.exec, features, weights_.inputs, padded);
 

@@ -1,3 +1,5 @@
+// From a backend to a family's kernels. `Tuned` is specialised for each execution space that has
+// tuned kernels, so the space decides at compile time which exist.
 #pragma once
 
 #include <variant>
@@ -6,7 +8,17 @@
 
 namespace quintet::detail {
 
-/// A family's kernels for the context's backend, where those hold memory of their own.
+/// Returns use(kernels), with the backend's kernels made from `arguments`.
+template <class Exec, template <class> class Tuned, template <class> class Generic, class Use,
+          class... Arguments>
+auto with_backend([[maybe_unused]] Backend backend, const Use& use, Arguments&... arguments) {
+  if constexpr (Device<Exec>::has_tuned_kernels) {
+    if (backend == Backend::tuned) return use(Tuned<Exec>{arguments...});
+  }
+  return use(Generic<Exec>{arguments...});
+}
+
+/// Keeps the kernels of the context's backend, where those hold memory of their own.
 template <class Exec, template <class> class Tuned, template <class> class Generic>
 class BackendChoice {
   using Either =
@@ -16,7 +28,9 @@ class BackendChoice {
  public:
   template <class... Arguments>
   explicit BackendChoice(Context<Exec>& context, const Arguments&... arguments)
-      : kernels_(make(context, arguments...)) {}
+      : kernels_(with_backend<Exec, Tuned, Generic>(
+            context.backend, [](const auto& kernels) { return Either(kernels); }, context,
+            arguments...)) {}
 
   template <class Use>
   auto visit(const Use& use) const {
@@ -24,14 +38,6 @@ class BackendChoice {
   }
 
  private:
-  template <class... Arguments>
-  static Either make(Context<Exec>& context, const Arguments&... arguments) {
-    if constexpr (Device<Exec>::has_tuned_kernels) {
-      if (context.backend == Backend::tuned) return Tuned<Exec>(context, arguments...);
-    }
-    return Generic<Exec>(context, arguments...);
-  }
-
   Either kernels_;
 };
 

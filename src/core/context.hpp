@@ -54,6 +54,12 @@ class Context {
     return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), roomiest_block, grow));
   }
 
+  /// Several of those in one piece.
+  template <class... T, class... Count>
+  std::tuple<T*...> temporary_together(Count... counts) {
+    return carve<T...>(temporary<std::byte>((padded_bytes<T>(counts) + ...)), counts...);
+  }
+
   /// Uninitialised, and valid as long as the plan.
   template <class T>
   T* lasting(const char* label, Index count) {

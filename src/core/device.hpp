@@ -81,6 +81,11 @@ Backend resolve_backend(Backend requested) {
 }
 
 template <class Exec>
+const DeviceProfile& profile_for(const Exec& exec, const std::optional<DeviceProfile>& given) {
+  return given ? *given : device_profile(exec);
+}
+
+template <class Exec>
 void require_device(const Exec& exec, int plan_device) {
   if (Device<Exec>::id(exec) != plan_device) {
     throw DeviceError("the plan is on device ", plan_device, ", but the instance is on device ",

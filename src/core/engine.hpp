@@ -8,6 +8,7 @@
 #include "core/context.hpp"
 #include "core/plan_checks.hpp"
 #include "core/profiling.hpp"
+#include "core/report.hpp"
 
 namespace quintet::detail {
 
@@ -32,7 +33,7 @@ struct Basis {
 
 /// The part of a plan that serves one Op. A family specialises it for its options, with
 ///   labels, require_valid(options, A), require_operands(exec, op, A, vectors)   (static)
-///   Mode(exec, op, basis, storage)
+///   Mode(context, op, basis)
 ///   run(exec, vectors), update_values(exec, basis), explain(report, basis)
 template <class Options, class Exec, class Matrix>
 class Mode;
@@ -76,7 +77,10 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
     const Region region(Family::labels.prepare);
     const Kokkos::Timer timer;
     Storage storage = {.held_elsewhere = bytes_held()};
-    Family mode(exec, canonical(op), basis, storage);
+    if constexpr (requires { basis.options.memory_limit; })
+      storage.limit = basis.options.memory_limit;
+    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
+    Family mode(context, canonical(op), basis);
     wait_for(exec, Family::labels.prepare);  // frees the workspace for a call on any instance
     return {std::move(storage), std::move(mode), timer.seconds()};
   }
@@ -112,14 +116,14 @@ Engine<Options, Vectors, Exec, Matrix>::Engine(const Exec& exec, const Matrix& A
   const Kokkos::Timer timer;
   State::Family::require_valid(options, A);
   require_on_device(exec, A);
-  state_ = std::make_unique<State>(
-      State{.basis = {.A = A,
-                      .options = options,
-                      .profile = options.profile ? *options.profile : device_profile(exec),
-                      .backend = resolve_backend<Exec>(options.backend),
-                      .pattern_hash = validate_pattern(exec, A.pattern)},
-            .owner = owner,
-            .device = Device<Exec>::id(exec)});
+  state_ =
+      std::make_unique<State>(State{.basis = {.A = A,
+                                              .options = options,
+                                              .profile = profile_for(exec, options.profile),
+                                              .backend = resolve_backend<Exec>(options.backend),
+                                              .pattern_hash = validate_pattern(exec, A.pattern)},
+                                    .owner = owner,
+                                    .device = Device<Exec>::id(exec)});
   prepare(exec, Op::none);
   if (auto& first = state_->slot(Op::none)) first->seconds = timer.seconds();
 }
@@ -174,13 +178,9 @@ Report Engine<Options, Vectors, Exec, Matrix>::report(Op op) const {
   State& plan = state();
   const auto& prepared = plan.slot(op);
   if (!prepared) throw StateError("the plan has not been prepared for Op::", to_string(op));
-  Report report;
-  report.operation = operation_name(State::Family::labels, op);
-  report.execution_space = Exec::name();
-  report.profile = plan.basis.profile.name();
-  report.backend = plan.basis.backend;
-  report.plan_seconds = prepared->seconds;
-  report.bytes_held = plan.bytes_held();
+  Report report =
+      start_report(operation_name(State::Family::labels, op), Exec::name(), plan.basis.profile,
+                   plan.basis.backend, prepared->seconds, plan.bytes_held());
   prepared->mode.explain(report, plan.basis);
   return report;
 }

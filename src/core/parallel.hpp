@@ -6,7 +6,6 @@
 #pragma once
 
 #include <Kokkos_Core.hpp>
-#include <algorithm>
 #include <quintet/detail/transfer.hpp>
 #include <vector>
 
@@ -40,30 +39,6 @@ constexpr int lanes_that_launch(Index rows, int block_threads, int lanes) {
 template <class Exec, class Body>
 void for_each(const Exec& exec, const char* label, Index count, const Body& body) {
   if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);
-}
-
-/// The host form of a loop over uneven items: calls body(first, end) on ranges of equal work.
-/// work_before(i) is that of the items before items[i], in entries.
-template <class Exec, class Item, class WorkBefore, class Body>
-void for_each_share(const Exec& exec, const char* label, const Item* items, Index count,
-                    Index total_work, const WorkBefore& work_before, const Body& body) {
-  // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
-  constexpr Index least_share = 1 << 16;
-  constexpr Index most_each = 32;
-  const Index threads = exec.concurrency();
-  const Index shares =
-      threads * std::clamp(total_work / threads / least_share, Index{1}, most_each);
-  const auto start_of = [=](Index share) -> Index {
-    if (share == 0 || share == shares) return share == 0 ? 0 : count;
-    const Index work = total_work * share / shares;
-    const auto is_earlier = [&](const Item& item) { return work_before(&item - items) < work; };
-    return std::partition_point(items, items + count, is_earlier) - items;
-  };
-  const auto run_share = [=](Index share) { body(start_of(share), start_of(share + 1)); };
-  if (shares == threads) return for_each(exec, label, shares, run_share);
-  using Stealing =
-      Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
-  Kokkos::parallel_for(label, Stealing(exec, 0, shares).set_chunk_size(1), run_share);
 }
 
 /// `Reducer` is Kokkos::Sum, Max, Min or the like. Waits for `exec`.

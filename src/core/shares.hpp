@@ -1,10 +1,41 @@
 // Loops over uneven work that serve a CPU's few threads and a GPU's many alike.
 #pragma once
 
+#include <algorithm>
 #include "core/atomics.hpp"
 #include "core/parallel.hpp"
 
 namespace quintet::detail {
+
+/// A host's loop in which a thread that is done takes items from the others.
+template <class Exec, class Body>
+void for_each_stolen(const Exec& exec, const char* label, Index count, const Body& body) {
+  using Stealing =
+      Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
+  Kokkos::parallel_for(label, Stealing(exec, 0, count).set_chunk_size(1), body);
+}
+
+/// The host form of a loop over uneven items: calls body(first, end) on ranges of equal work.
+/// work_before(i) is that of the items before items[i], in entries.
+template <class Exec, class Item, class WorkBefore, class Body>
+void for_each_share(const Exec& exec, const char* label, const Item* items, Index count,
+                    Index total_work, const WorkBefore& work_before, const Body& body) {
+  // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
+  constexpr Index least_share = 1 << 16;
+  constexpr Index most_each = 32;
+  const Index threads = exec.concurrency();
+  const Index shares =
+      threads * std::clamp(total_work / threads / least_share, Index{1}, most_each);
+  const auto start_of = [=](Index share) -> Index {
+    if (share == 0 || share == shares) return share == 0 ? 0 : count;
+    const Index work = total_work * share / shares;
+    const auto is_earlier = [&](const Item& item) { return work_before(&item - items) < work; };
+    return std::partition_point(items, items + count, is_earlier) - items;
+  };
+  const auto run_share = [=](Index share) { body(start_of(share), start_of(share + 1)); };
+  if (shares == threads) return for_each(exec, label, shares, run_share);
+  for_each_stolen(exec, label, shares, run_share);
+}
 
 template <class Body>
 struct OneShare {
@@ -27,10 +58,7 @@ void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_
     constexpr Index shares_each = 16;  // so that a thread that is held up can be helped
     const Index threads = exec.concurrency();
     const Index grain = threads == 1 ? count : larger(host_grain, count / threads / shares_each);
-    using Stealing =
-        Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
-    Kokkos::parallel_for(label, Stealing(exec, 0, ceil_div(count, grain)).set_chunk_size(1),
-                         OneShare<Body>{count, grain, body});
+    for_each_stolen(exec, label, ceil_div(count, grain), OneShare<Body>{count, grain, body});
   } else {
     for_each(exec, label, ceil_div(count, gpu_grain), OneShare<Body>{count, gpu_grain, body});
   }
@@ -38,7 +66,7 @@ void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_
 
 /// Segment i spans [starts[i], starts[i + 1]).
 template <class Start>
-struct Segments {
+struct Spans {
   const Start* starts;
   Index count;
 

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <quintet/error.hpp>
 
-#include "backends/common/host_device.hpp"
+#include "backends/common/bits.hpp"
 
 namespace quintet::detail {
 
@@ -13,14 +12,16 @@ class SortKeys {
  public:
   /// For ranks below `ranks` and indices below `count`.
   SortKeys(Index ranks, Index count)
-      : index_bits_(bits_for(count)), key_bits_(index_bits_ + bits_for(ranks)) {
+      : index_bits_(field_bits(count)), key_bits_(index_bits_ + field_bits(ranks)) {
     if (!can_hold(ranks, count)) {
       throw OverflowError("cannot sort ", count, " entries into ", ranks, " groups: the two need ",
                           key_bits_, " bits, and a key has 64");
     }
   }
 
-  static bool can_hold(Index ranks, Index count) { return bits_for(ranks) + bits_for(count) <= 64; }
+  static bool can_hold(Index ranks, Index count) {
+    return field_bits(ranks) + field_bits(count) <= 64;
+  }
 
   QUINTET_FUNCTION std::uint64_t pack(Index rank, Index index) const {
     return static_cast<std::uint64_t>(rank) << index_bits_ | static_cast<std::uint64_t>(index);
@@ -36,10 +37,7 @@ class SortKeys {
   int key_bits() const { return key_bits_; }
 
  private:
-  static int bits_for(Index count) {
-    return static_cast<int>(
-        std::bit_width(static_cast<std::uint64_t>(larger(count - 1, Index{1}))));
-  }
+  static int field_bits(Index count) { return larger(bits_for(count), 1); }
 
   int index_bits_;
   int key_bits_;

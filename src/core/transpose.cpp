@@ -10,11 +10,9 @@ TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
                                                      const CsrPattern<Ordinal, Offset>& A) {
   const Exec& exec = context.exec;
   const SortKeys format(A.cols, A.entries);
-  auto* keys = context.template temporary<std::uint64_t>(A.entries);
-  for_each(
-      exec, "quintet::core::transpose_keys", A.entries,
-      KOKKOS_LAMBDA(Index k) { keys[k] = format.pack(A.columns[k], k); });
-  const std::uint64_t* sorted = sort_by_rank(context, format, keys, A.entries);
+  const std::uint64_t* sorted = sorted_keys(
+      context, "quintet::core::transpose_keys", format, A.entries,
+      KOKKOS_LAMBDA(Index k) { return format.pack(A.columns[k], k); });
 
   auto* offsets = context.template lasting<Offset>("quintet::core::transposed_offsets", A.cols + 1);
   auto* columns = context.template lasting<Ordinal>("quintet::core::transposed_columns", A.entries);

@@ -1,8 +1,8 @@
 #include <quintet/matrix.hpp>
 
 #include "core/device.hpp"
+#include "core/find.hpp"
 #include "core/hash.hpp"
-#include "core/parallel.hpp"
 #include "core/profiling.hpp"
 #include "instances.hpp"
 
@@ -53,13 +53,12 @@ Inspection inspect(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
 
 template <class Exec, class Ordinal, class Offset>
 void require_rising_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const Index bad = reduce<Kokkos::Min>(
-      exec, "quintet::core::check_offsets", A.rows, KOKKOS_LAMBDA(Index row, Index & first) {
-        if (has_bad_offsets(A, row)) first = smaller(first, row);
-      });
-  if (bad >= A.rows) return;
-  const auto bounds = fetch(exec, A.offsets + bad, 2);
-  throw StructureError("row ", bad, " runs from offset ", bounds[0], " to ", bounds[1],
+  const auto bad = find_first(
+      exec, "quintet::core::check_offsets", A.rows,
+      KOKKOS_LAMBDA(Index row) { return has_bad_offsets(A, row); });
+  if (!bad) return;
+  const auto bounds = fetch(exec, A.offsets + *bad, 2);
+  throw StructureError("row ", *bad, " runs from offset ", bounds[0], " to ", bounds[1],
                        ", but the row offsets must rise from 0 to the number of entries, ",
                        A.entries);
 }
@@ -67,16 +66,13 @@ void require_rising_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>&
 /// Needs good offsets.
 template <class Exec, class Ordinal, class Offset>
 void require_columns_within(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  const Index bad = reduce<Kokkos::Min>(
-      exec, "quintet::core::check_columns", A.entries, KOKKOS_LAMBDA(Index entry, Index & first) {
-        if (has_bad_column(A, entry)) first = smaller(first, entry);
-      });
-  if (bad >= A.entries) return;
-  const Index row = reduce<Kokkos::Sum>(
-      exec, "quintet::core::find_row", 1,
-      KOKKOS_LAMBDA(Index, Index & found) { found += segment_of(A.offsets, A.rows, bad); });
-  throw StructureError("row ", row, " has an entry in column ", fetch(exec, A.columns + bad, 1)[0],
-                       ", but the matrix has ", A.cols, " columns, counted from 0");
+  const auto bad = find_first(
+      exec, "quintet::core::check_columns", A.entries,
+      KOKKOS_LAMBDA(Index entry) { return has_bad_column(A, entry); });
+  if (!bad) return;
+  throw StructureError("row ", row_of_entry(exec, A, *bad), " has an entry in column ",
+                       fetch(exec, A.columns + *bad, 1)[0], ", but the matrix has ", A.cols,
+                       " columns, counted from 0");
 }
 
 }  // namespace

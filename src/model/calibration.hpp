@@ -11,6 +11,8 @@ namespace quintet::detail::model {
 
 /// How long a candidate's calls run between two waits, when it is timed.
 inline constexpr double trial_batch_seconds = 6e-4;
+/// For the families that calibrate on many short experiments.
+inline constexpr double short_batch_seconds = trial_batch_seconds / 4;
 /// Set-up allocates, which takes an erratic time.
 inline constexpr double setup_weight = 0.05;
 

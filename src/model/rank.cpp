@@ -6,8 +6,6 @@
 #include <quintet/error.hpp>
 #include <set>
 
-#include "model/profile.hpp"
-
 namespace quintet::detail::model {
 namespace {
 
@@ -104,15 +102,8 @@ std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_se
   return static_cast<std::int64_t>(std::ceil(cost_seconds / saving_seconds));
 }
 
-void require_usable(const std::optional<DeviceProfile>& profile, std::int64_t expected_calls) {
-  if (profile) require_usable(*profile);
-  if (expected_calls < 1) {
-    throw ArgumentError("expected_calls is ", expected_calls, ", but must be at least 1");
-  }
-}
-
 std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls) {
-  if (is_forced) return "forced by the options";
+  if (is_forced) return forced_reason;
   return concat("least ", evidence, " time for set-up and ", calls,
                 calls == 1 ? " call" : " calls");
 }

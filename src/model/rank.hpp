@@ -62,8 +62,8 @@ std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candid
 /// The calls that save `cost_seconds`, if each saves anything.
 std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_seconds);
 
-/// Throws ArgumentError unless these two options, which every family has, are usable.
-void require_usable(const std::optional<DeviceProfile>& profile, std::int64_t expected_calls);
+inline constexpr const char* forced_reason = "forced by the options";
+inline constexpr const char* saved_reason = "saved by an earlier tuning";
 
 /// For a report. `evidence` is "predicted" or "measured".
 std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls);

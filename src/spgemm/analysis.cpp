@@ -3,10 +3,10 @@
 #include <quintet/matrix.hpp>
 
 #include "instances.hpp"
+#include "spgemm/dispatch.hpp"
 #include "spgemm/launches.hpp"
 #include "spgemm/model/decision.hpp"
 #include "spgemm/options.hpp"
-#include "spgemm/passes.hpp"
 
 namespace quintet::detail::spgemm {
 namespace {
@@ -53,7 +53,7 @@ Problem Analysis<Exec, Ordinal, Offset>::pose(const Exec& exec, const Patterns& 
                      .types = {scalar_bytes, sizeof(Ordinal), sizeof(Offset)},
                      .machine = with_passes(exec, resolve_backend<Exec>(options.backend), nullptr,
                                             [](const auto& passes) { return passes.machine(); }),
-                     .profile = options.profile ? &*options.profile : &device_profile(exec),
+                     .profile = &profile_for(exec, options.profile),
                      .algorithm = options.algorithm,
                      .is_deterministic = options.deterministic,
                      .workspace_limit = std::nullopt};
@@ -86,10 +86,9 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
     context.roomiest_block = static_cast<std::size_t>(*limit / 2 / 256 * 256);
   }
   // In one piece, which a limit can then bound.
-  std::tie(own_memory_, row_bins_, sizes_, order_) = context.temporarily([&] {
-    return context.template lasting_together<std::byte, std::uint8_t, int, Ordinal>(
-        survey_label, own_bytes(), rows_, rows_, order == nullptr ? rows_ : 0);
-  });
+  std::tie(own_memory_, row_bins_, sizes_, order_) =
+      context.template temporary_together<std::byte, std::uint8_t, int, Ordinal>(
+          own_bytes(), rows_, rows_, order == nullptr ? rows_ : 0);
   if (order != nullptr) order_ = order + first_row;
 
   const SurveyJob<Ordinal, Offset> job = {factors.A.pattern, factors.B.pattern,

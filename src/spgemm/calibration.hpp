@@ -50,7 +50,7 @@ class Trials {
 
  private:
   using Rows = Analysis<Exec, int, int>;
-  static constexpr double batch_seconds = model::trial_batch_seconds / 4;
+  static constexpr double batch_seconds = model::short_batch_seconds;
 
   template <class JobFor>
   void time_bins(Pass pass, const Rows& analysis, const JobFor& job_for) {

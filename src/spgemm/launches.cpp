@@ -1,8 +1,8 @@
-// From a launch to its kernel. The execution space decides at compile time which kernels exist.
+// From a launch to its kernel.
 #include "spgemm/launches.hpp"
 
+#include "core/backend_choice.hpp"
 #include "core/cuda_bridge.hpp"
-#include "core/device.hpp"
 #include "instances.hpp"
 #include "spgemm/generic/rows.hpp"
 
@@ -13,7 +13,14 @@
 namespace quintet::detail::spgemm {
 namespace {
 
-/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+struct GenericAccumulators {
+  template <class Job>
+  static void run_job(const Exec& exec, const char* label, const Job& job) {
+    generic::run_job(exec, label, job);
+  }
+};
+
 template <class Exec>
 struct TunedAccumulators;
 
@@ -39,15 +46,6 @@ struct TunedAccumulators<Kokkos::Cuda> {
 };
 #endif
 
-template <class Exec, class Job>
-void run_job(const Exec& exec, [[maybe_unused]] Backend backend, const char* label,
-             const Job& job) {
-  if constexpr (Device<Exec>::has_tuned_kernels) {
-    if (backend == Backend::tuned) return TunedAccumulators<Exec>::run_job(exec, label, job);
-  }
-  generic::run_job(exec, label, job);
-}
-
 }  // namespace
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -65,7 +63,8 @@ void run_launches(const Exec& exec, Backend backend, const Launches& launches,
     for (int stage = 0; stage < launch.stages(has_values<Scalar> ? Pass::fill : Pass::count);
          ++stage) {
       part.stage = static_cast<Stage>(stage);
-      run_job(exec, backend, label, part);
+      with_backend<Exec, TunedAccumulators, GenericAccumulators>(
+          backend, [&](auto kernels) { kernels.run_job(exec, label, part); });
     }
     part.may_overlap = true;
   }

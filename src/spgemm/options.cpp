@@ -2,7 +2,7 @@
 
 #include <quintet/error.hpp>
 
-#include "model/profile.hpp"
+#include "core/option_checks.hpp"
 
 namespace quintet {
 
@@ -31,10 +31,7 @@ std::string_view to_string(SpgemmAlgorithm algorithm) {
 void detail::spgemm::require_valid(const SpgemmOptions& options, const MatrixSize& A,
                                    const MatrixSize& B) {
   constexpr std::size_t least_limit = std::size_t{1} << 16;
-  // These refuse a value outside their enumerations.
-  to_string(options.algorithm);
-  to_string(options.backend);
-  if (options.profile) model::require_usable(*options.profile);
+  require_common(options);
   if (options.workspace_limit && *options.workspace_limit < least_limit) {
     throw ArgumentError("workspace_limit is ", *options.workspace_limit,
                         " bytes, but must be at least ", least_limit);

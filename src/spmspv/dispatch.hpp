@@ -3,7 +3,11 @@
 
 #include "core/cuda_bridge.hpp"
 #include "core/mailbox.hpp"
-#include "spmspv/generic/kernels.hpp"
+#include "spmspv/generic/collect.hpp"
+#include "spmspv/generic/pull.hpp"
+#include "spmspv/generic/push.hpp"
+#include "spmspv/generic/tile_vector.hpp"
+#include "spmspv/generic/tiles.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/spmspv/kernels.hpp"
@@ -41,11 +45,12 @@ class GenericKernels {
     return generic::collect(exec, job, starts_);
   }
 
+  void clear_status(const Exec& /*exec*/) const {}
+
  private:
   Index* starts_;
 };
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 class TunedKernels;
 
@@ -113,11 +118,11 @@ class TunedKernels<Kokkos::Cuda> {
     });
   }
 
- private:
   void clear_status(const Kokkos::Cuda& exec) const {
     fill(exec, scratch_label, 1, status_, Status{});
   }
 
+ private:
   /// Enqueues the last kernels of a product, and waits for the size that one of them sends.
   template <class Enqueue>
   Index size_from(const Kokkos::Cuda& exec, const char* label, const Enqueue& enqueue) const {

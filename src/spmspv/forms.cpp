@@ -1,5 +1,6 @@
 #include "spmspv/forms.hpp"
 
+#include "core/keep.hpp"
 #include "core/tiling.hpp"
 #include "instances.hpp"
 

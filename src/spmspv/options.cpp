@@ -2,7 +2,7 @@
 
 #include <quintet/error.hpp>
 
-#include "model/rank.hpp"
+#include "core/option_checks.hpp"
 
 namespace quintet {
 
@@ -30,15 +30,9 @@ std::string_view to_string(SpmspvAlgorithm algorithm) {
 }
 
 void detail::spmspv::require_valid(const SpmspvOptions& options, bool is_complex) {
-  // These refuse a value outside their enumerations.
-  to_string(options.semiring);
-  to_string(options.algorithm);
-  to_string(options.backend);
-  model::require_usable(options.profile, options.expected_calls);
-  const int width = options.tile_width;
-  if (width != 0 && width != 16 && width != 32 && width != 64) {
-    throw ArgumentError("tile_width is ", width, ", but must be 16, 32, 64, or 0 for any");
-  }
+  to_string(options.semiring);  // refuses a value that is no Semiring
+  require_common(options);
+  require_among("tile_width", options.tile_width, std::array{16, 32, 64});
   if (is_complex && options.semiring == Semiring::min_plus) {
     throw ArgumentError("min_plus needs real scalars, since complex numbers have no order");
   }

@@ -4,18 +4,17 @@
 #include <quintet/sparse_vector.hpp>
 
 #include "backends/common/spmspv/ring.hpp"
+#include "core/find.hpp"
 #include "core/sort.hpp"
 
 namespace quintet::detail::spmspv {
 
 template <class Exec, class Scalar, class Ordinal>
 void require_indices_within(const Exec& exec, const SparseArray<const Scalar, const Ordinal>& x) {
-  const Index bad = reduce<Kokkos::Min>(
-      exec, "quintet::spmspv::check_indices", x.size, KOKKOS_LAMBDA(Index i, Index & first) {
-        if (x.indices[i] < 0 || x.indices[i] >= x.length) first = smaller(first, i);
-      });
-  if (bad >= x.size) return;
-  throw index_outside(bad, fetch(exec, x.indices + bad, 1)[0], x.length);
+  const auto bad = find_first(
+      exec, "quintet::spmspv::check_indices", x.size,
+      KOKKOS_LAMBDA(Index i) { return x.indices[i] < 0 || x.indices[i] >= x.length; });
+  if (bad) throw index_outside(*bad, fetch(exec, x.indices + *bad, 1)[0], x.length);
 }
 
 /// A temporary copy, in which the entries of one index are added up in the order that they had.
@@ -25,10 +24,9 @@ SparseArray<const Scalar, const Ordinal> put_in_order(
   constexpr const char* label = "quintet::spmspv::put_in_order";
   const Exec& exec = context.exec;
   const SortKeys format(x.length, x.size);
-  auto* keys = context.template temporary<std::uint64_t>(x.size);
-  for_each(
-      exec, label, x.size, KOKKOS_LAMBDA(Index i) { keys[i] = format.pack(x.indices[i], i); });
-  const std::uint64_t* sorted = sort_by_rank(context, format, keys, x.size);
+  const std::uint64_t* sorted = sorted_keys(
+      context, label, format, x.size,
+      KOKKOS_LAMBDA(Index i) { return format.pack(x.indices[i], i); });
   auto* starts = context.template temporary<Index>(x.size + 1);
   const Index size = find_segments(
       exec, label, x.size, starts,

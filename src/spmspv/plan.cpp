@@ -28,8 +28,8 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     spmspv::require_operands(exec, op, A, io);
   }
 
-  Mode(const Exec& exec, Op op, const Source& basis, Storage& storage)
-      : product_(make_product(exec, op, basis, storage)) {}
+  Mode(Context<Exec>& context, Op op, const Source& basis)
+      : product_(context, op, basis.A, basis.options, basis.profile) {}
 
   void run(const Exec& exec, const Vectors& io) const { product_.apply(exec, io); }
 
@@ -42,11 +42,6 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
  private:
-  static Product make_product(const Exec& exec, Op op, const Source& basis, Storage& storage) {
-    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
-    return Product(context, op, basis.A, basis.options, basis.profile);
-  }
-
   Product product_;
 };
 
@@ -60,7 +55,7 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
   require_on_device(exec, A);
   Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
   validate_pattern(exec, A.pattern);
-  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  const DeviceProfile& profile = profile_for(exec, options.profile);
   const Index size = smaller(vectors.x.size, vectors.x.length);
   spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, size)
       .apply(exec, vectors, &context);

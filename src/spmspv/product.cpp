@@ -22,6 +22,13 @@ Features find_features(Context<Exec>& context, Op op, const CsrArrays<Scalar, Or
           survey_tiles(context, pattern, least_tile_entries)};
 }
 
+template <class Exec, class Scalar>
+void clear(const Exec& exec, const Sums<Scalar>& sums, Index rows) {
+  fill(exec, scratch_label, rows, sums.values, sums.ring.template zero<Scalar>());
+  fill(exec, scratch_label, sums.chunks * chunk_words, sums.bits, 0U);
+  fill(exec, scratch_label, sums.chunks, sums.flags, std::uint8_t{0});
+}
+
 /// With clear sums, and with neither x nor y yet.
 template <class Scalar, class Ordinal, class Exec>
 Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features, const Ring& ring) {
@@ -33,9 +40,7 @@ Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features, 
   std::tie(sums.values, sums.bits, sums.flags, job.x.tiles) =
       context.template lasting_together<Scalar, std::uint32_t, std::uint8_t, VectorTile<Ordinal>>(
           scratch_label, features.rows, words, sums.chunks, vector_tiles_for(features.cols));
-  fill(context.exec, scratch_label, features.rows, sums.values, ring.zero<Scalar>());
-  fill(context.exec, scratch_label, words, sums.bits, 0U);
-  fill(context.exec, scratch_label, sums.chunks, sums.flags, std::uint8_t{0});
+  clear(context.exec, sums, features.rows);
   return job;
 }
 
@@ -56,6 +61,10 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
   /// The plain rows, where sums must be made in a fixed order.
   std::optional<std::size_t> ordered_form = std::nullopt;
   Index latest_size = 1;
+  /// Not the options' workspace, which plans that run at once may have been built with.
+  Workspace for_sorting = {};
+  /// A product clears its sums as it collects them, so one that throws on the way leaves some.
+  bool has_stale_sums = false;
 
   /// Returns y's size, or `disordered`.
   Index multiply(const Exec& exec, const Input& x, const SparseOperands<Scalar, Ordinal>& io) {
@@ -66,8 +75,14 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
     job.y = io.y;
     job.sums.mask = io.mask;
     const auto& form = forms[decision.place_for(x.size, x.length)].form;
-    const Index size =
-        kernels.visit([&](const auto& chosen) { return chosen.multiply(exec, form, job); });
+    const Index size = kernels.visit([&](const auto& chosen) {
+      if (std::exchange(has_stale_sums, true)) {
+        clear(exec, job.sums, features.rows);
+        chosen.clear_status(exec);
+      }
+      return chosen.multiply(exec, form, job);
+    });
+    has_stale_sums = false;
     if (ordered_form && size > 0 && size <= io.y.size) {
       constexpr int few_lanes = 4;
       const int lanes = features.survey.longest_row > pull_piece ? word_bits : few_lanes;
@@ -115,7 +130,7 @@ void Product<Exec, Scalar, Ordinal, Offset>::apply(const Exec& exec,
     require_indices_within(exec, io.x);
     std::optional<Context<Exec>> own;
     if (context == nullptr) {
-      context = &own.emplace(exec, state.backend, state.options.workspace, nullptr);
+      context = &own.emplace(exec, state.backend, state.for_sorting, nullptr);
     }
     size = state.multiply(exec, put_in_order(*context, io.x, state.blank_job.sums.ring), io);
   }
@@ -137,6 +152,7 @@ void Product<Exec, Scalar, Ordinal, Offset>::explain(Report& report,
   const Index size = smaller(state.latest_size, state.features.cols);
   const Problem problem = {state.features, profile, state.backend};
   spmspv::explain(report, problem, state.options, state.decision, size);
+  report.bytes_held += state.for_sorting.bytes();
   const auto& kept = state.forms[state.decision.place_for(size, state.features.cols)];
   const auto& tiles = kept.form.tiles;
   if (tiles.shift > 0) {

@@ -18,8 +18,7 @@ class Product {
   Product(Context<Exec>& context, Op op, const Matrix& A, const SpmspvOptions& options,
           const DeviceProfile& profile, std::optional<Index> only_size = std::nullopt);
 
-  /// An x that has to be sorted takes temporaries from `context`, or without one from the options'
-  /// workspace.
+  /// An x that has to be sorted takes temporaries from `context`, or without one from the plan.
   void apply(const Exec& exec, const SparseOperands<Scalar, Ordinal>& io,
              Context<Exec>* context = nullptr) const;
 

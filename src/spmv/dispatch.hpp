@@ -1,8 +1,8 @@
-// From a layout to its kernel. The execution space decides at compile time which kernels exist.
+// From a layout to its kernel.
 #pragma once
 
+#include "core/backend_choice.hpp"
 #include "core/cuda_bridge.hpp"
-#include "core/device.hpp"
 #include "spmv/generic/carries.hpp"
 #include "spmv/generic/coo.hpp"
 #include "spmv/generic/csr_vector.hpp"
@@ -16,7 +16,14 @@
 
 namespace quintet::detail::spmv {
 
-/// Specialised for each execution space that has tuned kernels.
+template <class Exec>
+struct GenericKernels {
+  template <class Layout, class Scalar>
+  static void multiply(const Exec& exec, const Layout& A, const Operands<Scalar>& io) {
+    generic::multiply(exec, A, io);
+  }
+};
+
 template <class Exec>
 struct TunedKernels;
 
@@ -33,12 +40,9 @@ struct TunedKernels<Kokkos::Cuda> {
 #endif
 
 template <class Exec, class Layout, class Scalar>
-void dispatch(const Exec& exec, [[maybe_unused]] Backend backend, const Layout& A,
-              const Operands<Scalar>& io) {
-  if constexpr (Device<Exec>::has_tuned_kernels) {
-    if (backend == Backend::tuned) return TunedKernels<Exec>::multiply(exec, A, io);
-  }
-  generic::multiply(exec, A, io);
+void dispatch(const Exec& exec, Backend backend, const Layout& A, const Operands<Scalar>& io) {
+  with_backend<Exec, TunedKernels, GenericKernels>(
+      backend, [&](auto kernels) { kernels.multiply(exec, A, io); });
 }
 
 }  // namespace quintet::detail::spmv

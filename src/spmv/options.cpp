@@ -1,8 +1,7 @@
-
 #include <quintet/error.hpp>
 #include <quintet/spmv_options.hpp>
 
-#include "model/rank.hpp"
+#include "core/option_checks.hpp"
 #include "spmv/model/choice.hpp"
 #include "spmv/options.hpp"
 
@@ -36,15 +35,9 @@ namespace detail::spmv {
 
 void require_valid(const SpmvOptions& options) {
   constexpr int widest_window = 1 << 20;
-  // These two refuse a value outside their enumerations.
-  to_string(options.algorithm);
-  to_string(options.backend);
-  model::require_usable(options.profile, options.expected_calls);
+  require_common(options);
   require_parameters(options.lanes_per_row, options.block_threads, options.panels);
-  if (options.sort_window < 0 || options.sort_window > widest_window) {
-    throw ArgumentError("sort_window is ", options.sort_window, ", but must be from 0 to ",
-                        widest_window);
-  }
+  require_within("sort_window", options.sort_window, widest_window);
 }
 
 }  // namespace detail::spmv

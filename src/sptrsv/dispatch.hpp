@@ -1,8 +1,8 @@
-// From a layout to its kernel. The execution space decides at compile time which kernels exist.
+// From a layout to its kernel.
 #pragma once
 
+#include "core/backend_choice.hpp"
 #include "core/cuda_bridge.hpp"
-#include "core/device.hpp"
 #include "sptrsv/generic/levels.hpp"
 #include "sptrsv/generic/teams.hpp"
 #include "sptrsv/generic/threads.hpp"
@@ -15,8 +15,8 @@ namespace quintet::detail::sptrsv {
 
 inline constexpr const char* blank_label = "quintet::sptrsv::blank";
 
-template <class Exec, bool IsHost = is_host<Exec>>
-struct GenericKernels : std::conditional_t<IsHost, generic::ByThreads, generic::ByTeams> {
+template <class Exec>
+struct GenericKernels : std::conditional_t<is_host<Exec>, generic::ByThreads, generic::ByTeams> {
   template <class T>
   static void blank(const Exec& exec, const Board<T>& board) {
     using Word = WordOf<T>;
@@ -31,7 +31,6 @@ struct GenericKernels : std::conditional_t<IsHost, generic::ByThreads, generic::
   }
 };
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 struct TunedKernels;
 
@@ -65,11 +64,8 @@ struct TunedKernels<Kokkos::Cuda> {
 
 /// Calls `use` with the backend's kernels.
 template <class Exec, class Use>
-void with_kernels([[maybe_unused]] Backend backend, const Use& use) {
-  if constexpr (Device<Exec>::has_tuned_kernels) {
-    if (backend == Backend::tuned) return use(TunedKernels<Exec>());
-  }
-  use(GenericKernels<Exec>());
+void with_kernels(Backend backend, const Use& use) {
+  with_backend<Exec, TunedKernels, GenericKernels>(backend, use);
 }
 
 /// For a kernel whose threads wait for one another on `board`.

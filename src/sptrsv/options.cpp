@@ -2,7 +2,7 @@
 
 #include <quintet/error.hpp>
 
-#include "model/rank.hpp"
+#include "core/option_checks.hpp"
 
 namespace quintet {
 
@@ -45,12 +45,8 @@ void detail::sptrsv::require_valid(const SptrsvOptions& options, Index rows, Ind
   // These refuse a value outside their enumerations.
   to_string(options.triangle);
   to_string(options.diagonal);
-  to_string(options.algorithm);
-  to_string(options.backend);
-  model::require_usable(options.profile, options.expected_calls);
-  if (options.bands < 0 || options.bands > most_bands) {
-    throw ArgumentError("bands is ", options.bands, ", but must be from 0 to ", most_bands);
-  }
+  require_common(options);
+  require_within("bands", options.bands, most_bands);
   if (rows != cols) {
     throw ShapeError("a triangular solve needs a square matrix, but this one is ", rows, " x ",
                      cols);

@@ -27,8 +27,8 @@ class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     sptrsv::require_operands(exec, op, A, io);
   }
 
-  Mode(const Exec& exec, Op op, const Source& basis, Storage& storage)
-      : solver_(make_solver(exec, op, basis, storage)) {}
+  Mode(Context<Exec>& context, Op op, const Source& basis)
+      : solver_(context, op, basis.A, basis.options, basis.profile, basis.options.expected_calls) {}
 
   void run(const Exec& exec, const System<Scalar>& io) const { solver_.solve(exec, io); }
 
@@ -41,11 +41,6 @@ class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
  private:
-  static Solver make_solver(const Exec& exec, Op op, const Source& basis, Storage& storage) {
-    Context<Exec> context(exec, basis.backend, basis.options.workspace, &storage);
-    return Solver(context, op, basis.A, basis.options, basis.profile, basis.options.expected_calls);
-  }
-
   Solver solver_;
 };
 
@@ -58,7 +53,7 @@ void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
   require_on_device(exec, A);
   Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
   validate_pattern(exec, A.pattern);
-  const DeviceProfile& profile = options.profile ? *options.profile : device_profile(exec);
+  const DeviceProfile& profile = profile_for(exec, options.profile);
   sptrsv::Solver<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile,
                                                 larger(system.x.cols, Index{1}))
       .solve(exec, system);

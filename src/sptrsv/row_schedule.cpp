@@ -1,4 +1,5 @@
 // The algorithms that run straight from CSR.
+#include "core/keep.hpp"
 #include "core/transpose.hpp"
 #include "instances.hpp"
 #include "sptrsv/diagonal.hpp"
@@ -14,14 +15,6 @@ const char* label_of(SptrsvAlgorithm algorithm) {
   if (algorithm == SptrsvAlgorithm::two_phase) return "quintet::sptrsv::two_phase";
   if (algorithm == SptrsvAlgorithm::hybrid) return "quintet::sptrsv::hybrid";
   return "quintet::sptrsv::writing_first";
-}
-
-template <class Exec, class T>
-const T* keep(Context<Exec>& context, const T* temporary, Index count) {
-  constexpr const char* label = "quintet::sptrsv::transposed";
-  T* kept = context.template lasting<T>(label, count);
-  copy(context.exec, label, count, temporary, kept);
-  return kept;
 }
 
 /// The hybrid's tasks: a run of 32 rows, or one row of a run of long ones.
@@ -54,9 +47,9 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
         .is_two_phase = algorithm == SptrsvAlgorithm::two_phase};
     auto& pattern = layout_.triangle.pattern;
     if (source.sources != nullptr) {
-      pattern.offsets = keep(context, pattern.offsets, pattern.rows + 1);
-      pattern.columns = keep(context, pattern.columns, pattern.entries);
-      sources_ = keep(context, source.sources, pattern.entries);
+      constexpr const char* label = "quintet::sptrsv::transposed";
+      pattern = keep(context, label, pattern);
+      sources_ = keep(context, label, source.sources, pattern.entries);
       layout_.values = transposed_values_ =
           context.template lasting<Scalar>("quintet::sptrsv::values", pattern.entries);
     }

@@ -13,13 +13,12 @@ RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& 
   const RowOrder unsorted = {SortKeys(bands * input.levels.count * row_shapes, rows),
                              input.levels.count};
   const BandCuts cuts(input.triangle, bands);
-  auto* keys = context.template temporary<std::uint64_t>(rows);
-  for_each(
-      context.exec, "quintet::sptrsv::row_keys", rows, KOKKOS_LAMBDA(Index rank) {
-        keys[rank] = unsorted.key_of(rank, cuts.band_of(rank), input.levels.of_rank[rank],
-                                     count_dependencies(input.triangle, rank), input.batch);
+  const std::uint64_t* sorted = sorted_keys(
+      context, "quintet::sptrsv::row_keys", unsorted.format, rows, KOKKOS_LAMBDA(Index rank) {
+        return unsorted.key_of(rank, cuts.band_of(rank), input.levels.of_rank[rank],
+                               count_dependencies(input.triangle, rank), input.batch);
       });
-  return {unsorted.format, input.levels.count, sort_by_rank(context, unsorted.format, keys, rows)};
+  return {unsorted.format, input.levels.count, sorted};
 }
 
 /// Writes their first positions and an end, and returns their number.

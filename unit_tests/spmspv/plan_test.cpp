@@ -122,6 +122,40 @@ TYPED_TEST(SpmspvPlans, ChoosesAgainOnEachCall) {
   }
 }
 
+TYPED_TEST(SpmspvPlans, AProductThatIsCutShortLeavesNothingInTheNext) {
+  namespace tools = Kokkos::Tools::Experimental;
+  const auto& exec = this->instance;
+  const auto x = this->sparse(entries(3, {0, 2}, {1, 10}));
+  typename TestFixture::Vector y(exec, 2);
+  const auto refuse_to_collect = [](const char* label, std::uint32_t /*instance*/,
+                                    std::uint64_t* /*id*/) {
+    if (std::string_view(label).ends_with("collect")) throw std::bad_alloc();
+  };
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const SpmspvPlan plan(exec, this->small_matrix(),
+                          {.algorithm = SpmspvAlgorithm::tile_columns, .backend = backend});
+    tools::set_begin_parallel_for_callback(refuse_to_collect);
+    tools::set_begin_parallel_scan_callback(refuse_to_collect);
+    EXPECT_THROW(plan.apply(exec, x, y), std::bad_alloc);
+    tools::set_callbacks({});
+    plan.apply(exec, x, y);
+    EXPECT_EQ(to_host(exec, y).values.parts, (Doubles{21, 40}));
+  }
+}
+
+TYPED_TEST(SpmspvPlans, SortsXWithoutTheWorkspaceThatOtherPlansMayShare) {
+  const auto& exec = this->instance;
+  Workspace shared;
+  const SpmspvPlan plan(exec, this->small_matrix(), {.workspace = shared});
+  shared.release();
+  const std::size_t held = plan.report().bytes_held;
+  typename TestFixture::Vector y(exec, 2);
+  plan.apply(exec, this->sparse(entries(3, {2, 0}, {10, 1})), y);
+  EXPECT_EQ(to_host(exec, y).values.parts, (Doubles{21, 40}));
+  EXPECT_EQ(shared.bytes(), 0U);
+  EXPECT_GT(plan.report().bytes_held, held);
+}
+
 TYPED_TEST(SpmspvPlans, StaysOnItsInstanceAndWarmCallsAllocateNothing) {
   const OwnInstance<TypeParam> own;
   const TypeParam& exec = own.exec;

@@ -291,7 +291,7 @@ class Searcher {
       const Index own = first + lane_id();
       const bool is_live = lane_id() < share && own < tiles.count && job_.is_worth_sweeping(own);
       for (unsigned live = lanes_where(is_live); live != 0; live &= live - 1) {
-        const Index tile = first + lowest_lane(live);
+        const Index tile = first + lowest_one(live);
         const Ordinal strip = tiles.strips[tile];
         const Ordinal parent =
             job_.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + lane_id()]});
@@ -323,13 +323,13 @@ class Searcher {
     for (int i = 0; i < alone && parent < 0; i += pull_depth) parent = try_items(own, i, 1);
     for (unsigned lanes = lanes_where(parent < 0 && own.neighbours.items > alone); lanes != 0;
          lanes &= lanes - 1) {
-      const Known vertex = from_owner(own, lowest_lane(lanes));
+      const Known vertex = from_owner(own, lowest_one(lanes));
       for (Index i = lone_items; i < vertex.neighbours.items; i += pull_depth * warp_lanes) {
         const Ordinal found = try_items(vertex, i + lane_id(), warp_lanes);
         const unsigned finders = lanes_where(found >= 0);
         if (finders == 0) continue;
-        const Ordinal first_found = from_lane(found, lowest_lane(finders));
-        if (lane_id() == lowest_lane(lanes)) parent = first_found;
+        const Ordinal first_found = from_lane(found, lowest_one(finders));
+        if (lane_id() == lowest_one(lanes)) parent = first_found;
         break;
       }
     }

@@ -1,6 +1,7 @@
 // Shuffles and sums within a warp. All 32 lanes must make each of these calls together.
 #pragma once
 
+#include "backends/common/bits.hpp"
 #include "backends/cuda/common/complex.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -26,10 +27,6 @@ __device__ __forceinline__ unsigned lanes_where(bool holds) {
 }
 
 __device__ __forceinline__ unsigned lanes_below() { return (1U << lane_id()) - 1; }
-
-__device__ __forceinline__ int lowest_lane(unsigned lanes) {
-  return __ffs(static_cast<int>(lanes)) - 1;
-}
 
 struct Plus {
   template <class T>

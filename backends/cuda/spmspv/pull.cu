@@ -92,7 +92,7 @@ __device__ __forceinline__ Scalar add_runs(const Ring add, Scalar sum, const Sca
                                            int first, int end) {
   const bool is_long = end - first > long_run;
   for (unsigned owners = lanes_where(is_long); owners != 0; owners &= owners - 1) {
-    const int owner = lowest_lane(owners);
+    const int owner = lowest_one(owners);
     const int run_end = from_lane(end, owner);
     Scalar part = add.zero<Scalar>();
     for (int i = from_lane(first, owner) + lane_id(); i < run_end; i += warp_lanes) {

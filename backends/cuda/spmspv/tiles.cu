@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(block_threads)
   const bool is_first = lane_id() < entries_a_warp && own < x.size && x.is_first(own, tiles.shift);
   const Ordinal own_strip = is_first ? x.indices[own] >> tiles.shift : 0;
   for (unsigned owners = lanes_where(is_first); owners != 0; owners &= owners - 1) {
-    const Ordinal strip = from_lane(own_strip, lowest_lane(owners));
+    const Ordinal strip = from_lane(own_strip, lowest_one(owners));
     for_each_entry(
         tiles, strip, [](Ordinal /*cross*/) { return true; },
         [&](int column, Ordinal row, Index entry, bool exists) {

@@ -13,7 +13,7 @@ __device__ __forceinline__ void multiply_csr_row(
     const Operands<Scalar>& io) {
   const auto& pattern = A.matrix.pattern;
   const int lanes = A.lanes;
-  const int lane_bits = __ffs(lanes) - 1;
+  const int lane_bits = lowest_one(lanes);
   const Index row = thread >> lane_bits;
   const int lane = lane_id() & (lanes - 1);
 

@@ -62,7 +62,7 @@ class LevelFinder {
     do {
       for (unsigned rows = lanes_where(can_read() && row_.length - next_ > long_row); rows != 0;
            rows &= rows - 1) {
-        read_together(lowest_lane(rows));
+        read_together(lowest_one(rows));
       }
       while (can_read()) {
         const int blanks = read_batch(row_, next_, 1, lane_id(), own_);
@@ -163,7 +163,7 @@ class LevelFinder {
     const bool is_read = (read >> lane_id() & 1) != 0;
     unsigned left = (posted_ >> lane_id() & 1) != 0 ? 0 : own_.lanes;
     for (unsigned needed = warp_or(is_read ? left : 0) & read; needed != 0; needed &= needed - 1) {
-      const int lane = lowest_lane(needed);
+      const int lane = lowest_one(needed);
       const Ordinal level = from_lane(left == 0 ? own_.level : Ordinal{-1}, lane);
       if (level >= 0 && (left >> lane & 1) != 0) {
         left &= ~(1U << lane);

@@ -87,7 +87,7 @@ void push(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
         const Neighbours<Offset> own = job.graph.out.of(frontier[i]);
         return own.items - (skips_tiles ? own.tiles : 0);
       });
-  const Segments<Index> vertices = {starts, now.frontier.vertices};
+  const Spans<Index> vertices = {starts, now.frontier.vertices};
   const Index level = now.levels;
   for_each_even_share(
       exec, label, items, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
@@ -189,7 +189,7 @@ template <class Exec, class Ordinal, class Offset>
 void choose_least_parents(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                           const Search<Ordinal, Offset>& job) {
   constexpr const char* label = "quintet::bfs::least_parents";
-  const Segments<Offset> rows = {A.offsets, A.rows};
+  const Spans<Offset> rows = {A.offsets, A.rows};
   for_each_even_share(
       exec, label, A.entries, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         rows.for_each_part(first, end, [&](Index vertex, Index from, Index to) {

@@ -18,17 +18,19 @@ Decision decide(const Problem& problem, const BfsOptions& options) {
   for (const BfsAlgorithm choice : choices) candidates.push_back(count_work(problem, choice));
   model::Ranking ranking =
       model::rank(problem.profile, candidates, {.calls = options.expected_calls});
-  model::prefer_if_close(ranking, [&](std::size_t i) { return !has_tiles(choices[i]); });
-  return {choices[ranking.front().index], model::summary(ranking, candidates)};
+  const auto is_untiled = [&](std::size_t i) { return !has_tiles(choices[i]); };
+  const std::string reason =
+      model::prefer_if_close(ranking, is_untiled)
+          ? "about as fast as the best, with no tiles"
+          : model::reason_for(options.algorithm != automatic, "predicted", options.expected_calls);
+  return {choices[ranking.front().index], model::summary(ranking, candidates), reason};
 }
 
-void explain(Report& report, const Problem& problem, const BfsOptions& options,
-             const Decision& decision) {
+void explain(Report& report, const Problem& problem, const Decision& decision) {
   using model::real;
   const Features& features = problem.features;
   report.algorithm = to_string(decision.algorithm);
-  report.reason = model::reason_for(options.algorithm != BfsAlgorithm::automatic, "predicted",
-                                    options.expected_calls);
+  report.reason = decision.reason;
   report.features = {{"vertices", real(features.vertices)},
                      {"edges", real(features.edges)},
                      {"probed_levels", real(features.level_count)}};

@@ -7,11 +7,11 @@ namespace quintet::detail::bfs {
 struct Decision {
   BfsAlgorithm algorithm = BfsAlgorithm::frontier;
   std::vector<Prediction> ranking = {};
+  std::string reason = {};
 };
 
 Decision decide(const Problem& problem, const BfsOptions& options);
 
-void explain(Report& report, const Problem& problem, const BfsOptions& options,
-             const Decision& decision);
+void explain(Report& report, const Problem& problem, const Decision& decision);
 
 }  // namespace quintet::detail::bfs

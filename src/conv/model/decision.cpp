@@ -1,26 +1,16 @@
 #include "conv/model/decision.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <quintet/error.hpp>
 
-#include "conv/model/grouping.hpp"
+#include "conv/model/saved_choice.hpp"
 #include "conv/model/work.hpp"
 #include "conv/options.hpp"
-#include "io/line_reader.hpp"
-#include "model/counting.hpp"
 #include "model/saved.hpp"
 
 namespace quintet::detail::conv {
 namespace {
 
-using model::real;
 using Seconds = std::function<double(const Choice&)>;
-
-const char* name_of(Arithmetic arithmetic) {
-  constexpr std::array names = {"float", "TF32", "half", "bfloat"};
-  return names[static_cast<std::size_t>(arithmetic)];
-}
 
 std::vector<int> tiles_for(int forced, Index pieces) {
   if (forced != 0) return {forced};
@@ -45,58 +35,6 @@ double descend(Choice& best, const std::vector<Parameter>& parameters, const Sec
     }
   }
   return least;
-}
-
-/// Clouds differ from one call to the next, so those of about one size and density share an entry.
-model::TuningKey key_of(const Problem& problem, const ConvOptions& options,
-                        const std::string& device) {
-  const auto& [map, layer, profile] = problem;
-  const double density = real(map.pairs()) / real(larger(map.outputs, Index{1}));
-  std::string text =
-      concat(layer.inputs, " to ", layer.outputs, " channels, ", name_of(layer.arithmetic), ", ",
-             map.volume(), map.identity == absent ? " offsets" : " offsets in place", ", up to ",
-             power_of_two_from(map.outputs), " outputs with up to ",
-             power_of_two_from(static_cast<Index>(std::ceil(density))), " pairs each, ",
-             to_string(layer.backend), ", ", to_string(options.algorithm));
-  for (const auto& [name, value] : {std::pair("gather_tile", options.gather_tile),
-                                    {"scatter_tile", options.scatter_tile},
-                                    {"block_rows", options.block_rows}}) {
-    if (value != 0) text += concat(", ", name, ' ', value);
-  }
-  if (options.padding_percent) text += concat(", padding_percent ", *options.padding_percent);
-  return {"conv", device, text};
-}
-
-model::SavedSetting to_saved(const Choice& choice, const std::vector<Parameter>& parameters) {
-  model::SavedSetting saved = {std::string(to_string(choice.algorithm))};
-  for (const Parameter& parameter : parameters) {
-    saved.parameters[parameter.name] = choice.*parameter.member;
-  }
-  return saved;
-}
-
-Choice from_saved(const std::vector<model::SavedSetting>& settings, const LayerFeatures& layer,
-                  const ConvOptions& options) {
-  model::SavedSetting saved = settings.front();
-  if (settings.size() > 1) throw ArgumentError("a convolution has no partitions");
-  const auto* algorithm = std::ranges::find_if(
-      conv_algorithms, [&](ConvAlgorithm any) { return to_string(any) == saved.algorithm; });
-  if (algorithm == conv_algorithms.end()) {
-    throw ArgumentError("there is no algorithm ", io::quote(saved.algorithm));
-  }
-  Choice choice = {*algorithm};
-  for (const Parameter& parameter : parameters_of(*algorithm, layer, options)) {
-    const auto found = saved.parameters.extract(parameter.name);
-    const Index value = found ? found.mapped() : 0;
-    if (std::ranges::count(parameter.values, value) == 0) {
-      throw ArgumentError(parameter.name, " cannot be ", value);
-    }
-    choice.*parameter.member = static_cast<int>(value);
-  }
-  if (!saved.parameters.empty()) {
-    throw ArgumentError("there is no parameter ", io::quote(saved.parameters.begin()->first));
-  }
-  return choice;
 }
 
 Prediction predict_timed(const Problem& problem, const Choice& choice, double measured_seconds) {
@@ -136,7 +74,7 @@ Decision decide(const Problem& problem, const ConvOptions& options, const std::s
     const Choice choice = model::read_saved(options.tuning->table(), key, [&] {
       return from_saved(entry->choice, problem.layer, options);
     });
-    return {choice, {predict_timed(problem, choice, entry->seconds)}, "saved by an earlier tuning"};
+    return {choice, {predict_timed(problem, choice, entry->seconds)}, model::saved_reason};
   }
 
   const auto parameters = [&](const Choice& choice) {
@@ -164,7 +102,7 @@ Decision decide(const Problem& problem, const ConvOptions& options, const std::s
 
   Decision decision = {choices[ranking.front().index],
                        {},
-                       is_forced          ? "forced by the options"
+                       is_forced          ? model::forced_reason
                        : options.autotune ? "least measured time"
                                           : "least predicted time"};
   for (const auto& [index, prediction] : ranking) {
@@ -177,36 +115,6 @@ Decision decide(const Problem& problem, const ConvOptions& options, const std::s
                                       decision.ranking.front().measured_seconds.value_or(0)});
   }
   return decision;
-}
-
-void explain(Report& report, const MapFeatures& map, const LayerFeatures& layer,
-             const Decision& decision) {
-  const Choice& choice = decision.choice;
-  report.algorithm = to_string(choice.algorithm);
-  report.reason = decision.reason;
-  if (choice.algorithm == ConvAlgorithm::gather_scatter) {
-    const Grouping grouping = group_places(map, choice.padding_percent);
-    report.layout = concat(name_of(layer.arithmetic), ", ", grouping.rows, " gathered rows of ",
-                           grouping.segments.size(), " offsets, tiles of ", choice.gather_tile,
-                           " and ", choice.scatter_tile, " pieces");
-    if (layer.backend == Backend::tuned)
-      report.layout += concat(", in ", grouping.groups.size(), " groups");
-  } else if (choice.block_rows > 0) {
-    report.layout = concat(name_of(layer.arithmetic), " on tensor cores, blocks of ",
-                           choice.block_rows, " outputs and ", layer.fused().width, " channels");
-  } else {
-    report.layout = concat(name_of(layer.arithmetic), ", in patches of registers");
-  }
-  report.features = {
-      {"inputs", real(map.inputs)},
-      {"outputs", real(map.outputs)},
-      {"pairs", real(map.pairs())},
-      {"offsets_per_tile",
-       real(map.tile_visits) / real(larger(ceil_div(map.outputs, tile_rows), Index{1}))},
-      {"input_channels", real(layer.inputs)},
-      {"output_channels", real(layer.outputs)}};
-  // No convolution runs without a layer, so there is nothing to repay.
-  model::report_ranking(report, decision.ranking, 0);
 }
 
 }  // namespace quintet::detail::conv

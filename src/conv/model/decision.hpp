@@ -31,6 +31,8 @@ std::vector<Parameter> parameters_of(ConvAlgorithm algorithm, const LayerFeature
 Decision decide(const Problem& problem, const ConvOptions& options, const std::string& device,
                 const std::function<double(const Choice&)>& time);
 
+const char* name_of(Arithmetic arithmetic);
+
 /// Needs the report's plan_seconds.
 void explain(Report& report, const MapFeatures& map, const LayerFeatures& layer,
              const Decision& decision);

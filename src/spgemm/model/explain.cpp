@@ -104,7 +104,7 @@ std::vector<Prediction> rank_options(Problem problem, const std::vector<Bins>& b
 std::string reason_for(const Problem& problem, const Launches& filling) {
   if (problem.algorithm == automatic) return "least predicted time for each bin";
   const Index others = problem.A.rows - rows_taken(filling, problem.algorithm);
-  if (others == 0) return "forced by the options";
+  if (others == 0) return model::forced_reason;
   return concat(to_string(problem.algorithm), " is forced by the options, but cannot take ", others,
                 " of the ", problem.A.rows, " rows",
                 problem.is_sorted ? "" : "; the rows of B are not strictly sorted");

@@ -134,7 +134,7 @@ void explain(Report& report, const Problem& problem, const SpmspvOptions& option
   report.reason = options.algorithm == SpmspvAlgorithm::automatic
                       ? concat("of the forms that repay ", options.expected_calls,
                                " calls, the fastest for about as many entries of x")
-                      : model::reason_for(true, "predicted", options.expected_calls);
+                      : model::forced_reason;
   report.features = {{"rows", real(features.rows)},
                      {"entries", real(features.entries)},
                      {"x_entries", real(x_size)},

@@ -21,12 +21,10 @@ StackedPanels<Ordinal, Offset> stack_panels(Context<Exec>& context,
   const Exec& exec = context.exec;
   const Index panels = ceil_div(A.cols, width);
   const SortKeys format(panels + 1, A.entries + 1);
-  auto* keys = context.template temporary<std::uint64_t>(A.entries);
-  for_each(
-      exec, "quintet::spmv::panel_keys", A.entries, KOKKOS_LAMBDA(Index k) {
-        keys[k] = format.pack(A.columns[k] / static_cast<Ordinal>(width), k);
+  const std::uint64_t* sorted = sorted_keys(
+      context, "quintet::spmv::panel_keys", format, A.entries, KOKKOS_LAMBDA(Index k) {
+        return format.pack(A.columns[k] / static_cast<Ordinal>(width), k);
       });
-  const std::uint64_t* sorted = sort_by_rank(context, format, keys, A.entries);
 
   const Index rows = panels * A.rows;
   auto* offsets = context.template lasting<Offset>("quintet::spmv::panel_offsets", rows + 1);

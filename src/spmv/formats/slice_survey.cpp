@@ -56,13 +56,11 @@ template <class Exec, class Ordinal, class Offset>
 const Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                          Index longest_row, Index window) {
   const SortKeys format(ceil_div(A.rows, window) * (longest_row + 1), window);
-  auto* keys = context.template temporary<std::uint64_t>(A.rows);
-  for_each(
-      context.exec, "quintet::spmv::row_keys", A.rows, KOKKOS_LAMBDA(Index row) {
+  const std::uint64_t* sorted = sorted_keys(
+      context, "quintet::spmv::row_keys", format, A.rows, KOKKOS_LAMBDA(Index row) {
         const Index rank = row / window * (longest_row + 1) + longest_row - row_length(A, row);
-        keys[row] = format.pack(rank, row % window);
+        return format.pack(rank, row % window);
       });
-  const std::uint64_t* sorted = sort_by_rank(context, format, keys, A.rows);
   auto* order = context.template temporary<Ordinal>(A.rows);
   for_each(
       context.exec, "quintet::spmv::row_order", A.rows, KOKKOS_LAMBDA(Index position) {

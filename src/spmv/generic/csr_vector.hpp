@@ -2,6 +2,7 @@
 
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/vectors.hpp"
+#include "core/shares.hpp"
 #include "spmv/generic/blocks.hpp"
 #include "spmv/generic/host_loops.hpp"
 

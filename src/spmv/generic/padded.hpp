@@ -5,6 +5,7 @@
 
 #include "backends/common/spmv/row_sums.hpp"
 #include "core/parallel.hpp"
+#include "core/shares.hpp"
 #include "spmv/generic/host_loops.hpp"
 
 namespace quintet::detail::spmv::generic {

@@ -54,12 +54,10 @@ model::TuningKey key_of(const Problem& problem, const Identity& identity) {
       identity.pattern_hash, std::dec, identity.is_complex ? ", complex" : ", real", ", bytes ",
       features.bytes.scalar, '/', features.bytes.ordinal, '/', features.bytes.offset, ", ",
       to_string(problem.backend), ", ", to_string(options.algorithm));
-  for (const auto& [name, value] : {std::pair("lanes_per_row", options.lanes_per_row),
-                                    {"sort_window", options.sort_window},
-                                    {"block_threads", options.block_threads},
-                                    {"panels", options.panels}}) {
-    if (value != 0) text += concat(", ", name, ' ', value);
-  }
+  text += model::forced_text({{"lanes_per_row", options.lanes_per_row},
+                              {"sort_window", options.sort_window},
+                              {"block_threads", options.block_threads},
+                              {"panels", options.panels}});
   if (options.memory_limit) text += concat(", memory_limit ", *options.memory_limit);
   if (options.one_launch) text += *options.one_launch ? ", one launch" : ", launched apart";
   return {identity.operation, identity.device, text};
@@ -122,7 +120,7 @@ Decision decide(const Problem& problem, const Identity& identity, std::size_t by
   if (options.tuning) {
     const std::optional<Field> saved =
         recall(problem, *options.tuning, key_of(problem, identity), goal, device);
-    if (saved) return conclude(*saved, "saved by an earlier tuning");
+    if (saved) return conclude(*saved, model::saved_reason);
   }
 
   Field field = rank_all(problem, goal, options.autotune, device);

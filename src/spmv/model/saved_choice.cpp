@@ -3,7 +3,7 @@
 #include <quintet/error.hpp>
 
 #include "backends/common/spmv/partitioned_layout.hpp"
-#include "io/line_reader.hpp"
+#include "model/saved.hpp"
 #include "spmv/model/choice.hpp"
 
 namespace quintet::detail::spmv {
@@ -21,19 +21,9 @@ model::SavedSetting save_setting(const Setting& setting, Index first_row) {
   return saved;
 }
 
-SpmvAlgorithm algorithm_named(const std::string& name) {
-  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
-    if (to_string(algorithm) == name) return algorithm;
-  }
-  throw ArgumentError("there is no algorithm ", io::quote(name));
-}
-
 Part load_setting(model::SavedSetting saved, Index rows) {
-  const auto take = [&](const char* name) {
-    const auto found = saved.parameters.extract(name);
-    return found ? found.mapped() : 0;
-  };
-  const SpmvAlgorithm algorithm = algorithm_named(saved.algorithm);
+  const auto take = [&](const char* name) { return model::take(saved, name); };
+  const SpmvAlgorithm algorithm = model::algorithm_of(saved, spmv_algorithms);
   const Index lanes = take("lanes_per_row");
   const Index block_threads = take("block_threads");
   const Index panels = take("panels");
@@ -49,9 +39,7 @@ Part load_setting(model::SavedSetting saved, Index rows) {
                       .one_launch = take("one_launch") != 0,
                       .panels = std::max(static_cast<int>(panels), 1),
                       .block_threads = static_cast<int>(block_threads)}};
-  if (!saved.parameters.empty()) {
-    throw ArgumentError("there is no parameter ", io::quote(saved.parameters.begin()->first));
-  }
+  model::require_all_taken(saved);
   return part;
 }
 

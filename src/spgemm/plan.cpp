@@ -4,6 +4,7 @@
 #include "core/offsets.hpp"
 #include "core/plan_checks.hpp"
 #include "core/profiling.hpp"
+#include "core/report.hpp"
 #include "instances.hpp"
 #include "spgemm/analysis.hpp"
 #include "spgemm/launches.hpp"
@@ -192,13 +193,8 @@ void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec, con
 template <class Exec, class Scalar, class Ordinal, class Offset>
 Report SpgemmEngine<Exec, Scalar, Ordinal, Offset>::report() const {
   const State& plan = built(state_);
-  Report report;
-  report.operation = "spgemm";
-  report.execution_space = Exec::name();
-  report.profile = plan.problem.profile->name();
-  report.backend = plan.problem.machine.backend;
-  report.plan_seconds = plan.seconds;
-  report.bytes_held = plan.storage.bytes();
+  Report report = start_report("spgemm", Exec::name(), *plan.problem.profile,
+                               plan.problem.machine.backend, plan.seconds, plan.storage.bytes());
   spgemm::explain(report, plan.problem, plan.bins);
   return report;
 }

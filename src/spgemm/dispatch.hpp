@@ -1,8 +1,8 @@
 // The passes around the accumulators, by backend. Those that return a tally wait for it.
 #pragma once
 
+#include "core/backend_choice.hpp"
 #include "core/cuda_bridge.hpp"
-#include "core/device.hpp"
 #include "spgemm/generic/passes.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -11,7 +11,6 @@
 
 namespace quintet::detail::spgemm {
 
-/// Specialised for each execution space that has tuned kernels.
 template <class Exec>
 struct TunedPasses;
 
@@ -68,12 +67,8 @@ struct TunedPasses<Kokkos::Cuda> {
 
 /// Returns use(the backend's passes).
 template <class Exec, class Use>
-auto with_passes(const Exec& exec, [[maybe_unused]] Backend backend,
-                 [[maybe_unused]] std::byte* memory, const Use& use) {
-  if constexpr (Device<Exec>::has_tuned_kernels) {
-    if (backend == Backend::tuned) return use(TunedPasses<Exec>{exec, memory});
-  }
-  return use(generic::Passes<Exec>{exec, memory});
+auto with_passes(const Exec& exec, Backend backend, std::byte* memory, const Use& use) {
+  return with_backend<Exec, TunedPasses, generic::Passes>(backend, use, exec, memory);
 }
 
 }  // namespace quintet::detail::spgemm

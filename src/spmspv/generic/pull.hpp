@@ -1,0 +1,110 @@
+// Reads rows, and looks up which of their columns x has.
+#pragma once
+
+#include "backends/common/spmspv/form.hpp"
+#include "core/shares.hpp"
+
+namespace quintet::detail::spmspv {
+
+inline constexpr const char* pull_label = "quintet::spmspv::pull";
+
+namespace generic {
+
+/// Adds the products of a row's entries from `first` to `end` to `sum`. Returns whether any exists.
+template <class Scalar, class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION bool pull_entries(const CsrArrays<Scalar, Ordinal, Offset>& A,
+                                         const TiledVector<Scalar, Ordinal>& x, const Ring ring,
+                                         Index first, Index end, Scalar& sum) {
+  if (x.is_full() && ring.is_plain()) {  // a loop with no tests, for the usual dense product
+    for (Index k = first; k < end; ++k) sum += A.values[k] * x.values[A.pattern.columns[k]];
+    return first < end;
+  }
+  bool is_present = false;
+  for (Index k = first; k < end; ++k) {
+    const Ordinal place = x.find(A.pattern.columns[k]);
+    if (place < 0) continue;
+    sum = ring(sum, ring.multiply(A.values[k], x.values[place]));
+    is_present = true;
+  }
+  return is_present;
+}
+
+/// A thread owns whole words of rows, and so needs no atomics.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                   const Job<Scalar, Ordinal>& job) {
+  const auto& pattern = A.pattern;
+  const auto work_before = [=](Index word) { return word_start(pattern, word) + word * word_bits; };
+  const Index words = words_for(pattern.rows);
+  for_each_share(
+      exec, pull_label, job.sums.bits, words, work_before(words), work_before,
+      [=](Index first, Index end) {
+        const auto [x, sums, y] = job;
+        for (Index word = first; word < end; ++word) {
+          std::uint32_t bits = 0;
+          const Index end_row = smaller((word + 1) * word_bits, pattern.rows);
+          for (Index row = word * word_bits; row < end_row; ++row) {
+            auto sum = sums.ring.template zero<Scalar>();
+            if (allows(sums.mask, row) && pull_entries(A, x, sums.ring, pattern.offsets[row],
+                                                       pattern.offsets[row + 1], sum)) {
+              sums.values[row] = sum;
+              bits |= bit_of(row);
+            }
+          }
+          if (bits == 0) continue;
+          sums.bits[word] = bits;
+          sums.flag(Atomics(), word);
+        }
+      });
+}
+
+/// A thread for each row of each piece.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void pull_by_pieces(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
+                    const Job<Scalar, Ordinal>& job) {
+  for_each(
+      exec, pull_label, A.pull_count() * word_bits, KOKKOS_LAMBDA(Index i) {
+        const auto& pattern = A.lines.pattern;
+        const Piece<Ordinal> piece = A.pull_at(word_of(i));
+        const Index row = Index{piece.owner} * word_bits + (i & (word_bits - 1));
+        if (row >= pattern.rows || !allows(job.sums.mask, row)) return;
+        const Index first = larger<Index>(pattern.offsets[row], piece.first);
+        const Index end = smaller<Index>(pattern.offsets[row + 1], piece.first + piece.length);
+        auto sum = job.sums.ring.template zero<Scalar>();
+        if (pull_entries(A.lines, job.x, job.sums.ring, first, end, sum)) {
+          job.sums.add(Atomics(), row, sum);
+        }
+      });
+}
+
+/// Computes y's values again from the rows of op(A), in an order that does not depend on x.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                  const Job<Scalar, Ordinal>& job, Index size, int most_lanes) {
+  constexpr const char* label = "quintet::spmspv::sum_in_order";
+  constexpr int gpu_team_lanes = 128;
+  constexpr int host_rows_a_team = 64;
+  const int lanes = lanes_that_launch(A.pattern.rows, gpu_team_lanes, most_lanes);
+  const int threads = is_host<Exec> ? 1 : gpu_team_lanes / lanes;
+  const Index rows_a_team = is_host<Exec> ? host_rows_a_team : threads;
+  const auto teams = static_cast<int>(ceil_div(size, rows_a_team));
+  Kokkos::parallel_for(
+      label, Teams<Exec>(exec, teams, threads, lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
+        const Index first = team.league_rank() * rows_a_team;
+        Kokkos::parallel_for(
+            Kokkos::TeamThreadRange(team, first, smaller(first + rows_a_team, size)), [&](Index i) {
+              const Offset* row = A.pattern.offsets + job.y.indices[i];
+              Scalar sum(0);
+              Kokkos::parallel_reduce(
+                  Kokkos::ThreadVectorRange(team, row[0], row[1]),
+                  [&](Offset k, Scalar& part) {
+                    pull_entries(A, job.x, job.sums.ring, k, k + 1, part);
+                  },
+                  sum);
+              Kokkos::single(Kokkos::PerThread(team), [&] { job.y.values[i] = sum; });
+            });
+      });
+}
+
+}  // namespace generic
+}  // namespace quintet::detail::spmspv
