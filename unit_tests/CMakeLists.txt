@@ -7,6 +7,7 @@ add_library(quintet_plain_tests OBJECT
   bfs/targets.cpp
   conv/clouds.cpp
   conv/maps_test.cpp
+  conv/problems.cpp
   conv/reference_test.cpp
   conv/results_test.cpp
   conv/targets.cpp
@@ -18,6 +19,7 @@ add_library(quintet_plain_tests OBJECT
   io/writer_test.cpp
   model/files_test.cpp
   model/model_test.cpp
+  reliability/cases.cpp
   spgemm/choice_test.cpp
   spgemm/factors.cpp
   spgemm/results_test.cpp
@@ -44,6 +46,7 @@ add_executable(quintet_tests
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
+  reliability/reliability_test.cpp
   spgemm/plan_test.cpp
   spgemm/target_instances.cpp
   spmspv/plan_test.cpp
@@ -70,6 +73,9 @@ if(TARGET quintet_cuda)
   target_sources(quintet_tests PRIVATE
     conv/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp
     sptrsv/cuda_test.cpp)
+  if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
+    target_sources(quintet_tests PRIVATE spmv/huge_test.cpp)
+  endif()
 endif()
 if(TARGET quintet::kokkos_kernels)
   target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)

@@ -3,7 +3,8 @@
 
 # These fill a GPU's memory, or time kernels, or repeat one for long.
 set(whole_gpu_suites
-  ConvCuda ConvMaps CoreWorkspace Program SpgemmCuda SpgemmData SpgemmPlans SpmvModel SptrsvProgress)
+  ConvCuda ConvMaps CoreWorkspace Program SpgemmCuda SpgemmData SpgemmPlans SpmvHuge
+  SpmvModel SptrsvProgress)
 set(listed "")
 
 function(quintet_add_suite name suite filter)
@@ -28,6 +29,7 @@ foreach(space IN LISTS quintet_spaces)
       BfsPlans BfsProperties BfsResults
       ConvLayers ConvMaps ConvProperties ConvResults ConvTools ConvVoxels
       CoreMatrix CoreSort CoreWorkspace
+      ReliabilityCases ReliabilityMemory ReliabilityThreads
       SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
       SpmvModel SpmvPlans SpmvProperties SpmvResults SpmvTools
@@ -50,6 +52,9 @@ quintet_add_suites_on(""
 quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpmspvData SpmvData SptrsvData)
 if(TARGET quintet_cuda)
   quintet_add_suites_on(Kokkos::Cuda ConvCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
+  if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
+    quintet_add_suites_on(Kokkos::Cuda SpmvHuge)
+  endif()
 endif()
 if(TARGET quintet::kokkos_kernels)
   quintet_add_suites_on(${quintet_default_space} SpgemmKokkosKernels SpmvKokkosKernels)

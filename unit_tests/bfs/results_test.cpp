@@ -1,7 +1,6 @@
 // Searches against the sequential reference, for every space, index type, backend and algorithm.
 #include <algorithm>
 #include <numeric>
-#include <random>
 
 #include "bfs/targets.hpp"
 #include "reference/inputs.hpp"
@@ -14,13 +13,6 @@ using Size = std::int64_t;
 
 HostMatrix graph(Size vertices, const std::function<Columns(Size)>& targets_of) {
   return matrix_by_rows(vertices, vertices, targets_of);
-}
-
-/// With vertices that no edge leaves, or none enters, to make it so.
-HostMatrix squared(HostMatrix A) {
-  A.rows = A.cols = std::max(A.rows, A.cols);
-  A.row_offsets.resize(A.rows + 1, A.nnz());
-  return A;
 }
 
 Vertices every(Size first, Size end) {
@@ -82,18 +74,8 @@ QUINTET_SUITE_ON(BfsProperties, search_targets());
 
 TEST_P(BfsProperties, RandomGraphsAgreeWithAQueue) {
   for (std::uint64_t seed = 0; seed < 16; ++seed) {
-    std::mt19937_64 engine(seed);
-    const auto below = [&](Size limit) { return static_cast<Size>(engine() % limit); };
-    const Size n = 1 + below(3000);
-    const Size reach = 1 + below(Size{4} << below(10));
-    const Size most_edges = 2 + below(12);
-    const HostMatrix A = graph(n, [&](Size v) {
-      Columns targets(below(100) == 0 ? below(400) : below(most_edges));
-      for (Size& target : targets) target = (v + below(reach) + n - reach / 2 % n) % n;
-      return targets;
-    });
-    const SearchProblem problem = {A, {{below(n)}, {below(n), below(n), below(n)}}};
-    EXPECT_TRUE(GetParam().agrees(problem, Route::plan, seed % 2 == 0)) << "seed " << seed;
+    EXPECT_TRUE(GetParam().agrees(random_search(seed), Route::plan, seed % 2 == 0))
+        << "seed " << seed;
   }
 }
 

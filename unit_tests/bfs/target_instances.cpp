@@ -1,6 +1,7 @@
 #include "bfs/targets.hpp"
 #include "instances.hpp"
 #include "support/guarded.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 template <class Exec, class Ordinal, class Offset>
 std::vector<SearchResult> search(const SearchProblem& p, const BfsOptions& options, Route route) {
   using View = Kokkos::View<Ordinal*, typename Exec::memory_space>;
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   HostMatrix pattern = p.A;
   pattern.values = {false, std::vector<double>(p.A.columns.size())};
   const GuardedMatrix<Exec, double, Ordinal, Offset> A(exec, pattern);

@@ -1,8 +1,10 @@
 #include "bfs/targets.hpp"
 
 #include <quintet/error.hpp>
+#include <random>
 
 #include "model/profile.hpp"
+#include "support/matrices.hpp"
 
 namespace quintet::test {
 namespace {
@@ -41,6 +43,27 @@ std::vector<BfsOptions> search_configurations(const std::vector<Backend>& backen
   return all;
 }
 
+HostMatrix squared(HostMatrix A) {
+  A.rows = A.cols = std::max(A.rows, A.cols);
+  A.row_offsets.resize(A.rows + 1, A.nnz());
+  return A;
+}
+
+SearchProblem random_search(std::uint64_t seed) {
+  using Size = std::int64_t;
+  std::mt19937_64 engine(seed);
+  const auto below = [&](Size limit) { return static_cast<Size>(engine() % limit); };
+  const Size n = 1 + below(3000);
+  const Size reach = 1 + below(Size{4} << below(10));
+  const Size most_edges = 2 + below(12);
+  const HostMatrix A = matrix_by_rows(n, n, [&](Size v) {
+    Columns targets(below(100) == 0 ? below(400) : below(most_edges));
+    for (Size& target : targets) target = (v + below(reach) + n - reach / 2 % n) % n;
+    return targets;
+  });
+  return {A, {{below(n)}, {below(n), below(n), below(n)}}};
+}
+
 std::string name_of(const BfsOptions& options) {
   return detail::concat(to_string(options.algorithm), ", ", to_string(options.backend),
                         options.profile ? ", restless" : "");
@@ -48,18 +71,25 @@ std::string name_of(const BfsOptions& options) {
 
 ::testing::AssertionResult SearchTarget::agrees(const SearchProblem& p, Route route,
                                                 bool is_deterministic) const {
+  std::vector<BfsOptions> all = search_configurations(backends);
+  for (BfsOptions& options : all) options.deterministic = is_deterministic;
+  return agrees(p, all, route);
+}
+
+::testing::AssertionResult SearchTarget::agrees(const SearchProblem& p,
+                                                const std::vector<BfsOptions>& configurations,
+                                                Route route) const {
   std::vector<reference::ExpectedSearch> all_expected;
   all_expected.reserve(p.sources.size());
   for (const Vertices& sources : p.sources) all_expected.push_back(reference::bfs(p.A, sources));
-  for (BfsOptions options : search_configurations(backends)) {
-    options.deterministic = is_deterministic;
+  for (const BfsOptions& options : configurations) {
     const std::vector<SearchResult> results = search(p, options, route);
     for (std::size_t i = 0; i < p.sources.size(); ++i) {
       const SearchResult& found = results.at(i);
       const reference::ExpectedSearch& expected = all_expected[i];
       std::string difference = expected.first_difference(found.levels);
       if (p.has_parents) difference += expected.first_false_parent(p.A, found.parents);
-      if (is_deterministic && found.parents != expected.least_parents)
+      if (options.deterministic && found.parents != expected.least_parents)
         difference += " not the least parents";
       if (found.reached != expected.reached || found.level_count != expected.level_count) {
         difference +=

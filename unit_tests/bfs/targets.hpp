@@ -16,6 +16,12 @@ struct SearchProblem {
   bool has_parents = true;
 };
 
+/// With vertices that no edge leaves, or none enters, to make it so.
+HostMatrix squared(HostMatrix A);
+
+/// From one source and from three, in a graph of any diameter.
+SearchProblem random_search(std::uint64_t seed);
+
 struct SearchResult {
   Vertices levels;
   Vertices parents;
@@ -36,6 +42,9 @@ struct SearchTarget : TargetTraits {
   /// Under every configuration.
   ::testing::AssertionResult agrees(const SearchProblem& problem, Route route = Route::plan,
                                     bool is_deterministic = false) const;
+  ::testing::AssertionResult agrees(const SearchProblem& problem,
+                                    const std::vector<BfsOptions>& configurations,
+                                    Route route) const;
 };
 
 std::vector<SearchTarget> search_targets();

@@ -4,9 +4,8 @@
 #include <numeric>
 #include <quintet/error.hpp>
 #include <quintet/host_cloud.hpp>
-#include <random>
 
-#include "conv/targets.hpp"
+#include "conv/problems.hpp"
 #include "reference/inputs.hpp"
 #include "support/errors.hpp"
 
@@ -217,36 +216,6 @@ TEST_P(ConvResults, BadOptionsAndWeightsNameTheirCause) {
 }
 
 QUINTET_SUITE_ON(ConvProperties, conv_targets());
-
-ConvProblem random_problem(const ConvTarget& target, std::uint64_t seed) {
-  std::mt19937_64 engine(seed);
-  const auto below = [&](int end) { return static_cast<int>(engine() % end); };
-  const auto up_to = [&](int most) {
-    return PerAxis{1 + below(most), 1 + below(most), 1 + below(most)};
-  };
-  const auto cloud = [&] {
-    std::vector<Cells> batches;
-    for (const int batch : {0, 1 + below(2)}) {
-      const int count = 50 + below(200);
-      batches.push_back(random_cells(count, {12, 9, 10}, {batch, -6, -9, 1000}, engine()));
-    }
-    return find_voxels(joined(batches), seed % 2 == 0 ? 1 : up_to(2));
-  };
-  MapProblem map = {cloud(), {.kernel_size = up_to(4), .dilation = up_to(2)}};
-  if (seed % 3 == 1) map.geometry.stride = up_to(3);
-  if (seed % 3 == 2) map.given_output = cloud();
-  if (below(3) == 0) map = map.transposed();
-  const auto channels = [&] { return below(2) == 0 ? 1 + below(20) : 8 + 8 * below(4); };
-  const int inputs = channels();
-  const int outputs = channels();
-  ConvProblem problem = target.problem(map, inputs, outputs, below(with_all + 1));
-  problem.is_residual_the_output = problem.epilogue.residual.cols > 0 && below(2) == 0;
-  for (Arrangement* lies : {&problem.features_lie, &problem.weights_lie, &problem.output_lies,
-                            &problem.epilogue_lies}) {
-    if (below(2) == 0) *lies = all_arrangements.at(below(all_arrangements.size()));
-  }
-  return problem;
-}
 
 TEST_P(ConvProperties, RandomProblemsAgreeWithTheReference) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {

@@ -2,6 +2,7 @@
 
 #include "conv/transfer.hpp"
 #include "instances.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
@@ -76,7 +77,7 @@ double round_to(double value) {
 
 template <class Exec, class Scalar, class Point>
 Voxelised voxelize_points(const PointProblem& p, Backend backend) {
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   const Surrounded<Exec, Point> points(exec, p.points, p.arrangement);
   const Surrounded<Exec, Scalar> features(exec, p.features, p.arrangement);
   const Surrounded<Exec, int> batch(exec, row_of(p.batch.value_or(std::vector<int>())),
@@ -106,7 +107,7 @@ KernelMap<Exec> map_on(const Exec& exec, MapProblem problem, Backend backend) {
 
 template <class Exec>
 std::vector<BuiltMap> build_maps(const MapProblem& p, Backend backend, int transposes) {
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   KernelMap<Exec> map = map_on(exec, p, backend);
   EXPECT_EQ(map.input() == map.output(), !p.given_output && p.geometry.stride == 1);
   std::vector<BuiltMap> built;
@@ -126,7 +127,7 @@ template <class Exec, class Scalar>
 std::vector<Rows> convolve(const ConvProblem& p, Backend backend,
                            const std::vector<ConvOptions>& layers) {
   using Array = Surrounded<Exec, Scalar>;
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   const KernelMap<Exec> map = map_on(exec, p.map, backend);
   const Array features(exec, p.features, p.features_lie);
   const Array weights(exec, Sites(map.volume(), p.features.cols, p.weights.cols, p.weights_lie),

@@ -1,10 +1,9 @@
 // Voxelisation against the sequential reference, for every space, backend and type.
 #include <cmath>
 #include <quintet/error.hpp>
-#include <random>
 #include <utility>
 
-#include "conv/targets.hpp"
+#include "conv/problems.hpp"
 #include "support/errors.hpp"
 
 namespace quintet::test {
@@ -13,30 +12,10 @@ namespace {
 constexpr double lowest_int = std::numeric_limits<int>::min();
 constexpr double highest_int = std::numeric_limits<int>::max();
 
-/// Points that `type` holds exactly, within `radius` of the origin.
-PointProblem scattered(const ConvTarget& target, int count, double radius, int channels = 3,
-                       PointType type = PointType::float32, std::uint64_t seed = 1) {
-  PointProblem problem = {random_rows(count, 3, seed), target.random(count, channels, seed + 1)};
-  problem.type = type;
-  for (double& value : problem.points.values) {
-    value *= radius;
-    if (type == PointType::float32) value = static_cast<float>(value);
-    if (type == PointType::int32 || type == PointType::int64) value = std::floor(value);
-  }
-  return problem;
-}
-
 PointProblem listed(const ConvTarget& target, const std::vector<double>& points,
                     PointType type = PointType::float64) {
   const std::int64_t count = std::ssize(points) / 3;
   return {.points = {count, 3, points}, .features = target.random(count, 2, 1), .type = type};
-}
-
-std::vector<int> random_batches(std::size_t count, const std::vector<int>& choices) {
-  std::mt19937_64 engine(count);
-  std::vector<int> batches(count);
-  for (int& batch : batches) batch = choices[engine() % choices.size()];
-  return batches;
 }
 
 QUINTET_SUITE_ON(ConvVoxels, voxel_targets());
@@ -141,16 +120,7 @@ TEST_P(ConvVoxels, NaNAndInfFeaturesStayInTheirVoxels) {
 
 TEST_P(ConvVoxels, RandomCloudsAgreeWithTheReference) {
   for (std::uint64_t seed = 0; seed < 16; ++seed) {
-    std::mt19937_64 engine(seed);
-    const auto below = [&](int end) { return static_cast<int>(engine() % end); };
-    const int count = 20 + below(2000);
-    const int radius = 1 << below(16);
-    PointProblem problem =
-        scattered(GetParam(), count, radius, 1 + below(6), static_cast<PointType>(seed % 4), seed);
-    problem.voxel_size = 0.3 + 0.4 * below(8);
-    problem.stride = {1 + below(3), 1 + below(2), 1 + below(4)};
-    if (seed % 3 == 0) problem.batch = random_batches(count, {below(4), below(100), 2});
-    EXPECT_TRUE(GetParam().agrees(problem)) << "seed " << seed;
+    EXPECT_TRUE(GetParam().agrees(random_points(GetParam(), seed))) << "seed " << seed;
   }
 }
 

@@ -34,6 +34,36 @@ TEST(SpgemmCuda, NewValuesAreCapturedInAGraphAndReplayed) {
   }
 }
 
+TEST(SpgemmCuda, FillingAndTransposingAreCapturedInAGraphAndReplayed) {
+  const OwnInstance<Exec> own;
+  const Exec& exec = own.exec;
+  const HostMatrix host = generate_matrix("rmat:9:8");
+  for (const SpgemmOptions& options : product_configurations(backends_of<Exec>())) {
+    const auto A = to_device<double>(exec, host);
+    const TransposePlan flip(exec, A, {.backend = options.backend});
+    const auto T = flip.transpose(exec, A);
+    const auto refreshed = flip.transpose(exec, A);
+    const SpgemmPlan plan(exec, A, T, options);
+    const auto C = plan.multiply(exec, A, T);
+
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_NO_FATAL_FAILURE(capture(exec.cuda_stream(), graph, [&] {
+      flip.fill(exec, A, T);
+      flip.transpose(exec, A, refreshed);
+      plan.fill(exec, A, T, C);
+    }));
+    const HostMatrix next = with_new_values(host, false, 3);
+    Kokkos::deep_copy(exec, A.values(), to_device<double>(exec, next).values());
+    for (const auto& filled : {T, C}) Kokkos::deep_copy(exec, filled.columns(), 0);
+    ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
+    const HostMatrix transposed = reference::transposed(next);
+    EXPECT_TRUE(to_host(exec, refreshed) == transposed);
+    EXPECT_EQ(reference::spgemm(next, transposed).first_difference(to_host(exec, C)), "")
+        << name_of(options);
+    cudaGraphExecDestroy(graph);
+  }
+}
+
 /// Entry (i, j) is 2 (i + 1) j.
 template <class Matrix>
 Size wrong_entries(const Exec& exec, const Matrix& C) {

@@ -208,7 +208,6 @@ TYPED_TEST(SpgemmPlans, AllWorkIsLabelledAndOnTheCallersInstance) {
   const OwnInstance<TypeParam> own;
   const auto A = to_device<double>(own.exec, generate_matrix("rmat:8:8"));
   for (const SpgemmOptions& options : product_configurations(backends_of<TypeParam>())) {
-    SpgemmPlan(own.exec, A, A, options);  // lets Kokkos grow its own scratch
     const ToolEvents events;
     {
       const auto C = spgemm(own.exec, A, A, options);

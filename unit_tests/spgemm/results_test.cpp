@@ -12,7 +12,6 @@ namespace {
 using Size = std::int64_t;
 using enum SpgemmAlgorithm;
 
-constexpr std::array all_routes = {Route::one_shot, Route::plan, Route::updated_plan};
 constexpr std::size_t least_limit = 1 << 16;
 
 HostMatrix matrix_of(Size cols, const Columns& offsets, const Columns& columns,

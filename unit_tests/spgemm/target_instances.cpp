@@ -1,6 +1,7 @@
 #include "instances.hpp"
 #include "spgemm/targets.hpp"
 #include "support/guarded.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
@@ -11,7 +12,7 @@ struct Calls {
   using Plan = SpgemmPlan<Exec, Scalar, Ordinal, Offset>;
 
   static ProductRun multiply(const Factors& factors, const SpgemmOptions& options, Route route) {
-    const Exec exec;
+    const Exec exec = thread_instance<Exec>();
     const Matrix A(exec, factors.A);
     const Matrix B(exec, factors.B);
     std::optional<Matrix> C;
@@ -36,7 +37,7 @@ struct Calls {
   }
 
   static void misuse(const Factors& planned, const Factors& given, const SpgemmOptions& options) {
-    const Exec exec;
+    const Exec exec = thread_instance<Exec>();
     const Plan plan(exec, Matrix(exec, planned.A).matrix(exec),
                     Matrix(exec, planned.B).matrix(exec), options);
     const Matrix A(exec, given.A);
@@ -52,16 +53,17 @@ struct Calls {
 
   static HostMatrix transposed(const HostMatrix& host_A, bool conjugate, Backend backend,
                                Route route) {
-    const Exec exec;
+    const Exec exec = thread_instance<Exec>();
     const TransposeOptions options = {.conjugate = conjugate, .backend = backend};
     const Matrix A(exec, host_A);
     if (route == Route::one_shot) return to_host(exec, transpose(exec, A.matrix(exec), options));
     const Matrix stale(exec, host_A, route == Route::updated_plan);
     const TransposePlan plan(exec, stale.matrix(exec), options);
-    const auto T = plan.transpose(exec, stale.matrix(exec));
-    if (route == Route::updated_plan) plan.transpose(exec, A.matrix(exec), T);
+    const Matrix T(exec, host_A.cols, host_A.rows, host_A.nnz());
+    plan.fill(exec, stale.matrix(exec), T.matrix(exec));
+    if (route == Route::updated_plan) plan.transpose(exec, A.matrix(exec), T.matrix(exec));
     EXPECT_TRUE(A.is_unchanged(exec));
-    return to_host(exec, T);
+    return T.result(exec);
   }
 
   static ProductTarget target() {

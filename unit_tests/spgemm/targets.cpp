@@ -42,10 +42,19 @@ Factors ProductTarget::typed(Factors factors) const {
                                                 const reference::ExpectedProduct& expected,
                                                 Route route,
                                                 std::optional<std::size_t> workspace_limit) const {
-  for (SpgemmOptions options : product_configurations(backends)) {
-    // A CPU thread has one way to add.
-    if (options.deterministic && !is_gpu) continue;
-    options.workspace_limit = workspace_limit;
+  std::vector<SpgemmOptions> all = product_configurations(backends);
+  // A CPU thread has one way to add.
+  std::erase_if(all,
+                [&](const SpgemmOptions& options) { return options.deterministic && !is_gpu; });
+  for (SpgemmOptions& options : all) options.workspace_limit = workspace_limit;
+  return gives(factors, expected, all, route);
+}
+
+::testing::AssertionResult ProductTarget::gives(const Factors& factors,
+                                                const reference::ExpectedProduct& expected,
+                                                const std::vector<SpgemmOptions>& configurations,
+                                                Route route) const {
+  for (const SpgemmOptions& options : configurations) {
     const std::string difference =
         expected.first_difference(multiply(factors, options, route).C, epsilon);
     if (difference.empty()) continue;

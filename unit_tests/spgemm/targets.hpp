@@ -41,6 +41,11 @@ struct ProductTarget : TargetTraits {
   ::testing::AssertionResult gives(const Factors& factors,
                                    const reference::ExpectedProduct& expected, Route route,
                                    std::optional<std::size_t> workspace_limit = {}) const;
+
+  ::testing::AssertionResult gives(const Factors& factors,
+                                   const reference::ExpectedProduct& expected,
+                                   const std::vector<SpgemmOptions>& configurations,
+                                   Route route) const;
 };
 
 std::vector<ProductTarget> product_targets();

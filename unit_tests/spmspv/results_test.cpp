@@ -1,7 +1,6 @@
 // Products against the sequential reference, for every space, type, backend and algorithm.
 #include <algorithm>
 #include <quintet/error.hpp>
-#include <random>
 
 #include "reference/inputs.hpp"
 #include "spmspv/targets.hpp"
@@ -15,28 +14,6 @@ using Size = std::int64_t;
 
 /// Has long rows and columns, full tiles and stray entries.
 HostMatrix uneven_matrix() { return generate_matrix("rmat:9:12"); }
-
-std::vector<bool> random_mask(Size length, std::uint64_t seed) {
-  std::mt19937_64 engine(seed);
-  std::vector<bool> allowed(length);
-  // Whole words of rows are refused too.
-  for (Size i = 0; i < length; ++i) allowed[i] = i / 100 % 3 != 1 && engine() % 3 != 0;
-  return allowed;
-}
-
-/// `size` indices in any order, some of which repeat.
-HostSparseVector jumbled_vector(Size length, Size size, bool is_complex, std::uint64_t seed) {
-  std::mt19937_64 engine(seed);
-  HostSparseVector x = {length, {}, reference::random_values(size, is_complex, seed)};
-  for (Size i = 0; i < size; ++i) x.indices.push_back(static_cast<Size>(engine() % length));
-  return x;
-}
-
-std::vector<Semiring> semirings_of(const SparseTarget& target) {
-  std::vector<Semiring> semirings(all_semirings.begin(), all_semirings.end());
-  if (target.is_complex) std::erase(semirings, Semiring::min_plus);
-  return semirings;
-}
 
 QUINTET_SUITE_ON(SpmspvResults, sparse_targets());
 

@@ -1,6 +1,7 @@
 #include "instances.hpp"
 #include "spmspv/targets.hpp"
 #include "support/guarded.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
@@ -36,7 +37,7 @@ class GuardedSparse {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 std::vector<HostSparseVector> multiply(const SparseProblem& p, SpmspvOptions options, Route route) {
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   options.semiring = p.semiring;
   const GuardedMatrix<Exec, Scalar, Ordinal, Offset> A(exec, p.A);
   const std::int64_t rows = p.op == Op::none ? p.A.rows : p.A.cols;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <quintet/error.hpp>
+#include <random>
 
 #include "reference/inputs.hpp"
 #include "support/matrices.hpp"
@@ -29,6 +30,29 @@ std::string name_of(const SpmspvOptions& options) {
                         options.tile_width);
 }
 
+std::vector<bool> random_mask(std::int64_t length, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  std::vector<bool> allowed(length);
+  // Whole words of rows are refused too.
+  for (std::int64_t i = 0; i < length; ++i) allowed[i] = i / 100 % 3 != 1 && engine() % 3 != 0;
+  return allowed;
+}
+
+HostSparseVector jumbled_vector(std::int64_t length, std::int64_t size, bool is_complex,
+                                std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  HostSparseVector x = {length, {}, reference::random_values(size, is_complex, seed)};
+  for (std::int64_t i = 0; i < size; ++i)
+    x.indices.push_back(static_cast<std::int64_t>(engine() % length));
+  return x;
+}
+
+std::vector<Semiring> semirings_of(const SparseTarget& target) {
+  std::vector<Semiring> semirings(all_semirings.begin(), all_semirings.end());
+  if (target.is_complex) std::erase(semirings, Semiring::min_plus);
+  return semirings;
+}
+
 SparseProblem SparseTarget::problem(HostMatrix A, const std::vector<double>& densities,
                                     Op op) const {
   if (is_complex) A = made_complex(std::move(A), 1);
@@ -43,12 +67,19 @@ SparseProblem SparseTarget::problem(HostMatrix A, const std::vector<double>& den
 
 ::testing::AssertionResult SparseTarget::agrees(const SparseProblem& p, Route route,
                                                 bool is_deterministic) const {
+  std::vector<SpmspvOptions> all = sparse_configurations(backends);
+  for (SpmspvOptions& options : all) options.deterministic = is_deterministic;
+  return agrees(p, all, route);
+}
+
+::testing::AssertionResult SparseTarget::agrees(const SparseProblem& p,
+                                                const std::vector<SpmspvOptions>& configurations,
+                                                Route route) const {
   std::vector<reference::ExpectedVector> expected;
   expected.reserve(p.xs.size());
   for (const auto& x : p.xs)
     expected.push_back(reference::spmspv(p.op, p.semiring, p.A, x, p.allowed));
-  for (SpmspvOptions options : sparse_configurations(backends)) {
-    options.deterministic = is_deterministic;
+  for (const SpmspvOptions& options : configurations) {
     const std::vector<HostSparseVector> ys = multiply(p, options, route);
     for (std::size_t i = 0; i < p.xs.size(); ++i) {
       const std::string difference = expected[i].first_difference(ys.at(i), epsilon);

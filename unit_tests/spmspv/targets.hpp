@@ -35,8 +35,19 @@ struct SparseTarget : TargetTraits {
   /// Under every configuration.
   ::testing::AssertionResult agrees(const SparseProblem& problem, Route route = Route::plan,
                                     bool is_deterministic = false) const;
+  ::testing::AssertionResult agrees(const SparseProblem& problem,
+                                    const std::vector<SpmspvOptions>& configurations,
+                                    Route route) const;
 };
 
 std::vector<SparseTarget> sparse_targets();
+
+std::vector<Semiring> semirings_of(const SparseTarget& target);
+
+std::vector<bool> random_mask(std::int64_t length, std::uint64_t seed);
+
+/// `size` indices in any order, some of which repeat.
+HostSparseVector jumbled_vector(std::int64_t length, std::int64_t size, bool is_complex,
+                                std::uint64_t seed);
 
 }  // namespace quintet::test

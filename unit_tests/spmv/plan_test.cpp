@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
-#include <thread>
 
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
@@ -246,34 +245,6 @@ TYPED_TEST(SpmvPlans, FindsTheLargestDenseBlocks) {
   HostMatrix spoilt = with_blocks(pattern, 4);
   spoilt.columns.back() = 0;
   EXPECT_EQ(block_of(spoilt), 1);
-}
-
-TYPED_TEST(SpmvPlans, DifferentPlansRunAtOnce) {
-  const std::string space = TypeParam::name();
-  if (space == "OpenMP" || space == "Threads") GTEST_SKIP() << "one pool serves all callers";
-  const auto& exec = this->instance;
-  const auto A = to_device<double>(exec, generate_matrix("rmat:10:8"));
-  const auto x = this->vector(Doubles(1024, 1));
-  std::vector<typename TestFixture::template View<double*>> alone;
-  std::vector<typename TestFixture::template View<double*>> together;
-  std::vector<SpmvPlan<TypeParam, double>> plans;
-  for (const SpmvAlgorithm algorithm : spmv_algorithms) {
-    alone.push_back(this->vector(Doubles(1024)));
-    together.push_back(this->vector(Doubles(1024)));
-    plans.emplace_back(exec, A, SpmvOptions{algorithm});
-  }
-  const auto repeat = [&](std::size_t i, const auto& y) {
-    for (int call = 0; call < 20; ++call) plans[i].apply(exec, 1, x, 0.5, y);
-  };
-  std::vector<std::thread> threads;
-  threads.reserve(plans.size());
-  for (std::size_t i = 0; i < plans.size(); ++i)
-    threads.emplace_back([&, i] { repeat(i, together[i]); });
-  for (std::thread& thread : threads) thread.join();
-  for (std::size_t i = 0; i < plans.size(); ++i) {
-    repeat(i, alone[i]);
-    EXPECT_EQ(this->elements(together[i]), this->elements(alone[i]));
-  }
 }
 
 }  // namespace

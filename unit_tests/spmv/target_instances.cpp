@@ -1,6 +1,7 @@
 #include "instances.hpp"
 #include "spmv/targets.hpp"
 #include "support/guarded.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
@@ -14,7 +15,7 @@ Scalar scalar_from(std::complex<double> number) {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 HostArray multiply(const Problem& p, const SpmvOptions& options, Route route) {
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   const GuardedMatrix<Exec, Scalar, Ordinal, Offset> A(exec, p.A);
   const GuardedVectors<Exec, Scalar> x(exec, p.x, p.placement);
   const GuardedVectors<Exec, Scalar> y(exec, p.y, p.placement);

@@ -1,13 +1,14 @@
 #include "instances.hpp"
 #include "sptrsv/targets.hpp"
 #include "support/guarded.hpp"
+#include "support/own_instance.hpp"
 
 namespace quintet::test {
 namespace {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 HostArray solve(const SolveProblem& p, SptrsvOptions options, Route route) {
-  const Exec exec;
+  const Exec exec = thread_instance<Exec>();
   options.triangle = p.triangle;
   options.diagonal = p.diagonal;
   const GuardedMatrix<Exec, Scalar, Ordinal, Offset> A(exec, p.A);

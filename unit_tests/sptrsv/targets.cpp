@@ -34,9 +34,11 @@ SolveProblem SolveTarget::problem(HostMatrix A, Triangle triangle, Op op, int ve
   return {std::move(A), std::move(b), triangle, op};
 }
 
-::testing::AssertionResult SolveTarget::agrees(const SolveProblem& p, Route route) const {
+::testing::AssertionResult SolveTarget::agrees(const SolveProblem& p,
+                                               const std::vector<SptrsvOptions>& configurations,
+                                               Route route) const {
   const reference::Expected expected = reference::sptrsv(p.system());
-  for (const SptrsvOptions& options : solve_configurations(backends)) {
+  for (const SptrsvOptions& options : configurations) {
     const HostArray x = solve(p, options, route);
     // The second is the sharper where errors could add up.
     const std::string difference =

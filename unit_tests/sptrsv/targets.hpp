@@ -37,7 +37,12 @@ struct SolveTarget : TargetTraits {
                        int vectors = 1) const;
 
   /// Under every configuration.
-  ::testing::AssertionResult agrees(const SolveProblem& problem, Route route = Route::plan) const;
+  ::testing::AssertionResult agrees(const SolveProblem& problem, Route route = Route::plan) const {
+    return agrees(problem, solve_configurations(backends), route);
+  }
+  ::testing::AssertionResult agrees(const SolveProblem& problem,
+                                    const std::vector<SptrsvOptions>& configurations,
+                                    Route route) const;
 };
 
 std::vector<SolveTarget> solve_targets();

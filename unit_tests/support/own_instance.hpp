@@ -2,6 +2,8 @@
 
 #include <Kokkos_Core.hpp>
 
+#include "support/threads.hpp"
+
 namespace quintet::test {
 
 /// An instance that is not the default one, where the space has streams.
@@ -38,5 +40,13 @@ struct OwnInstance<Kokkos::HIP> {
   Kokkos::HIP exec{stream.handle};
 };
 #endif
+
+/// The default instance, or in a worker of on_threads one of that thread's own.
+template <class Exec>
+Exec thread_instance() {
+  if (!is_worker) return Exec();
+  thread_local const OwnInstance<Exec> own;
+  return own.exec;
+}
 
 }  // namespace quintet::test

@@ -27,6 +27,8 @@ enum class Route {
   one_shot,
 };
 
+inline constexpr std::array all_routes = {Route::one_shot, Route::plan, Route::updated_plan};
+
 struct TargetTraits {
   std::string name;
   bool is_gpu;

@@ -1,0 +1,136 @@
+// What all families promise alike: right results on any input, clean failures and thread safety.
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <latch>
+
+#include "reliability/built_plans.hpp"
+#include "reliability/cases.hpp"
+#include "reliability/failing_allocation.hpp"
+#include "support/own_instance.hpp"
+#include "support/spaces.hpp"
+
+namespace quintet::test {
+namespace {
+
+/// Earlier versions of Kokkos let only one thread at a time use a host space.
+template <class Exec>
+constexpr bool is_thread_safe = !detail::is_host<Exec> || KOKKOS_VERSION >= 40400;
+
+std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
+  const char* given = std::getenv(variable);
+  return given != nullptr ? std::stoull(given) : otherwise;
+}
+
+QUINTET_SPACE_SUITE(ReliabilityCases);
+
+TYPED_TEST(ReliabilityCases, RandomCasesAgreeWithTheReference) {
+  const std::uint64_t first = setting("QUINTET_FIRST_CASE", 0);
+  const std::uint64_t end = first + setting("QUINTET_CASES", 600);
+  std::atomic<std::uint64_t> next = first;
+  std::atomic<std::uint64_t> agreed = 0;
+  const auto take_cases = [&](int /*thread*/) {
+    // A case finds what earlier ones left in it.
+    const Workspace workspace;
+    for (std::uint64_t seed = next++; seed < end && !this->HasFailure(); seed = next++) {
+      const Case drawn = random_case(TypeParam::name(), seed);
+      SCOPED_TRACE(detail::concat("case ", seed, ": ", drawn.name));
+      EXPECT_NO_THROW(ASSERT_TRUE(drawn.agrees(workspace)));
+      ++agreed;
+    }
+  };
+  // On a GPU, threads that each have a stream hide the time of the reference.
+  const auto threads = static_cast<int>(setting("QUINTET_CASE_THREADS", 4));
+  detail::is_host<TypeParam> ? take_cases(0) : on_threads(threads, take_cases);
+  this->RecordProperty("cases", std::to_string(agreed));
+  EXPECT_EQ(agreed, end - first);
+}
+
+/// Returns whether an allocation failed, and fails the test unless the error named it.
+template <class Exec, class Action>
+bool fails_clearly(const FailingAllocation<Exec>& allocation, const Action& action) {
+  try {
+    action();
+  } catch (const OutOfMemoryError& error) {
+    EXPECT_NE(allocation.failed_label(), "") << error.what();
+    EXPECT_TRUE(std::string_view(error.what()).ends_with(allocation.failed_label()))
+        << error.what();
+    return true;
+  }
+  EXPECT_EQ(allocation.failed_label(), "") << "its failure was swallowed";
+  return false;
+}
+
+QUINTET_SPACE_SUITE(ReliabilityMemory);
+
+TYPED_TEST(ReliabilityMemory, EachAllocationFailsInTurnAndNothingLeaks) {
+  int failures = 0;
+  const std::vector<Case> cases = cases_of_every_algorithm(TypeParam::name());
+  for (const Case& one : cases) {
+    bool failed = true;
+    for (int successes = 0; failed && !this->HasFailure(); ++successes) {
+      SCOPED_TRACE(detail::concat(one.name, ", after ", successes, " allocations"));
+      const FailingAllocation<TypeParam> allocation(successes);
+      {
+        const Workspace workspace;
+        failed = fails_clearly(allocation, [&] { EXPECT_TRUE(one.agrees(workspace)); });
+        if (failed) {
+          EXPECT_TRUE(one.agrees(workspace)) << "with the workspace of the failed call";
+          ++failures;
+        }
+      }
+      EXPECT_EQ(allocation.still_allocated(), "");
+    }
+  }
+  this->RecordProperty("failed_allocations", failures);
+  EXPECT_GT(failures, std::ssize(cases));
+}
+
+TYPED_TEST(ReliabilityMemory, APlanWorksAfterOneOfItsCallsRanOutOfMemory) {
+  int failures = 0;
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (int turn = 0; turn < BuiltPlans<TypeParam>::turns; ++turn) {
+      const BuiltPlans plans(this->instance, backend, turn);
+      bool failed = true;
+      for (int successes = 0; failed; ++successes) {
+        failed = false;
+        for (const BuiltPlan& plan : plans.all()) {
+          const FailingAllocation<TypeParam> allocation(successes);
+          if (!fails_clearly(allocation, plan.run)) continue;
+          SCOPED_TRACE(detail::concat(allocation.failed_label(), " in turn ", turn));
+          failed = true;
+          ++failures;
+          plan.run();
+          ASSERT_EQ(plan.difference(), "");
+        }
+      }
+    }
+  }
+  EXPECT_GT(failures, BuiltPlans<TypeParam>::turns);
+}
+
+QUINTET_SPACE_SUITE(ReliabilityThreads);
+
+TYPED_TEST(ReliabilityThreads, PlansOfEveryFamilyAreBuiltAndRunAtOnce) {
+  if (!is_thread_safe<TypeParam>) GTEST_SKIP() << "it needs Kokkos 4.4";
+  constexpr int threads = BuiltPlans<TypeParam>::turns;
+  for (const Backend backend : backends_of<TypeParam>()) {
+    std::latch start(threads);
+    on_threads(threads, [&](int thread) {
+      start.arrive_and_wait();
+      const BuiltPlans own(thread_instance<TypeParam>(), backend, thread);
+      std::vector<BuiltPlan> plans = own.all();
+      // So that different families meet.
+      std::rotate(plans.begin(), plans.begin() + thread % std::ssize(plans), plans.end());
+      for (int round = 0; round < 3; ++round) {
+        for (const BuiltPlan& plan : plans) {
+          for (int call = 0; call < 5; ++call) plan.run();
+          EXPECT_EQ(plan.difference(), "") << "thread " << thread << ", " << to_string(backend);
+        }
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace quintet::test
