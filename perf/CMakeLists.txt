@@ -1,10 +1,11 @@
 find_package(benchmark CONFIG REQUIRED)
+find_package(Threads REQUIRED)
 
 add_executable(quintet_perf
-  bfs.cpp conv.cpp conv_cloud.cpp copy.cpp harness.cpp inputs.cpp main.cpp model_summary.cpp
-  operation.cpp pcg.cpp
-  spgemm.cpp spgemm_summary.cpp spmspv.cpp spmv.cpp spmv_summary.cpp sptrsv.cpp sptrsv_summary.cpp)
-target_link_libraries(quintet_perf PRIVATE quintet::quintet quintet_inputs benchmark::benchmark)
+  bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp facts.cpp harness.cpp inputs.cpp main.cpp
+  operation.cpp pcg.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+target_link_libraries(quintet_perf PRIVATE
+  quintet::quintet quintet_inputs benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
 quintet_install_program(quintet_perf)
 
@@ -36,7 +37,8 @@ endif()
 if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001)
+    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001
+      --benchmark_out=results.json)
   set_tests_properties(perf_checks_every_result PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")
   quintet_schedule_test(perf_checks_every_result LABELS perf SPACES ${quintet_default_space} WHOLE_GPU)

@@ -1,12 +1,12 @@
 #include "bfs.hpp"
 
 #include <algorithm>
+#include <future>
 #include <quintet/bfs.hpp>
 #include <quintet/io.hpp>
 #include <random>
 
 #include "reference/inputs.hpp"
-#include "table.hpp"
 
 namespace quintet::perf {
 namespace {
@@ -34,12 +34,34 @@ reference::Vertices draw_sources(const HostMatrix& A) {
 
 std::vector<Search> make_searches(const Problem<double>& problem) {
   const HostMatrix& A = *problem.host_A;
-  std::vector<Search> searches;
+  const auto search = [&A](std::int64_t source) {
+    Search made = {source, reference::bfs(A, {source})};
+    made.expected.least_parents = reference::Vertices();  // not checked, and large
+    return made;
+  };
+  std::vector<std::future<Search>> making;
   // A grid is searched from a corner.
   for (const std::int64_t source : problem.is_stencil ? reference::Vertices{0} : draw_sources(A)) {
-    searches.push_back({source, {reference::bfs(A, {source}).levels, {}}});
+    making.push_back(std::async(std::launch::async, search, source));
   }
+  std::vector<Search> searches;
+  searches.reserve(making.size());
+  for (auto& future : making) searches.push_back(future.get());
   return searches;
+}
+
+/// The floor is every vertex's level, and one edge to each vertex that is reached.
+void keep_facts(const std::vector<Search>& searches, std::int64_t vertices) {
+  double levels = 0;
+  double reached = 0;
+  for (const Search& search : searches) {
+    levels += static_cast<double>(search.expected.level_count);
+    reached += static_cast<double>(search.expected.reached);
+  }
+  const auto count = static_cast<double>(searches.size());
+  facts().levels = levels / count;
+  facts().result_bytes = vertices * sizeof(int);
+  facts().floor_bytes = (static_cast<double>(vertices) + reached / count) * sizeof(int);
 }
 
 Implementation planned(const std::string& name, BfsOptions options, bool has_parents = false) {
@@ -49,7 +71,7 @@ Implementation planned(const std::string& name, BfsOptions options, bool has_par
             const Kokkos::View<int*> levels("levels", problem.A.rows());
             const Kokkos::View<int*> parents("parents", problem.A.rows());
             const auto plan = std::make_shared<BfsPlan<Exec>>(exec, problem.A, options);
-            keep_report(plan->report());
+            facts().take(plan->report());
             return call_searches(
                 problem,
                 [=](std::int64_t source) {
@@ -73,6 +95,7 @@ HostMatrix undirected(const HostMatrix& A) {
 Call call_searches(const Problem<double>& problem, const std::function<void(std::int64_t)>& search,
                    const std::function<reference::Vertices()>& levels) {
   const auto& searches = problem.once("searches", [&] { return make_searches(problem); });
+  keep_facts(searches, problem.A.rows());
   keep_runs_a_call(static_cast<int>(searches.size()));
   keep_check([=, &searches] {
     std::string differences;
@@ -89,6 +112,10 @@ Call call_searches(const Problem<double>& problem, const std::function<void(std:
 
 Operation bfs_operation() {
   std::vector all = {planned("quintet", {}), planned("quintet_parents", {}, true)};
+  all.push_back(plan_alone([](const Problem<double>& problem) {
+    const BfsOptions options = {.expected_calls = many_calls};
+    return call_with(BfsPlan<Exec>(Exec(), problem.A, options), [](const auto&) {});
+  }));
   if (is_gpu) all.push_back(planned("quintet_generic", {.backend = Backend::generic}));
   for (const BfsAlgorithm algorithm : bfs_algorithms) {
     const std::string name(to_string(algorithm));
@@ -102,31 +129,6 @@ Operation bfs_operation() {
   add_graphblas_searches(all);
 #endif
   return {"bfs", undirected, nullptr, all};
-}
-
-void print_bfs_summary(std::ostream& out, const std::vector<Input>& inputs) {
-  for (const InputSet& set : sets_of("bfs", inputs)) {
-    if (set.names.empty()) continue;
-    print_header(out, {set.title, "Choice", "Quintet", "Generic", "GraphBLAS", "Speed-up", "Plan",
-                       "Bytes held"});
-    Means means;
-    for (const std::string& input : set.names) {
-      const Record& record = record_of("bfs", input);
-      const Report& report = record.reports.at("quintet");
-      const double ours = fastest("bfs/" + input, {"quintet"});
-      const double peer = fastest("bfs/" + input, {"graphblas_push", "graphblas_push_pull"});
-      out << "| " << input << " | " << report.algorithm << " |";
-      for (const double time : {ours, fastest("bfs/" + input, {"quintet_generic"}), peer}) {
-        print_cell(out, time, 0);
-      }
-      print_cell(out, means.add(peer / ours), 2);
-      print_cell(out, report.plan_seconds * 1e6, 0);
-      print_cell(out, record.held_share(), 2);
-      out << '\n';
-    }
-    print_cell(out << "| **Geometric mean** | | | | |", means.geometric(), 2);
-    out << " | |\n";
-  }
 }
 
 }  // namespace quintet::perf

@@ -1,8 +1,6 @@
 // The levels of a symmetrised input's vertices, as a mean over several sources.
 #pragma once
 
-#include <iosfwd>
-
 #include "operation.hpp"
 #include "reference/bfs.hpp"
 
@@ -15,7 +13,5 @@ Call call_searches(const Problem<double>& problem, const std::function<void(std:
 Operation bfs_operation();
 
 void add_graphblas_searches(std::vector<Implementation>& all);
-
-void print_bfs_summary(std::ostream& out, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf

@@ -5,18 +5,12 @@
 
 #include "conv_cloud.hpp"
 #include "src/core/hash.hpp"
-#include "table.hpp"
 
 namespace quintet::perf {
 namespace {
 
 constexpr std::array widths = {32, 64, 128};
 constexpr int kernel_volume = 27;
-constexpr bool has_gpu = !Kokkos::SpaceAccessibility<Exec, Kokkos::HostSpace>::accessible;
-
-/// Every operation/input that was added, with the report and error of its automatic choice.
-std::vector<std::string> cases;
-std::map<std::string, std::pair<Report, double>> outcomes;
 
 /// From -1 to 1.
 template <class Scalar>
@@ -37,28 +31,17 @@ reference::Rows to_rows(const View& view, std::int64_t cols) {
   return rows;
 }
 
-/// The sampled rows of the result. Features and weights depend only on the case.
-template <class Features, class Weights>
-const reference::Rows& expected_rows(const std::string& name, const Cloud& cloud,
-                                     const Features& features, const Weights& weights) {
-  static std::map<std::string, reference::Rows> known;
-  const auto width = static_cast<std::int64_t>(features.extent(1));
-  if (!known.contains(name)) {
-    known[name] = reference::conv_rows(rows_to_check(cloud), cloud.expected, cloud.expected, {},
-                                       to_rows(features, width), to_rows(weights, width));
-  }
-  return known.at(name);
-}
-
-template <class View>
-reference::Rows sampled_rows(const Cloud& cloud, const View& features) {
-  reference::Rows rows = {0, static_cast<std::int64_t>(features.extent(1))};
-  for (const std::int64_t row : rows_to_check(cloud)) {
-    const reference::Rows one = to_rows(Kokkos::subview(features, row, Kokkos::ALL), rows.cols);
-    rows.values.insert(rows.values.end(), one.values.begin(), one.values.end());
-    ++rows.rows;
-  }
-  return rows;
+template <class Scalar>
+reference::Rows sampled_rows(const Sample& sample, const Scalar* features, int width) {
+  const Kokkos::View<int*> rows("rows", sample.rows.size());
+  detail::upload(Exec(), rows, [&](std::size_t i) { return sample.rows[i]; });
+  const Kokkos::View<float*> sampled("sampled", rows.size() * width);
+  Kokkos::parallel_for(
+      "sample", Kokkos::RangePolicy<Exec>(0, sampled.extent_int(0)), KOKKOS_LAMBDA(int i) {
+        const auto row = static_cast<std::size_t>(rows(i / width));
+        sampled(i) = static_cast<float>(features[row * width + i % width]);
+      });
+  return to_rows(sampled, width);
 }
 
 struct Case {
@@ -68,9 +51,22 @@ struct Case {
   double tolerance;
 };
 
+/// The checked rows of the result. Features and weights depend only on the case.
+template <class Scalar, class Weights>
+const reference::Rows& expected_rows(const Case& problem, const Cloud& cloud,
+                                     const Scalar* features, const Weights& weights) {
+  static std::map<std::string, reference::Rows> known;
+  if (!known.contains(problem.name)) {
+    known[problem.name] = reference::conv(cloud.read.voxels, cloud.checked.voxels, {},
+                                          sampled_rows(cloud.read, features, problem.width),
+                                          to_rows(weights, problem.width));
+  }
+  return known.at(problem.name);
+}
+
+/// The floor is both tensors' features, the weights, and an index for each pair.
 template <class Scalar>
-double time_layer(benchmark::State& state, const Case& problem, const ConvOptions& options,
-                  bool is_kept) {
+Timer time_layer(const Case& problem, const ConvOptions& options) {
   using Tensor = SparseTensor<Scalar, Exec::memory_space>;
   const Exec exec;
   const Cloud& cloud = cloud_named(problem.cloud);
@@ -81,53 +77,55 @@ double time_layer(benchmark::State& state, const Case& problem, const ConvOption
   fill_with_noise(1, weights.data(), weights.size());
   fill_with_noise(2, x.features.data(), x.features.size());
   Kokkos::deep_copy(y.features, Scalar(0.0F));
-  ConvLayer layer(exec, weights, options);
-  layer.forward(exec, cloud.map, x, y);
-  const double seconds = time_calls(state, [&] { layer.forward(exec, cloud.map, x, y); });
+  const auto layer = std::make_shared<ConvLayer<Exec, Scalar>>(exec, weights, options);
+  const Call forward = [exec, layer, x, y, map = cloud.map] { layer->forward(exec, map, x, y); };
+  forward();
+  Timer timer = time_calls(forward);
 
-  const double error = reference::relative_error(
-      sampled_rows(cloud, y.features), expected_rows(problem.name, cloud, x.features, weights));
+  const double error =
+      reference::relative_error(sampled_rows(cloud.checked, y.features.data(), problem.width),
+                                expected_rows(problem, cloud, x.features.data(), weights));
   if (!(error <= problem.tolerance)) throw Error("the relative error is ", error);
-  const Report report = layer.report();
-  state.counters["error"] = error;
-  state.counters["predicted_us"] = report.predicted_seconds * 1e6;
-  state.SetLabel(report.ranking.front().candidate);
-  if (is_kept) outcomes[problem.name] = {report, error};
-  return seconds;
+  facts().take(layer->report());
+  facts().error = error;
+  facts().rows = cloud.map.output().size();
+  facts().pairs = cloud.map.pairs();
+  facts().matrix_bytes = weights.size() * sizeof(Scalar);
+  facts().result_bytes = y.features.size() * sizeof(Scalar);
+  facts().floor_bytes = (x.features.size() + y.features.size() + weights.size()) * sizeof(Scalar) +
+                        cloud.map.pairs() * sizeof(int);
+  return timer;
 }
 
 template <class Scalar>
 void add_layers(const std::string& cloud, const char* type, bool allow_tf32, double tolerance) {
   std::vector<std::pair<std::string, ConvOptions>> all = {{"quintet", {}},
                                                           {"quintet_autotune", {.autotune = true}}};
-  if (has_gpu) all.push_back({"quintet_generic", {.backend = Backend::generic}});
+  if (is_gpu) all.push_back({"quintet_generic", {.backend = Backend::generic}});
   for (const ConvAlgorithm algorithm : conv_algorithms) {
     const std::string name(to_string(algorithm));
     all.push_back({"quintet_" + name, {.algorithm = algorithm, .autotune = true}});
-    if (!has_gpu) continue;
+    if (!is_gpu) continue;
     all.push_back({"quintet_generic_" + name,
                    {.algorithm = algorithm, .backend = Backend::generic, .autotune = true}});
   }
   for (const int width : widths) {
     const Case problem = {detail::concat("conv/", cloud, ':', type, ':', width), cloud, width,
                           tolerance};
-    cases.push_back(problem.name);
     for (auto [name, options] : all) {
       options.allow_tf32 = allow_tf32;
-      add_benchmark(
-          problem.name + '/' + name,
-          [problem, given = options, is_kept = name == "quintet"](benchmark::State& state) {
-            return time_layer<Scalar>(state, problem, given, is_kept);
-          });
+      add_benchmark(problem.name + '/' + name,
+                    [problem, given = options] { return time_layer<Scalar>(problem, given); });
     }
   }
 }
 
-/// With a warm workspace. Each map is destroyed before the next is built.
-double time_map(benchmark::State& state, const std::string& name, Backend backend) {
+/// With a warm workspace. Each map is destroyed before the next is built. The floor is the voxels'
+/// coordinates, and an index for each pair.
+Timer time_map(const std::string& name, Backend backend) {
   const Cloud& cloud = cloud_named(name);
-  const double seconds =
-      time_builds(state, [&]() -> Call { return [map = cloud.build_map(backend)] {}; });
+  Timer timer =
+      time_builds([&cloud, backend]() -> Call { return [map = cloud.build_map(backend)] {}; });
   const KernelMap<Exec> map = cloud.build_map(backend);
   static std::pair<std::string, std::vector<int>> expected;
   if (expected.first != name)
@@ -135,23 +133,21 @@ double time_map(benchmark::State& state, const std::string& name, Backend backen
   if (detail::download(Exec(), map.neighbours(Exec())) != expected.second) {
     throw Error("the map differs from the reference");
   }
-  state.counters["voxels"] = static_cast<double>(map.input().size());
-  state.counters["pairs"] = static_cast<double>(map.pairs());
-  return seconds;
+  facts().rows = map.input().size();
+  facts().pairs = map.pairs();
+  facts().result_bytes = map.bytes_held();
+  facts().floor_bytes = (cloud.shuffled.size() + map.pairs()) * sizeof(int);
+  return timer;
 }
 
 }  // namespace
 
 void add_conv_benchmarks() {
   for (const std::string& cloud : selected_clouds()) {
-    cases.push_back("conv_map/" + cloud);
-    add_benchmark(cases.back() + "/quintet", [=](benchmark::State& state) {
-      return time_map(state, cloud, Backend::automatic);
-    });
-    if (has_gpu) {
-      add_benchmark(cases.back() + "/quintet_generic", [=](benchmark::State& state) {
-        return time_map(state, cloud, Backend::generic);
-      });
+    const std::string map = "conv_map/" + cloud;
+    add_benchmark(map + "/quintet", [=] { return time_map(cloud, Backend::automatic); });
+    if (is_gpu) {
+      add_benchmark(map + "/quintet_generic", [=] { return time_map(cloud, Backend::generic); });
     }
     add_layers<float>(cloud, "fp32", false, 1e-5);
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
@@ -159,28 +155,6 @@ void add_conv_benchmarks() {
     add_layers<Kokkos::Experimental::half_t>(cloud, "fp16", false, 2e-3);
     add_layers<Kokkos::Experimental::bhalf_t>(cloud, "bf16", false, 1e-2);
 #endif
-  }
-}
-
-void print_conv_summary(std::ostream& out) {
-  release_cloud();
-  std::erase_if(cases, [](const std::string& name) { return !median_of(name + "/quintet"); });
-  if (cases.empty()) return;
-  print_header(out, {"Convolution, in us", "Choice", "Quintet", "Predicted", "Fused",
-                     "Gather-scatter", "Generic", "Error, in millionths"});
-  for (const std::string& name : cases) {
-    const auto found = outcomes.find(name);
-    const auto [report, error] = found == outcomes.end() ? std::pair(Report(), 0.0) : found->second;
-    out << "| " << name << " | " << (report.ranking.empty() ? "" : report.ranking.front().candidate)
-        << " |";
-    for (const double time :
-         {fastest(name, {"quintet"}), report.predicted_seconds * 1e6,
-          fastest(name, {"quintet_fused"}), fastest(name, {"quintet_gather_scatter"}),
-          fastest(name, {"quintet_generic"})}) {
-      print_cell(out, time, 0);
-    }
-    print_cell(out, error * 1e6, 1);
-    out << '\n';
   }
 }
 

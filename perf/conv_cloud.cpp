@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <quintet/host_cloud.hpp>
 #include <random>
+#include <set>
 #include <sstream>
 
 #include "reference/inputs.hpp"
@@ -20,6 +21,24 @@ std::optional<std::filesystem::path> kitti_file() {
   return std::nullopt;
 }
 
+Sample sample_of(const reference::Voxels& all, const std::set<int>& rows) {
+  Sample sample = {{rows.begin(), rows.end()}};
+  for (const int row : rows) sample.voxels.voxels.push_back(all.voxels[row]);
+  return sample;
+}
+
+void choose_samples(Cloud& cloud) {
+  const std::int64_t size = cloud.expected.size();
+  const std::int64_t count = std::min(size, std::int64_t{1000});
+  std::set<int> rows;
+  for (std::int64_t i = 1; i <= count; ++i) rows.insert(static_cast<int>(i * size / count - 1));
+  cloud.checked = sample_of(cloud.expected, rows);
+  for (const int row : reference::neighbours(cloud.expected, cloud.checked.voxels, {})) {
+    if (row >= 0) rows.insert(row);
+  }
+  cloud.read = sample_of(cloud.expected, rows);
+}
+
 Cloud load(const std::string& name) {
   constexpr double scan_voxel_size = 0.05;
   const auto file = name == "kitti" ? kitti_file() : std::nullopt;
@@ -29,6 +48,7 @@ Cloud load(const std::string& name) {
                  reference::voxelize({points.size(), 3, points.positions},
                                      name.starts_with("cube") ? 1 : scan_voxel_size),
                  {}};
+  choose_samples(cloud);
   std::vector<reference::Voxel> voxels = cloud.expected.voxels;
   std::ranges::shuffle(voxels, std::mt19937_64(1));
   cloud.shuffled = decltype(cloud.shuffled)("voxels", voxels.size());
@@ -62,13 +82,5 @@ const Cloud& cloud_named(const std::string& name) {
 }
 
 void release_cloud() { loaded.reset(); }
-
-std::vector<std::int64_t> rows_to_check(const Cloud& cloud) {
-  const std::int64_t size = cloud.expected.size();
-  const std::int64_t count = std::min(size, std::int64_t{1000});
-  std::vector<std::int64_t> rows(count);
-  for (std::int64_t i = 0; i < count; ++i) rows[i] = (i + 1) * size / count - 1;
-  return rows;
-}
 
 }  // namespace quintet::perf

@@ -10,10 +10,19 @@
 
 namespace quintet::perf {
 
+/// Some of a cloud's voxels, and their rows.
+struct Sample {
+  std::vector<int> rows = {};
+  reference::Voxels voxels = {};
+};
+
 struct Cloud {
   std::string name;
   reference::Voxels expected;
   Kokkos::View<int* [3], Kokkos::LayoutRight> shuffled;  // each voxel once
+  // Results are checked on some thousand rows, spread over all, which read only their neighbours.
+  Sample checked = {};
+  Sample read = {};
   Workspace workspace = {};
   KernelMap<Exec> map = {};
 
@@ -27,8 +36,5 @@ std::vector<std::string> selected_clouds();
 /// Only one is loaded at a time.
 const Cloud& cloud_named(const std::string& name);
 void release_cloud();
-
-/// Some thousand rows, spread over all.
-std::vector<std::int64_t> rows_to_check(const Cloud& cloud);
 
 }  // namespace quintet::perf

@@ -1,13 +1,21 @@
 #include "harness.hpp"
 
 #include <algorithm>
-#include <map>
+#include <cmath>
+#include <utility>
 #include <vector>
 
 namespace quintet::perf {
 namespace {
 
-std::map<std::string, double> medians;
+struct Prepared {
+  std::string name;
+  Timer timer;
+  Facts facts;
+};
+
+Prepared prepared;
+Facts gathered;
 bool failed = false;
 
 double seconds_for(int calls, const Call& call) {
@@ -15,6 +23,22 @@ double seconds_for(int calls, const Call& call) {
   for (int i = 0; i < calls; ++i) call();
   Exec().fence();
   return timer.seconds();
+}
+
+// Long enough to make the one wait negligible.
+constexpr double batch_seconds = 4e-3;
+
+/// Returns the seconds of one call, and lengthens a batch that was too short.
+double time_batch(int& calls, const Call& call) {
+  constexpr double margin = 1.2;
+  constexpr double most_growth = 16;
+  const double seconds = seconds_for(calls, call);
+  const double each = seconds / calls;
+  if (seconds < batch_seconds) {
+    const double growth = std::fmin(margin * batch_seconds / seconds, most_growth);
+    calls = static_cast<int>(std::ceil(calls * growth));
+  }
+  return each;
 }
 
 double median(std::vector<double> samples) {
@@ -25,13 +49,19 @@ double median(std::vector<double> samples) {
 
 }  // namespace
 
-void add_benchmark(const std::string& name, std::function<double(benchmark::State&)> measure) {
-  const auto run = [name, measure = std::move(measure)](benchmark::State& state) {
+void add_benchmark(const std::string& name, std::function<Timer()> prepare) {
+  const auto run = [name, prepare = std::move(prepare)](benchmark::State& state) {
     try {
-      medians[name] = measure(state);
-      state.counters["median_us"] = medians[name] * 1e6;
+      if (prepared.name != name) {
+        release_benchmark();
+        gathered = {};
+        const Timer timer = prepare();
+        prepared = {name, timer, gathered};
+      }
+      state.counters["median_us"] = prepared.timer(state) * 1e6;
+      prepared.facts.publish(state);
     } catch (const NotApplicable& reason) {
-      state.SkipWithError(reason.what());
+      state.SkipWithError((std::string("not applicable: ") + reason.what()).c_str());
     } catch (const std::exception& error) {
       failed = true;
       state.SkipWithError(error.what());
@@ -40,33 +70,34 @@ void add_benchmark(const std::string& name, std::function<double(benchmark::Stat
   benchmark::RegisterBenchmark(name.c_str(), run)->Unit(benchmark::kMicrosecond);
 }
 
-double time_calls(benchmark::State& state, const Call& call) {
-  // Long enough to make the one wait negligible.
-  constexpr double batch_seconds = 4e-3;
+Facts& facts() { return gathered; }
+
+Timer time_calls(const Call& call, int operations_a_call) {
   int calls = 1;
-  while (seconds_for(calls, call) < batch_seconds) calls *= 2;
-  std::vector<double> samples;
-  while (state.KeepRunningBatch(calls)) samples.push_back(seconds_for(calls, call) / calls);
-  return median(samples);
+  for (int before = 0; std::exchange(before, calls) != calls;) time_batch(calls, call);
+  return [=](benchmark::State& state) mutable {
+    std::vector<double> samples;
+    while (state.KeepRunningBatch(calls)) samples.push_back(time_batch(calls, call));
+    return median(samples) / operations_a_call;
+  };
 }
 
-double time_builds(benchmark::State& state, const std::function<Call()>& build) {
+Timer time_builds(const std::function<Call()>& build) {
   build();
-  std::vector<double> samples;
-  while (state.KeepRunning()) {
-    Call built;
-    samples.push_back(seconds_for(1, [&] { built = build(); }));
-    state.PauseTiming();
-    built = nullptr;
-    state.ResumeTiming();
-  }
-  return median(samples);
+  return [=](benchmark::State& state) {
+    std::vector<double> samples;
+    while (state.KeepRunning()) {
+      Call built;
+      samples.push_back(seconds_for(1, [&] { built = build(); }));
+      state.PauseTiming();
+      built = nullptr;
+      state.ResumeTiming();
+    }
+    return median(samples);
+  };
 }
 
-std::optional<double> median_of(const std::string& name) {
-  const auto found = medians.find(name);
-  return found == medians.end() ? std::nullopt : std::optional(found->second);
-}
+void release_benchmark() { prepared = {}; }
 
 bool any_failed() { return failed; }
 

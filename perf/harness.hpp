@@ -5,32 +5,43 @@
 
 #include <Kokkos_Core.hpp>
 #include <functional>
-#include <optional>
 #include <string>
+
+#include "facts.hpp"
 
 namespace quintet::perf {
 
 using Exec = Kokkos::DefaultExecutionSpace;
 
+inline constexpr bool is_gpu = !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
+
 /// Enqueues one operation on the default instance.
 using Call = std::function<void()>;
+
+/// Returns the median seconds of one operation.
+using Timer = std::function<double(benchmark::State&)>;
 
 /// Thrown by an implementation that does not suit an input. It is no failure.
 struct NotApplicable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// `measure` returns the median seconds of a call, which is kept under the name.
-void add_benchmark(const std::string& name, std::function<double(benchmark::State&)> measure);
+/// `prepare` checks the result and fills in facts(). It runs once, however often Google Benchmark
+/// calls its timer.
+void add_benchmark(const std::string& name, std::function<Timer()> prepare);
 
-/// Times batches of calls issued back to back, with one wait after each batch.
-double time_calls(benchmark::State& state, const Call& call);
+/// Of the benchmark that is being prepared.
+Facts& facts();
+
+/// Times batches of calls issued back to back, with one wait after each batch. The warm-up is done
+/// on return.
+Timer time_calls(const Call& call, int operations_a_call = 1);
 
 /// Times `build` alone, not the destruction of what it returns.
-double time_builds(benchmark::State& state, const std::function<Call()>& build);
+Timer time_builds(const std::function<Call()>& build);
 
-/// In seconds, if that benchmark has run.
-std::optional<double> median_of(const std::string& name);
+/// Frees what the last benchmark holds.
+void release_benchmark();
 
 bool any_failed();
 

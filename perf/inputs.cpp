@@ -1,47 +1,69 @@
 #include "inputs.hpp"
 
-#include <array>
+#include <algorithm>
 #include <cstdlib>
+#include <future>
 #include <iostream>
+#include <map>
 #include <sstream>
+#include <thread>
 
 #include "reference/inputs.hpp"
 
 namespace quintet::perf {
 namespace {
 
-constexpr std::array large_set = {"grid2d5:3000", "grid3d7:200", "grid3d27:128",
-                                  "fem3dof:64",   "rmat:21:16",  "uniform:22:8"};
-constexpr std::array product_set = {"grid2d5:2000", "grid3d7:128", "grid3d27:80",
-                                    "fem3dof:32",   "rmat:16:8",   "uniform:20:8"};
-
-Input file_input(const std::filesystem::path& file) {
-  const std::string name = file.filename().string();
-  return {name.substr(0, name.rfind(".mtx")), file};
+/// A file whose name is taken gets a prime.
+void add_file(std::vector<Input>& inputs, const std::filesystem::path& file) {
+  std::string name = file.filename().string();
+  name = name.substr(0, name.rfind(".mtx"));
+  while (std::ranges::count(inputs, name, &Input::name) > 0) name += '\'';
+  inputs.push_back({name, file});
 }
 
-}  // namespace
-
-HostMatrix Input::load() const {
-  return file.empty() ? generate_matrix(name) : reference::load_data_file(file);
-}
-
-std::vector<Input> selected_inputs() {
+std::vector<Input> select_inputs() {
   const char* chosen = std::getenv("QUINTET_INPUTS");
   std::vector<Input> inputs;
   std::istringstream list(chosen != nullptr ? chosen : "");
   for (std::string item; std::getline(list, item, ',');) {
-    inputs.push_back(item.find(".mtx") == std::string::npos ? Input{item} : file_input(item));
+    item.find(".mtx") == std::string::npos ? inputs.push_back({item}) : add_file(inputs, item);
   }
   if (chosen != nullptr) return inputs;
 
-  for (const char* recipe : large_set) inputs.push_back({.name = recipe, .is_for_spgemm = false});
-  for (const char* recipe : product_set)
-    inputs.push_back({.name = recipe, .is_for_vectors = false});
+  for (const char* recipe : large_set) inputs.push_back({.name = recipe, .use = Use::vectors});
+  for (const char* recipe : product_set) inputs.push_back({.name = recipe, .use = Use::spgemm});
   const auto files = reference::data_files("matrices");
   if (files.empty()) std::cerr << "No real matrices: $QUINTET_DATA/matrices is missing or empty.\n";
-  for (const auto& file : files) inputs.push_back(file_input(file));
+  for (const auto& file : files) add_file(inputs, file);
   return inputs;
+}
+
+HostMatrix load(const Input& input) {
+  return input.file.empty() ? generate_matrix(input.name) : reference::load_data_file(input.file);
+}
+
+}  // namespace
+
+const std::vector<Input>& selected_inputs() {
+  static const std::vector<Input> inputs = select_inputs();
+  return inputs;
+}
+
+const HostMatrix& matrix_of(const Input& input) {
+  static std::map<std::string, std::shared_future<HostMatrix>> loaded;
+  if (!loaded.contains(input.name)) {
+    loaded.clear();
+    // Spare cores generate the rest of its set meanwhile, but never while anything is timed.
+    const unsigned at_once = input.use == Use::all ? 1 : std::thread::hardware_concurrency() / 2;
+    const std::vector<Input>& inputs = selected_inputs();
+    auto next = std::ranges::find(inputs, input.name, &Input::name);
+    do {
+      loaded[next->name] = std::async(std::launch::async, load, *next);
+      ++next;
+    } while (next != inputs.end() && next->use == input.use && loaded.size() < at_once);
+    for (const auto& one : loaded) one.second.wait();
+  }
+  return loaded.at(input.name).get();
 }
 
 }  // namespace quintet::perf

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <quintet/matrix.hpp>
-#include <quintet/report.hpp>
 #include <vector>
 
 #include "harness.hpp"
@@ -13,9 +12,13 @@
 
 namespace quintet::perf {
 
-inline constexpr bool is_gpu = !std::is_same_v<Exec::memory_space, Kokkos::HostSpace>;
 /// As a plan in a solver's loop would be told.
 inline constexpr std::int64_t many_calls = 1'000'000;
+
+template <class Scalar>
+std::size_t bytes_of(const CsrMatrix<Scalar, Exec::memory_space>& A) {
+  return A.nnz() * sizeof(Scalar) + (A.nnz() + A.rows() + 1) * sizeof(int);
+}
 
 template <class Scalar>
 struct Problem {
@@ -44,6 +47,7 @@ struct Implementation {
   std::string name;
   std::function<Call(const Problem<double>&)> real;
   std::function<Call(const Problem<Kokkos::complex<double>>&)> complex;
+  bool times_call = true;
   bool times_plan = false;
   std::string variant;  // follows the operation's name
 
@@ -57,13 +61,22 @@ struct Implementation {
   }
 };
 
+/// For an operation whose implementations prepare more than a plan.
+template <class Prepare>
+Implementation plan_alone(const Prepare& prepare) {
+  Implementation made("quintet", prepare);
+  made.times_call = false;
+  made.times_plan = true;
+  return made;
+}
+
 /// Describes what is wrong with a result; empty if nothing is.
 using Check = std::function<std::string(const HostArray& out)>;
 
 struct Operation {
   std::string name;
-  /// From an input to the matrix that is worked on. It may throw NotApplicable.
-  std::function<HostMatrix(HostMatrix)> adapt;
+  /// From an input to the matrix that is worked on, if they differ. It may throw NotApplicable.
+  std::function<HostMatrix(const HostMatrix&)> adapt;
   /// Its arguments outlive the result. Without it, each implementation calls keep_check.
   std::function<Check(const HostMatrix& A, const HostArray& in)> check_for;
   std::vector<Implementation> implementations;
@@ -71,33 +84,15 @@ struct Operation {
   std::function<HostMatrix(const HostMatrix&)> right_factor = nullptr;
 };
 
-/// Named operation/input/implementation, and operation_plan/input/implementation.
+/// Named operation/input/implementation, and operation_plan/input/implementation. The floor is A,
+/// `in` and `out`, or A, B and C, unless an implementation sets its own in facts().
 void add_benchmarks(const Operation& operation, const Input& input);
 
 /// Frees the input that is on the device.
 void release_input();
 
-/// What is known of operation/input once it has been loaded.
-struct Record {
-  std::int64_t input_entries = 0;  // before it was adapted
-  std::size_t matrix_bytes = 0;
-  std::size_t result_bytes = 0;  // of C
-  // By implementation.
-  std::map<std::string, Report> reports = {};  // of Quintet's plans
-  std::map<std::string, std::size_t> workspace_bytes = {};
-
-  /// What the automatic choice's plan holds, for each byte of the matrix.
-  double held_share() const {
-    return static_cast<double>(reports.at("quintet").bytes_held) /
-           static_cast<double>(matrix_bytes);
-  }
-};
-
-const Record& record_of(std::string_view operation, std::string_view input);
-
 /// For the implementation that is being prepared.
-void keep_report(const Report& report, const std::string& suffix = "");
-void keep_workspace_bytes(std::size_t bytes);
+inline void keep_workspace_bytes(std::size_t bytes) { facts().workspace_bytes = bytes; }
 /// For one whose result is not in `out`. `difference` describes what is wrong with it.
 void keep_check(std::function<std::string()> difference);
 /// For one whose call runs the operation several times, whose mean is then its time.
@@ -106,16 +101,8 @@ void keep_runs_a_call(int runs);
 /// Keeps the plan's report, and returns a call of run(plan).
 template <class Plan, class Run>
 Call call_with(Plan plan, const Run& run) {
-  keep_report(plan.report());
+  facts().take(plan.report());
   return [run, kept = std::make_shared<Plan>(std::move(plan))] { run(*kept); };
 }
-
-struct InputSet {
-  std::string title;
-  std::vector<std::string> names;
-};
-
-/// Those on which Quintet's automatic choice has run: generated, the real set, and smaller files.
-std::vector<InputSet> sets_of(const std::string& operation, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf

@@ -6,7 +6,6 @@
 #include "reference/spmv.hpp"
 #include "spmv.hpp"
 #include "sptrsv.hpp"
-#include "table.hpp"
 
 namespace quintet::perf {
 namespace {
@@ -57,9 +56,25 @@ void combine(double alpha, const Vector& x, double beta, const Vector& y) {
 
 Call prepare(const Problem<double>& problem, const Kernels& kernels) {
   const auto vector = [&] { return Vector("vector", problem.in.size()); };
+  // The facts of its three sparse kernels add up.
+  Facts sum;
+  const auto add_facts = [&](const Problem<double>& part) {
+    const std::size_t floor = bytes_of(part.A) + 2 * part.in.size() * sizeof(double);
+    sum.floor_bytes = sum.floor_bytes.value_or(0) + static_cast<double>(floor);
+    const Facts::Number held = facts().bytes_held;
+    if (!held) return;
+    const std::string algorithm = facts().choice.substr(0, facts().choice.find_first_of(" ;"));
+    sum.choice += (sum.choice.empty() ? "" : ", ") + algorithm;
+    sum.bytes_held = sum.bytes_held.value_or(0) + *held;
+  };
   const auto solve = [&](Triangle triangle, Diagonal diagonal, const Vector& b, const Vector& x) {
-    const HostMatrix T = factor(*problem.host_A, triangle);
-    return kernels.solve({&T, to_device<double>(Exec(), T), b, x}, triangle, diagonal);
+    const auto& T = problem.once(triangle == Triangle::lower ? "L" : "U", [&] {
+      return to_device<double>(Exec(), factor(*problem.host_A, triangle));
+    });
+    const Problem<double> part = {nullptr, T, b, x};
+    Call call = kernels.solve(part, triangle, diagonal);
+    add_facts(part);
+    return call;
   };
   const Vector r = vector();
   const Vector y = vector();
@@ -69,6 +84,12 @@ Call prepare(const Problem<double>& problem, const Kernels& kernels) {
   const Call forward = solve(Triangle::lower, Diagonal::unit, r, y);
   const Call backward = solve(Triangle::upper, Diagonal::stored, y, z);
   const Call multiply = kernels.product({problem.host_A, problem.A, p, q});
+  add_facts(problem);
+  facts().choice = sum.choice;
+  facts().floor_bytes = sum.floor_bytes;
+  facts().bytes_held = sum.bytes_held;
+  facts().predicted_us = std::nullopt;
+  keep_runs_a_call(iterations);
   return [=, exec = Exec(), b = problem.in, x = problem.out] {
     Kokkos::deep_copy(exec, x, 0.0);
     Kokkos::deep_copy(exec, r, b);
@@ -127,23 +148,7 @@ Operation pcg_operation() {
   add_cusparse_products(products);
   for (const Implementation& product : products) add(product.name, {product.real, cusparse_solve});
 #endif
-  return {"pcg", [](HostMatrix A) { return A; }, check_for, all};
-}
-
-void print_pcg_summary(std::ostream& out, const std::vector<Input>& inputs) {
-  const std::vector<std::string> names = sets_of("pcg", inputs).front().names;
-  if (names.empty()) return;
-  print_header(out, {"PCG iteration (us)", "Quintet", "cuSPARSE", "Speed-up"});
-  for (const std::string& input : names) {
-    const double ours = fastest("pcg/" + input, {"quintet"}) / iterations;
-    const double peer =
-        fastest("pcg/" + input, {"cusparse_csr_alg1", "cusparse_csr_alg2", "cusparse_sell"}) /
-        iterations;
-    out << "| " << input << " |";
-    for (const double time : {ours, peer}) print_cell(out, time, 0);
-    print_cell(out, peer / ours, 2);
-    out << '\n';
-  }
+  return {"pcg", nullptr, check_for, all};
 }
 
 }  // namespace quintet::perf

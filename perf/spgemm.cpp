@@ -8,12 +8,19 @@
 namespace quintet::perf {
 namespace {
 
+/// A plan predicts the filling of C as a call, and the counting before it as its set-up.
+void keep_whole_product(const Report& report) {
+  facts().take(report);
+  facts().predicted_us = report.unplanned_seconds * 1e6;
+  facts().bytes_held = std::nullopt;
+}
+
 /// C comes from warm memory, and so with `is_warm` does the workspace.
 Implementation one_shot(const std::string& name, const SpgemmOptions& given, bool is_warm) {
   return {name, [=](const auto& problem) -> Call {
             const Exec exec;
             SpgemmOptions options = given;
-            keep_report(SpgemmPlan(exec, problem.A, problem.B, options).report());
+            keep_whole_product(SpgemmPlan(exec, problem.A, problem.B, options).report());
             if (is_warm) options.workspace = Workspace();
             auto call = [=] {
               const auto pooled = [&](std::int64_t entries) {
@@ -91,7 +98,7 @@ Operation spgemm_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_spgemm(all);
 #endif
-  return {"spgemm", [](HostMatrix A) { return A; }, check_for, all, right_factor};
+  return {"spgemm", nullptr, check_for, all, right_factor};
 }
 
 }  // namespace quintet::perf

@@ -1,8 +1,6 @@
 // C = A * A, or A times its transpose if it is not square.
 #pragma once
 
-#include <iosfwd>
-
 #include "operation.hpp"
 
 namespace quintet::perf {
@@ -27,8 +25,5 @@ const auto& pooled_result(const Problem<Scalar>& problem, std::int64_t entries) 
 
 void add_cusparse_spgemm(std::vector<Implementation>& all);
 void add_kokkos_kernels_spgemm(std::vector<Implementation>& all);
-
-/// Each input's speed-up over the peers, its workspace, and the time of new values.
-void print_spgemm_summary(std::ostream& out, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf

@@ -1,12 +1,30 @@
 #include "spmspv.hpp"
 
+#include <algorithm>
+#include <array>
+#include <future>
 #include <quintet/io.hpp>
 #include <quintet/spmspv.hpp>
 
-#include "table.hpp"
+#include "reference/inputs.hpp"
 
 namespace quintet::perf {
 namespace {
+
+constexpr auto densities = std::to_array<Density>(
+    {{"_1e-4", 1e-4}, {"_1e-3", 1e-3}, {"_1e-2", 1e-2}, {"_1e-1", 1e-1}, {"", 1}});
+
+SparseProblem make_problem(const HostMatrix& A, double share) {
+  const auto size = static_cast<std::int64_t>(share * static_cast<double>(A.cols));
+  SparseProblem made;
+  made.x = reference::random_sparse_vector(A.cols, std::max<std::int64_t>(size, 1),
+                                           A.values.is_complex, 1);
+  made.expected = reference::spmspv(Op::none, Semiring::plus_times, A, made.x);
+  std::vector<char> is_in_x(A.cols);
+  for (const std::int64_t index : made.x.indices) is_in_x[index] = 1;
+  for (const std::int64_t column : A.columns) made.products += is_in_x[column];
+  return made;
+}
 
 template <class Scalar>
 Call prepare(const Problem<Scalar>& problem, const SpmspvOptions& options, const Density& density) {
@@ -16,50 +34,29 @@ Call prepare(const Problem<Scalar>& problem, const SpmspvOptions& options, const
   const auto y = std::make_shared<SparseVector<Scalar, Exec::memory_space>>(exec, problem.A.rows());
   SpmspvPlan plan(exec, problem.A, options);
   plan.apply(exec, x, *y);
-  keep_report(plan.report(), density.variant);
   keep_check([=, &own] { return own.expected.first_difference(to_host(exec, *y)); });
   return call_with(std::move(plan), [=](const auto& kept) { kept.apply(exec, x, *y); });
 }
 
-void print_set(std::ostream& out, const InputSet& set) {
-  if (set.names.empty()) return;
-  std::vector<std::string> titles = {set.title, "Choices"};
-  for (const Density& density : densities) {
-    titles.insert(titles.end(), {detail::concat(density.share), "Speed-up"});
-  }
-  titles.insert(titles.end(), {"Plan", "Bytes held"});
-  print_header(out, titles);
-  std::array<Means, densities.size()> means;
-  for (const std::string& input : set.names) {
-    const Record& record = record_of("spmspv", input);
-    const double dense =
-        fastest("spmv/" + input, {"cusparse_csr_alg1", "cusparse_csr_alg2", "cusparse_sell"});
-    out << "| " << input << " |";
-    for (const Density& density : densities) {
-      const auto found = record.reports.find(detail::concat("quintet", density.variant));
-      out << ' ' << (found == record.reports.end() ? "-" : found->second.algorithm);
-    }
-    out << " |";
-    for (std::size_t i = 0; i < densities.size(); ++i) {
-      const std::string name = detail::concat("spmspv", densities.at(i).variant, '/', input);
-      const double ours = fastest(name, {"quintet"});
-      const double peer = is_gpu ? dense : fastest(name, {"graphblas_push", "graphblas_pull"});
-      print_cell(out, ours, ours < 100 ? 1 : 0);
-      print_cell(out, means.at(i).add(peer / ours), 2);
-    }
-    print_cell(out, record.reports.at("quintet").plan_seconds * 1e6, 0);
-    print_cell(out, record.held_share(), 2);
-    out << '\n';
-  }
-  out << "| **Geometric mean** | |";
-  for (const Means& mean : means) print_cell(out << " |", mean.geometric(), 2);
-  out << " | |\n";
-}
-
 }  // namespace
+
+std::map<std::string, SparseProblem> sparse_problems(const HostMatrix& A) {
+  std::map<std::string, std::future<SparseProblem>> making;
+  for (const Density& density : densities) {
+    making[density.variant] =
+        std::async(std::launch::async, make_problem, std::cref(A), density.share);
+  }
+  std::map<std::string, SparseProblem> made;
+  for (auto& [variant, future] : making) made[variant] = future.get();
+  return made;
+}
 
 Operation spmspv_operation() {
   std::vector<Implementation> all;
+  all.push_back(plan_alone([](const auto& problem) {
+    const SpmspvOptions options = {.expected_calls = many_calls};
+    return call_with(SpmspvPlan(Exec(), problem.A, options), [](const auto&) {});
+  }));
   for (const Density& density : densities) {
     const std::size_t first = all.size();
     const auto add = [&](const std::string& name, SpmspvOptions options) {
@@ -81,11 +78,7 @@ Operation spmspv_operation() {
 #endif
     for (std::size_t i = first; i < all.size(); ++i) all[i].variant = density.variant;
   }
-  return {"spmspv", [](HostMatrix A) { return A; }, nullptr, all};
-}
-
-void print_spmspv_summary(std::ostream& out, const std::vector<Input>& inputs) {
-  for (const InputSet& set : sets_of("spmspv", inputs)) print_set(out, set);
+  return {"spmspv", nullptr, nullptr, all};
 }
 
 }  // namespace quintet::perf

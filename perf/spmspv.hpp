@@ -1,11 +1,7 @@
 // y = A * x, for an x with uniformly drawn indices.
 #pragma once
 
-#include <array>
-#include <iosfwd>
-
 #include "operation.hpp"
-#include "reference/inputs.hpp"
 #include "reference/spmspv.hpp"
 
 namespace quintet::perf {
@@ -15,32 +11,28 @@ struct Density {
   double share;
 };
 
-inline constexpr auto densities = std::to_array<Density>(
-    {{"_1e-4", 1e-4}, {"_1e-3", 1e-3}, {"_1e-2", 1e-2}, {"_1e-1", 1e-1}, {"", 1}});
-
 struct SparseProblem {
   HostSparseVector x;
   reference::ExpectedVector expected;
+  std::int64_t products = 0;
 };
 
+/// By the variant of each density.
+std::map<std::string, SparseProblem> sparse_problems(const HostMatrix& A);
+
+/// Also sets the floor: the entries of x, of their columns of A, and of y.
 template <class Scalar>
 const SparseProblem& sparse_problem(const Problem<Scalar>& problem, const Density& density) {
-  return problem.once(density.variant, [&] {
-    const HostMatrix& A = *problem.host_A;
-    const auto size = static_cast<std::int64_t>(density.share * static_cast<double>(A.cols));
-    SparseProblem made = {reference::random_sparse_vector(A.cols, std::max<std::int64_t>(size, 1),
-                                                          A.values.is_complex, 1),
-                          {}};
-    made.expected = reference::spmspv(Op::none, Semiring::plus_times, A, made.x);
-    return made;
-  });
+  constexpr std::size_t entry_bytes = sizeof(Scalar) + sizeof(int);
+  const auto& all = problem.once("vectors", [&] { return sparse_problems(*problem.host_A); });
+  const SparseProblem& own = all.at(density.variant);
+  facts().result_bytes = own.expected.y.size() * entry_bytes;
+  facts().floor_bytes = (own.x.size() + own.products + own.expected.y.size()) * entry_bytes;
+  return own;
 }
 
 Operation spmspv_operation();
 
 void add_graphblas_products(std::vector<Implementation>& all, const Density& density);
-
-/// The speed-up over cuSPARSE's product with a dense vector, or else over GraphBLAS.
-void print_spmspv_summary(std::ostream& out, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf

@@ -48,7 +48,7 @@ void add_forced_candidates(std::vector<Implementation>& all) {
     for (int lanes = 1; lanes <= 32; lanes *= 2) {
       add(detail::concat('_', lanes), {.algorithm = csr_vector, .lanes_per_row = lanes});
     }
-    for (const SpmvAlgorithm padded : {ell, hyb}) add("", {padded});
+    for (const SpmvAlgorithm padded : {ell, hyb}) add("", {.algorithm = padded});
   }
 }
 
@@ -63,7 +63,7 @@ Check check_for(const HostMatrix& A, const HostArray& x) {
 Operation spmv_operation() {
   std::vector all = {planned("quintet", {}),
                      planned("quintet_generic", {.backend = Backend::generic}),
-                     planned("quintet_autotuned", {.autotune = true}), one_shot()};
+                     planned("quintet_autotune", {.autotune = true}), one_shot()};
   all.front().times_plan = true;
   for (const SpmvAlgorithm algorithm : spmv_algorithms) {
     const std::string name(to_string(algorithm));
@@ -80,7 +80,7 @@ Operation spmv_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_products(all);
 #endif
-  return {"spmv", [](HostMatrix A) { return A; }, check_for, all};
+  return {"spmv", nullptr, check_for, all};
 }
 
 }  // namespace quintet::perf

@@ -1,7 +1,6 @@
 // L * out = in, where L is an input's lower triangle with a dominant diagonal.
 #pragma once
 
-#include <iosfwd>
 #include <quintet/sptrsv_options.hpp>
 
 #include "operation.hpp"
@@ -13,8 +12,5 @@ Operation sptrsv_operation();
 Call cusparse_solve(const Problem<double>& problem, Triangle triangle, Diagonal diagonal);
 void add_cusparse_solves(std::vector<Implementation>& all);
 void add_kokkos_kernels_solves(std::vector<Implementation>& all);
-
-/// Each input's speed-up over the peers, its plan's cost, and how well the model chose.
-void print_sptrsv_summary(std::ostream& out, const std::vector<Input>& inputs);
 
 }  // namespace quintet::perf
