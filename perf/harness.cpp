@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 #include <vector>
 
 namespace quintet::perf {
@@ -25,20 +24,19 @@ double seconds_for(int calls, const Call& call) {
   return timer.seconds();
 }
 
-// Long enough to make the one wait negligible.
-constexpr double batch_seconds = 4e-3;
-
-/// Returns the seconds of one call, and lengthens a batch that was too short.
-double time_batch(int& calls, const Call& call) {
+/// Enough to make the one wait negligible. Short batches are confirmed, in case of a hiccup.
+int calls_a_batch(const Call& call) {
+  constexpr double batch_seconds = 4e-3;
+  constexpr double certain_seconds = 0.1;
   constexpr double margin = 1.2;
   constexpr double most_growth = 16;
-  const double seconds = seconds_for(calls, call);
-  const double each = seconds / calls;
-  if (seconds < batch_seconds) {
+  for (int calls = 1;;) {
+    double seconds = seconds_for(calls, call);
+    if (seconds >= batch_seconds && seconds < certain_seconds) seconds = seconds_for(calls, call);
+    if (seconds >= batch_seconds) return calls;
     const double growth = std::fmin(margin * batch_seconds / seconds, most_growth);
     calls = static_cast<int>(std::ceil(calls * growth));
   }
-  return each;
 }
 
 double median(std::vector<double> samples) {
@@ -73,11 +71,10 @@ void add_benchmark(const std::string& name, std::function<Timer()> prepare) {
 Facts& facts() { return gathered; }
 
 Timer time_calls(const Call& call, int operations_a_call) {
-  int calls = 1;
-  for (int before = 0; std::exchange(before, calls) != calls;) time_batch(calls, call);
-  return [=](benchmark::State& state) mutable {
+  const int calls = calls_a_batch(call);
+  return [=](benchmark::State& state) {
     std::vector<double> samples;
-    while (state.KeepRunningBatch(calls)) samples.push_back(time_batch(calls, call));
+    while (state.KeepRunningBatch(calls)) samples.push_back(seconds_for(calls, call) / calls);
     return median(samples) / operations_a_call;
   };
 }
