@@ -36,6 +36,7 @@ endif()
 
 if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
+  # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
     COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001
       --benchmark_out=results.json)

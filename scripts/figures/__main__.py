@@ -1,0 +1,96 @@
+"""Turns the JSON of quintet_perf --benchmark_out=FILE into Markdown tables and SVG plots."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from markup import printable, text
+from page import with_region
+from results import Device, InputError, by_device, read_run
+from tables import sections_of, unknown_benchmarks
+
+
+def say(message: str) -> None:
+    print(f"figures: {printable(message)}", file=sys.stderr)
+
+
+def warn_of_gaps(device: Device) -> None:
+    failed = [
+        f"{one.name}: {one.problem}"
+        for run in device.runs
+        for one in run.measurements.values()
+        if one.has_failed
+    ]
+    for what, names in {"failed": failed, "in no table": unknown_benchmarks(device)}.items():
+        if names:
+            say(f"benchmarks {what}: {len(names)}, first {names[0]}")
+
+
+def print_tables(devices: list[Device]) -> None:
+    parts = []
+    for device in devices:
+        parts.append(f"# {text(device.name)}")
+        parts += [f"## {section.title}\n\n{section.body}" for section in sections_of(device)]
+    sys.stdout.buffer.write(("\n\n".join(parts) + "\n").encode())
+    sys.stdout.flush()
+
+
+def update(path: Path, devices: list[Device]) -> None:
+    """Writes nothing until all is made."""
+    if len({device.kind for device in devices}) < len(devices):
+        names = "; ".join(device.name for device in devices)
+        raise InputError(f"a page takes one GPU and one CPU, but the runs are from {names}")
+    page = path.read_text(encoding="utf-8", errors="surrogateescape")
+    absent = []
+    for section in (section for device in devices for section in sections_of(device)):
+        if not section.has_automatic_choice:
+            say(f"{section.region} is left as it is: `quintet` was not run")
+        elif rewritten := with_region(page, section.region, section.body):
+            page = rewritten
+        else:
+            absent.append(section.region)
+    try:
+        from plots import plots_of
+    except ImportError as error:
+        raise InputError(f"plots need matplotlib (python3-matplotlib): {error}") from None
+    plots = {name: svg for device in devices for name, svg in plots_of(device).items()}
+    folder = path.parent / "figures"
+    for name, svg in plots.items():
+        folder.mkdir(exist_ok=True)
+        (folder / name).write_bytes(svg)
+    path.write_text(page, encoding="utf-8", errors="surrogateescape")
+    if absent:
+        say(f"{path} has no region for {', '.join(absent)}")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="scripts/figures", description=__doc__)
+    parser.add_argument(
+        "results", nargs="+", type=Path, help="where several have a benchmark, the first counts"
+    )
+    parser.add_argument(
+        "--update",
+        metavar="PAGE",
+        type=Path,
+        help="rewrite that page's marked regions, and the plots in figures/ beside it, "
+        "instead of printing the tables",
+    )
+    arguments = parser.parse_args()
+    try:
+        devices = by_device([read_run(path) for path in arguments.results])
+        if not any(map(sections_of, devices)):
+            raise InputError("the results have none of Quintet's operations")
+        for device in devices:
+            warn_of_gaps(device)
+        if arguments.update:
+            update(arguments.update, devices)
+        else:
+            print_tables(devices)
+    except (InputError, OSError) as error:
+        say(str(error))
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
