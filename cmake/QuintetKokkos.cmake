@@ -72,3 +72,10 @@ function(quintet_cuda_architecture out)
   endif()
   set(${out} ${capability} PARENT_SCOPE)
 endfunction()
+
+# For a target with no Kokkos in it. nvcc_wrapper would take it through nvcc, which is far slower.
+function(quintet_compile_for_host target)
+  if(CMAKE_CXX_COMPILER MATCHES "nvcc_wrapper$")
+    target_compile_options(${target} PRIVATE --host-only)
+  endif()
+endfunction()

@@ -4,6 +4,7 @@ add_library(quintet_reference STATIC
 target_include_directories(quintet_reference PUBLIC
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
 quintet_enable_warnings(quintet_reference)
+quintet_compile_for_host(quintet_reference)
 
 if(QUINTET_BUILD_TESTS OR QUINTET_BUILD_PERF)
   add_library(quintet_inputs STATIC inputs.cpp)

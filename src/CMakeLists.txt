@@ -92,6 +92,7 @@ target_include_directories(quintet_plain PRIVATE "${PROJECT_SOURCE_DIR}/include"
 target_link_libraries(quintet_plain PRIVATE quintet_internals nlohmann_json::nlohmann_json)
 set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
 quintet_enable_warnings(quintet_plain)
+quintet_compile_for_host(quintet_plain)
 
 add_library(quintet
   $<TARGET_OBJECTS:quintet_plain>

@@ -35,6 +35,7 @@ add_library(quintet_plain_tests OBJECT
   sptrsv/triangles.cpp
   support/matrices.cpp)
 target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
+quintet_compile_for_host(quintet_plain_tests)
 
 add_executable(quintet_tests
   $<TARGET_OBJECTS:quintet_plain_tests>

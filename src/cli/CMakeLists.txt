@@ -7,6 +7,7 @@ target_include_directories(quintet_cli_plain PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include")
 target_link_libraries(quintet_cli_plain PRIVATE quintet_internals CLI11::CLI11 nlohmann_json::nlohmann_json)
 quintet_enable_warnings(quintet_cli_plain)
+quintet_compile_for_host(quintet_cli_plain)
 
 add_executable(quintet_cli
   $<TARGET_OBJECTS:quintet_cli_plain>
