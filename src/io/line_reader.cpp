@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <charconv>
-#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <utility>
+
+#include "io/quote_name.hpp"
 
 namespace quintet::detail::io {
 namespace {
@@ -22,10 +23,20 @@ std::errc parse(std::string_view text, Number& value) {
   return end == text.data() + text.size() ? error : std::errc::invalid_argument;
 }
 
-}  // namespace
+/// Whether a number that double cannot hold is too small for it, rather than too large.
+bool underflows(std::string_view number) {
+  const std::string_view digits = number.substr(0, number.find('e'));
+  const auto point = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
+  const auto leading = static_cast<std::int64_t>(digits.find_first_of("123456789"));
+  std::int64_t exponent = 0;
+  if (digits.size() < number.size()) {
+    const std::string_view written = number.substr(digits.size() + 1);
+    if (parse(written, exponent) != std::errc{}) return written.starts_with('-');
+  }
+  return exponent < leading - point;
+}
 
-std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 40;
+std::string quote_up_to(std::size_t longest, std::string_view text) {
   constexpr std::string_view hex = "0123456789abcdef";
   std::string quoted = "'";
   for (const char c : text.substr(0, longest)) {
@@ -38,6 +49,11 @@ std::string quote(std::string_view text) {
   }
   return quoted + (text.size() > longest ? "...'" : "'");
 }
+
+}  // namespace
+
+std::string quote(std::string_view text) { return quote_up_to(40, text); }
+std::string quote_name(std::string_view name) { return quote_up_to(200, name); }
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
@@ -155,8 +171,12 @@ double LineReader::real(std::string_view text, const char* hint) const {
   std::replace(plain.begin(), plain.end(), 'd', 'e');
   std::errc error = parse(plain, value);
   if (error == std::errc::result_out_of_range) {
+    // Some standard libraries refuse the subnormal numbers too.
     long double wide = 0;
-    if (parse(plain, wide) == std::errc{} && std::abs(wide) < 1) return static_cast<double>(wide);
+    if (underflows(plain)) {
+      if (parse(plain, wide) == std::errc{}) return static_cast<double>(wide);
+      return plain.starts_with('-') ? -0.0 : 0.0;
+    }
     fail("the value ", quote(text), " is out of the range of double");
   }
   if (error != std::errc{}) {

@@ -76,7 +76,7 @@ class EntryReader {
   std::complex<double> value(std::size_t field) const {
     if (kind_.field == MarketField::pattern) return 1;
     const double real = lines_.real(field);
-    if (kind_.field == MarketField::integer && std::trunc(real) != real) {
+    if (kind_.field == MarketField::integer && (std::trunc(real) != real || std::isinf(real))) {
       lines_.fail("the value ", quote(lines_.fields()[field]),
                   " is not an integer, as the banner says it is");
     }
@@ -111,21 +111,33 @@ class EntryReader {
 
 enum class Target { sparse, dense };
 
+/// `entries` counts those that symmetry adds.
+void require_few_empty_rows(const LineReader& lines, const MarketHeader& header, double entries,
+                            const ReadOptions& options, Target target) {
+  const auto rows = static_cast<double>(header.rows);
+  const auto cols = static_cast<double>(header.cols);
+  const double places = std::max({rows, cols, target == Target::dense ? rows * cols : 0});
+  if (places - entries > static_cast<double>(options.max_empty_rows)) {
+    lines.fail_at(header.size_line, "a size of ", header.rows, " x ", header.cols, " with only ",
+                  header.entries, " entries is past the limit of ", options.max_empty_rows,
+                  target == Target::dense ? " absent elements" : " empty rows or columns",
+                  "; if it is right, raise max_empty_rows");
+  }
+}
+
 HostMatrix read_market(std::istream& in, const std::string& name, const ReadOptions& options,
                        Target target) {
   LineReader lines(in, name);
   const MarketHeader header = read_header(lines);
-  const Triplets triplets = EntryReader(lines, header).read_all();
-
-  const auto rows = static_cast<double>(header.rows);
-  const auto cols = static_cast<double>(header.cols);
-  const double places = std::max({rows, cols, target == Target::dense ? rows * cols : 0});
-  const std::size_t entries = triplets.row_of.size();
-  if (places - static_cast<double>(entries) > static_cast<double>(options.max_empty_rows)) {
-    lines.fail_at(header.size_line, "a size of ", header.rows, " x ", header.cols, " with only ",
-                  entries, " entries is past the limit of ", options.max_empty_rows,
-                  " empty rows or columns; if it is right, raise max_empty_rows");
+  // Before the entries are read, if even all that the header announces would be too few.
+  if (header.kind.format == MarketFormat::coordinate) {
+    const double copies = header.kind.symmetry == MarketSymmetry::general ? 1 : 2;
+    require_few_empty_rows(lines, header, copies * static_cast<double>(header.entries), options,
+                           target);
   }
+  const Triplets triplets = EntryReader(lines, header).read_all();
+  require_few_empty_rows(lines, header, static_cast<double>(triplets.row_of.size()), options,
+                         target);
   return compress(triplets);
 }
 

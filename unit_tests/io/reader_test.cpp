@@ -79,6 +79,21 @@ TEST(IoReader, ReadsExtremeValues) {
   EXPECT_EQ(values[3], 0);
 }
 
+TEST(IoReader, ReadsAnyValueTooSmallForDoubleAsZero) {
+  const std::string zeros(6000, '0');
+  const auto read = [](const std::string& number) {
+    return dense("matrix array real general", "1 1\n" + number).front();
+  };
+  for (const std::string& tiny : {std::string("1e-5000"), std::string("1D-99999999999999999999"),
+                                  "0." + zeros + "1", "0." + zeros + "1e+9"}) {
+    EXPECT_EQ(read(tiny), 0);
+    EXPECT_TRUE(std::signbit(read('-' + tiny)));
+  }
+  for (const std::string& huge : {std::string("1e99999999999999999999"), '1' + zeros + "e-9"}) {
+    EXPECT_TRUE(throws<ParseError>([&] { read(huge); }, {"out of the range of double"}));
+  }
+}
+
 TEST(IoReader, RefusesWithFileLineAndCause) {
   const std::string banner = "%%MatrixMarket matrix ";
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -95,6 +110,7 @@ TEST(IoReader, RefusesWithFileLineAndCause) {
        "A.mtx:4: a symmetric file stores one"},
       {banner + "coordinate integer general\n1 1 1\n1 1 1.5",
        "A.mtx:3: the value '1.5' is not an int"},
+      {banner + "array integer general\n1 1\ninf", "A.mtx:3: the value 'inf' is not an integer"},
       {general + "% only this\n", "A.mtx:2: the file ends before its size line"},
       {general + "2 -2 0\n", "A.mtx:2: the number of columns is negative"},
       {general + "2 2 99999999999999999999\n", "does not fit in 64 bits"},
@@ -130,6 +146,9 @@ TEST(IoReader, AllocatesNothingOnAHeadersWord) {
   EXPECT_TRUE(refuses(array, "9000000000000 0", "max_empty_rows"));
   EXPECT_THROW(sparse(general + "100 100 0", {.max_empty_rows = 99}), ParseError);
   EXPECT_EQ(sparse(general + "100 100 0", {.max_empty_rows = 100}).rows, 100);
+  const std::string symmetric = "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n";
+  EXPECT_EQ(sparse(symmetric + "2 1", {.max_empty_rows = 0}).nnz(), 2);
+  EXPECT_THROW(sparse(symmetric + "1 1", {.max_empty_rows = 0}), ParseError);
 }
 
 TEST(IoReader, NamesAFileItCannotRead) {
