@@ -22,8 +22,16 @@ void for_each_entry(const HostMatrix& A, const Visit& visit) {
   }
 }
 
+template <class Visit>
+void for_each_entry(const HostArray& x, const Visit& visit) {
+  for (std::int64_t col = 0; x.rows > 0 && col < x.cols; ++col) {
+    for (std::int64_t row = 0; row < x.rows; ++row) visit(row, col, x.values[col * x.rows + row]);
+  }
+}
+
 /// Refuses a field that would drop part of a value. A pattern drops them all, by request.
-void require_field(const HostMatrix& A, MarketField field) {
+template <class Data>
+void require_field(const Data& A, MarketField field) {
   if (field == MarketField::complex || field == MarketField::pattern) return;
   const bool is_integer = field == MarketField::integer;
   for_each_entry(A, [&](std::int64_t row, std::int64_t col, std::complex<double> value) {
@@ -38,23 +46,51 @@ void require_field(const HostMatrix& A, MarketField field) {
 
 bool same(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
-void require_symmetry(const HostMatrix& A, const MarketKind& kind) {
-  if (kind.symmetry == MarketSymmetry::general) return;
-  if (A.rows != A.cols) {
-    throw ArgumentError("a ", A.rows, " x ", A.cols, " matrix is not ", name_of(kind.symmetry));
+/// `opposite` is the entry at (col, row).
+void require_mirrored(const MarketKind& kind, std::int64_t row, std::int64_t col,
+                      std::complex<double> value, std::complex<double> opposite) {
+  const std::complex<double> expected = kind.mirrored(opposite);
+  if (!same(value.real(), expected.real()) || !same(value.imag(), expected.imag())) {
+    throw ArgumentError("the matrix is not ", name_of(kind.symmetry), " at entry (", row + 1, ", ",
+                        col + 1, ")");
   }
+}
+
+void require_symmetry(const HostMatrix& A, const MarketKind& kind) {
   std::map<std::pair<std::int64_t, std::int64_t>, std::complex<double>> sums;
   for_each_entry(A, [&](std::int64_t row, std::int64_t col, std::complex<double> value) {
     sums[{row, col}] += kind.field == MarketField::pattern ? 1 : value;
   });
   for (const auto& [place, value] : sums) {
     const auto found = sums.find({place.second, place.first});
-    const std::complex<double> expected = kind.mirrored(found == sums.end() ? 0 : found->second);
-    if (!same(value.real(), expected.real()) || !same(value.imag(), expected.imag())) {
-      throw ArgumentError("the matrix is not ", name_of(kind.symmetry), " at entry (",
-                          place.first + 1, ", ", place.second + 1, ")");
-    }
+    require_mirrored(kind, place.first, place.second, value,
+                     found == sums.end() ? 0 : found->second);
   }
+}
+
+void require_symmetry(const HostArray& x, const MarketKind& kind) {
+  if (kind.field == MarketField::pattern) return;
+  for_each_entry(x, [&](std::int64_t row, std::int64_t col, std::complex<double> value) {
+    require_mirrored(kind, row, col, value, x.values[row * x.rows + col]);
+  });
+}
+
+/// The kind of file that `options` ask for, if `A` can be written as one.
+template <class Data>
+MarketKind checked_kind(const Data& A, const WriteOptions& options, MarketFormat usual_format) {
+  require_consistent(A);
+  const MarketKind kind{
+      options.format.value_or(usual_format),
+      options.field.value_or(A.values.is_complex ? MarketField::complex : MarketField::real),
+      options.symmetry};
+  if (const char* conflict = kind.conflict()) throw ArgumentError(conflict);
+  require_field(A, kind.field);
+  if (kind.symmetry == MarketSymmetry::general) return kind;
+  if (A.rows != A.cols) {
+    throw ArgumentError("a ", A.rows, " x ", A.cols, " matrix is not ", name_of(kind.symmetry));
+  }
+  require_symmetry(A, kind);
+  return kind;
 }
 
 /// Builds a line with std::to_chars, which knows no locale and writes the shortest exact form.
@@ -90,7 +126,9 @@ class LineWriter {
   std::size_t size_ = 0;
 };
 
-void write_coordinates(LineWriter& line, const HostMatrix& A, const MarketKind& kind) {
+void write_coordinates(std::ostream& out, const HostMatrix& A, const MarketKind& kind) {
+  out << kind.banner() << '\n';
+  LineWriter line(out, kind.field);
   std::int64_t stored = 0;
   for_each_entry(A, [&](std::int64_t row, std::int64_t col, std::complex<double> /*value*/) {
     stored += row >= kind.first_stored_row(col) ? 1 : 0;
@@ -101,35 +139,25 @@ void write_coordinates(LineWriter& line, const HostMatrix& A, const MarketKind& 
   });
 }
 
-void write_array(LineWriter& line, const HostArray& x, const MarketKind& kind) {
+void write_array(std::ostream& out, const HostArray& x, const MarketKind& kind) {
+  out << kind.banner() << '\n';
+  LineWriter line(out, kind.field);
   line.number(x.rows).number(x.cols).end();
-  for (std::int64_t col = 0; col < x.cols; ++col) {
-    for (std::int64_t row = kind.first_stored_row(col); row < x.rows; ++row) {
-      line.value(x.values[col * x.rows + row]).end();
-    }
-  }
+  for_each_entry(x, [&](std::int64_t row, std::int64_t col, std::complex<double> value) {
+    if (row >= kind.first_stored_row(col)) line.value(value).end();
+  });
 }
 
 void write_market(std::ostream& out, const HostMatrix& A, const WriteOptions& options) {
-  require_consistent(A);
-  const MarketKind kind{
-      options.format.value_or(MarketFormat::coordinate),
-      options.field.value_or(A.values.is_complex ? MarketField::complex : MarketField::real),
-      options.symmetry};
-  if (const char* conflict = kind.conflict()) throw ArgumentError(conflict);
-  require_field(A, kind.field);
-  require_symmetry(A, kind);
-
-  out << kind.banner() << '\n';
-  LineWriter line(out, kind.field);
-  if (kind.format == MarketFormat::array) return write_array(line, densify(A), kind);
-  write_coordinates(line, A, kind);
+  const MarketKind kind = checked_kind(A, options, MarketFormat::coordinate);
+  if (kind.format == MarketFormat::array) return write_array(out, densify(A), kind);
+  write_coordinates(out, A, kind);
 }
 
-void write_market(std::ostream& out, const HostArray& x, WriteOptions options) {
-  require_consistent(x);
-  options.format = options.format.value_or(MarketFormat::array);
-  write_market(out, sparsify(x), options);
+void write_market(std::ostream& out, const HostArray& x, const WriteOptions& options) {
+  const MarketKind kind = checked_kind(x, options, MarketFormat::array);
+  if (kind.format == MarketFormat::array) return write_array(out, x, kind);
+  write_coordinates(out, sparsify(x), kind);
 }
 
 template <class Data>

@@ -38,6 +38,12 @@ TEST(IoWriter, WritesTheStandardForms) {
             "%%MatrixMarket matrix array integer general\n1 1\n1000000000000000\n");
 }
 
+TEST(IoWriter, AnArrayWithNoElementsIsOnlyItsSize) {
+  const std::string banner = "%%MatrixMarket matrix array real general\n";
+  EXPECT_EQ(text_of(HostArray{0, 9'000'000'000'000}), banner + "0 9000000000000\n");
+  EXPECT_EQ(text_of(HostArray{9'000'000'000'000, 0}), banner + "9000000000000 0\n");
+}
+
 TEST(IoWriter, AnyDoubleReadsBackToTheSameBits) {
   std::mt19937_64 engine(4);
   HostArray x{5000, 1, {false, {-0.0, 5e-324, HUGE_VAL}}};
@@ -87,6 +93,10 @@ TEST(IoWriter, RefusesToLoseAnything) {
   EXPECT_TRUE(refuses(HostArray{1, 1, {true, {1, 2}}}, {.field = MarketField::real}, "not real"));
   EXPECT_TRUE(refuses(HostArray{1, 1, {false, {1}}}, {.symmetry = MarketSymmetry::skew_symmetric},
                       "at entry (1, 1)"));
+  EXPECT_TRUE(refuses(HostArray{2, 2, {false, {1, 2, 3, 4}}},
+                      {.symmetry = MarketSymmetry::symmetric}, "not symmetric at entry (2, 1)"));
+  EXPECT_TRUE(refuses(HostArray{2, 1, {false, {1, 2}}}, {.symmetry = MarketSymmetry::symmetric},
+                      "a 2 x 1 matrix is not symmetric"));
   EXPECT_TRUE(refuses(lower, {MarketFormat::array, MarketField::pattern}, "cannot be a pattern"));
 }
 
