@@ -13,9 +13,10 @@ namespace quintet::detail::io {
 HostCloud read_ply(LineReader& lines);
 HostCloud read_text_cloud(LineReader& lines);
 
-/// `start` is what has been taken from `in` already.
+/// `start` is what has been taken from `in` already. A `file_size`, where it is known, lets a file
+/// be refused before it is read.
 HostCloud read_raw_cloud(std::string_view start, std::istream& in, const std::string& name,
-                         std::optional<int> columns);
+                         std::optional<int> columns, std::optional<std::uintmax_t> file_size);
 
 inline bool overflows_float(double value) {
   return std::isinf(static_cast<float>(value)) && !std::isinf(value);

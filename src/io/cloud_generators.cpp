@@ -97,8 +97,8 @@ HostCloud cloud_of(std::string_view recipe, std::uint64_t seed) {
   const std::string size(colon == std::string_view::npos ? "" : recipe.substr(colon + 1));
   Index points = 0;
   const auto parsed = std::from_chars(size.data(), size.data() + size.size(), points);
-  if ((name != "cube" && name != "lidar") || *parsed.ptr != '\0' || points < 1 ||
-      points > max_cloud_size) {
+  if ((name != "cube" && name != "lidar") || parsed.ptr != size.data() + size.size() ||
+      points < 1 || points > max_cloud_size) {
     throw ArgumentError("unknown generator ", quote(recipe),
                         ": expected cube:N or lidar:N, with a whole number from 1 to ",
                         max_cloud_size);

@@ -110,6 +110,7 @@ Header read_header(LineReader& lines) {
       return header;
     }
     if (word == "format") {
+      if (has_format) lines.fail("there is a second 'format' line");
       header.encoding = read_encoding(lines);
       has_format = true;
     } else if (word == "element") {

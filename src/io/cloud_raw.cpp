@@ -44,33 +44,44 @@ std::int64_t likely_columns(const std::string& bytes) {
   return default_columns;
 }
 
+void require_within_limit(const std::string& name, std::uintmax_t bytes, std::int64_t width) {
+  if (bytes / (width * float_bytes) > max_cloud_size) {
+    throw FileError("cannot read ", name, ": it has more points than the limit of ",
+                    max_cloud_size);
+  }
+}
+
+void require_whole_points(const std::string& name, std::uintmax_t bytes, std::int64_t width) {
+  if (bytes % (width * float_bytes) != 0) {
+    throw FileError("cannot read ", name, ": its ", bytes,
+                    " bytes are not a whole number of points of ", width, " floats (",
+                    width * float_bytes, " bytes); give the floats of a point with --columns");
+  }
+}
+
 }  // namespace
 
 HostCloud read_raw_cloud(std::string_view start, std::istream& in, const std::string& name,
-                         std::optional<int> columns) {
+                         std::optional<int> columns, std::optional<std::uintmax_t> file_size) {
   const std::int64_t width = columns.value_or(default_columns);
-  const std::int64_t point_bytes = width * float_bytes;
+  if (file_size) {
+    require_within_limit(name, *file_size, width);
+    require_whole_points(name, *file_size, width);
+  }
   std::string bytes(start);
   std::vector<char> chunk(std::size_t{1} << 16);
   while (in.read(chunk.data(), std::ssize(chunk)).gcount() > 0) {
     bytes.append(chunk.data(), static_cast<std::size_t>(in.gcount()));
-    if (std::ssize(bytes) / point_bytes > max_cloud_size) {
-      throw FileError("cannot read ", name, ": it has more points than the limit of ",
-                      max_cloud_size);
-    }
+    require_within_limit(name, bytes.size(), width);
   }
   if (in.bad()) throw FileError("cannot read ", name);
-  if (std::ssize(bytes) % point_bytes != 0) {
-    throw FileError("cannot read ", name, ": its ", bytes.size(),
-                    " bytes are not a whole number of points of ", width, " floats (", point_bytes,
-                    " bytes); give the floats of a point with --columns");
-  }
+  require_whole_points(name, bytes.size(), width);
   if (const std::int64_t likely = columns ? width : likely_columns(bytes); likely != width) {
     throw FileError("cannot read ", name, ": it seems to have ", likely,
                     " floats a point, not the default of ", width, "; say which with --columns");
   }
 
-  const std::int64_t points = std::ssize(bytes) / point_bytes;
+  const std::int64_t points = std::ssize(bytes) / (width * float_bytes);
   HostCloud cloud = {width - 3};
   cloud.positions.reserve(3 * points);
   cloud.features.reserve(cloud.channels * points);

@@ -17,7 +17,7 @@ bool is_binary(std::string_view bytes) {
 bool starts_as_ply(std::string_view bytes) {
   const std::size_t first = std::min(bytes.find_first_not_of("\xEF\xBB\xBF \t\r\n"), bytes.size());
   const std::string word = lower_case(bytes.substr(first, 4));
-  return word == "ply\n" || word == "ply\r" || word == "ply ";
+  return word == "ply\n" || word == "ply\r" || word == "ply " || word == "ply\t";
 }
 
 /// xz, gzip, zstd or zip.
@@ -49,7 +49,8 @@ CloudFormat format_of(const LineReader& lines, const std::string& name,
   lines.fail("the file is neither PLY nor text; if it is raw float32, give --format raw");
 }
 
-HostCloud read_any_cloud(std::istream& in, const std::string& name, const CloudOptions& options) {
+HostCloud read_any_cloud(std::istream& in, const std::string& name, const CloudOptions& options,
+                         std::optional<std::uintmax_t> file_size) {
   if (options.columns && *options.columns < 3) {
     throw ArgumentError("a point has at least 3 columns, not ", *options.columns);
   }
@@ -57,7 +58,7 @@ HostCloud read_any_cloud(std::istream& in, const std::string& name, const CloudO
   if (lines.first_bytes().empty()) lines.fail("the file is empty");
   const CloudFormat format = format_of(lines, name, options);
   if (format == CloudFormat::raw) {
-    return read_raw_cloud(lines.first_bytes(), in, name, options.columns);
+    return read_raw_cloud(lines.first_bytes(), in, name, options.columns, file_size);
   }
   HostCloud cloud = format == CloudFormat::ply ? read_ply(lines) : read_text_cloud(lines);
   if (options.columns && *options.columns != 3 + cloud.channels) {
@@ -77,12 +78,17 @@ std::string_view to_string(CloudFormat format) {
 
 HostCloud load_cloud(std::istream& in, const std::string& name, const CloudOptions& options) {
   return detail::io::naming_memory_errors(
-      name, [&] { return detail::io::read_any_cloud(in, name, options); });
+      name, [&] { return detail::io::read_any_cloud(in, name, options, std::nullopt); });
 }
 
 HostCloud load_cloud(const std::filesystem::path& path, const CloudOptions& options) {
   std::ifstream in = detail::io::open_input(path);
-  return load_cloud(in, path.string(), options);
+  std::error_code has_no_size;  // as a pipe has none
+  const std::uintmax_t size = std::filesystem::file_size(path, has_no_size);
+  return detail::io::naming_memory_errors(path.string(), [&] {
+    return detail::io::read_any_cloud(in, path.string(), options,
+                                      has_no_size ? std::nullopt : std::optional(size));
+  });
 }
 
 }  // namespace quintet

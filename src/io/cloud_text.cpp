@@ -12,6 +12,7 @@ constexpr std::size_t none = std::string_view::npos;
 constexpr std::string_view blanks = " \t\f\v";
 constexpr const char* comma_hint =
     "; write decimals with a point, and use one kind of separator throughout";
+constexpr const char* number_hint = "; every column must hold numbers, with nan for a missing one";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
@@ -34,31 +35,54 @@ void split(std::string_view text, std::string_view separators, Cells& cells) {
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
 }
 
+/// Neither a number nor a mark for a missing one.
 bool is_name(std::string_view cell) {
-  if (cell.empty() || is_digit(cell[0]) || cell.find_first_of("+-.") == 0) return false;
-  const std::string word = lower_case(cell);
-  return word != "nan" && word != "inf" && word != "infinity";
+  constexpr auto non_names =
+      std::to_array<std::string_view>({"nan", "inf", "infinity", "na", "n/a", "null", "none"});
+  if (cell.empty() || is_digit(cell[0]) || cell.find_first_of("+-.#") == 0) return false;
+  return std::ranges::count(non_names, lower_case(cell.substr(0, cell.find('(')))) == 0;
+}
+
+/// The first '#', unless that is part of a value which failed: a spreadsheet's error, or the 1.#INF
+/// of Microsoft's C library.
+std::size_t start_of_comment(std::string_view line) {
+  constexpr auto errors = std::to_array<std::string_view>(
+      {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!", "#SPILL!", "#CALC!"});
+  const std::size_t hash = line.find('#');
+  if (hash == none) return none;
+  const auto is_here = [&](std::string_view error) { return line.substr(hash).starts_with(error); };
+  return line.substr(0, hash).ends_with("1.") || std::ranges::any_of(errors, is_here) ? none : hash;
 }
 
 std::string_view separators_in(std::string_view row) {
   return row.find(';') != none ? ";" : row.find(',') != none ? "," : blanks;
 }
 
+enum class Likeness { unlike, first_word, whole };
+
 /// Allows for a unit, for the slashes with which CloudCompare starts its header, and for ParaView's
 /// Points:0 to Points:2.
-bool names_axis(std::string_view name, std::size_t axis) {
-  const std::string_view bare = trimmed(name, "/ ");
-  const std::string word = lower_case(bare.substr(0, bare.find_first_of(" ([")));
-  return word == axis_names[axis] ||
-         (word.starts_with("points") && word.ends_with(':' + std::to_string(axis)));
+Likeness likeness(std::string_view name, std::size_t axis) {
+  const std::string bare = lower_case(trimmed(name, "/ "));
+  const std::string_view words =
+      trimmed(std::string_view(bare).substr(0, bare.find_first_of("([")), " ");
+  const std::string_view word = words.substr(0, words.find(' '));
+  if (word != axis_names[axis] &&
+      !(word.starts_with("points") && word.ends_with(':' + std::to_string(axis)))) {
+    return Likeness::unlike;
+  }
+  return word == words ? Likeness::whole : Likeness::first_word;
 }
 
-/// The columns named x, y and z, with the number of names for one that is missing.
+/// The columns named x, y and z, with the number of names for one that is missing. The first of the
+/// best names counts: 'x', say, before 'x velocity'.
 Axes find_axes(const Cells& names) {
   Axes named{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto is_axis = [&](std::string_view name) { return names_axis(name, axis); };
-    named[axis] = std::find_if(names.begin(), names.end(), is_axis) - names.begin();
+    const auto fit = [&](std::string_view name) { return likeness(name, axis); };
+    const auto best = std::ranges::max_element(names, {}, fit);
+    const bool is_missing = best == names.end() || fit(*best) == Likeness::unlike;
+    named[axis] = is_missing ? names.size() : best - names.begin();
   }
   return named;
 }
@@ -92,7 +116,11 @@ class TextReader {
     const std::int64_t first_line = lines_.line();
     // As pandas and R write the numbers of their rows.
     const std::size_t first_column = has_header && cells_[0].empty() ? 1 : 0;
-    if (columns < 3) lines_.fail("expected x, y and z, but found ", quote(row_), row_hint());
+    if (columns < 3) {
+      const bool is_title = std::any_of(cells_.begin(), cells_.end(), is_name);
+      lines_.fail("expected x, y and z, but found ", quote(row_),
+                  is_title ? "; if that is a title, start it with #" : row_hint());
+    }
     CloudBuilder cloud(columns,
                        has_header ? named_axes(first_column) : axes_in_comment(comment_, columns),
                        first_column);
@@ -111,10 +139,12 @@ class TextReader {
   }
 
  private:
-  /// Passes over comments, and the lines of separators that are a spreadsheet's empty rows.
+  /// Passes over comments, the lines of separators that are a spreadsheet's empty rows, and the
+  /// line that tells one its separator.
   bool next_row() {
     while (lines_.next()) {
-      const std::size_t hash = lines_.text().find('#');
+      if (lines_.line() == 1 && lines_.text().starts_with("sep=")) continue;
+      const std::size_t hash = start_of_comment(lines_.text());
       row_ = lines_.text().substr(0, hash);
       separators_ = separators_in(row_);
       split(row_, separators_, cells_);
@@ -148,7 +178,16 @@ class TextReader {
     return leading;
   }
 
-  const char* row_hint() const { return row_.find(',') == none ? "" : comma_hint; }
+  bool has_other_separator(std::string_view cell) const {
+    return separators_ != blanks && cell.find_first_of(", \t") != none && !is_name(cell);
+  }
+
+  const char* row_hint() const {
+    const auto is_mixed = [&](std::string_view cell) { return has_other_separator(cell); };
+    const bool blames_commas = std::ranges::any_of(lines_.fields(), may_have_decimal_comma) ||
+                               std::ranges::any_of(cells_, is_mixed);
+    return blames_commas ? comma_hint : "";
+  }
 
   void require_no_decimal_commas() const {
     const Cells& words = lines_.fields();
@@ -162,8 +201,7 @@ class TextReader {
   double number(std::size_t column) const {
     const std::string_view cell = cells_[column];
     if (cell.empty()) lines_.fail("column ", column + 1, " is empty");
-    const bool blames_commas = separators_ != blanks && cell.find_first_of(", \t") != none;
-    return lines_.real(cell, blames_commas ? comma_hint : "");
+    return lines_.real(cell, has_other_separator(cell) ? comma_hint : number_hint);
   }
 
   LineReader& lines_;

@@ -23,6 +23,18 @@ void append(std::string& line, Real value) {
   line += ' ';
 }
 
+/// Readers round a number to double first, and that moves a rare float, such as 7.038531e-26, to
+/// its neighbour. Such a one gets all of double's digits.
+void append_feature(std::string& line, float value) {
+  const std::size_t start = line.size();
+  append(line, value);
+  double read = 0;
+  std::from_chars(line.data() + start, line.data() + line.size(), read);
+  if (static_cast<float>(read) == value) return;
+  line.resize(start);
+  append(line, double{value});
+}
+
 void write_text(std::ostream& out, const HostCloud& cloud) {
   detail::require_consistent(cloud);
   std::string line;
@@ -30,8 +42,13 @@ void write_text(std::ostream& out, const HostCloud& cloud) {
     line.clear();
     for (int axis = 0; axis < 3; ++axis) append(line, cloud.positions[3 * point + axis]);
     for (std::int64_t c = 0; c < cloud.channels; ++c)
-      append(line, cloud.features[point * cloud.channels + c]);
+      append_feature(line, cloud.features[point * cloud.channels + c]);
     line.back() = '\n';
+    if (line.size() - 1 > detail::io::LineReader::longest_line) {
+      throw ArgumentError("a point with ", cloud.channels,
+                          " features takes a line past the limit of ",
+                          detail::io::LineReader::longest_line, " bytes");
+    }
     out.write(line.data(), std::ssize(line));
   }
 }

@@ -66,6 +66,9 @@ TEST(IoClouds, ReadsTextHoweverItWasSaved) {
            "x [m]\ty [m]\tz [m]\treturn strength\n1.5\t-2\t3\t0.25\n4\t5\t600\t7\n",
            "east north up i\n1.5 -2 3 0.25\n4 5 600 7\n",
            "i,z,x,y\n0.25,3,1.5,-2\n7,600,4,5\n",
+           "x velocity,x (m),y coordinate,z\n0.25,1.5,-2,3\n7,4,5,600\n",
+           "sep=;\r\n1.5;-2;3;0.25\r\n4;5;600;7\r\n",
+           "#INFO: no #N/A here\n1.5 -2 3 0.25#first\n4 5 600 7\n",
            "# i x y z\n0.25 1.5 -2 3\n7 4 5 600\n",
            "# a scan\n## Columns: i, X, Y, Z\n\n0.25,1.5,-2,3\n7,4,5,600\n",
            "# columns: x y z\n1.5 -2 3 0.25\n4 5 600 7\n",
@@ -78,6 +81,7 @@ TEST(IoClouds, ReadsTextHoweverItWasSaved) {
     EXPECT_TRUE(read("a.txt", saved) == two_points) << saved;
   }
   EXPECT_TRUE(read("a.csv", "x,y,z,i\n") == HostCloud{1});
+  EXPECT_EQ(read("a.xyz", "nan(ind) nan(ind) nan(ind)\n1 2 3\n").size(), 2);
   EXPECT_TRUE(std::isnan(read("a.xyz", "NaN nan -inf\n").positions[0]));
 }
 
@@ -96,6 +100,14 @@ TEST(IoClouds, RefusesTextWithFileLineAndCause) {
       {"1,,3,4\n", "a.txt:1: column 2 is empty"},
       {"1 2 3x\n4 5 6\n", "a.txt:1: the value '3x' is not a number"},
       {"1 2 3\nx y z\n", "a.txt:2: the value 'x' is not a number"},
+      {"My scan,,\n1,2,3\n", "but found 'My scan,,'; if that is a title, start it with #"},
+      {"x,y,z,kind\n1,2,3,tree\n", "a.txt:2: the value 'tree' is not a number; every column must"},
+      // Values that failed are neither comments nor names.
+      {"1,2,3\n#N/A,5,6\n", "a.txt:2: the value '#N/A' is not a number"},
+      {"1,2,3,#DIV/0!\n", "a.txt:1: the value '#DIV/0!' is not a number"},
+      {"#REF!,#REF!,#REF!\n1,2,3\n", "a.txt:1: the value '#REF!' is not a number"},
+      {"1 2 -1.#IND\n", "a.txt:1: the value '-1.#IND' is not a number"},
+      {"NA NA NA\n1 2 3\n", "a.txt:1: the value 'NA' is not a number"},
       {"id,x,y,height\n", "a.txt:1: the header has a column x, but none named z"},
       {"1 2 3 1e39\n", "a.txt:1: the feature 1e+39 of point 1 is out of the range of float"},
       {std::string("\xFF\xFE\x31\0 \0", 6), "a.txt:1: the file is UTF-16"},
@@ -174,6 +186,7 @@ TEST(IoClouds, RefusesPlyWithFileLineAndCause) {
       {"ply\nformat binary 1.0\n", "a.ply:2: unknown format 'binary'"},
       {"ply\nformat ascii 2.0\n", "a.ply:2: unknown version '2.0'"},
       {"ply\n" + vertex + "end_header\n", "a.ply:6: the header has no 'format' line"},
+      {ascii + "format binary_big_endian 1.0\n", "a.ply:3: there is a second 'format' line"},
       {ascii + vertex, "a.ply:6: the file ends before 'end_header'"},
       {ascii + vertex + "1 2 3\n", "a.ply:7: expected format, element, property"},
       {ascii + xyz, "a.ply:3: a property comes before any element"},
@@ -298,6 +311,13 @@ TEST(IoClouds, WritesVoxelsAsWholeNumbers) {
   EXPECT_THROW(save(folder.path("a.txt"), HostCloud{2, {1, 2, 3}, {4}}), ShapeError);
   EXPECT_THROW(save(folder.path("a.txt"), HostCloud{0, {1, 2}}), ShapeError);
   EXPECT_EQ(load_cloud(folder.path("a.txt")).size(), 1);
+}
+
+TEST(IoClouds, SavesOnlyTextThatReadsBack) {
+  const HostCloud rounds_twice = {2, {1, 2, 3}, {7.038531e-26F, -7.038531e-26F}};
+  EXPECT_TRUE(read("a.txt", text(rounds_twice)) == rounds_twice);
+  const HostCloud wide = {300'000, {1, 2, 3}, std::vector(300'000, 0.25F)};
+  EXPECT_TRUE(throws<ArgumentError>([&] { text(wide); }, {"300000 features", "past the limit"}));
 }
 
 TEST(IoClouds, WhatIsSavedReadsBackUnderItsName) {
