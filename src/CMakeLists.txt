@@ -58,6 +58,7 @@ add_library(quintet_plain OBJECT
   model/fit.cpp
   model/host_properties.cpp
   model/json_file.cpp
+  model/json_syntax.cpp
   model/partition.cpp
   model/predict.cpp
   model/profile.cpp

@@ -1,6 +1,5 @@
 #include "model/json_file.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cmath>
@@ -9,7 +8,9 @@
 #include <limits>
 #include <quintet/error.hpp>
 
+#include "io/host_data.hpp"
 #include "io/line_reader.hpp"
+#include "model/json_syntax.hpp"
 
 namespace quintet::detail::model {
 namespace {
@@ -17,22 +18,6 @@ namespace {
 constexpr std::size_t largest_file = std::size_t{16} << 20;
 
 std::string format_of(const FileKind& kind) { return concat("quintet ", kind.name); }
-
-Json parse(std::string_view text, const std::string& source, const FileKind& kind) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw ParseError(source, 1, "the ", kind.name, " file is in UTF-16: save it as UTF-8");
-  }
-  try {
-    return Json::parse(text);
-  } catch (const Json::parse_error& error) {
-    const std::string_view before = text.substr(0, error.byte - 1);
-    throw ParseError(source, 1 + std::count(before.begin(), before.end(), '\n'), "the ", kind.name,
-                     " file is damaged: ",
-                     error.byte > text.size()
-                         ? "it ends too soon"
-                         : "it is no JSON at " + io::quote(text.substr(before.size())));
-  }
-}
 
 void require_readable(const Json& document, const std::string& source, const FileKind& kind) {
   const auto format = document.find("format");
@@ -49,19 +34,29 @@ void require_readable(const Json& document, const std::string& source, const Fil
   }
 }
 
+std::string text_of(const FileKind& kind, const nlohmann::ordered_json& entries) {
+  const nlohmann::ordered_json document = {
+      {"format", format_of(kind)}, {"version", kind.version}, {"entries", entries}};
+  try {
+    return document.dump(1) + '\n';
+  } catch (const Json::type_error&) {
+    throw ArgumentError("cannot save the ", kind.name, ": one of its names is not UTF-8");
+  }
+}
+
 }  // namespace
 
 std::string read_text(const std::filesystem::path& path, const FileKind& kind) {
   std::ifstream in(path, std::ios::binary);
   std::string text;
   std::array<char, 1 << 16> chunk{};
-  while (in && text.size() <= largest_file) {
-    in.read(chunk.data(), chunk.size());
-    text.append(chunk.data(), static_cast<std::size_t>(in.gcount()));
-  }
-  if (text.size() > largest_file) {
-    throw FileError("the ", kind.name, " file ", path.string(), " is past the limit of ",
-                    largest_file, " bytes");
+  while (in) {
+    const auto count = static_cast<std::size_t>(in.read(chunk.data(), chunk.size()).gcount());
+    if (text.size() + count > largest_file) {
+      throw FileError("the ", kind.name, " file ", path.string(), " is past the limit of ",
+                      largest_file, " bytes");
+    }
+    io::naming_memory_errors(path.string(), [&] { text.append(chunk.data(), count); });
   }
   if (!in.eof()) {
     throw FileError("cannot read the ", kind.name, " file ", path.string(), ": ",
@@ -72,32 +67,43 @@ std::string read_text(const std::filesystem::path& path, const FileKind& kind) {
 
 void read_entries(std::string_view text, const std::string& source, const FileKind& kind,
                   const std::function<void(const Json&)>& read) {
-  const auto damaged = [&](const std::exception& cause) {
-    return FileError("the ", kind.name, " file ", source, " is damaged: ", cause.what());
-  };
   try {
-    const Json document = parse(text, source, kind);
-    require_readable(document, source, kind);
-    for (const Json& entry : member(document, "entries", Json::value_t::array)) read(entry);
+    io::naming_memory_errors(source, [&] {
+      require_sound_json(text, source, kind.name);
+      const Json document = Json::parse(text);
+      require_readable(document, source, kind);
+      std::size_t number = 0;
+      for (const Json& entry : member(document, "entries", Json::value_t::array)) {
+        within(concat("entry ", ++number), [&] { read(entry); });
+      }
+    });
   } catch (const ArgumentError& cause) {
-    throw damaged(cause);
-  } catch (const Json::exception& cause) {
-    throw damaged(cause);
+    throw FileError("the ", kind.name, " file ", source, " is damaged: ", cause.what());
   }
 }
 
 void write_entries(std::ostream& out, const FileKind& kind, const nlohmann::ordered_json& entries) {
-  const nlohmann::ordered_json document = {
-      {"format", format_of(kind)}, {"version", kind.version}, {"entries", entries}};
-  const std::string text = document.dump(1, ' ', false, Json::error_handler_t::replace) + '\n';
+  const std::string text = text_of(kind, entries);
   if (text.size() > largest_file) {
     throw FileError("the ", kind.name, " file would take ", text.size(),
                     " bytes, past the limit of ", largest_file);
   }
+  require_sound_json(text, "the output", kind.name);
   if (!(out << text).flush()) throw FileError("cannot write the ", kind.name, " file");
 }
 
+void within(const std::string& part, const std::function<void()>& read) {
+  try {
+    read();
+  } catch (const ArgumentError& cause) {
+    throw ArgumentError("in ", part, ", ", cause.what());
+  }
+}
+
 const Json& member(const Json& object, const char* name, Json::value_t type) {
+  if (!object.is_object()) {
+    throw ArgumentError("there should be an object, not a value of type ", object.type_name());
+  }
   const auto found = object.find(name);
   if (found == object.end()) throw ArgumentError("", io::quote(name), " is missing");
   const char* wanted = Json(type).type_name();

@@ -27,6 +27,9 @@ void read_entries(std::string_view text, const std::string& source, const FileKi
 
 void write_entries(std::ostream& out, const FileKind& kind, const nlohmann::ordered_json& entries);
 
+/// Runs `read`, and says in any ArgumentError from it which `part` of the file is meant.
+void within(const std::string& part, const std::function<void()>& read);
+
 // Members of an object, with errors that name them.
 const Json& member(const Json& object, const char* name, Json::value_t type);
 std::string text_member(const Json& object, const char* name);

@@ -6,15 +6,27 @@
 #include <quintet/error.hpp>
 
 #include "io/line_reader.hpp"
+#include "io/quote_name.hpp"
 #include "shipped_profiles.hpp"
 
 namespace quintet::detail::model {
 namespace {
 
-/// Within this range no prediction overflows.
-constexpr double largest_figure = 1e16;
-constexpr double smallest_divisor = 1;
-constexpr double smallest_factor = 1e-16;
+struct Range {
+  double least;
+  double most;
+};
+
+// Within these ranges no prediction overflows.
+constexpr Range count_range = {1, 1 << 16};
+constexpr Range bytes_range = {1, 1e16};
+constexpr Range seconds_range = {0, 1e4};
+constexpr Range factor_range = {1e-4, 1e4};
+
+Range range_of(std::string_view figure) {
+  if (figure.ends_with("_seconds")) return seconds_range;
+  return figure.ends_with("_factor") ? factor_range : bytes_range;
+}
 
 /// A shipped profile, and what its device says of itself.
 struct Reference {
@@ -107,29 +119,32 @@ const DeviceProfile& find_profile(const DeviceProperties& device) {
 DeviceProfile profile_in(const std::filesystem::path& path, const DeviceProperties& device) {
   const std::vector<DeviceProfile> stored = load_profiles(path);
   if (const auto* found = profile_named(stored, device.name)) return completed(*found, device);
+  constexpr std::size_t most_named = 8;
   std::string others;
-  for (const DeviceProfile& other : stored) others += "; it has one for '" + other.device + "'";
-  throw FileError("the file ", path.string(), " has no profile for '", device.name, "'", others);
+  for (std::size_t i = 0; i < std::min(stored.size(), most_named); ++i) {
+    others += "; it has one for " + io::quote_name(stored[i].device);
+  }
+  if (stored.size() > most_named) others += concat("; and ", stored.size() - most_named, " more");
+  throw FileError("the file ", path.string(), " has no profile for ", io::quote_name(device.name),
+                  others);
 }
 
 void require_usable(const DeviceProfile& profile) {
   const auto require = [&](std::string_view kernel, std::string_view field, double value,
-                           double least) {
-    if (value >= least && value <= largest_figure) return;
-    throw ArgumentError("the profile of '", profile.device, "' has ", field, " = ", value,
-                        kernel.empty() ? "" : " for the kernel " + io::quote(kernel),
-                        ", which must be from ", least, " to ", largest_figure);
+                           Range range) {
+    if (value >= range.least && value <= range.most) return;
+    throw ArgumentError("the profile of ", io::quote_name(profile.device), " has ", field, " = ",
+                        value, kernel.empty() ? "" : " for the kernel " + io::quote(kernel),
+                        ", which must be from ", range.least, " to ", range.most);
   };
-  require("", "processors", profile.processors, 1);
-  require("", "lanes", profile.lanes, 1);
-  for (const auto& [name, member, is_optional] : device_fields) {
-    const bool is_time = std::string_view(name).ends_with("_seconds");
-    require("", name, profile.*member, is_time ? 0 : smallest_divisor);
+  require("", "processors", profile.processors, count_range);
+  require("", "lanes", profile.lanes, count_range);
+  for (const auto& field : device_fields) {
+    require("", field.name, profile.*field.member, range_of(field.name));
   }
   for (const auto& [kernel, costs] : profile.kernels) {
-    for (const auto& [name, member, is_optional] : kernel_fields) {
-      require(kernel, name, costs.*member,
-              std::string_view(name).ends_with("_factor") ? smallest_factor : 0);
+    for (const auto& field : kernel_fields) {
+      require(kernel, field.name, costs.*field.member, range_of(field.name));
     }
   }
 }

@@ -2,7 +2,9 @@
 #include <quintet/error.hpp>
 #include <set>
 
+#include "io/line_reader.hpp"
 #include "io/output_file.hpp"
+#include "io/quote_name.hpp"
 #include "model/json_file.hpp"
 #include "model/profile.hpp"
 
@@ -12,6 +14,30 @@ namespace {
 
 constexpr FileKind profile_file = {"profile", 1};
 
+KernelCosts read_costs(const Json& json) {
+  KernelCosts costs;
+  for (const auto& field : kernel_fields) {
+    if (field.is_optional && !json.contains(field.name)) continue;
+    costs.*field.member = number_member(json, field.name);
+  }
+  // A misspelt name of an optional figure would leave that zero.
+  for (const auto& figure : json.items()) {
+    const auto is_named = [&](const auto& field) { return figure.key() == field.name; };
+    if (std::ranges::none_of(kernel_fields, is_named)) {
+      throw ArgumentError("there is no figure ", io::quote(figure.key()));
+    }
+  }
+  return costs;
+}
+
+nlohmann::ordered_json to_json(const KernelCosts& costs) {
+  nlohmann::ordered_json json;
+  for (const auto& field : kernel_fields) {
+    if (!field.is_optional || costs.*field.member != 0) json[field.name] = costs.*field.member;
+  }
+  return json;
+}
+
 DeviceProfile read_profile(const Json& entry, const std::string& source) {
   DeviceProfile profile = {.device = text_member(entry, "device"),
                            .source = source,
@@ -19,11 +45,8 @@ DeviceProfile read_profile(const Json& entry, const std::string& source) {
                            .lanes = integer_member(entry, "lanes")};
   for (const auto& field : device_fields) profile.*field.member = number_member(entry, field.name);
   for (const auto& kernel : member(entry, "kernels", Json::value_t::object).items()) {
-    KernelCosts& costs = profile.kernels[kernel.key()];
-    for (const auto& field : kernel_fields) {
-      if (field.is_optional && !kernel.value().contains(field.name)) continue;
-      costs.*field.member = number_member(kernel.value(), field.name);
-    }
+    within("the kernel " + io::quote(kernel.key()),
+           [&] { profile.kernels[kernel.key()] = read_costs(kernel.value()); });
   }
   require_usable(profile);
   return profile;
@@ -36,13 +59,10 @@ void write_profiles(std::ostream& out, const std::vector<DeviceProfile>& profile
     nlohmann::ordered_json entry = {
         {"device", profile.device}, {"processors", profile.processors}, {"lanes", profile.lanes}};
     for (const auto& field : device_fields) entry[field.name] = profile.*field.member;
-    auto& kernels = entry["kernels"] = nlohmann::ordered_json::object();
-    for (const auto& [name, costs] : profile.kernels) {
-      for (const auto& field : kernel_fields) {
-        if (field.is_optional && costs.*field.member == 0) continue;
-        kernels[name][field.name] = costs.*field.member;
-      }
-    }
+    // Gathered in a map, since an ordered object searches all its keys to add one.
+    std::map<std::string, nlohmann::ordered_json> kernels;
+    for (const auto& [name, costs] : profile.kernels) kernels[name] = to_json(costs);
+    entry["kernels"] = kernels;
     entries.push_back(entry);
   }
   write_entries(out, profile_file, entries);
@@ -56,7 +76,7 @@ std::vector<DeviceProfile> parse_profiles(std::string_view text, const std::stri
   read_entries(text, source, profile_file, [&](const Json& entry) {
     profiles.push_back(read_profile(entry, source));
     if (!devices.insert(profiles.back().device).second) {
-      throw ArgumentError("it has two profiles of '", profiles.back().device, "'");
+      throw ArgumentError("there is a second profile of ", io::quote_name(profiles.back().device));
     }
   });
   return profiles;

@@ -1,8 +1,9 @@
+#include <cmath>
 #include <quintet/error.hpp>
 #include <quintet/tuning.hpp>
 
-#include "io/line_reader.hpp"
 #include "io/output_file.hpp"
+#include "io/quote_name.hpp"
 #include "model/json_file.hpp"
 #include "model/tuning_table.hpp"
 
@@ -12,13 +13,19 @@ namespace {
 
 constexpr FileKind tuning_file = {"tuning", 1};
 
+/// 4.0 is as good as 4. Up to 2^53, every program that passes JSON on keeps an integer exact.
+std::int64_t parameter_from(const std::string& name, const Json& json) {
+  const double value = json.is_number() ? json.get<double>() : NAN;
+  if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
+    throw ArgumentError("the parameter ", io::quote_name(name), " should be an integer below 2^53");
+  }
+  return static_cast<std::int64_t>(value);
+}
+
 SavedSetting read_setting(const Json& json) {
   SavedSetting setting = {text_member(json, "algorithm")};
   for (const auto& parameter : member(json, "parameters", Json::value_t::object).items()) {
-    if (!parameter.value().is_number_integer()) {
-      throw ArgumentError("the parameter ", io::quote(parameter.key()), " should be an integer");
-    }
-    setting.parameters[parameter.key()] = parameter.value().get<std::int64_t>();
+    setting.parameters[parameter.key()] = parameter_from(parameter.key(), parameter.value());
   }
   return setting;
 }
@@ -26,12 +33,14 @@ SavedSetting read_setting(const Json& json) {
 void read_entry(const Json& json, TuningTable& table) {
   const TuningKey key = {text_member(json, "operation"), text_member(json, "device"),
                          text_member(json, "problem")};
-  if (table.find(key)) throw ArgumentError("it has two entries for '", key.problem, "'");
+  if (table.find(key))
+    throw ArgumentError("there is a second choice for ", io::quote_name(key.problem));
   TuningEntry entry = {{}, number_member(json, "seconds")};
+  if (entry.seconds < 0) throw ArgumentError("'seconds' is negative: ", entry.seconds);
   for (const Json& setting : member(json, "choice", Json::value_t::array)) {
     entry.choice.push_back(read_setting(setting));
   }
-  if (entry.choice.empty()) throw ArgumentError("its choice for '", key.problem, "' is empty");
+  if (entry.choice.empty()) throw ArgumentError("the choice is empty");
   table.set(key, entry);
 }
 

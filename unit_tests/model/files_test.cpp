@@ -1,9 +1,11 @@
 // Profile and tuning files.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <quintet/error.hpp>
 #include <quintet/tuning.hpp>
 
+#include "model/predict.hpp"
 #include "model/profile.hpp"
 #include "model/tuning_table.hpp"
 #include "support/errors.hpp"
@@ -134,6 +136,68 @@ TEST_F(ModelFiles, DamageIsNamed) {
   EXPECT_TRUE(throws<FileError>([&] { load_profiles(folder.path()); }, {"cannot read"}));
   EXPECT_TRUE(throws<FileError>([&] { tuning_in(replaced(tuning_v1, ": 4", ": true")); },
                                 {"lanes_per_row"}));
+}
+
+TEST_F(ModelFiles, DamageIsPlaced) {
+  const auto refuses = [&](const std::string& text, const char* phrase) {
+    return throws<Error>([&] { profiles_in(text); }, {phrase});
+  };
+  EXPECT_TRUE(refuses(replaced(profile_v1, "3e6", "3e999"), "file.json:3: "));
+  EXPECT_TRUE(refuses(replaced(replaced(profile_v1, "3e6", "NaN"), "\n", "\r"), "file.json:3: "));
+  EXPECT_TRUE(refuses(replaced(profile_v1, ": 9", ": null"),
+                      "in entry 1, in the kernel 'spmv/tuned/ell', 'byte_factor' should be"));
+  EXPECT_TRUE(refuses(replaced(profile_v1, "[\n", "[7,"), "in entry 1, there should be an object"));
+  EXPECT_TRUE(refuses(replaced(replaced(profile_v1, "card", R"(a\ncard)"), "1e12", "0"),
+                      R"(the profile of 'a\x0acard' has)"));
+}
+
+TEST_F(ModelFiles, NothingIsPassedOverInSilence) {
+  const auto refuses = [&](const std::string& text, const char* phrase) {
+    return throws<Error>([&] { profiles_in(text); }, {phrase});
+  };
+  EXPECT_TRUE(refuses(replaced(profile_v1, "3e6", R"(3e6, "lanes": 1)"),
+                      ":3: the profile file is damaged: it has 'lanes' twice"));
+  EXPECT_TRUE(refuses(replaced(profile_v1, ": 9", R"(: 9, "Handoff_Seconds": 1)"),
+                      "there is no figure 'Handoff_Seconds'"));
+  EXPECT_TRUE(refuses(profile_v1 + std::string(1, '\0') + profile_v1, R"(no JSON at '\x00{)"));
+}
+
+TEST_F(ModelFiles, ATuningHoldsWholeParametersAndRealTimes) {
+  EXPECT_EQ(tuning_in(replaced(tuning_v1, ": 4", ": 4.0")).table().entries(),
+            tuning_in(tuning_v1).table().entries());
+  for (const char* value : {": 4.5", ": 18446744073709551615", ": 1e300", R"(: "4")"}) {
+    EXPECT_TRUE(throws<FileError>([&] { tuning_in(replaced(tuning_v1, ": 4", value)); },
+                                  {"'lanes_per_row' should be an integer"}));
+  }
+  EXPECT_TRUE(
+      throws<FileError>([&] { tuning_in(replaced(tuning_v1, "0.5", "-1")); }, {"negative"}));
+}
+
+TEST_F(ModelFiles, TheSlowestUsableProfilePredictsAFiniteTime) {
+  DeviceProfile slowest = {"card", "", 1 << 16, 32, 1, 1, 1, 1, 1, 1e4, 1e4, 1e4};
+  KernelCosts& costs = slowest.kernels["kernel"];
+  for (const auto& field : kernel_fields) costs.*field.member = 1e4;
+  costs.block_factor = costs.sharing_factor = 1e-4;
+  save(path, slowest);
+  const std::array<Work, 1> call = {{{.kernel = "kernel",
+                                      .bytes = 1e18,
+                                      .reread_bytes = 1e18,
+                                      .threads = 1,
+                                      .steps = 1e18,
+                                      .block_threads = 32}}};
+  EXPECT_TRUE(std::isfinite(predict(load_profiles(path).front(), call)));
+
+  const auto refuses = [&](const char* pattern, const char* with, const char* phrase) {
+    return throws<FileError>([&] { profiles_in(replaced(profile_v1, pattern, with)); }, {phrase});
+  };
+  EXPECT_TRUE(refuses(": 11", ": 1e16", "from 0.0001 to 10000"));
+  EXPECT_TRUE(refuses("8e-6", "1e16", "from 0 to 10000"));
+  EXPECT_TRUE(refuses(": 32", ": 2147483647", "from 1 to 65536"));
+}
+
+TEST_F(ModelFiles, SavingRefusesANameThatWouldNotReadBack) {
+  EXPECT_TRUE(throws<ArgumentError>([&] { save(path, derive_profile({"caf\xE9"})); }, {"UTF-8"}));
+  EXPECT_EQ(folder.file_count(), 0);
 }
 
 TEST_F(ModelFiles, AnyCutOrChangedByteGivesOneOfOurErrors) {
