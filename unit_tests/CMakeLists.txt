@@ -15,6 +15,7 @@ add_library(quintet_plain_tests OBJECT
   core/aliasing_test.cpp
   io/cloud_test.cpp
   io/generators_test.cpp
+  io/limits_test.cpp
   io/reader_test.cpp
   io/writer_test.cpp
   model/files_test.cpp
