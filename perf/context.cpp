@@ -37,7 +37,8 @@ std::string command_line(int argc, char** argv) {
     const char* value = std::getenv(name);
     if (value != nullptr) line += detail::concat(name, '=', reference::shell_quoted(value), ' ');
   }
-  for (int i = 0; i < argc; ++i) line += (i > 0 ? " " : "") + reference::shell_quoted(argv[i]);
+  for (int i = 0; i < argc; ++i)
+    line += detail::concat(i > 0 ? " " : "", reference::shell_quoted(argv[i]));
   return line;
 }
 

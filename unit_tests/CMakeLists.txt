@@ -84,8 +84,9 @@ if(TARGET quintet::kokkos_kernels)
   target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
 endif()
 if(TARGET quintet_cli)
-  target_sources(quintet_plain_tests PRIVATE cli/conv_test.cpp cli/program_test.cpp)
-  target_link_libraries(quintet_plain_tests PRIVATE nlohmann_json::nlohmann_json)
+  # Not among the plain tests, since nvcc_wrapper --host-only mangles a quoted definition.
+  target_sources(quintet_tests PRIVATE cli/conv_test.cpp cli/program_test.cpp)
+  target_link_libraries(quintet_tests PRIVATE nlohmann_json::nlohmann_json)
   set_source_files_properties(cli/conv_test.cpp cli/program_test.cpp PROPERTIES
     COMPILE_DEFINITIONS "QUINTET_PROGRAM=\"$<TARGET_FILE:quintet_cli>\"")
   add_dependencies(quintet_tests quintet_cli)

@@ -60,7 +60,9 @@ Case transpose_case(const ProductTarget& target, const HostMatrix& A, bool conju
   return {concat("transpose on ", target.name, ", ", to_string(backend)),
           [=, typed = target.typed({A, {}}).A](const Workspace& /*workspace*/) {
             const HostMatrix T = reference::transposed(typed, conjugate);
-            const reference::ExpectedProduct expected = {T, std::vector<double>(T.nnz(), 2)};
+            reference::ExpectedProduct expected = {T, {}};
+            // Only the conversion to the target's type rounds.
+            for (Size k = 0; k < T.nnz(); ++k) expected.slack.push_back(std::abs(T.values[k]));
             const std::string difference = expected.first_difference(
                 target.transpose(typed, conjugate, backend, route), target.epsilon);
             return ::testing::AssertionResult(difference.empty()) << difference;

@@ -133,13 +133,13 @@ TYPED_TEST(SpmspvPlans, AProductThatIsCutShortLeavesNothingInTheNext) {
   };
   for (const Backend backend : backends_of<TypeParam>()) {
     const SpmspvPlan plan(exec, this->small_matrix(),
-                          {.algorithm = SpmspvAlgorithm::tile_columns, .backend = backend});
+                          {.algorithm = SpmspvAlgorithm::pull, .backend = backend});
     tools::set_begin_parallel_for_callback(refuse_to_collect);
     tools::set_begin_parallel_scan_callback(refuse_to_collect);
     EXPECT_THROW(plan.apply(exec, x, y), std::bad_alloc);
     tools::set_callbacks({});
-    plan.apply(exec, x, y);
-    EXPECT_EQ(to_host(exec, y).values.parts, (Doubles{21, 40}));
+    plan.apply(exec, this->sparse(entries(3, {0}, {5})), y);
+    EXPECT_TRUE(to_host(exec, y) == entries(2, {0}, {5}));
   }
 }
 

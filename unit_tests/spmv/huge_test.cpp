@@ -23,7 +23,7 @@ struct Band {
   static KOKKOS_FUNCTION float element(Size i) { return static_cast<float>(i % 11 - 5); }
 };
 
-auto matrix_of(const Band& band) {
+CsrMatrix<float, Exec::memory_space, int, Size> matrix_of(const Band& band) {
   const Kokkos::View<Size*, Exec> offsets("offsets", band.rows + 1);
   const Kokkos::View<int*, Exec> columns("columns", band.start(band.rows));
   const Vector values("values", columns.size());
