@@ -6,6 +6,7 @@
 #include "sptrsv/generic/levels.hpp"
 #include "sptrsv/generic/teams.hpp"
 #include "sptrsv/generic/threads.hpp"
+#include "sptrsv/model/choice.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/sptrsv/kernels.hpp"
@@ -20,8 +21,8 @@ struct GenericKernels : std::conditional_t<is_host<Exec>, generic::ByThreads, ge
   template <class T>
   static void blank(const Exec& exec, const Board<T>& board) {
     using Word = WordOf<T>;
-    fill(exec, blank_label, Board<T>::bytes_for(board.places) / Index{sizeof(Word)},
-         reinterpret_cast<Word*>(board.last_ticket()), blank_word<Word>);
+    fill(exec, blank_label, board.bytes() / Index{sizeof(Word)},
+         reinterpret_cast<Word*>(board.last_ticket), blank_word<Word>);
   }
 
   template <class Ordinal, class Offset>
@@ -40,8 +41,8 @@ struct TunedKernels<Kokkos::Cuda> {
   template <class T>
   static void blank(const Kokkos::Cuda& exec, const Board<T>& board) {
     run_cuda(exec, blank_label, [&](cudaStream_t stream) {
-      const auto bytes = static_cast<std::size_t>(Board<T>::bytes_for(board.places));
-      return cudaMemsetAsync(board.last_ticket(), blank_word<std::uint8_t>, bytes, stream);
+      const auto bytes = static_cast<std::size_t>(board.bytes());
+      return cudaMemsetAsync(board.last_ticket, blank_word<std::uint8_t>, bytes, stream);
     });
   }
 
@@ -68,12 +69,24 @@ void with_kernels(Backend backend, const Use& use) {
   with_backend<Exec, TunedKernels, GenericKernels>(backend, use);
 }
 
+/// For solves by blank_and_solve.
+template <class Scalar, class Exec>
+Board<Scalar> make_board(Context<Exec>& context, Index rows) {
+  const int sides = board_sides(context.backend, rows);
+  auto* memory = context.template lasting<std::byte>("quintet::sptrsv::board",
+                                                     Board<Scalar>::bytes_for(rows, sides));
+  const auto board = Board<Scalar>::in(memory, rows, sides);
+  if (sides == 2)
+    with_kernels<Exec>(context.backend, [&](auto kernels) { kernels.blank(context.exec, board); });
+  return board;
+}
+
 /// For a kernel whose threads wait for one another on `board`.
 template <class Exec, class Layout, class Scalar>
 void blank_and_solve(const Exec& exec, Backend backend, const Board<Scalar>& board, const Layout& A,
                      const System<Scalar>& io) {
   with_kernels<Exec>(backend, [&](auto kernels) {
-    kernels.blank(exec, board);
+    if (board.sides == 1) kernels.blank(exec, board);
     kernels.solve(exec, A, io);
   });
 }

@@ -55,13 +55,6 @@ struct Source {
   Levels<Ordinal> levels = {};  // once they have been found
 };
 
-template <class Scalar, class Exec>
-Board<Scalar> make_board(Context<Exec>& context, Index rows) {
-  const Index bytes = Board<Scalar>::bytes_for(rows);
-  return Board<Scalar>::in(context.template lasting<std::byte>("quintet::sptrsv::board", bytes),
-                           rows);
-}
-
 template <class Scalar, class Exec, class Ordinal, class Offset>
 SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_rows(Context<Exec>& context,
                                                          const Source<Ordinal, Offset>& source,

@@ -40,7 +40,8 @@ struct Sums {
     flag(atomics, word_of(row));
   }
 
-  /// Many threads flag each chunk, and stores to one address would take turns.
+  /// Many threads flag each chunk, and stores to one address would take turns. They race on
+  /// purpose: all store the same, and only a later kernel relies on it.
   template <class Atomics>
   QUINTET_FUNCTION void flag(const Atomics& atomics, Index word) const {
     if (flags == nullptr) return;

@@ -120,7 +120,7 @@ struct Note {
   }
 };
 
-/// A ticket counter, and then a place for each row. One fill with ones blanks both.
+/// A ticket counter, and then on each side a place for each row. One fill with ones blanks it all.
 template <class T>
 struct Board {
   using Word = WordOf<T>;
@@ -129,20 +129,23 @@ struct Board {
   /// The counter has its cache line to itself.
   static constexpr Index header_bytes = 128;
 
+  /// The last ticket that was drawn, so that from the blank the first is zero.
+  Ticket* last_ticket = nullptr;
   Word* words = nullptr;
   Index places = 0;
+  int sides = 1;
 
-  static constexpr Index bytes_for(Index rows) { return header_bytes + rows * Index{sizeof(T)}; }
-
-  /// `memory` has bytes_for(rows).
-  static Board in(std::byte* memory, Index rows) {
-    return {reinterpret_cast<Word*>(memory + header_bytes), rows};
+  static constexpr Index bytes_for(Index rows, int sides = 1) {
+    return header_bytes + sides * rows * Index{sizeof(T)};
   }
 
-  /// Holds the last ticket that was drawn, so that from the blank the first is zero.
-  QUINTET_FUNCTION Ticket* last_ticket() const {
-    return reinterpret_cast<Ticket*>(reinterpret_cast<std::byte*>(words) - header_bytes);
+  /// `memory` has bytes_for(rows, sides).
+  static Board in(std::byte* memory, Index rows, int sides = 1) {
+    return {reinterpret_cast<Ticket*>(memory), reinterpret_cast<Word*>(memory + header_bytes), rows,
+            sides};
   }
+
+  Index bytes() const { return bytes_for(places, sides); }
 
   QUINTET_FUNCTION Note<T> read(Index place) const {
     Note<T> note;

@@ -139,7 +139,7 @@ class Searcher {
     std::uint32_t bits = item.bits;
     if (bits != 0) {
       if (looks_first) {
-        bits &= ~*word;
+        bits &= ~*word;  // races with the atomics, but a stale word only leaves more to them
       } else {
         prefetch(job_.graph.out.list.offsets + item.lowest(bits));
       }
@@ -181,10 +181,22 @@ class Searcher {
     __syncthreads();
   }
 
+  __device__ __forceinline__ bool only_pushes() const {
+    const auto is_barred = [&](Step step) {
+      return job_.rates.of[static_cast<int>(step)].fixed == HUGE_VALF;
+    };
+    return is_barred(Step::pull) && is_barred(Step::sweep);
+  }
+
   /// Adds up the level with the other blocks, each of which then chooses the same next step.
   __device__ __forceinline__ void agree(int found, Index items, bool keeps) {
     const Index queued = keeps ? 0 : found;
-    const Index total = meetings_.meet(lane_id() == 0 ? found : lane_id() == 1 ? items : queued);
+    // A push reads nothing of other blocks but the queue, and their marks only as a hint.
+    const bool publishes = !keeps || !only_pushes();
+    const Index total = meetings_.meet(lane_id() == 0   ? found
+                                       : lane_id() == 1 ? items
+                                                        : queued,
+                                       publishes);
     const bfs::Level level = {from_lane(total, 0), from_lane(total, 1)};
     const Index all_queued = from_lane(total, 2);
     if (lane_id() != 0) return;
@@ -394,7 +406,7 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   const bool has_tiles = job.graph.out.tiles.count > 0;
   return launch(
       has_tiles ? search_kernel<true, Ordinal, Offset> : search_kernel<false, Ordinal, Offset>,
-      {.threads = blocks * block_threads, .block_threads = block_threads, .is_resident = true},
+      {.threads = blocks * block_threads, .block_threads = block_threads, .start = Start::together},
       stream, job, counters, result);
 }
 

@@ -6,13 +6,29 @@
 
 namespace quintet::detail::cuda_backend {
 
+/// When a launch's blocks may start.
+enum class Start {
+  in_turn,   // once the launch before has ended
+  early,     // without the gap that this leaves, if the kernel calls wait_for_earlier_launches
+  beside,    // the launch before, if both kernels have an OverlapScope
+  together,  // in turn and all at once, so that they may wait for one another
+};
+
 struct Grid {
   Index threads;  // at least
   int block_threads;
   std::size_t shared_bytes = 0;
-  bool may_overlap = false;  // the launch before, if both kernels have an OverlapScope
-  bool is_resident = false;  // all at once, so that blocks may wait for one another
+  Start start = Start::in_turn;
 };
+
+/// An early start saves a microsecond, which is a fifth of a small kernel's time. The compiler may
+/// move a read-only load ahead of this wait, so what follows must use plain loads, or addresses
+/// that depend on an atomic.
+__device__ __forceinline__ void wait_for_earlier_launches() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 /// Lets the next launch on the stream start once this one's last block has, which fills the tails
 /// of independent kernels. One block outlasts the launch before, so that all still end in order.
@@ -58,7 +74,7 @@ cudaError_t launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t
     if (const cudaError_t status = allow_large_shared_memory(kernel)) return status;
   }
   cudaLaunchAttribute manner{};
-  if (grid.is_resident) {
+  if (grid.start == Start::together) {
     manner.id = cudaLaunchAttributeCooperative;
     manner.val.cooperative = 1;
   } else {
@@ -67,7 +83,9 @@ cudaError_t launch(void (*kernel)(Parameters...), const Grid& grid, cudaStream_t
   }
   cudaLaunchConfig_t config{};
   config.attrs = &manner;
-  config.numAttrs = grid.is_resident || (grid.may_overlap && OverlapScope::is_supported) ? 1 : 0;
+  const bool has_manner =
+      grid.start == Start::together || (grid.start != Start::in_turn && OverlapScope::is_supported);
+  config.numAttrs = has_manner ? 1 : 0;
   config.gridDim = static_cast<unsigned>(ceil_div(grid.threads, grid.block_threads));
   config.blockDim = static_cast<unsigned>(grid.block_threads);
   config.dynamicSmemBytes = grid.shared_bytes;

@@ -23,16 +23,22 @@ class Meetings {
   }
 
   /// For a block's first warp, between two __syncthreads. Each of the first `meeting_totals` lanes
-  /// brings a number, and gets the sum of that lane's over all blocks.
-  __device__ __forceinline__ Index meet(Index own) {
+  /// brings a number, and gets the sum of that lane's over all blocks. A block that has
+  /// written nothing for the others need not `publish`, which takes as long as the meeting itself.
+  __device__ __forceinline__ Index meet(Index own, bool publishes = true) {
     // Totals only grow, and meetings take turns between two. A block can come to the meeting after
     // next only once all have left this one.
     Word sum = 0;
     if (lane_id() < meeting_totals) {
       Word* total = &counters_->turns[turn_].totals[lane_id()];
       const Word arrival = (Word{1} << arrival_shift) + static_cast<Word>(own);
-      asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
-                   : "memory");
+      if (publishes) {
+        asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
+                     : "memory");
+      } else {
+        asm volatile("red.relaxed.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
+                     : "memory");
+      }
       do {
         asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(sum) : "l"(total) : "memory");
         sum -= before_;

@@ -25,7 +25,7 @@ cudaError_t sort_keys(cudaStream_t stream, void* scratch, std::size_t& scratch_b
     return launch(small_sort::sort_kernel,
                   {.threads = blocks * small_sort::block_threads,
                    .block_threads = small_sort::block_threads,
-                   .is_resident = true},
+                   .start = Start::together},
                   stream, job);
   }
   cub::DoubleBuffer<std::uint64_t> buffers(keys, spare);

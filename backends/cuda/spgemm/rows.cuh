@@ -8,6 +8,11 @@
 
 namespace quintet::detail::cuda_backend {
 
+template <class Job>
+Start start_of(const Job& job) {
+  return job.may_overlap ? Start::beside : Start::in_turn;
+}
+
 inline constexpr int most_lane_block_threads = 128;
 inline constexpr int most_block_threads = 1024;
 
@@ -41,7 +46,7 @@ cudaError_t launch_on_lanes(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
   const Index bytes = shape.block_threads / shape.threads * (shape.list_bytes + shape.table_bytes);
   const Grid grid = {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
-                     job.may_overlap};
+                     start_of(job)};
   if (FixedLanes == 1 && bytes > 0) {
     // Each thread comes back to the lines of its lists, and more threads would push those out.
     constexpr int resident_threads = 768;
@@ -58,7 +63,7 @@ cudaError_t launch_on_blocks(cudaStream_t stream, const Job& job) {
   const Index bytes = exchange_bytes + shape.list_bytes + shape.table_bytes;
   return launch(
       block_kernel<Accumulator, MostThreads, Job>,
-      {job.rows * shape.threads, shape.threads, static_cast<std::size_t>(bytes), job.may_overlap},
+      {job.rows * shape.threads, shape.threads, static_cast<std::size_t>(bytes), start_of(job)},
       stream, job);
 }
 

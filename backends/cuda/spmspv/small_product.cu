@@ -174,7 +174,7 @@ cudaError_t small_product(cudaStream_t stream, const Form<Scalar, Ordinal, Offse
   const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * block_warps);
   return launch(
       small_product_kernel<Scalar, Ordinal, Offset>,
-      {.threads = blocks * block_threads, .block_threads = block_threads, .is_resident = true},
+      {.threads = blocks * block_threads, .block_threads = block_threads, .start = Start::together},
       stream, A, job, status, space, columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
 }
 

@@ -14,6 +14,7 @@ using Tuning = tuning::Carries;
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(Tuning::threads)
     carries_kernel(const spmv::Carries<Scalar, Ordinal> carries, const Operands<Scalar> io) {
+  wait_for_earlier_launches();
   const Index first = global_thread() / warp_lanes;
   if (first >= carries.tiles || !carries.starts_run(first)) return;
   const Ordinal row = carries.tile_rows[first + 1];
@@ -31,8 +32,9 @@ __global__ void __launch_bounds__(Tuning::threads)
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
                      const Operands<Scalar>& io) {
-  return launch(carries_kernel<Scalar, Ordinal>, {carries.tiles * warp_lanes, Tuning::threads},
-                stream, carries, io);
+  return launch(carries_kernel<Scalar, Ordinal>,
+                {carries.tiles * warp_lanes, Tuning::threads, 0, Start::early}, stream, carries,
+                io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                         \

@@ -1,6 +1,6 @@
-#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/spmv/csr_vector.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
+#include "backends/cuda/spmv/start.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -10,6 +10,7 @@ template <int Count, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads)
     csr_vector_kernel(const spmv::CsrVectorLayout<Scalar, Ordinal, Offset> A,
                       const Operands<Scalar> io) {
+  wait_for_earlier_launches();
   multiply_csr_row<Count>(A, global_thread(), io);
 }
 
@@ -21,7 +22,8 @@ cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Scalar, Or
   const auto kernel = io.y.cols == 1
                           ? csr_vector_kernel<1, Scalar, Ordinal, Offset>
                           : csr_vector_kernel<spmv::vectors_per_pass, Scalar, Ordinal, Offset>;
-  return launch(kernel, {A.matrix.pattern.rows * A.lanes, A.shape.block_threads}, stream, A, io);
+  return launch(kernel, product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
+                stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                   \

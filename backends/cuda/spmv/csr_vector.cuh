@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backends/common/spmv/row_sums.hpp"
-#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
@@ -24,9 +23,9 @@ __device__ __forceinline__ void multiply_csr_row(
     const auto steps =
         static_cast<Offset>((pattern.offsets[row + 1] - first + lanes - 1) >> lane_bits);
     const Ordinal* columns = pattern.columns + first;
-    const auto column_at = [&](Index step) { return CachedLoads::once(columns + step * lanes); };
+    const auto column_at = [&](Index step) { return PlainLoads::once(columns + step * lanes); };
     sums =
-        spmv::row_sums<Count, CachedLoads>(column_at, A.matrix.values + first, lanes, steps, io.x);
+        spmv::row_sums<Count, PlainLoads>(column_at, A.matrix.values + first, lanes, steps, io.x);
   }
   QUINTET_UNROLL
   for (int v = 0; v < Count; ++v) sums.of[v] = group_sum(sums.of[v], lanes);

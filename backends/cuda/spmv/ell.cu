@@ -1,8 +1,7 @@
 // ELL: a thread to a row.
 #include "backends/common/spmv/row_sums.hpp"
-#include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
+#include "backends/cuda/spmv/start.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -11,6 +10,7 @@ namespace {
 template <int Count, class Loads, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(spmv::max_block_threads)
     ell_kernel(const spmv::EllLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
+  wait_for_earlier_launches();
   spmv::multiply_row<Count, Loads>(A, global_thread(), io);
 }
 
@@ -22,8 +22,10 @@ cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Scalar, Ordinal>
   const auto kernel = io.y.cols > 1
                           ? ell_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>
                       : A.shape.hints.streams ? ell_kernel<1, StreamingLoads, Scalar, Ordinal>
-                                              : ell_kernel<1, CachedLoads, Scalar, Ordinal>;
-  return launch(kernel, {A.pattern.rows, A.shape.block_threads}, stream, A, io);
+                                              : ell_kernel<1, PlainLoads, Scalar, Ordinal>;
+  const bool streams = io.y.cols > 1 || A.shape.hints.streams;
+  return launch(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams), stream, A,
+                io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \

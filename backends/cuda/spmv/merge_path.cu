@@ -1,6 +1,6 @@
-#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
 #include "backends/cuda/spmv/merge_path.cuh"
+#include "backends/cuda/spmv/start.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -10,6 +10,7 @@ template <bool Counts, class Loads, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads)
     merge_path_kernel(const spmv::MergePathLayout<Scalar, Ordinal, Offset> A,
                       const Operands<Scalar> io) {
+  wait_for_earlier_launches();
   multiply_tile<Counts, Loads>(A, blockIdx.x, io);
 }
 
@@ -25,8 +26,9 @@ template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply(cudaStream_t stream, const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A,
                      const Operands<Scalar>& io) {
   const int threads = A.shape.block_threads;
-  const Grid grid = {A.carries.tiles * threads, threads, merge_shared_bytes<Scalar>(threads)};
-  if (!A.shape.hints.streams) return launch(kernel_for<CachedLoads>(A), grid, stream, A, io);
+  const Grid grid = product_grid(A.carries.tiles * threads, threads, A.shape.hints.streams,
+                                 merge_shared_bytes<Scalar>(threads));
+  if (!A.shape.hints.streams) return launch(kernel_for<PlainLoads>(A), grid, stream, A, io);
   const auto kernel = kernel_for<StreamingLoads>(A);
   const cudaError_t status = favour_cache(kernel, grid, tuning::MergePath::streaming_threads);
   return status == cudaSuccess ? launch(kernel, grid, stream, A, io) : status;

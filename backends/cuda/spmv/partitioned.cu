@@ -1,8 +1,8 @@
 // Several partitions in one launch. A whole block takes the same branch.
-#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/spmv/csr_vector.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
 #include "backends/cuda/spmv/merge_path.cuh"
+#include "backends/cuda/spmv/start.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -13,6 +13,7 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<1, Scalar, Ordinal>))
     partitioned_kernel(const spmv::PartitionedLayout<Scalar, Ordinal, Offset> A,
                        const Operands<Scalar> all_rows) {
+  wait_for_earlier_launches();
   const auto& part = A.part_of(static_cast<int>(blockIdx.x));
   const Index block = blockIdx.x - part.first_block;
   const Operands<Scalar> io = spmv::from_row(all_rows, part.first_row);
@@ -35,9 +36,11 @@ cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, 
                      const Operands<Scalar>& io) {
   const auto kernel = A.shape.hints.streams
                           ? partitioned_kernel<StreamingLoads, Scalar, Ordinal, Offset>
-                          : partitioned_kernel<CachedLoads, Scalar, Ordinal, Offset>;
+                          : partitioned_kernel<PlainLoads, Scalar, Ordinal, Offset>;
   const int threads = A.shape.block_threads;
-  return launch(kernel, {Index{A.blocks()} * threads, threads, merge_shared_bytes<Scalar>(threads)},
+  return launch(kernel,
+                product_grid(Index{A.blocks()} * threads, threads, A.shape.hints.streams,
+                             merge_shared_bytes<Scalar>(threads)),
                 stream, A, io);
 }
 

@@ -1,9 +1,8 @@
 // Sliced ELL: a warp to a slice, so the choice of column code never diverges.
 #include "backends/common/spmv/row_sums.hpp"
-#include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
+#include "backends/cuda/spmv/start.cuh"
 #include "backends/cuda/spmv/tuning.hpp"
 #include "cuda_types.hpp"
 
@@ -16,6 +15,7 @@ template <int Count, class Loads, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<Count, Scalar, Ordinal>))
     sliced_kernel(const spmv::SlicedLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
+  wait_for_earlier_launches();
   spmv::multiply_row<Count, Loads>(A, global_thread(), io);
 }
 
@@ -27,8 +27,10 @@ cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Scalar, Ordin
   const auto kernel = io.y.cols > 1
                           ? sliced_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>
                       : A.shape.hints.streams ? sliced_kernel<1, StreamingLoads, Scalar, Ordinal>
-                                              : sliced_kernel<1, CachedLoads, Scalar, Ordinal>;
-  return launch(kernel, {A.pattern.rows, A.shape.block_threads}, stream, A, io);
+                                              : sliced_kernel<1, PlainLoads, Scalar, Ordinal>;
+  const bool streams = io.y.cols > 1 || A.shape.hints.streams;
+  return launch(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams), stream, A,
+                io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                              \

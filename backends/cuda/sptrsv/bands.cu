@@ -52,11 +52,11 @@ __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, 
 
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(block_threads, 1)
-    bands_kernel(const sptrsv::BandsLayout<Scalar, Ordinal> A, const System<Scalar> io) {
+    bands_kernel(sptrsv::BandsLayout<Scalar, Ordinal> A, const System<Scalar> io) {
   __shared__ BandMemory<Scalar> band;
   band.barriers.initialise();
   if (threadIdx.x == 0) band.ring[ring_places] = Scalar(0);
-  const Index ticket = block_ticket(A.arrays.board);
+  const Index ticket = start_block(A.arrays.board);
   const sptrsv::Slice<Ordinal>* first = A.arrays.slices + A.band_starts[ticket];
   const auto count = static_cast<Ordinal>(A.band_starts[ticket + 1] - A.band_starts[ticket]);
   Ordinal index = threadIdx.x / warp_lanes;
@@ -80,8 +80,8 @@ __global__ void __launch_bounds__(block_threads, 1)
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
-  return launch(bands_kernel<Scalar, Ordinal>, {Index{A.bands} * block_threads, block_threads},
-                stream, A, io);
+  return launch(bands_kernel<Scalar, Ordinal>,
+                {Index{A.bands} * block_threads, block_threads, 0, Start::early}, stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                            \

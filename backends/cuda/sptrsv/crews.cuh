@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/common/sptrsv/slice_layout.hpp"
+#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
@@ -25,8 +26,8 @@ struct WarpCrew {
 
 template <class T>
 __device__ __forceinline__ Index draw_ticket(const sptrsv::Board<T>& board) {
-  return static_cast<Index>(
-      atomicAdd(reinterpret_cast<unsigned long long*>(board.last_ticket()), 1) + 1);
+  return static_cast<Index>(atomicAdd(reinterpret_cast<unsigned long long*>(board.last_ticket), 1) +
+                            1);
 }
 
 /// For all the warp's lanes together.
@@ -42,6 +43,30 @@ __device__ __forceinline__ Index block_ticket(const sptrsv::Board<T>& board) {
   if (threadIdx.x == 0) ticket = draw_ticket(board);
   __syncthreads();
   return ticket;
+}
+
+/// Of a two-sided board, takes the side that the launch before blanked, and blanks the other. Every
+/// launch draws `each` tickets, so any of them tells whose turn it is. Returns this launch's first.
+template <class T>
+__device__ __forceinline__ Index take_side(sptrsv::Board<T>& board, Index ticket, Index each) {
+  if (board.sides == 1) return 0;
+  const Index turn = ticket / each;
+  const auto side_words = static_cast<unsigned>(board.places * board.parts);
+  auto* other = board.words + (turn % 2 == 0 ? side_words : 0);
+  board.words += turn % 2 == 0 ? 0 : side_words;
+  for (auto i = static_cast<unsigned>(global_thread()); i < side_words;
+       i += gridDim.x * blockDim.x) {
+    other[i] = sptrsv::blank_word<sptrsv::WordOf<T>>;
+  }
+  return turn * each;
+}
+
+/// A kernel's first step, where each block draws one ticket. Returns that, counted from zero.
+template <class T>
+__device__ __forceinline__ Index start_block(sptrsv::Board<T>& board) {
+  wait_for_earlier_launches();
+  const Index ticket = block_ticket(board);
+  return ticket - take_side(board, ticket, gridDim.x);
 }
 
 template <int Value>

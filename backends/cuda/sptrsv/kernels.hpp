@@ -9,7 +9,8 @@
 
 namespace quintet::detail::cuda_backend {
 
-// These need a blank board.
+// These need a blank board, or a two-sided one that only the same solve has used since it was
+// blank.
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,

@@ -11,8 +11,8 @@ constexpr int block_threads = 256;
 
 template <class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(block_threads)
-    rows_kernel(const sptrsv::RowsLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io) {
-  const Index task = global_thread(block_ticket(A.board)) / warp_lanes;
+    rows_kernel(sptrsv::RowsLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io) {
+  const Index task = global_thread(start_block(A.board)) / warp_lanes;
   if (task < A.tasks) sptrsv::solve_task<CachedLoads>(A, io, WarpCrew(), task);
 }
 
@@ -21,8 +21,8 @@ __global__ void __launch_bounds__(block_threads)
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,
                   const System<Scalar>& io) {
-  return launch(rows_kernel<Scalar, Ordinal, Offset>, {A.tasks * warp_lanes, block_threads}, stream,
-                A, io);
+  return launch(rows_kernel<Scalar, Ordinal, Offset>,
+                {A.tasks * warp_lanes, block_threads, 0, Start::early}, stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                           \

@@ -26,8 +26,13 @@ __device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Or
 
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(block_threads, warps_per_processor* warp_lanes / block_threads)
-    slices_kernel(const sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
-  for (Index slice = warp_ticket(A.board); slice < A.count; slice = warp_ticket(A.board)) {
+    slices_kernel(sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
+  wait_for_earlier_launches();
+  const Index ticket = warp_ticket(A.board);
+  // Each warp draws one ticket more than it solves slices.
+  const Index first =
+      take_side(A.board, ticket, A.count + Index{gridDim.x} * (block_threads / warp_lanes));
+  for (Index slice = ticket - first; slice < A.count; slice = warp_ticket(A.board) - first) {
     solve_slice(A, io, slice, true);
   }
 }
@@ -45,8 +50,8 @@ template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
   const Index warps = smaller(A.arrays.count, Index{A.processors} * warps_per_processor);
-  return launch(slices_kernel<Scalar, Ordinal>, {warps * warp_lanes, block_threads}, stream,
-                A.arrays, io);
+  return launch(slices_kernel<Scalar, Ordinal>,
+                {warps * warp_lanes, block_threads, 0, Start::early}, stream, A.arrays, io);
 }
 
 template <class Scalar, class Ordinal>

@@ -75,7 +75,7 @@ void post_levels(const Exec& exec, const Triangular<Ordinal, Offset>& triangle,
   } else {
     // Each launch finishes at least the lowest blank rank, and as a rule all of them.
     do {
-      fill(exec, levels_label, 1, levels.last_ticket(), blank_word<Ticket>);
+      fill(exec, levels_label, 1, levels.last_ticket, blank_word<Ticket>);
       Kokkos::parallel_for(levels_label, crews<Ordinal>(exec, ceil_div(rows, crew_lanes)),
                            TryLevels<Exec, Ordinal, Offset>{triangle, levels, patience});
     } while (reduce<Kokkos::Sum>(exec, levels_label, rows, CountBlanks<Ordinal>{levels}) > 0);

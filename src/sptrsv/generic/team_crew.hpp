@@ -11,7 +11,7 @@ namespace quintet::detail::sptrsv::generic {
 template <class T>
 KOKKOS_INLINE_FUNCTION Index draw_ticket(const Board<T>& board) {
   using Ticket = typename Board<T>::Ticket;
-  return static_cast<Index>(Kokkos::atomic_fetch_add(board.last_ticket(), Ticket{1}) + 1);
+  return static_cast<Index>(Kokkos::atomic_fetch_add(board.last_ticket, Ticket{1}) + 1);
 }
 
 template <class Exec>

@@ -15,4 +15,11 @@ inline bool needs_levels(SptrsvAlgorithm algorithm) {
   return algorithm == level_schedule || algorithm == level_slices || algorithm == level_bands;
 }
 
+/// Blanking takes a launch, which is much of a small solve. So the tuned kernels give a small board
+/// a second side, which each solve blanks for the next.
+inline int board_sides(Backend backend, std::int64_t rows) {
+  constexpr std::int64_t most_rows_in_cache = 1 << 19;
+  return backend == Backend::tuned && rows <= most_rows_in_cache ? 2 : 1;
+}
+
 }  // namespace quintet::detail::sptrsv

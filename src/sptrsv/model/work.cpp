@@ -61,7 +61,7 @@ class Counter {
       work.steps *= processors_;
       candidate.call = {work};
     } else {
-      candidate.call = {blank(), problem_.is_gpu() ? by_warps(algorithm) : by_threads()};
+      candidate.call = on_blank_board(problem_.is_gpu() ? by_warps(algorithm) : by_threads());
       candidate.bytes += board_bytes();
     }
     return candidate;
@@ -77,10 +77,10 @@ class Counter {
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
       candidate.call = {each_level(pipeline.total)};
     } else if (choice.algorithm == SptrsvAlgorithm::level_slices) {
-      candidate.call = {blank(), in_order(pipeline.total)};
+      candidate.call = on_blank_board(in_order(pipeline.total));
     } else {
       candidate.launch_shape = concat(choice.bands, choice.bands == 1 ? " band" : " bands");
-      candidate.call = {blank(), in_bands(pipeline, choice.bands)};
+      candidate.call = on_blank_board(in_bands(pipeline, choice.bands));
     }
     const Index slot_bytes = bytes_.ordinal + bytes_.offset + bytes_.scalar;
     candidate.bytes = array_bytes(features_.dependencies, slot_bytes) +
@@ -113,7 +113,7 @@ class Counter {
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
 
   std::size_t board_bytes() const {
-    return array_bytes(features_.rows, bytes_.scalar) + Board<double>::header_bytes;
+    return array_bytes(sides() * features_.rows, bytes_.scalar) + Board<double>::header_bytes;
   }
 
   std::size_t diagonal_bytes() const {
@@ -137,7 +137,12 @@ class Counter {
     return std::clamp(steps * std::sqrt(windows / bands), levels_, rows_);
   }
 
-  Work blank() const { return {.kernel = name(kernels::blank), .bytes = vector_bytes()}; }
+  int sides() const { return board_sides(problem_.backend, features_.rows); }
+
+  std::vector<Work> on_blank_board(const Work& solve) const {
+    if (sides() == 2) return {solve};
+    return {{.kernel = name(kernels::blank), .bytes = vector_bytes()}, solve};
+  }
 
   /// Reads b and the diagonal, and writes x and the board.
   Work csr_pass(const model::Kernel& kernel) const {
