@@ -66,12 +66,15 @@ struct Demand {
 /// `factor`, once for each doubling of the block size.
 double for_block_size(double factor, int block_threads) {
   constexpr int middling = 256;
-  if (block_threads == 0 || block_threads == middling) return 1;
-  return std::pow(factor, std::log2(static_cast<double>(block_threads) / middling));
+  double product = 1;
+  for (int threads = block_threads; threads > middling; threads /= 2) product *= factor;
+  for (int threads = block_threads; threads > 0 && threads < middling; threads *= 2)
+    product /= factor;
+  return product;
 }
 
-Demand demand_of(const DeviceProfile& profile, const Work& work, double working_set) {
-  const KernelCosts& costs = costs_of(profile, work.kernel);
+Demand demand_of(const DeviceProfile& profile, const KernelCosts& costs, const Work& work,
+                 double working_set) {
   const double from_memory = stream_miss_share(working_set, profile.cache_bytes);
   const double gathers = work.gathers * costs.gather_factor;
   const double blocks = work.block_threads > 0 ? std::ceil(work.threads / work.block_threads) : 0;
@@ -119,18 +122,19 @@ double predict(const DeviceProfile& profile, std::span<const Work> call) {
   for (auto work = call.begin(); work != call.end();) {
     const KernelCosts& costs = costs_of(profile, work->kernel);
     const double launches = work->launches;
-    Demand launch;
-    do {
-      launch.add(demand_of(profile, *work, working_set));
+    Demand launch = demand_of(profile, costs, *work, working_set);
+    allocating += work->allocations * profile.allocation_seconds;
+    for (++work; work != call.end() && work->shares_launch; ++work) {
+      launch.add(demand_of(profile, costs_of(profile, work->kernel), *work, working_set));
       allocating += work->allocations * profile.allocation_seconds;
-      ++work;
-    } while (work != call.end() && work->shares_launch);
+    }
     const double stretch = wave_stretch(launch.blocks, profile.processors);
     enqueuing += launches * costs.launch_seconds;
     const double busy = overlapped(launch.memory, launch.cache * stretch,
                                    launch.processors * stretch, launch.dispatch);
     // The busiest thread overlaps less well with the rest, as it is slower on a busy device.
-    running += launches * costs.start_seconds + std::hypot(busy, launch.chain);
+    running +=
+        launches * costs.start_seconds + std::sqrt(busy * busy + launch.chain * launch.chain);
   }
   // The host enqueues ahead of the device, so the slower of the two sets the pace.
   return allocating + std::sqrt(overlapped(enqueuing * enqueuing, running * running));
@@ -138,7 +142,7 @@ double predict(const DeviceProfile& profile, std::span<const Work> call) {
 
 double predict_part(const DeviceProfile& profile, const Work& work, double working_set,
                     double hidden_seconds) {
-  const Demand part = demand_of(profile, work, working_set);
+  const Demand part = demand_of(profile, costs_of(profile, work.kernel), work, working_set);
   return overlapped(part.memory, part.cache, part.processors, part.dispatch) +
          std::max(part.chain - hidden_seconds, 0.0);
 }
