@@ -113,11 +113,11 @@ TEST(SptrsvChoices, LongRowsGetAWarpEachUnlessTheyFormChains) {
 TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
   const Structure tiny = {100, 1, 2, false, plane.has_rows};
   const auto choice_if_faster_by = [&](double gain) {
-    // Two launches each: one for each level, or one to blank and one to solve.
+    // A launch for each of the two levels, or one in all.
     DeviceProfile profile = gpu();
     for (auto& [name, costs] : profile.kernels) costs.launch_seconds = 1;
     profile.kernels["sptrsv/tuned/sequential"].launch_seconds = 10;
-    profile.kernels["sptrsv/tuned/level"].launch_seconds = 1 / gain;
+    profile.kernels["sptrsv/tuned/level"].launch_seconds = 0.5 / gain;
     Features features = tiny.surveyed();
     tiny.add_levels(features, profile);
     return decide({features, profile, Backend::tuned}, {}, 1000, [] {}).choice.algorithm;
