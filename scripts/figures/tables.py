@@ -225,6 +225,11 @@ def forced(rows: list[Row], automatic: str) -> str:
         for row in rows
         if any(case.forced(automatic) or modes.keys() & case.measured().keys() for case in row)
     ]
+    # Only the variants, such as densities, in which something was forced.
+    columns_of_cases = [
+        own for own in zip(*rows, strict=True) if any(case.forced(automatic) for case in own)
+    ]
+    rows = [list(row) for row in zip(*columns_of_cases, strict=True)] or rows
     if not rows:
         return ""
     algorithms = dict.fromkeys(
@@ -318,8 +323,7 @@ def family_sections(device: Device, family: Family) -> Iterator[Section]:
     if not measurements:
         return
     rows = list(filter(suits, rows_of(device, family)))
-    runs = [run for run in device.runs if any(one.run is run for one in measurements)]
-    notes = paragraphs(problems_note(device, family), provenance(runs))
+    notes = problems_note(device, family)
     bodies = {"speed": ("speed", paragraphs(speed(rows) if rows else "", notes))}
     if any(case.time() or case.plan_time() for row in rows for case in row):
         bodies["cost"] = "floor, plan and memory", cost(rows)
