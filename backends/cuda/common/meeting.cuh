@@ -32,7 +32,7 @@ class Meetings {
     if (lane_id() < meeting_totals) {
       Word* total = &counters_->turns[turn_].totals[lane_id()];
       const Word arrival = (Word{1} << arrival_shift) + static_cast<Word>(own);
-      if (publishes) {
+      if (publishes) {  // NOLINT(bugprone-branch-clone): it ignores asm's text
         asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(total), "l"(arrival)
                      : "memory");
       } else {
