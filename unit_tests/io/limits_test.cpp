@@ -26,11 +26,14 @@ constexpr bool has_address_sanitizer = __has_feature(address_sanitizer);
 constexpr bool has_address_sanitizer = false;
 #endif
 
+constexpr const char* memory_status = "/proc/self/statm";
+
 /// Counts from what is mapped already, as CUDA and AddressSanitizer reserve far more than they use.
 bool cap_address_space() {
   constexpr rlim_t allowance = rlim_t{160} << 20;
   rlim_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages;
+  std::ifstream status(memory_status);
+  status >> pages;
   const rlim_t bytes = pages * sysconf(_SC_PAGESIZE) + allowance;
   const rlimit cap = {bytes, bytes};
   return pages > 0 && setrlimit(RLIMIT_AS, &cap) == 0;
@@ -46,6 +49,7 @@ template <class Expected>
 
 template <class Expected>
 void expect_under_cap(const char* phrase, const std::function<void()>& action) {
+  if (!std::filesystem::exists(memory_status)) GTEST_SKIP() << "there is no " << memory_status;
   EXPECT_EXIT(exit_with_verdict<Expected>(action, phrase), ::testing::ExitedWithCode(EXIT_SUCCESS),
               "")
       << phrase;
