@@ -7,8 +7,6 @@
 #include <fstream>
 #include <utility>
 
-#include "io/quote_name.hpp"
-
 namespace quintet::detail::io {
 namespace {
 

@@ -14,6 +14,9 @@ namespace quintet::detail::io {
 /// Someone else's text, shortened and with anything unprintable escaped, for an error message.
 std::string quote(std::string_view text);
 
+/// As quote, with room for the whole name of a device or a problem.
+std::string quote_name(std::string_view name);
+
 std::string lower_case(std::string_view text);
 
 /// Throws FileError unless `path` can be read.

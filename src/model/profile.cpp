@@ -6,7 +6,6 @@
 #include <quintet/error.hpp>
 
 #include "io/line_reader.hpp"
-#include "io/quote_name.hpp"
 #include "shipped_profiles.hpp"
 
 namespace quintet::detail::model {

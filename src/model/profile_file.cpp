@@ -4,7 +4,6 @@
 
 #include "io/line_reader.hpp"
 #include "io/output_file.hpp"
-#include "io/quote_name.hpp"
 #include "model/json_file.hpp"
 #include "model/profile.hpp"
 
