@@ -24,11 +24,11 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Scalar, Ordinal>& A,
                      const Operands<Scalar>& io) {
-  const auto kernel = io.y.cols > 1
-                          ? sliced_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>
-                      : A.shape.hints.streams ? sliced_kernel<1, StreamingLoads, Scalar, Ordinal>
-                                              : sliced_kernel<1, PlainLoads, Scalar, Ordinal>;
   const bool streams = io.y.cols > 1 || A.shape.hints.streams;
+  const auto kernel = !streams ? sliced_kernel<1, PlainLoads, Scalar, Ordinal>
+                      : io.y.cols == 1
+                          ? sliced_kernel<1, StreamingLoads, Scalar, Ordinal>
+                          : sliced_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>;
   return launch(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams), stream, A,
                 io);
 }
