@@ -26,7 +26,7 @@ template <class Options, class Matrix>
 struct Basis {
   Matrix A;
   Options options;
-  DeviceProfile profile;
+  const DeviceProfile& profile;  // that of `options`, or the device's
   Backend backend;
   std::uint64_t pattern_hash;
 };
@@ -35,6 +35,7 @@ struct Basis {
 ///   labels, require_valid(options, A), require_operands(exec, op, A, vectors)   (static)
 ///   Mode(context, op, basis)
 ///   run(exec, vectors), update_values(exec, basis), explain(report, basis)
+///   grown_bytes(), if its calls may allocate
 template <class Options, class Exec, class Matrix>
 class Mode;
 
@@ -51,6 +52,18 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
     Family mode;
     double seconds;  // that it took to make
   };
+
+  State(const Exec& exec, const Matrix& A, Owner matrix_owner, const Options& options)
+      : basis{.A = A,
+              .options = options,
+              .profile = profile_for(exec, basis.options.profile),
+              .backend = resolve_backend<Exec>(options.backend),
+              .pattern_hash = validate_pattern(exec, A.pattern)},
+        owner(std::move(matrix_owner)),
+        device(Device<Exec>::id(exec)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() = default;
 
   Basis<Options, Matrix> basis;
   Owner owner;
@@ -69,7 +82,11 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
 
   std::size_t bytes_held() const {
     std::size_t bytes = 0;
-    for (const auto& any : modes) bytes += any ? any->storage.bytes() : 0;
+    for (const auto& any : modes) {
+      if (!any) continue;
+      bytes += any->storage.bytes();
+      if constexpr (requires { any->mode.grown_bytes(); }) bytes += any->mode.grown_bytes();
+    }
     return bytes;
   }
 
@@ -116,14 +133,7 @@ Engine<Options, Vectors, Exec, Matrix>::Engine(const Exec& exec, const Matrix& A
   const Kokkos::Timer timer;
   State::Family::require_valid(options, A);
   require_on_device(exec, A);
-  state_ =
-      std::make_unique<State>(State{.basis = {.A = A,
-                                              .options = options,
-                                              .profile = profile_for(exec, options.profile),
-                                              .backend = resolve_backend<Exec>(options.backend),
-                                              .pattern_hash = validate_pattern(exec, A.pattern)},
-                                    .owner = owner,
-                                    .device = Device<Exec>::id(exec)});
+  state_ = std::make_unique<State>(exec, A, owner, options);
   prepare(exec, Op::none);
   if (auto& first = state_->slot(Op::none)) first->seconds = timer.seconds();
 }

@@ -33,6 +33,8 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   void run(const Exec& exec, const Vectors& io) const { product_.apply(exec, io); }
 
+  std::size_t grown_bytes() const { return product_.sorting_bytes(); }
+
   void update_values(const Exec& exec, const Source& basis) {
     product_.update_values(exec, basis.A);
   }

@@ -152,7 +152,6 @@ void Product<Exec, Scalar, Ordinal, Offset>::explain(Report& report,
   const Index size = smaller(state.latest_size, state.features.cols);
   const Problem problem = {state.features, profile, state.backend};
   spmspv::explain(report, problem, state.options, state.decision, size);
-  report.bytes_held += state.for_sorting.bytes();
   const auto& kept = state.forms[state.decision.place_for(size, state.features.cols)];
   const auto& tiles = kept.form.tiles;
   if (tiles.shift > 0) {
@@ -166,6 +165,11 @@ void Product<Exec, Scalar, Ordinal, Offset>::explain(Report& report,
 template <class Exec, class Scalar, class Ordinal, class Offset>
 const Features& Product<Exec, Scalar, Ordinal, Offset>::features() const {
   return state_->features;
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+std::size_t Product<Exec, Scalar, Ordinal, Offset>::sorting_bytes() const {
+  return state_->for_sorting.bytes();
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \

@@ -25,6 +25,8 @@ class Product {
   void update_values(const Exec& exec, const Matrix& A);
   void explain(Report& report, const DeviceProfile& profile) const;
   const Features& features() const;
+  /// What it keeps for an x that is out of order.
+  std::size_t sorting_bytes() const;
 
  private:
   struct State;

@@ -146,7 +146,7 @@ TYPED_TEST(SpmspvPlans, AProductThatIsCutShortLeavesNothingInTheNext) {
 TYPED_TEST(SpmspvPlans, SortsXWithoutTheWorkspaceThatOtherPlansMayShare) {
   const auto& exec = this->instance;
   Workspace shared;
-  const SpmspvPlan plan(exec, this->small_matrix(), {.workspace = shared});
+  SpmspvPlan plan(exec, this->small_matrix(), {.workspace = shared});
   shared.release();
   const std::size_t held = plan.report().bytes_held;
   typename TestFixture::Vector y(exec, 2);
@@ -154,6 +154,8 @@ TYPED_TEST(SpmspvPlans, SortsXWithoutTheWorkspaceThatOtherPlansMayShare) {
   EXPECT_EQ(to_host(exec, y).values.parts, (Doubles{21, 40}));
   EXPECT_EQ(shared.bytes(), 0U);
   EXPECT_GT(plan.report().bytes_held, held);
+  plan.prepare(exec, Op::transpose);
+  EXPECT_EQ(plan.report(Op::transpose).bytes_held, plan.report().bytes_held);
 }
 
 TYPED_TEST(SpmspvPlans, StaysOnItsInstanceAndWarmCallsAllocateNothing) {
