@@ -69,12 +69,9 @@ void with_kernels(Backend backend, const Use& use) {
   with_backend<Exec, TunedKernels, GenericKernels>(backend, use);
 }
 
-/// For solves by blank_and_solve.
+/// For solves by blank_and_solve. `memory` has the board's bytes_for(rows, sides).
 template <class Scalar, class Exec>
-Board<Scalar> make_board(Context<Exec>& context, Index rows) {
-  const int sides = board_sides(context.backend, rows);
-  auto* memory = context.template lasting<std::byte>("quintet::sptrsv::board",
-                                                     Board<Scalar>::bytes_for(rows, sides));
+Board<Scalar> open_board(Context<Exec>& context, std::byte* memory, Index rows, int sides) {
   const auto board = Board<Scalar>::in(memory, rows, sides);
   if (sides == 2)
     with_kernels<Exec>(context.backend, [&](auto kernels) { kernels.blank(context.exec, board); });

@@ -26,14 +26,16 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
     slices_ = slicing.steps.slice_count;
     slots_ = slicing.slots;
     steps_ = slicing.steps.count;
+    const int sides = board_sides(choice.algorithm, context.backend, rows);
+    std::byte* board = nullptr;
     std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
-             pattern_.band_starts, values_, diagonal_) =
+             pattern_.band_starts, values_, diagonal_, board) =
         context.template lasting_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index, Scalar,
-                                          Scalar>("quintet::sptrsv::slices", slices_, slots_,
-                                                  slots_, rows, choice.bands + 1, slots_,
-                                                  source.is_unit ? 0 : rows);
+                                          Scalar, std::byte>(
+            "quintet::sptrsv::slices", slices_, slots_, slots_, rows, choice.bands + 1, slots_,
+            source.is_unit ? 0 : rows, Board<Scalar>::bytes_for(rows, sides));
     store_slices(context, slicing, pattern_);
-    board_ = make_board<Scalar>(context, rows);
+    board_ = open_board<Scalar>(context, board, rows, sides);
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
       level_starts_ = fetch(context.exec, slicing.steps.slices, steps_ + 1);
     }

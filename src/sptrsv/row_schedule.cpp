@@ -53,7 +53,12 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
       layout_.values = transposed_values_ =
           context.template lasting<Scalar>("quintet::sptrsv::values", pattern.entries);
     }
-    if (!is_sequential_) layout_.board = make_board<Scalar>(context, pattern.rows);
+    if (!is_sequential_) {
+      const int sides = board_sides(algorithm, context.backend, pattern.rows);
+      auto* memory = context.template lasting<std::byte>(
+          "quintet::sptrsv::board", Board<Scalar>::bytes_for(pattern.rows, sides));
+      layout_.board = open_board<Scalar>(context, memory, pattern.rows, sides);
+    }
     if (algorithm == SptrsvAlgorithm::hybrid && !is_host<Exec>) cut_tasks(context, layout_);
   }
 

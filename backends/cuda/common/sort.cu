@@ -14,9 +14,9 @@ cudaError_t sort_keys(cudaStream_t stream, void* scratch, std::size_t& scratch_b
   int processors = 0;
   if (const cudaError_t status = device_attribute(cudaDevAttrMultiProcessorCount, processors))
     return status;
-  // CUB has one launch of its own for as few keys as two blocks hold.
+  // CUB has one launch of its own for as few keys as a block holds.
   if (const Index blocks = ceil_div(count, small_sort::block_keys);
-      blocks > 2 && blocks <= processors) {
+      blocks > 1 && blocks <= processors) {
     scratch_bytes = static_cast<std::size_t>(blocks) * small_sort::digits * sizeof(int);
     if (scratch == nullptr) return cudaSuccess;
     const small_sort::Job job = {keys,      spare,    static_cast<int>(count),

@@ -9,7 +9,7 @@
 
 namespace quintet::detail::cuda_backend {
 
-// These need a blank board, or a two-sided one that only the same solve has used since it was
+// These three need a blank board, or a two-sided one that only the same solve has used since it was
 // blank.
 
 template <class Scalar, class Ordinal, class Offset>
@@ -24,15 +24,14 @@ template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
-/// Posts each rank's level, counted from zero.
-template <class Ordinal, class Offset>
-cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
-                        const sptrsv::Board<Ordinal>& levels);
-
-// This does not.
-
+/// Its board may hold anything.
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io);
+
+/// Posts each rank's level, counted from zero, on a blank board of one side.
+template <class Ordinal, class Offset>
+cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
+                        const sptrsv::Board<Ordinal>& levels);
 
 }  // namespace quintet::detail::cuda_backend

@@ -61,8 +61,9 @@ class Counter {
       work.steps *= processors_;
       candidate.call = {work};
     } else {
-      candidate.call = on_blank_board(problem_.is_gpu() ? by_warps(algorithm) : by_threads());
-      candidate.bytes += board_bytes();
+      candidate.call =
+          on_blank_board(algorithm, problem_.is_gpu() ? by_warps(algorithm) : by_threads());
+      candidate.bytes += board_bytes(algorithm);
     }
     return candidate;
   }
@@ -77,23 +78,23 @@ class Counter {
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
       candidate.call = {each_level(pipeline.total)};
     } else if (choice.algorithm == SptrsvAlgorithm::level_slices) {
-      candidate.call = on_blank_board(in_order(pipeline.total));
+      candidate.call = on_blank_board(choice.algorithm, in_order(pipeline.total));
     } else {
       candidate.launch_shape = concat(choice.bands, choice.bands == 1 ? " band" : " bands");
-      candidate.call = on_blank_board(in_bands(pipeline, choice.bands));
+      candidate.call = on_blank_board(choice.algorithm, in_bands(pipeline, choice.bands));
     }
     const Index slot_bytes = bytes_.ordinal + bytes_.offset + bytes_.scalar;
     candidate.bytes = array_bytes(features_.dependencies, slot_bytes) +
                       array_bytes(static_cast<Index>(slices), sizeof(Slice<int>)) +
                       array_bytes(features_.rows, bytes_.ordinal) + diagonal_bytes() +
-                      board_bytes();
+                      board_bytes(choice.algorithm);
     if (!features_.has_levels) candidate.setup.push_back(find_levels());
     candidate.setup.push_back({.kernel = name(kernels::make_slices),
                                .bytes = 2 * static_cast<double>(candidate.bytes),
                                .lines = rows_,
                                .threads = slices * crew_lanes,
                                .steps = stored_,
-                               .allocations = 6});
+                               .allocations = 5});
     return candidate;
   }
 
@@ -112,8 +113,9 @@ class Counter {
  private:
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
 
-  std::size_t board_bytes() const {
-    return array_bytes(sides() * features_.rows, bytes_.scalar) + Board<double>::header_bytes;
+  std::size_t board_bytes(SptrsvAlgorithm algorithm) const {
+    return array_bytes(sides(algorithm) * features_.rows, bytes_.scalar) +
+           Board<double>::header_bytes;
   }
 
   std::size_t diagonal_bytes() const {
@@ -137,10 +139,12 @@ class Counter {
     return std::clamp(steps * std::sqrt(windows / bands), levels_, rows_);
   }
 
-  int sides() const { return board_sides(problem_.backend, features_.rows); }
+  int sides(SptrsvAlgorithm algorithm) const {
+    return board_sides(algorithm, problem_.backend, features_.rows);
+  }
 
-  std::vector<Work> on_blank_board(const Work& solve) const {
-    if (sides() == 2) return {solve};
+  std::vector<Work> on_blank_board(SptrsvAlgorithm algorithm, const Work& solve) const {
+    if (sides(algorithm) == 2) return {solve};
     return {{.kernel = name(kernels::blank), .bytes = vector_bytes()}, solve};
   }
 
@@ -245,9 +249,13 @@ class Counter {
     stretch(work, pipeline.stretch);
     work.handoffs = std::min(real(bands - 1), levels_);
     if (problem_.is_gpu()) {
-      // A step's barrier takes as long as three rounds of shuffles. A row's batches before its last
-      // hold up the whole band.
-      work.longest_chain = levels_ * (3 + slice_depth() + 16 * batches());
+      // In rounds of shuffles. A level takes longer with each doubling of its rows' length and of
+      // its slices, of which it waits for the slowest. A row's batches before its last hold up the
+      // whole band.
+      const double step_slices = pipeline.total.slices() / pipeline.total.steps;
+      work.longest_chain =
+          levels_ * (1 + slice_depth() + 16 * batches() +
+                     4 * std::log2(1 + features_.weighted_length) + 2 * std::log2(step_slices));
     }
     return work;
   }
