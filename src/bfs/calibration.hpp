@@ -10,11 +10,11 @@ namespace quintet::detail::bfs {
 
 /// Times each algorithm that is not hopeless, on the search that its plan knows.
 template <class Exec>
-std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
+std::vector<model::Sample> run_experiment(const Exec& exec, const GraphRecipe& recipe,
                                           const model::Conditions& conditions) {
   constexpr double hopeless_ratio = 10;
   Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
-  const auto A = synthesise(context, graph_recipe(experiment, conditions.size));
+  const auto A = synthesise(context, recipe);
   Index reached = 0;
   Index levels = 0;
   SearchOperands<int> io = {
@@ -55,11 +55,13 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
 /// They keep a reference to `exec`.
 template <class Exec>
 std::vector<model::Experiment> experiments(const Exec& exec) {
-  constexpr int count = 24;
-  return model::list_experiments(count, graph_size,
-                                 [&exec](int i, const model::Conditions& conditions) {
-                                   return run_experiment(exec, i, conditions);
-                                 });
+  constexpr int wide = 24;
+  constexpr int narrow = 5;
+  return model::list_experiments(
+      wide + narrow, graph_size, [&exec](int i, const model::Conditions& conditions) {
+        return run_experiment(
+            exec, i < wide ? graph_recipe(i, conditions.size) : narrow_graph_recipe(i), conditions);
+      });
 }
 
 }  // namespace quintet::detail::bfs

@@ -33,4 +33,12 @@ GraphRecipe graph_recipe(int experiment, double entries) {
           0, seed};
 }
 
+GraphRecipe narrow_graph_recipe(int experiment) {
+  constexpr Index levels = 200;
+  const auto length = static_cast<int>(model::spread(experiment, 0.414214, 4, 10));
+  const auto reach = static_cast<Index>(model::spread(experiment, 0.302776, 200, 2400) / length);
+  return {GraphPattern::window, levels * reach, length, reach,
+          mix(4, static_cast<std::uint64_t>(experiment))};
+}
+
 }  // namespace quintet::detail

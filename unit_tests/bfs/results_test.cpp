@@ -51,6 +51,19 @@ TEST_P(BfsResults, ManyLevelsOfOneVertex) {
   EXPECT_TRUE(GetParam().agrees({ring, {{5}}}));
 }
 
+TEST_P(BfsResults, LevelsOnBothSidesOfWhatOneBlockTakes) {
+  // A path leads to a fan whose blades have two edges each, and from that another path on.
+  constexpr Size path = 5;
+  for (const Size blades : {1024, 1025, 2048, 2049}) {
+    const Size fan_end = path + blades;
+    const HostMatrix A = graph(fan_end + path, [&](Size v) {
+      if (v == path - 1) return every(path, fan_end);
+      return v >= path && v < fan_end ? Columns{0, fan_end} : Columns{(v + 1) % (fan_end + path)};
+    });
+    EXPECT_TRUE(GetParam().agrees({A, {{0}, {path}}})) << blades;
+  }
+}
+
 TEST_P(BfsResults, LevelsOfEverySizeWithAndWithoutParents) {
   const HostMatrix directed = generate_matrix("rmat:13:12");
   for (const HostMatrix& A :

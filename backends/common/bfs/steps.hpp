@@ -15,6 +15,9 @@ enum class Step {
 };
 inline constexpr int step_count = 4;
 
+/// The tuned search starts on one block, until more items than this leave a level.
+inline constexpr int most_opening_items = 2048;
+
 /// A level's vertices, and the items that leave them.
 struct Level {
   Index vertices = 0;

@@ -9,6 +9,7 @@ namespace quintet::detail::cuda_backend {
 
 /// What the blocks of a search share. Each part has a line of the cache to itself.
 struct SearchCounters {
+  bfs::Progress opened;  // by the first block alone
   MeetingCounters meetings;
   alignas(128) Index queued;
   alignas(128) Index pieces;

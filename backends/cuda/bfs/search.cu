@@ -5,6 +5,7 @@
 // its own next push, with their neighbours looked up, which takes the queue's atomic and two loads
 // out of the chain of latencies that is all a level of a road network costs.
 #include "backends/cuda/bfs/kernels.hpp"
+#include "backends/cuda/bfs/opening.cuh"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/meeting.cuh"
 #include "backends/cuda/common/ranges.cuh"
@@ -41,7 +42,10 @@ template <class Ordinal, class Offset>
 struct BlockState {
   static constexpr int most_found = found_bytes / sizeof(Ordinal);
 
-  Ordinal found[most_found];
+  union {
+    Ordinal found[most_found];
+    OpeningMemory<Ordinal, Offset> opening;
+  };
   Vertex<Ordinal, Offset> kept[2][most_kept];  // of even levels and of odd ones
   Index warp_items[block_warps];
   int found_count;  // those past most_found went straight to the queue
@@ -99,11 +103,26 @@ class Searcher {
     }
     for (Index v = global_thread(); v < job_.graph.vertices(); v += threads()) job_.clear(v);
     meetings_.wait_for_all();
+    if (!HasTiles && job_.source_count() == 1 && !is_barred(Step::push)) {
+      if (blockIdx.x == 0) open();
+      return;
+    }
     for (Index first = warp() * warp_lanes; first < job_.source_count(); first += threads()) {
       const bool exists = first + lane_id() < job_.source_count();
       const Ordinal source = exists ? job_.source(first + lane_id()) : 0;
       claim({static_cast<Ordinal>(word_of(source)), exists ? bit_of(source) : 0}, source);
     }
+  }
+
+  /// The other blocks wait for it at their first meeting.
+  __device__ __forceinline__ void open() {
+    Opening<block_threads, Ordinal, Offset> opening(job_, state_.opening);
+    bfs::Progress progress;
+    level_ = opening.run(progress);
+    if (threadIdx.x == 0) counters_->opened = progress;
+    __syncthreads();
+#pragma unroll
+    for (const auto& find : opening.finds) discover(find.is_new, find.vertex, find.parent);
   }
 
   /// Lists a vertex, where `is_new`, that this lane alone has marked as visited.
@@ -168,7 +187,7 @@ class Searcher {
     }
     if (warp_in_block() == 0) agree(found, items, keeps);
     __syncthreads();
-    ++level_;
+    level_ = static_cast<Ordinal>(state_.progress.levels);
     return state_.progress.frontier.vertices > 0;
   }
 
@@ -181,26 +200,26 @@ class Searcher {
     __syncthreads();
   }
 
-  __device__ __forceinline__ bool only_pushes() const {
-    const auto is_barred = [&](Step step) {
-      return job_.rates.of[static_cast<int>(step)].fixed == HUGE_VALF;
-    };
-    return is_barred(Step::pull) && is_barred(Step::sweep);
+  __device__ __forceinline__ bool is_barred(Step step) const {
+    return job_.rates.of[static_cast<int>(step)].fixed == HUGE_VALF;
   }
 
   /// Adds up the level with the other blocks, each of which then chooses the same next step.
   __device__ __forceinline__ void agree(int found, Index items, bool keeps) {
     const Index queued = keeps ? 0 : found;
     // A push reads nothing of other blocks but the queue, and their marks only as a hint.
-    const bool publishes = !keeps || !only_pushes();
+    const bool only_pushes = is_barred(Step::pull) && is_barred(Step::sweep);
+    const bool is_first = state_.progress.levels == 0;
+    const bool publishes = is_first || !keeps || !only_pushes;
     const Index total = meetings_.meet(lane_id() == 0   ? found
                                        : lane_id() == 1 ? items
                                                         : queued,
                                        publishes);
     const bfs::Level level = {from_lane(total, 0), from_lane(total, 1)};
     const Index all_queued = from_lane(total, 2);
+    __syncwarp();  // all have read the progress
     if (lane_id() != 0) return;
-    bfs::Progress progress = state_.progress;
+    bfs::Progress progress = is_first ? counters_->opened : state_.progress;
     progress.advance(level);
     state_.progress = progress;
     state_.step = job_.rates.choose(progress);

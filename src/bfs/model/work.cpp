@@ -45,8 +45,8 @@ class Counter {
     for (int i = 0; i < step_count; ++i) {
       const auto step = static_cast<Step>(i);
       if (!may_take(algorithm_, step)) continue;
-      // The tuned search never leaves the device, and so has no use for a lone team. A single
-      // thread has none for anything else.
+      // The tuned search has a lone block only for its opening. A single thread has no use for
+      // anything else.
       if (step == Step::push_alone && problem_.backend == Backend::tuned) continue;
       if (step == Step::push && problem_.backend != Backend::tuned &&
           problem_.profile.processors == 1)
@@ -73,9 +73,12 @@ class Counter {
     std::array<Load, step_count> loads = {};
     std::array<double, step_count> levels = {};
     Progress progress;
+    bool is_opening =
+        problem_.backend == Backend::tuned && tiled_.tiles == 0 && may_take(algorithm_, Step::push);
     for (const Level& level : features_.levels) {
       progress.advance({level.vertices, static_cast<Index>(real(level.items) * items_an_edge)});
-      const Step step = choices.choose(progress);
+      is_opening = is_opening && level.items <= most_opening_items;
+      const Step step = is_opening ? Step::push_alone : choices.choose(progress);
       const Load load = choices.load(step, progress);
       const auto i = static_cast<std::size_t>(step);
       levels.at(i) += repeats;
