@@ -65,9 +65,11 @@ add_library(quintet_plain OBJECT
   model/profile_file.cpp
   model/rank.cpp
   model/tuning.cpp
+  spgemm/model/candidates.cpp
   spgemm/model/decision.cpp
   spgemm/model/experiments.cpp
   spgemm/model/explain.cpp
+  spgemm/model/search.cpp
   spgemm/model/shapes.cpp
   spgemm/model/work.cpp
   spgemm/options.cpp

@@ -10,6 +10,7 @@ struct RowMaker {
 
   KOKKOS_FUNCTION Index draws(Index row) const {
     if (recipe.pattern == GraphPattern::stencil) return recipe.length;
+    if (recipe.pattern == GraphPattern::mesh) return Index{2} * recipe.length;
     if (recipe.pattern == GraphPattern::window)
       return recipe.length - recipe.length / 4 + draw(recipe.seed, row, recipe.length / 2 + 1);
     // As in R-MAT, each bit that is clear in a row's number makes it longer.
@@ -18,13 +19,19 @@ struct RowMaker {
     return smaller(static_cast<Index>(length), recipe.rows);
   }
 
-  /// Rises with `j`.
+  KOKKOS_FUNCTION Index in_box(Index row, Index j, Index count, Index stride) const {
+    const Index side = 2 + count / 20;
+    const Index n = recipe.reach;
+    return row + stride * (j % side + j / side % 3 * n + (j / side / 3 - 1) * n * n);
+  }
+
+  /// Rises with `j`, or is negative for none.
   KOKKOS_FUNCTION Index column(Index row, Index j, Index count) const {
     const std::uint64_t stream = mix(recipe.seed, static_cast<std::uint64_t>(row));
-    if (recipe.pattern == GraphPattern::stencil) {
-      const Index side = 2 + count / 20;
-      const Index n = recipe.reach;
-      return row - n * n + j % side + j / side % 3 * n + j / side / 3 * n * n;
+    if (recipe.pattern == GraphPattern::stencil) return in_box(row, j, count, 1);
+    if (recipe.pattern == GraphPattern::mesh) {
+      const bool is_kept = draw(stream, j, 16) < 5 + draw(recipe.seed, row, 7);
+      return is_kept ? in_box(row, j, count, 5) : -1;
     }
     constexpr Index grain = 1 << 20;
     double place = static_cast<double>(j * grain + draw(stream, j, grain)) /

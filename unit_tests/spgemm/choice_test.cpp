@@ -1,6 +1,7 @@
 // The model's choices, and the kernels that only some profile would choose.
 #include <algorithm>
 #include <map>
+#include <random>
 
 #include "model/profile.hpp"
 #include "spgemm/factors.hpp"
@@ -26,28 +27,30 @@ struct Rows {
   Index span;
   bool is_stencil;
 
-  Launch filling(bool is_gpu, bool is_sorted = true) const {
-    const DeviceProfile profile = shipped(is_gpu);
+  Problem problem(const DeviceProfile& profile, bool is_sorted) const {
+    const bool is_gpu = profile.lanes > 1;
     const Index cols = std::max(count, span);
     const detail::MatrixSize size = {cols, cols, cols * lists};
-    const Problem problem = {
-        .A = size,
-        .B = size,
-        .types = {8, 4, 4},
-        .machine = is_gpu ? Machine{Backend::tuned, true, 270'336, 227 << 10, 228 << 10}
-                          : Machine{Backend::generic, false, 8, 1 << 20, 4 << 20},
-        .profile = &profile,
-        .algorithm = automatic,
-        .is_deterministic = false,
-        .workspace_limit = std::nullopt,
-        .is_sorted = is_sorted,
-        .band = {.slope = 1, .below = span / 4, .above = span / 4},
-        .longest_list = lists};
+    return {.A = size,
+            .B = size,
+            .types = {8, 4, 4},
+            .machine = is_gpu ? Machine{Backend::tuned, true, 270'336, 227 << 10, 228 << 10}
+                              : Machine{Backend::generic, false, 8, 1 << 20, 4 << 20},
+            .profile = &profile,
+            .algorithm = automatic,
+            .is_deterministic = false,
+            .workspace_limit = std::nullopt,
+            .is_sorted = is_sorted,
+            .band = {.slope = 1, .below = span / 4, .above = span / 4},
+            .longest_list = lists};
+  }
+
+  Launch filling(bool is_gpu, bool is_sorted = true) const {
     const auto each = [&](Index amount) { return Amount{count * amount, amount}; };
     Bins bins;
     bins[0] = {count,          each(lists),   each(lists * lists),
                each(span / 2), each(entries), is_stencil ? count : 0};
-    return choose_launches(problem, Pass::fill, bins).front();
+    return choose_launches(problem(shipped(is_gpu), is_sorted), Pass::fill, bins).front();
   }
 };
 
@@ -75,6 +78,50 @@ TEST(SpgemmChoices, AFewLongRowsAreCutIntoPartsOnAGpu) {
   EXPECT_EQ(few_and_long.filling(false).shape.parts, 1);
 }
 
+/// Bins of any sizes, each with rows that belong there.
+Bins random_bins(std::mt19937_64& engine, Index cols) {
+  Bins bins;
+  for (int draw = 0; draw < 12; ++draw) {
+    const auto any = [&](int bits) {
+      return 1 + static_cast<Index>(engine() % (1 << engine() % bits));
+    };
+    const Index rows = any(16);
+    const Index lists = any(10);
+    const Index products = lists * any(8);
+    const auto each = [&](Index amount) { return Amount{rows * amount, amount}; };
+    bins.at(bin_of(lists, products))
+        .add({rows, each(lists), each(products), each(any(18)),
+              each(std::min(1 + products / any(3), cols)), rows / any(4)});
+  }
+  return bins;
+}
+
+TEST(SpgemmChoices, LaunchesTakeEachRowOnceInTheOrderOfTheBins) {
+  for (const bool is_gpu : {true, false}) {
+    const DeviceProfile profile = shipped(is_gpu);
+    for (std::uint64_t seed = 0; seed < 300; ++seed) {
+      std::mt19937_64 engine(seed);
+      Problem problem = elements.problem(profile, seed % 3 != 0);
+      problem.is_deterministic = seed % 5 == 0;
+      if (seed % 2 == 0) problem.algorithm = spgemm_algorithms[engine() % spgemm_algorithms.size()];
+      const Bins bins = random_bins(engine, problem.B.cols);
+      for (const Pass pass : {Pass::count, Pass::fill}) {
+        Group taken;
+        int bin = bin_count;
+        for (const Launch& launch : choose_launches(problem, pass, bins)) {
+          ASSERT_EQ(launch.first_place, taken.rows) << "seed " << seed;
+          Group own;
+          while (own.rows < launch.group.rows) own.add(bins.at(--bin));
+          ASSERT_EQ(launch.group.rows, own.rows) << "seed " << seed;
+          ASSERT_EQ(launch.group.products.most, own.products.most) << "seed " << seed;
+          taken.add(own);
+        }
+        ASSERT_EQ(taken.rows, total_of(bins).rows) << "seed " << seed;
+      }
+    }
+  }
+}
+
 constexpr double penalty_seconds = 1;
 
 /// In which every other kernel of the same backend and pass is hopeless.
@@ -84,6 +131,15 @@ DeviceProfile favouring(DeviceProfile profile, const std::string& kernel) {
     if (name != kernel && name.starts_with(rivals)) costs.start_seconds = 2 * penalty_seconds;
   }
   return profile;
+}
+
+/// An automatic choice passes over those that have never won on such rows.
+SpgemmAlgorithm algorithm_for(std::string_view kernel) {
+  if (kernel.ends_with("far_hash")) return global_hash;
+  if (kernel.ends_with("hash")) return reg_hash;
+  if (kernel.ends_with("squad_merge")) return reg_spgemm;
+  if (kernel.ends_with("staged_merge")) return reg_merge;
+  return kernel.ends_with("two_level_merge") ? smem_spgemm : automatic;
 }
 
 QUINTET_SUITE_ON(SpgemmKernels, product_targets());
@@ -99,7 +155,7 @@ TEST_P(SpgemmKernels, EachCanBeChosenAndAgreesWithTheReference) {
     for (const auto& [kernel, costs] : profile.kernels) {
       if (!kernel.starts_with("spgemm/") || kernel.ends_with("analysis")) continue;
       const SpgemmOptions options = {
-          .algorithm = kernel.ends_with("far_hash") ? global_hash : automatic,
+          .algorithm = algorithm_for(kernel),
           .backend = kernel.starts_with("spgemm/tuned") ? Backend::tuned : Backend::generic,
           .profile = favouring(profile, kernel)};
       if (std::count(target.backends.begin(), target.backends.end(), options.backend) == 0)

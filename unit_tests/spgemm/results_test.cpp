@@ -92,6 +92,16 @@ TEST_P(SpgemmResults, RowsLargerThanSharedMemory) {
   EXPECT_TRUE(GetParam().agrees(even_factors(2, 3, 25'000, 50'000)));
 }
 
+TEST_P(SpgemmResults, LongRowsWhoseListsMeetInAFewEntries) {
+  // As in A * A^T where A has dense rows. There are more entries than sums in scratch.
+  constexpr Size inner = 9000;
+  const HostMatrix B = matrix_by_rows(inner, inner + 3000, [](Size row) {
+    return Columns{0, 1, 1024, 2048 + row % 2, 3000 + row};
+  });
+  const Factors factors = {scattered_matrix(3, inner, [](Size /*row*/) { return inner; }), B};
+  EXPECT_TRUE(GetParam().agrees(factors, Route::updated_plan));
+}
+
 TEST_P(SpgemmResults, ColumnsUpToTheLargestIndex) {
   const Size cols =
       GetParam().name.find("col64") == std::string::npos ? 0x7fff'ffff : Size{1} << 62;

@@ -6,11 +6,62 @@
 
 namespace quintet::detail::spgemm {
 
+inline constexpr int near_sums = 1024;
+
+QUINTET_FUNCTION int near_sum_bytes(Index scalar_bytes) {
+  return near_sums * static_cast<int>(scalar_bytes + sizeof(int));
+}
+
 /// The crews that a stage takes.
 template <class Job>
 QUINTET_FUNCTION Index tasks_of(const Job& job) {
   return job.rows * (job.stage == Stage::count ? 1 : job.shape.parts);
 }
+
+/// Additions to one entry of C take turns, and a long row often has a few entries that most of its
+/// lists meet in. So a part sums the first entries to come in scratch, and adds each to C once.
+template <class Scalar>
+class NearSums {
+ public:
+  /// They take the end of `memory`.
+  QUINTET_FUNCTION NearSums(std::byte* memory, int bytes)
+      : sums_(reinterpret_cast<Scalar*>(memory + bytes - near_sum_bytes(sizeof(Scalar)))),
+        entries_(reinterpret_cast<int*>(sums_ + near_sums)) {}
+
+  template <class Crew>
+  QUINTET_FUNCTION void clear(const Crew& crew) const {
+    for (int slot = crew.rank; slot < near_sums; slot += crew.size) {
+      entries_[slot] = vacant;
+      sums_[slot] = Scalar(0);
+    }
+    crew.sync();
+  }
+
+  template <class Crew>
+  QUINTET_FUNCTION void add(Scalar* row, int entry, Scalar value) const {
+    const int slot = entry % near_sums;
+    const int held = Crew::claim(entries_[slot], vacant, entry);
+    if (held == vacant || held == entry) {
+      Crew::add(sums_[slot], value);
+    } else {
+      Crew::add(row[entry], value);
+    }
+  }
+
+  /// After a barrier.
+  template <class Crew>
+  QUINTET_FUNCTION void flush(const Crew& crew, Scalar* row) const {
+    for (int slot = crew.rank; slot < near_sums; slot += crew.size) {
+      if (entries_[slot] != vacant) Crew::add(row[entries_[slot]], sums_[slot]);
+    }
+  }
+
+ private:
+  static constexpr int vacant = -1;
+
+  Scalar* sums_;
+  int* entries_;
+};
 
 template <class Crew, class Scalar, class Ordinal, class Offset>
 class SplitBitmap {
@@ -85,10 +136,13 @@ class SplitBitmap {
         window_.list_word(static_cast<int>(word), row_.size, row_.columns);
       });
     }
+    const NearSums<Scalar> sums(lists_, job_.shape.list_bytes);
+    sums.clear(crew_);
     walk_share(job_.factors, [&](Ordinal column, Scalar value, auto /*number*/) {
       const int place = window_.holds(column) ? window_.place_of(column) : row_.size;
-      if (place < row_.size) Crew::add(row_.values[place], value);
+      if (place < row_.size) sums.template add<Crew>(row_.values, place, value);
     });
+    sums.flush(crew_, row_.values);
   }
 
   const Crew& crew_;

@@ -6,10 +6,6 @@
 
 namespace quintet::detail::spgemm {
 
-/// The ways in which `algorithm` can take the rows, with their predicted times.
-Launches launches_for(const Problem& problem, Pass pass, const Group& group,
-                      SpgemmAlgorithm algorithm);
-
 /// The accumulator that the model predicts is fastest for each bin. Neighbouring bins share a
 /// launch where one of their own would cost more than it saves. Throws if none can take a bin.
 Launches choose_launches(const Problem& problem, Pass pass, const Bins& bins);

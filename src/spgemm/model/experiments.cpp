@@ -5,14 +5,14 @@
 #include <numeric>
 
 #include "core/hash.hpp"
-#include "spgemm/model/decision.hpp"
+#include "spgemm/model/search.hpp"
 #include "spgemm/model/work.hpp"
 
 namespace quintet::detail::spgemm {
 
 double gpu_experiment_size(int experiment) {
-  // With this stride the short stencils, which are every eighth, come in all sizes too.
-  return model::spread(experiment, 0.302776, 0x1p18, 0x1p26);
+  // With this stride the short stencils, which are every tenth, come in all sizes too.
+  return model::spread(experiment, 0.324718, 0x1p18, 0x1p26);
 }
 
 // Far fewer rows keep a CPU busy, and its slower accumulators take 20 ns a product.
@@ -20,15 +20,19 @@ double cpu_experiment_size(int experiment) { return gpu_experiment_size(experime
 
 GraphRecipe recipe_of(int experiment, double products) {
   constexpr std::array patterns = {GraphPattern::stencil, GraphPattern::window,
-                                   GraphPattern::power_law, GraphPattern::window};
+                                   GraphPattern::power_law, GraphPattern::mesh,
+                                   GraphPattern::window};
   const GraphPattern pattern = patterns[experiment % patterns.size()];
   // Every other stencil is short enough for one thread to merge.
-  const double longest = pattern == GraphPattern::power_law ? 16 : experiment % 8 == 0 ? 9 : 90;
+  const double longest = pattern == GraphPattern::power_law ? 16
+                         : pattern == GraphPattern::mesh    ? 40
+                         : experiment % 10 == 0             ? 9
+                                                            : 90;
   const auto length = static_cast<int>(model::spread(experiment, 0.414214, 3, longest));
   // The long rows of a power law are named most often.
   const double row_products = length * length * (pattern == GraphPattern::power_law ? 16 : 1);
   const double rows = std::max(products / row_products, 4.0 * length + 64);
-  const double reach = pattern == GraphPattern::stencil
+  const double reach = pattern == GraphPattern::stencil || pattern == GraphPattern::mesh
                            ? std::max(std::cbrt(rows), 8.0)
                            : model::spread(experiment, 0.732051, 2 * length, 8 * rows);
   return {pattern, static_cast<Index>(rows), length, static_cast<Index>(std::min(reach, rows)),

@@ -9,7 +9,7 @@
 
 namespace quintet::detail::spgemm {
 
-inline constexpr int experiment_count = 48;
+inline constexpr int experiment_count = 50;
 
 /// The products that an experiment would like.
 double gpu_experiment_size(int experiment);

@@ -7,15 +7,14 @@
 #include "backends/common/spgemm/dense.hpp"
 #include "backends/common/spgemm/hash.hpp"
 #include "backends/common/spgemm/merge.hpp"
+#include "backends/common/spgemm/split_bitmap.hpp"
 
 namespace quintet::detail::spgemm {
 namespace {
 
 using enum SpgemmAlgorithm;
 
-constexpr int warp_threads = 32;
 constexpr int lane_block_threads = 128;
-constexpr int split_threads = 256;
 constexpr Index vector_bytes = 16;
 /// Every window walks all of a row's products.
 constexpr Index most_windows = 256;
@@ -162,6 +161,7 @@ class Sizer {
     shape.parts = static_cast<int>(std::min({wanted, group_.lists.most, most_parts}));
     if (shape.parts < 2 || problem_.B.cols > most_hashed) return false;
     shape.words = static_cast<int>(ceil_div(problem_.B.cols, word_bits));
+    if (!is_count_) shape.list_bytes += near_sum_bytes(scalar_);
     return lay_out(Index{4} * shape.words, 0, is_count_ ? 0 : Index{4} * shape.words);
   }
 
@@ -186,7 +186,7 @@ class Sizer {
   }
 
   Index crews_in_warp() const {
-    return machine_.is_tuned() ? larger(warp_threads / shape.threads, 1) : 1;
+    return machine_.is_tuned() ? larger(warp_threads >> lowest_one(shape.threads), 1) : 1;
   }
 
   /// A host thread's scratch is part of the workspace.
@@ -264,52 +264,6 @@ std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group
     launch.crews = std::min(launch.crews, tables_allowed(problem, group, bytes));
   }
   return launch.crews > 0 ? std::optional(launch) : std::nullopt;
-}
-
-void for_each_choice(const Problem& problem, Pass pass, const Group& group,
-                     SpgemmAlgorithm algorithm,
-                     const std::function<void(const Choice&)>& consider) {
-  const Machine& machine = problem.machine;
-  if (!machine.is_gpu && algorithm == bitmap) consider({algorithm, 1, Walk::evenly, Home::result});
-  if (!machine.is_gpu || algorithm == reg_spgemm || algorithm == reg_merge ||
-      algorithm == smem_spgemm) {
-    return consider({algorithm});
-  }
-  const int fewest =
-      machine.is_tuned() ? (algorithm == global_hash ? 64 : loads_ahead) : warp_threads;
-  const int most = machine.is_tuned() ? 1024 : 256;
-  // Every choice costs the host time on every call, so the ranges are only as wide as those of the
-  // winners that were measured.
-  const auto consider_crews = [&](double least, double greatest, Walk walk,
-                                  Home home = Home::scratch) {
-    const auto crew_for = [&](double threads) {
-      return static_cast<int>(
-          power_of_two_from(std::clamp<Index>(std::lround(threads), fewest, most)));
-    };
-    for (int threads = crew_for(least); threads <= crew_for(greatest); threads *= 2) {
-      consider({algorithm, threads, walk, home});
-    }
-  };
-  const double products = group.mean(group.products);
-  const double list_length = products / std::max(group.mean(group.lists), 1.0);
-  if (algorithm == reg_sort) {
-    // The crew whose registers just hold the longest row.
-    const double holding = model::real(group.products.most) / thread_items;
-    for (const Walk walk : {Walk::evenly, Walk::by_rows}) {
-      consider_crews(pass == Pass::fill ? holding : holding / 2, holding, walk);
-    }
-    return;
-  }
-  consider_crews(products / 32, products / 4, Walk::evenly);
-  consider_crews(list_length / (pass == Pass::fill ? 4 : 8), std::max(1.3 * list_length, 16.0),
-                 Walk::by_rows);
-  if (problem.is_deterministic) {
-    consider_crews(warp_threads, warp_threads, problem.is_sorted ? Walk::by_rows : Walk::alone);
-  }
-  if (algorithm != bitmap) return;
-  if (pass == Pass::fill && products >= warp_threads)
-    consider_crews(products / 8, products / 4, Walk::evenly, Home::result);
-  consider({algorithm, split_threads, Walk::evenly, Home::workspace});
 }
 
 }  // namespace quintet::detail::spgemm

@@ -1,11 +1,11 @@
 // The ways in which an accumulator can take a group of rows.
 #pragma once
 
-#include <functional>
-
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {
+
+inline constexpr int warp_threads = 32;
 
 /// Slots are numbered in 32 bits.
 inline constexpr Index most_hashed = Index{1} << 30;
@@ -34,9 +34,5 @@ Index most_span(const Problem& problem, const Group& group);
 /// None if the rows are beyond the choice's limits, or it is ruled out by the options.
 std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group& group,
                                   const Choice& choice);
-
-/// Calls `consider` with each of the algorithm's choices that may suit the rows.
-void for_each_choice(const Problem& problem, Pass pass, const Group& group,
-                     SpgemmAlgorithm algorithm, const std::function<void(const Choice&)>& consider);
 
 }  // namespace quintet::detail::spgemm

@@ -16,8 +16,6 @@ namespace {
 using enum SpgemmAlgorithm;
 using model::real;
 
-constexpr double warp_threads = 32;
-
 struct Passes {
   model::Kernel count;
   model::Kernel fill;
@@ -86,6 +84,7 @@ struct RowSteps {
 };
 
 double log2_of(double x) { return std::log2(std::max(x, 2.0)); }
+double fourth_root(double x) { return std::sqrt(std::sqrt(x)); }
 
 class RowCounter {
  public:
@@ -127,22 +126,22 @@ class RowCounter {
   }
 
   double walk() const {
-    constexpr double chunk_steps = 4;
-    if (!is_gpu_) return row_.products + chunk_steps * row_.lists;
+    if (!is_gpu_) return row_.products + 4 * row_.lists;
     const double chunks = std::ceil(row_.lists / threads_);
     const double length = row_.products / std::max(row_.lists, 1.0);
     if (shape_.walk == Walk::evenly) {
       // A thread searches whenever its next product is in another list.
       const double searches =
-          std::min(std::min(threads_, warp_threads) / std::max(length, 1.0), 1.0);
+          std::min(std::min<double>(threads_, warp_threads) / std::max(length, 1.0), 1.0);
       const double probes = log2_of(std::min(row_.lists, threads_));
-      return chunks * chunk_steps + passes_over(row_.products) * (1 + searches * probes / 3);
+      return 2 * chunks + passes_over(row_.products) * (1 + searches * probes / 6);
     }
-    // Lists that take turns last as long as the longest of them.
-    const double longest = length * std::min(std::pow(problem_.skew(), 0.15), real(loads_ahead));
-    const double width = shape_.walk == Walk::alone ? 1 : threads_;
-    const double groups = std::ceil(row_.lists / loads_ahead);
-    return chunks + groups * (1 + loads_ahead * std::ceil(longest / width));
+    // Lists that take turns last as long as the longest of them, and uneven ones end anywhere.
+    const double skew = problem_.skew();
+    const double widths = length * fourth_root(skew) / (shape_.walk == Walk::alone ? 1 : threads_);
+    const double rounds =
+        std::lerp(std::ceil(widths), std::max(widths + 0.5, 1.0), std::min(skew - 1, 1.0));
+    return chunks + std::ceil(row_.lists / loads_ahead) * (3 + loads_ahead * rounds);
   }
 
   double sorting(double keys) const {
@@ -151,7 +150,7 @@ class RowCounter {
     if (!problem_.machine.is_tuned()) return passes_over(keys / 2) * stages * stages;
     // Stages beyond a warp's registers go through memory.
     const double distant =
-        std::max(stages - std::log2(std::min(threads_, warp_threads) * thread_items), 0.0);
+        std::max(stages - std::log2(std::min<double>(threads_, warp_threads) * thread_items), 0.0);
     const double width = shape_.has_wide_keys && is_fill_ ? 2 : 1;
     return width * std::ceil(keys / (threads_ * thread_items)) *
            (stages * stages + 8 * distant * distant);
@@ -160,19 +159,19 @@ class RowCounter {
   /// How often atomic sums meet in one entry.
   double contention() const {
     if (!is_gpu_ || !is_fill_ || shape_.walk != Walk::evenly) return 0;
-    return passes_over(row_.products) * log2_of(problem_.skew()) *
-           std::sqrt(row_.products / row_.entries * threads_ / 1024);
+    return passes_over(row_.products) * fourth_root(row_.products / row_.entries);
   }
 
   RowSteps with_hash() const {
     const double bound = is_fill_ ? row_.entries : std::min(row_.products, real(problem_.B.cols));
-    const double clearing = passes_over(std::exp2(hash_bits_for(std::llround(bound))));
+    const double slots = real(Index{1} << hash_bits_for(std::llround(bound)));
+    const double clearing = passes_over(slots);
     if (!is_gpu_)
       return {walk(), clearing + (is_fill_ ? sorting(row_.entries) : 0), scatter_ * row_.products};
-    // Neighbours in a stencil seldom collide in the table.
-    const double probing = walk() * (1 + scatter_ / 2);
+    // Neighbours in a stencil seldom collide in the table, but a little disorder undoes that.
+    const double probing = walk() * (1 + fourth_root(scatter_) + 2 * row_.entries / slots);
     if (is_fill_ && shape_.walk == Walk::evenly)
-      return {probing, clearing + sorting(row_.entries) / 2, contention()};
+      return {probing, clearing + sorting(row_.entries), contention()};
     return {probing, clearing, is_fill_ ? sorting(row_.entries) : 0};
   }
 
@@ -207,9 +206,9 @@ double resident_rows(const Problem& problem, Pass pass, const Launch& launch) {
   const Machine& machine = problem.machine;
   const Shape& shape = launch.shape;
   if (!machine.is_gpu) return real(launch.crews);
-  // Values take registers enough to halve the threads.
+  // Values take the registers of a third of the threads.
   const double by_threads =
-      real(machine.concurrency) / (pass == Pass::fill ? 2 : 1) / shape.threads;
+      real(machine.concurrency) / (pass == Pass::fill ? 1.5 : 1) / shape.threads;
   if (shape.parts > 1) return by_threads;
   if (launch.crews > 0) return std::min(by_threads, real(launch.crews));
   const double crews = std::max(shape.block_threads / shape.threads, 1);
@@ -219,9 +218,17 @@ double resident_rows(const Problem& problem, Pass pass, const Launch& launch) {
   return std::min(by_threads, blocks * crews * problem.profile->processors);
 }
 
+/// The crews of a warp wait for the longest of their rows. Those come from one bin, and so are at
+/// most twice as long as one another.
+double lock_step_stretch(const Shape& shape, double longest_over_mean) {
+  const int warp_bits = bits_for(warp_threads);
+  const int crew_bits = larger(warp_bits - bits_for(shape.threads), 0);
+  return std::lerp(1.0, std::min(longest_over_mean, 2.0), real(crew_bits) / warp_bits);
+}
+
 /// Until they are counted, between a single list's and all the products.
 double likely_entries(double lists, double products, double span) {
-  return std::min(products / std::sqrt(std::sqrt(std::max(lists, 1.0))), span);
+  return std::min(products / fourth_root(std::max(lists, 1.0)), span);
 }
 
 }  // namespace
@@ -241,10 +248,15 @@ model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) 
                       {lists / parts, products / parts, std::max(entries / parts, 1.0), span})
         .steps();
   };
-  const RowSteps mean = steps_of(group.mean(group.lists), group.mean(group.products),
-                                 group.mean(group.entries), mean_span(problem, group));
+  RowSteps mean = steps_of(group.mean(group.lists), group.mean(group.products),
+                           group.mean(group.entries), mean_span(problem, group));
   const RowSteps most = steps_of(real(group.lists.most), real(group.products.most),
                                  real(group.entries.most), real(most_span(problem, group)));
+  if (problem.machine.is_gpu) {
+    const double waiting = lock_step_stretch(launch.shape, most.walking / mean.walking);
+    mean.walking *= waiting;
+    mean.table *= waiting;
+  }
   const double threads = real(group.rows) * parts * launch.shape.threads;
   const double waves = real(group.rows) * parts / resident_rows(problem, pass, launch);
   // On a CPU the rows' order matters only if some threads have none.
