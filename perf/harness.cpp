@@ -24,16 +24,20 @@ double seconds_for(int calls, const Call& call) {
   return timer.seconds();
 }
 
-/// Enough to make the one wait negligible. Short batches are confirmed, in case of a hiccup.
+/// Enough to make the one wait negligible. A short batch that took longer than the one before
+/// foretold is confirmed, in case of a hiccup.
 int calls_a_batch(const Call& call) {
   constexpr double batch_seconds = 4e-3;
   constexpr double certain_seconds = 0.1;
   constexpr double margin = 1.2;
   constexpr double most_growth = 16;
+  double seconds_a_call = 0;
   for (int calls = 1;;) {
     double seconds = seconds_for(calls, call);
-    if (seconds >= batch_seconds && seconds < certain_seconds) seconds = seconds_for(calls, call);
+    const bool is_doubtful = seconds > margin * calls * seconds_a_call && seconds < certain_seconds;
+    if (seconds >= batch_seconds && is_doubtful) seconds = seconds_for(calls, call);
     if (seconds >= batch_seconds) return calls;
+    seconds_a_call = seconds / calls;
     const double growth = std::fmin(margin * batch_seconds / seconds, most_growth);
     calls = static_cast<int>(std::ceil(calls * growth));
   }

@@ -21,7 +21,7 @@ int main(int argc, char** argv) {
   std::string filter =
       "--benchmark_filter=^(copy|sp|bfs|conv).*/(quintet|quintet_generic|quintet_own_workspace|"
       "cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_kernels.*|graphblas.*|device)$";
-  std::string min_time = "--benchmark_min_time=0.02";
+  std::string min_time = "--benchmark_min_time=0.01";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
   int count = static_cast<int>(words.size());

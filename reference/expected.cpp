@@ -12,7 +12,12 @@ bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfin
 }  // namespace
 
 bool agrees(Complex actual, Complex expected, double tolerance, bool is_complex) {
-  if (is_finite(expected)) return is_finite(actual) && std::abs(actual - expected) <= tolerance;
+  if (is_finite(expected)) {
+    const Complex error = actual - expected;
+    // A complex abs is slow, and the benchmarks compare a billion real numbers.
+    return is_finite(actual) &&
+           (error.imag() == 0 ? std::abs(error.real()) : std::abs(error)) <= tolerance;
+  }
   // Libraries differ in whether a complex product makes an Inf or a NaN.
   if (is_complex) return !is_finite(actual);
   return std::isnan(expected.real()) ? std::isnan(actual.real()) : actual == expected;

@@ -70,6 +70,7 @@ HostMatrix symmetrised(const HostMatrix& A) {
     }
   }
   HostMatrix result = {A.rows, A.cols};
+  result.columns.reserve(2 * A.columns.size());
   std::vector<std::int64_t> both;
   for (std::int64_t row = 0; row < A.rows; ++row) {
     both.clear();
@@ -95,6 +96,8 @@ HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper) {
     }
   }
   HostMatrix result{.rows = A.rows, .cols = A.cols, .values = {A.values.is_complex, {}}};
+  result.columns.reserve(A.nnz() + A.rows);
+  result.values.reserve(A.nnz() + A.rows);
   const auto add = [&](std::int64_t col, std::complex<double> value) {
     result.columns.push_back(col);
     result.values.push_back(value);

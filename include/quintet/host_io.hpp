@@ -25,6 +25,8 @@ struct HostValues {
     return is_complex ? std::complex(parts[2 * i], parts[2 * i + 1]) : std::complex(parts[i]);
   }
 
+  void reserve(std::size_t count) { parts.reserve(is_complex ? 2 * count : count); }
+
   /// Drops the imaginary part unless `is_complex`.
   void push_back(std::complex<double> value) {
     parts.push_back(value.real());

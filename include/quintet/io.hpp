@@ -66,6 +66,7 @@ HostSparseVector to_host(const Exec& exec, const Vector& x) {
   const auto indices = detail::download(exec, Kokkos::subview(x.indices(), entries));
   HostSparseVector result = {x.length(), {indices.begin(), indices.end()}};
   result.values.is_complex = detail::is_complex<std::remove_const_t<typename Vector::scalar_type>>;
+  result.values.reserve(indices.size());
   for (const auto& value : detail::download(exec, Kokkos::subview(x.values(), entries))) {
     result.values.push_back(detail::widen(value));
   }
@@ -85,6 +86,7 @@ HostMatrix to_host(const Exec& exec, const Matrix& A) {
   result.cols = parts.cols;
   result.columns.assign(columns.begin(), columns.end());
   result.values.is_complex = detail::is_complex<detail::ScalarOf<Matrix>>;
+  result.values.reserve(columns.size());
   for (const auto& value : detail::download(exec, parts.values)) {
     result.values.push_back(detail::widen(value));
   }
@@ -99,6 +101,7 @@ HostArray to_host(const Exec& exec, const View& x) {
 
   HostArray result{shape.rows, shape.cols};
   result.values.is_complex = detail::is_complex<Scalar>;
+  result.values.reserve(x.size());
   for (std::int64_t col = 0; col < shape.cols; ++col) {
     for (std::int64_t row = 0; row < shape.rows; ++row) {
       const auto position = row * shape.row_stride + col * shape.col_stride;
