@@ -2,6 +2,7 @@
 #include "spgemm/model/candidates.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backends/common/spgemm/walk.hpp"
 
@@ -33,8 +34,8 @@ void for_each_start(const Problem& problem, Pass pass, const Group& group,
   if (!machine.is_gpu || is_merge(algorithm)) return consider({algorithm});
 
   const auto start = [&](double threads, Walk walk, Home home = Home::scratch) {
-    const Index crew = std::clamp<Index>(static_cast<Index>(threads + 0.5),
-                                         fewest_threads(machine, algorithm), most_threads(machine));
+    const Index crew = std::clamp<Index>(std::llround(threads), fewest_threads(machine, algorithm),
+                                         most_threads(machine));
     consider({algorithm, static_cast<int>(power_of_two_from(crew)), walk, home});
   };
   const double products = group.mean(group.products);
