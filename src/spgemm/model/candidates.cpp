@@ -14,10 +14,6 @@ using model::real;
 
 constexpr int split_threads = 256;
 
-bool is_merge(SpgemmAlgorithm algorithm) {
-  return algorithm == reg_spgemm || algorithm == reg_merge || algorithm == smem_spgemm;
-}
-
 int fewest_threads(const Machine& machine, SpgemmAlgorithm algorithm) {
   if (!machine.is_tuned()) return warp_threads;
   return algorithm == global_hash ? 2 * warp_threads : loads_ahead;

@@ -50,15 +50,14 @@ class Sizer {
         ordinal_(problem.types.ordinal) {}
 
   bool size() {
-    const bool is_merge = shape.algorithm == reg_spgemm || shape.algorithm == reg_merge ||
-                          shape.algorithm == smem_spgemm;
-    if (is_merge && !(problem_.is_sorted && size_squad())) return false;
+    const bool merges = is_merge(shape.algorithm);
+    if (merges && !(problem_.is_sorted && size_squad())) return false;
     if (machine_.is_gpu && shape.algorithm != reg_spgemm && shape.algorithm != smem_spgemm) {
       const Index bounds = Index{2} * problem_.types.offset;
       shape.list_bytes = static_cast<int>(
           aligned(shape.threads * (is_count_ ? bounds : aligned(bounds + scalar_))));
     }
-    const bool fits = is_merge                      ? size_merge()
+    const bool fits = merges                        ? size_merge()
                       : shape.algorithm == reg_sort ? size_sort()
                       : shape.algorithm == bitmap   ? size_bitmap()
                                                     : size_hash();

@@ -10,6 +10,11 @@ inline constexpr int warp_threads = 32;
 /// Slots are numbered in 32 bits.
 inline constexpr Index most_hashed = Index{1} << 30;
 
+inline bool is_merge(SpgemmAlgorithm algorithm) {
+  using enum SpgemmAlgorithm;
+  return algorithm == reg_spgemm || algorithm == reg_merge || algorithm == smem_spgemm;
+}
+
 /// Where a bitmap and its sums are.
 enum class Home {
   scratch,    // both, if the sums fit; on a CPU there is a sum for each column

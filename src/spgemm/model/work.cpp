@@ -126,7 +126,8 @@ class RowCounter {
   }
 
   double walk() const {
-    if (!is_gpu_) return row_.products + 4 * row_.lists;
+    constexpr double host_list_steps = 4;
+    if (!is_gpu_) return row_.products + host_list_steps * row_.lists;
     const double chunks = std::ceil(row_.lists / threads_);
     const double length = row_.products / std::max(row_.lists, 1.0);
     if (shape_.walk == Walk::evenly) {
