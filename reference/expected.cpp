@@ -14,7 +14,7 @@ bool is_finite(Complex value) { return std::isfinite(value.real()) && std::isfin
 bool agrees(Complex actual, Complex expected, double tolerance, bool is_complex) {
   if (is_finite(expected)) {
     const Complex error = actual - expected;
-    // A complex abs is slow, and the benchmarks compare a billion real numbers.
+    // A complex abs is slow, and the benchmarks compare long real vectors.
     return is_finite(actual) &&
            (error.imag() == 0 ? std::abs(error.real()) : std::abs(error)) <= tolerance;
   }

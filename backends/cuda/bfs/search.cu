@@ -1,9 +1,9 @@
 // A whole search in one launch, with a block on each multiprocessor and a meeting of all blocks
-// after each level.
+// after each level. opening.cuh takes the first levels, while they are narrow.
 //
 // A block lists the vertices that it finds in shared memory. While they are few it keeps them for
 // its own next push, with their neighbours looked up, which takes the queue's atomic and two loads
-// out of the chain of latencies that is all a level of a road network costs.
+// out of the chain of latencies that is all a small level costs.
 #include "backends/cuda/bfs/kernels.hpp"
 #include "backends/cuda/bfs/opening.cuh"
 #include "backends/cuda/common/launch.cuh"

@@ -1,4 +1,5 @@
-// The ratios here are those of the winners on the calibration's matrices.
+// The ratios here are those of the winners on an H100, on the calibration's matrices and the
+// benchmarks'.
 #include "spgemm/model/candidates.hpp"
 
 #include <algorithm>

@@ -57,7 +57,7 @@ class Search {
   }
 
  private:
-  /// The other two merges have never won.
+  /// The other two merges win on none of the benchmarks on an H100.
   static constexpr std::array rivals = {reg_spgemm, reg_sort, bitmap, reg_hash};
 
   struct Start {
