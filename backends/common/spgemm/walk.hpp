@@ -204,6 +204,9 @@ QUINTET_FUNCTION auto walk_numbered(const Crew& crew,
   }
 }
 
+/// For a list whose products each have a sum of their own. Operands that are not a plan's own can
+/// repeat a column or fill a hash table, and then threads race here. That is left so, as the cure
+/// is atomics: their C is meaningless anyway, and no address depends on a sum.
 template <class Scalar>
 struct PlainAdd {
   Scalar value;
