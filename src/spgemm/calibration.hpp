@@ -39,11 +39,16 @@ class Trials {
         .factors = factors_, .band = problem_.band, .shape = {}, .offsets = {offsets, false}};
     filling.columns = context_.template temporary<int>(entries);
     filling.values = context_.template temporary<Scalar>(entries);
-    time_bins(Pass::fill, analysis, [&](const Launches& launches) {
+    const auto filling_job = [&](const Launches& launches) {
       filling.order = analysis.order_for(launches);
       filling.tables = context_.template temporary<std::byte>(table_bytes_of(launches));
       return filling;
-    });
+    };
+    time_bins(Pass::fill, analysis, filling_job);
+    if (problem_.machine.is_tuned()) {
+      filling.writes_columns = false;  // the same bins have just been filled
+      time_bins(Pass::values, analysis, filling_job);
+    }
     time_analysis(offsets);
     return samples_;
   }

@@ -45,11 +45,14 @@ struct Rows {
             .longest_list = lists};
   }
 
-  Launch filling(bool is_gpu, bool is_sorted = true) const {
+  Group group() const {
     const auto each = [&](Index amount) { return Amount{count * amount, amount}; };
-    Bins bins;
-    bins[0] = {count,          each(lists),   each(lists * lists),
-               each(span / 2), each(entries), is_stencil ? count : 0};
+    return {count,          each(lists),   each(lists * lists),
+            each(span / 2), each(entries), is_stencil ? count : 0};
+  }
+
+  Launch filling(bool is_gpu, bool is_sorted = true) const {
+    const Bins bins = {group()};
     return choose_launches(problem(shipped(is_gpu), is_sorted), Pass::fill, bins).front();
   }
 };
@@ -76,6 +79,61 @@ TEST(SpgemmChoices, ProductsThatMostlyCombineGoIntoATable) {
 TEST(SpgemmChoices, AFewLongRowsAreCutIntoPartsOnAGpu) {
   EXPECT_GT(few_and_long.filling(true).shape.parts, 1);
   EXPECT_EQ(few_and_long.filling(false).shape.parts, 1);
+}
+
+Report report_on(const Problem& problem, const std::vector<Bins>& batches) {
+  Report report;
+  report.bytes_held = std::size_t{1} << 40;
+  explain(report, problem, batches);
+  return report;
+}
+
+TEST(SpgemmChoices, NewValuesHaveCostsOfTheirOwnInTheTunedKernels) {
+  constexpr double delay_seconds = 1;
+  DeviceProfile profile = shipped(true);
+  const Problem problem = elements.problem(profile, true);
+  const Report before = report_on(problem, {{elements.group()}});
+  for (auto& [name, costs] : profile.kernels) {
+    if (name.starts_with("spgemm/tuned/values_")) costs.start_seconds += delay_seconds;
+  }
+  const Report after = report_on(problem, {{elements.group()}});
+  EXPECT_NEAR(after.predicted_seconds - before.predicted_seconds, delay_seconds, 1e-3);
+  EXPECT_EQ(after.unplanned_seconds, before.unplanned_seconds);
+  EXPECT_EQ(after.layout, before.layout);
+}
+
+TEST(SpgemmChoices, TheShippedProfileHasNewValuesForEveryTunedFilling) {
+  const std::string filling = "spgemm/tuned/fill_";
+  const DeviceProfile profile = shipped(true);
+  int fillings = 0;
+  for (const auto& [name, costs] : profile.kernels) {
+    if (!name.starts_with(filling)) continue;
+    ++fillings;
+    EXPECT_TRUE(profile.kernels.contains("spgemm/tuned/values_" + name.substr(filling.size())))
+        << name;
+  }
+  EXPECT_GT(fillings, 0);
+}
+
+TEST(SpgemmChoices, TheGenericKernelsPriceNewValuesAsTheirFilling) {
+  const DeviceProfile profile = shipped(false);
+  EXPECT_EQ(report_on(elements.problem(profile, true), {{elements.group()}}).predicted_seconds,
+            elements.filling(false).seconds);
+}
+
+TEST(SpgemmChoices, TunedLaunchesOverlapWithinABatchOnly) {
+  const DeviceProfile profile = shipped(true);
+  const Problem problem = elements.problem(profile, true);
+  const Bins both = {five_points.group(), elements.group()};
+  ASSERT_EQ(choose_launches(problem, Pass::fill, both).size(), 2U);
+  const auto seconds = [&](const std::vector<Bins>& batches) {
+    return report_on(problem, batches).predicted_seconds;
+  };
+  const double first = seconds({{five_points.group()}});
+  const double second = seconds({{elements.group()}});
+  EXPECT_GT(seconds({both}), std::max(first, second));
+  EXPECT_LT(seconds({both}), 0.99 * (first + second));
+  EXPECT_NEAR(seconds({{five_points.group()}, {elements.group()}}), first + second, 1e-3 * first);
 }
 
 /// Bins of any sizes, each with rows that belong there.
@@ -154,6 +212,7 @@ TEST_P(SpgemmKernels, EachCanBeChosenAndAgreesWithTheReference) {
     const auto expected = reference::spgemm(factors.A, factors.B);
     for (const auto& [kernel, costs] : profile.kernels) {
       if (!kernel.starts_with("spgemm/") || kernel.ends_with("analysis")) continue;
+      if (kernel.starts_with("spgemm/tuned/values_")) continue;  // which the filling chooses
       const SpgemmOptions options = {
           .algorithm = algorithm_for(kernel),
           .backend = kernel.starts_with("spgemm/tuned") ? Backend::tuned : Backend::generic,

@@ -45,6 +45,7 @@ std::vector<Launches> worth_timing(const Problem& problem, Pass pass, const Bins
     return a.products.sum < b.products.sum;
   };
   const Group& busiest = *std::max_element(bins.begin(), bins.end(), by_products);
+  const Pass chosen_for = pass == Pass::values ? Pass::fill : pass;
   std::vector<Launches> all;
   Index place = 0;
   for (auto bin = bins.rbegin(); bin != bins.rend(); place += bin->rows, ++bin) {
@@ -54,7 +55,7 @@ std::vector<Launches> worth_timing(const Problem& problem, Pass pass, const Bins
       continue;
     Launches launches;
     for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
-      for (Launch launch : launches_for(problem, pass, *bin, algorithm)) {
+      for (Launch launch : launches_for(problem, chosen_for, *bin, algorithm)) {
         launch.first_place = place;
         launches.push_back(launch);
       }

@@ -44,6 +44,21 @@ double seconds_of(const Launches& launches) {
   return total;
 }
 
+/// Of a plan's repeated call. The generic kernels have no costs for it, and go by their filling's.
+double values_seconds(const Problem& problem, const Launches& filling) {
+  if (!problem.machine.is_tuned()) return seconds_of(filling);
+  std::vector<model::Work> call;
+  bool follows_whole_rows = false;
+  for (const Launch& launch : filling) {
+    // A batch's launches run side by side, but the stages of split rows take turns.
+    const bool has_whole_rows = launch.shape.parts == 1;
+    call.push_back(count_work(problem, Pass::values, launch));
+    call.back().shares_launch = launch.first_place > 0 && follows_whole_rows && has_whole_rows;
+    follows_whole_rows = has_whole_rows;
+  }
+  return model::predict(*problem.profile, call);
+}
+
 /// Launches of several batches that are alike show as one.
 std::vector<RowBin> bins_of(const Launches& launches) {
   std::vector<RowBin> bins;
@@ -87,7 +102,7 @@ std::vector<Prediction> rank_options(Problem problem, const std::vector<Bins>& b
     const Launches filling = launches_of(problem, Pass::fill, batches);
     if (algorithm != chosen && rows_taken(filling, algorithm) == 0) return;
     ranking.push_back({.candidate = std::string(to_string(algorithm)),
-                       .seconds = seconds_of(filling),
+                       .seconds = values_seconds(problem, filling),
                        .setup_seconds = model::predict(*problem.profile, {&analysis, 1}) +
                                         seconds_of(launches_of(problem, Pass::count, batches)),
                        .bytes = static_cast<std::size_t>(table_bytes_of(filling))});
@@ -137,7 +152,7 @@ void explain(Report& report, const Problem& problem, const std::vector<Bins>& ba
   std::vector<Prediction> ranking = rank_options(problem, batches);
   const std::size_t beside_tables = report.bytes_held - ranking.front().bytes;
   for (Prediction& option : ranking) option.bytes += beside_tables;
-  model::report_ranking(report, ranking, ranking.front().setup_seconds + ranking.front().seconds);
+  model::report_ranking(report, ranking, ranking.front().setup_seconds + seconds_of(filling));
 }
 
 }  // namespace quintet::detail::spgemm

@@ -11,8 +11,9 @@
 
 namespace quintet::detail::spgemm {
 
-/// A product first counts C's rows and then fills them. New values take the second pass again.
-enum class Pass { count, fill };
+/// A product first counts C's rows and then fills them. New values take the filling's launches
+/// again, which then read C's columns instead of finding them.
+enum class Pass { count, fill, values };
 
 /// The rows of one bin, or of several.
 struct Group {
@@ -103,7 +104,7 @@ struct Launch {
   Index table_bytes() const { return crews * shape.table_bytes; }
   int stages(Pass pass) const {
     return shape.parts == 1 ? 1
-                            : 1 + static_cast<int>(pass == Pass::fill ? Stage::add : Stage::count);
+                            : 1 + static_cast<int>(pass == Pass::count ? Stage::count : Stage::add);
   }
 };
 

@@ -19,12 +19,14 @@ using model::real;
 struct Passes {
   model::Kernel count;
   model::Kernel fill;
+  model::Kernel values;
 };
 
-#define QUINTET_PASSES(name)            \
-  QUINTET_KERNEL(spgemm, count_##name); \
-  QUINTET_KERNEL(spgemm, fill_##name);  \
-  constexpr Passes name = {count_##name, fill_##name}
+#define QUINTET_PASSES(name)             \
+  QUINTET_KERNEL(spgemm, count_##name);  \
+  QUINTET_KERNEL(spgemm, fill_##name);   \
+  QUINTET_KERNEL(spgemm, values_##name); \
+  constexpr Passes name = {count_##name, fill_##name, values_##name}
 
 QUINTET_PASSES(lone_merge);
 QUINTET_PASSES(squad_merge);
@@ -40,6 +42,7 @@ QUINTET_PASSES(split_bitmap);
 QUINTET_PASSES(dense_bitmap);
 QUINTET_PASSES(far_hash);
 QUINTET_KERNEL(spgemm, fill_far_bitmap);
+QUINTET_KERNEL(spgemm, values_far_bitmap);
 QUINTET_KERNEL(spgemm, analysis);
 
 Passes kernels_of(const Problem& problem, const Launch& launch) {
@@ -61,7 +64,7 @@ Passes kernels_of(const Problem& problem, const Launch& launch) {
       if (launch.group.mean(launch.group.entries) <= real(shape.capacity)) {
         return even_bitmap;
       }
-      return {count_even_bitmap, fill_far_bitmap};
+      return {count_even_bitmap, fill_far_bitmap, values_far_bitmap};
     case global_hash:
       return problem.machine.is_gpu ? far_hash : even_hash;
     default:
@@ -92,7 +95,8 @@ class RowCounter {
       : problem_(problem),
         shape_(launch.shape),
         row_(row),
-        is_fill_(pass == Pass::fill),
+        is_fill_(pass != Pass::count),
+        orders_columns_(pass == Pass::fill),
         is_gpu_(problem.machine.is_gpu),
         threads_(launch.shape.threads),
         scatter_(launch.group.scatter() * launch.group.scatter()),
@@ -167,13 +171,12 @@ class RowCounter {
     const double bound = is_fill_ ? row_.entries : std::min(row_.products, real(problem_.B.cols));
     const double slots = real(Index{1} << hash_bits_for(std::llround(bound)));
     const double clearing = passes_over(slots);
-    if (!is_gpu_)
-      return {walk(), clearing + (is_fill_ ? sorting(row_.entries) : 0), scatter_ * row_.products};
+    const double ordering = orders_columns_ ? sorting(row_.entries) : 0;
+    if (!is_gpu_) return {walk(), clearing + ordering, scatter_ * row_.products};
     // Neighbours in a stencil seldom collide in the table, but a little disorder undoes that.
     const double probing = walk() * (1 + fourth_root(scatter_) + 2 * row_.entries / slots);
-    if (is_fill_ && shape_.walk == Walk::evenly)
-      return {probing, clearing + sorting(row_.entries), contention()};
-    return {probing, clearing, is_fill_ ? sorting(row_.entries) : 0};
+    if (shape_.walk == Walk::evenly) return {probing, clearing + ordering, contention()};
+    return {probing, clearing, ordering};
   }
 
   RowSteps with_bitmap() const {
@@ -187,14 +190,15 @@ class RowCounter {
     const double bytes = real(shape_.table_bytes);
     const double clearing = bytes / 16 / rows_each_;
     const double misses = log2_of(bytes / problem_.profile->near_cache_bytes);
-    const double sorting = is_fill_ ? 8 * row_.entries + row_.span / 4096 : 0;
+    const double sorting = orders_columns_ ? 8 * row_.entries + row_.span / 4096 : 0;
     return {walk(), clearing + sorting, scatter_ * row_.entries * misses};
   }
 
   const Problem& problem_;
   const Shape& shape_;
   RowSize row_;
-  bool is_fill_;
+  bool is_fill_;  // of values, and perhaps of columns
+  bool orders_columns_;
   bool is_gpu_;
   double threads_;
   double scatter_;
@@ -209,7 +213,7 @@ double resident_rows(const Problem& problem, Pass pass, const Launch& launch) {
   if (!machine.is_gpu) return real(launch.crews);
   // Values take the registers of a third of the threads.
   const double by_threads =
-      real(machine.concurrency) / (pass == Pass::fill ? 1.5 : 1) / shape.threads;
+      real(machine.concurrency) / (pass == Pass::count ? 1 : 1.5) / shape.threads;
   if (shape.parts > 1) return by_threads;
   if (launch.crews > 0) return std::min(by_threads, real(launch.crews));
   const double crews = std::max(shape.block_threads / shape.threads, 1);
@@ -232,16 +236,26 @@ double likely_entries(double lists, double products, double span) {
   return std::min(products / fourth_root(std::max(lists, 1.0)), span);
 }
 
+/// That a pass moves of each entry of C.
+double result_bytes(const Problem& problem, Pass pass, const Shape& shape) {
+  if (pass == Pass::count) return 0;
+  // The merges and the sort come upon the columns in order, so new values need not read C's.
+  const bool skips_columns =
+      pass == Pass::values && (is_merge(shape.algorithm) || shape.algorithm == reg_sort);
+  return problem.types.scalar + (skips_columns ? 0 : problem.types.ordinal);
+}
+
 }  // namespace
 
 std::string_view kernel_of(const Problem& problem, Pass pass, const Launch& launch) {
   const Passes kernels = kernels_of(problem, launch);
-  return (pass == Pass::fill ? kernels.fill : kernels.count).on(problem.machine.backend);
+  if (pass == Pass::count) return kernels.count.on(problem.machine.backend);
+  return (pass == Pass::fill ? kernels.fill : kernels.values).on(problem.machine.backend);
 }
 
 model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) {
   const Group& group = launch.group;
-  const bool is_fill = pass == Pass::fill;
+  const bool is_fill = pass != Pass::count;
   const double parts = launch.shape.parts;
   const auto steps_of = [&](double lists, double products, double entries, double span) {
     if (!is_fill) entries = likely_entries(lists, products, span);
@@ -267,9 +281,8 @@ model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) 
   const double entry_bytes = problem.types.ordinal + (is_fill ? problem.types.scalar : 0);
   const double b_bytes = real(problem.B.entries) * entry_bytes;
   const double read_bytes = real(group.products.sum) * entry_bytes;
-  const double moved_bytes =
-      real(group.lists.sum + (is_fill ? group.entries.sum : 0)) * entry_bytes +
-      std::min(b_bytes, read_bytes);
+  const double moved_bytes = real(group.lists.sum) * entry_bytes + std::min(b_bytes, read_bytes) +
+                             real(group.entries.sum) * result_bytes(problem, pass, launch.shape);
   return {.kernel = kernel_of(problem, pass, launch),
           // A CPU is far from its bandwidth, so a fit could give these any cost, and choose by it.
           .bytes = problem.machine.is_gpu ? moved_bytes : 0,
