@@ -12,7 +12,7 @@
 namespace quintet::detail::spgemm {
 
 /// A product first counts C's rows and then fills them. New values take the filling's launches
-/// again, which then read C's columns instead of finding them.
+/// again, which then leave C's columns as they are.
 enum class Pass { count, fill, values };
 
 /// The rows of one bin, or of several.
