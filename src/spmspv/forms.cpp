@@ -31,14 +31,6 @@ const void* keep_places(Context<Exec>& context, Index count, const std::uint16_t
   return kept;
 }
 
-template <class Exec, class Ordinal, class Offset>
-bool has_empty_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  return 0 < reduce<Kokkos::Sum>(
-                 exec, label, A.rows, KOKKOS_LAMBDA(Index row, Index & count) {
-                   count += row_length(A, row) == 0 ? 1 : 0;
-                 });
-}
-
 /// Lists the pieces of each word's rows, after its first.
 template <class Exec, class Ordinal, class Offset>
 std::pair<Piece<Ordinal>*, Index> list_pull_pieces(Context<Exec>& context,
@@ -93,11 +85,11 @@ void keep_tiles(Context<Exec>& context, const TransposedPattern<Ordinal, Offset>
 template <class Exec, class Scalar, class Ordinal, class Offset>
 KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
                                             const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                            bool is_transposed, const Choice& choice) {
+                                            const Features& features, const Choice& choice) {
   KeptForm<Scalar, Ordinal, Offset> kept;
   auto& form = kept.form;
   form.is_by_rows = choice.is_by_rows();
-  const bool transposes = form.is_by_rows == is_transposed;
+  const bool transposes = form.is_by_rows == features.is_transposed;
   const auto find_lines = [&] {
     return transposes ? transpose_pattern(context, A.pattern)
                       : TransposedPattern<Ordinal, Offset>{A.pattern};
@@ -113,7 +105,10 @@ KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
     kept.is_native = true;
   }
   kept.take_values(context.exec, A);
-  form.has_empty_lines = has_empty_rows(context.exec, form.lines.pattern);
+  if (form.is_by_rows) {
+    form.has_whole_rows =
+        kept.is_native ? features.has_whole_rows : has_whole_rows(context.exec, form.lines.pattern);
+  }
   std::tie(form.pieces, form.piece_count) = form.is_by_rows
                                                 ? list_pull_pieces(context, form.lines.pattern)
                                                 : reserve_push_pieces(context, form.lines.pattern);
@@ -122,7 +117,7 @@ KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \
   template KeptForm<Scalar, Ordinal, Offset> make_form(    \
-      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, bool, const Choice&);
+      Context<Exec>&, const CsrArrays<Scalar, Ordinal, Offset>&, const Features&, const Choice&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmspv

@@ -30,9 +30,21 @@ struct KeptForm {
   }
 };
 
+/// Whether no row is empty, and each lies in one piece of a pull.
+template <class Exec, class Ordinal, class Offset>
+bool has_whole_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  const Index others = reduce<Kokkos::Sum>(
+      exec, "quintet::spmspv::whole_rows", A.rows, KOKKOS_LAMBDA(Index row, Index & count) {
+        const Index word = row / word_bits;
+        const bool is_cut = word_start(A, word + 1) - word_start(A, word) > pull_piece;
+        count += is_cut || row_length(A, row) == 0 ? 1 : 0;
+      });
+  return others == 0;
+}
+
 template <class Exec, class Scalar, class Ordinal, class Offset>
 KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
                                             const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                            bool is_transposed, const Choice& choice);
+                                            const Features& features, const Choice& choice);
 
 }  // namespace quintet::detail::spmspv

@@ -19,7 +19,8 @@ Features find_features(Context<Exec>& context, Op op, const CsrArrays<Scalar, Or
           pattern.entries,
           is_transposed,
           {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)},
-          survey_tiles(context, pattern, least_tile_entries)};
+          survey_tiles(context, pattern, least_tile_entries),
+          has_whole_rows(context.exec, pattern)};
 }
 
 template <class Exec, class Scalar>
@@ -114,7 +115,7 @@ Product<Exec, Scalar, Ordinal, Offset>::Product(Context<Exec>& context, Op op, c
     if (state_->ordered_form == choices.size()) choices.push_back(rows);
   }
   for (const Choice& choice : choices) {
-    state_->forms.push_back(make_form(context, A, features.is_transposed, choice));
+    state_->forms.push_back(make_form(context, A, features, choice));
   }
 }
 

@@ -54,7 +54,7 @@ struct Tiles {
 template <class Scalar, class Ordinal, class Offset>
 struct Form {
   bool is_by_rows = false;
-  bool has_empty_lines = true;
+  bool has_whole_rows = false;  // none is empty, and each lies in one piece of a pull
   Tiles<Scalar, Ordinal, Offset> tiles;
   CsrArrays<Scalar, Ordinal, Offset> lines;  // the entries that are in no tile
   /// By rows, those after each word's first, which the word owns. By columns, room for a call's.
@@ -81,8 +81,8 @@ struct Job {
 /// Whether y is known to get every row, each from one piece of a pull, which can then write it.
 template <class Scalar, class Ordinal, class Offset>
 bool fills_y(const Form<Scalar, Ordinal, Offset>& A, const Job<Scalar, Ordinal>& job) {
-  return A.is_by_rows && !A.has_empty_lines && A.piece_count == 0 && A.tiles.count == 0 &&
-         job.x.is_full() && job.sums.mask.element_bytes == 0 && job.y.size >= job.y.length;
+  return A.has_whole_rows && A.tiles.count == 0 && job.x.is_full() &&
+         job.sums.mask.element_bytes == 0 && job.y.size >= job.y.length;
 }
 
 /// The most chunks of rows that a block of the tuned product in one launch collects.

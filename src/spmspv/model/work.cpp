@@ -92,7 +92,7 @@ class Counter {
   /// Whether a tuned pull is likely to write y itself.
   bool is_direct(const Choice& choice) const {
     return problem_.backend == Backend::tuned && choice.algorithm == SpmspvAlgorithm::pull &&
-           is_full() && features_.survey.longest_row * word_bits <= pull_piece;
+           is_full() && features_.has_whole_rows;
   }
 
   bool is_small(const Choice& choice, const TileSurvey::Width& tiled) const {

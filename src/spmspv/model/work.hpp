@@ -29,7 +29,9 @@ struct Features {
   Index entries = 0;
   bool is_transposed = false;
   model::TypeBytes bytes = {};
+  // These two are of A as it is stored, which stands in for its transpose.
   TileSurvey survey = {};
+  bool has_whole_rows = false;
 
   /// The algorithm that reads the caller's arrays as they are.
   Choice native() const { return {is_transposed ? SpmspvAlgorithm::push : SpmspvAlgorithm::pull}; }
