@@ -25,6 +25,7 @@ add_library(quintet_plain_tests OBJECT
   spgemm/factors.cpp
   spgemm/results_test.cpp
   spgemm/targets.cpp
+  spmspv/choice_test.cpp
   spmspv/results_test.cpp
   spmspv/targets.cpp
   spmv/choice_test.cpp

@@ -46,8 +46,8 @@ macro(quintet_add_suites_on spaces)
 endmacro()
 quintet_add_suites_on(""
   BfsReference ConvReference CoreAliasing CoreLaunch IoClouds IoData IoGenerators IoLimits IoReader
-  IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvReference SpmvChoices SpmvReference
-  SptrsvChoices SptrsvReference)
+  IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvChoices SpmspvReference SpmvChoices
+  SpmvReference SptrsvChoices SptrsvReference)
 # Each of these reads its files once, for all the spaces.
 quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpmspvData SpmvData SptrsvData)
 if(TARGET quintet_cuda)

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <quintet/error.hpp>
 
+#include "backends/common/spmspv/form.hpp"
 #include "reference/inputs.hpp"
 #include "spmspv/targets.hpp"
 #include "support/errors.hpp"
@@ -61,6 +62,18 @@ TEST_P(SpmspvResults, EverySemiringOnShortRowsThatAllHaveEntries) {
     EXPECT_TRUE(GetParam().agrees(problem));
     problem.allowed = random_mask(problem.A.rows, 2);
     EXPECT_TRUE(GetParam().agrees(problem));
+  }
+}
+
+TEST_P(SpmspvResults, RowsThatJustFitTheirPiecesAndOneThatIsLongerOrEmpty) {
+  constexpr Size fitting = detail::spmspv::pull_piece / detail::word_bits;
+  constexpr Size rows = Size{3} * detail::word_bits;
+  for (const Size odd_row : {Size{0}, rows - 1}) {
+    for (const Size length : {fitting, fitting + 1, Size{0}}) {
+      const HostMatrix A =
+          scattered_matrix(rows, 500, [&](Size row) { return row == odd_row ? length : fitting; });
+      EXPECT_TRUE(GetParam().agrees(GetParam().problem(A, {1}))) << odd_row << ", " << length;
+    }
   }
 }
 

@@ -23,6 +23,7 @@ QUINTET_KERNEL(spmspv, pull_full);
 QUINTET_KERNEL(spmspv, tile_rows);
 QUINTET_KERNEL(spmspv, tile_columns);
 QUINTET_KERNEL(spmspv, collect);
+QUINTET_KERNEL(spmspv, small_product);
 QUINTET_KERNEL(spmspv, convert);
 }  // namespace kernels
 
@@ -42,11 +43,7 @@ class Counter {
   std::vector<Work> call(const Choice& choice) const {
     const TileSurvey::Width tiled = choice.shift > 0 ? features_.survey.at(choice.shift) : none;
     const double side = std::max(entries_ - tiled.entries, 0.0);
-    if (is_small(choice, tiled)) {
-      Work pushing = push(entries_);
-      pushing.shares_launch = true;
-      return {collect(outputs()), pushing};
-    }
+    if (is_small(choice, tiled)) return {small_product()};
     std::vector<Work> call;
     if (choice.is_by_rows() || tiled.tiles > 0) call.push_back(tile_vector());
     if (side > 0) call.push_back(choice.is_by_rows() ? pull(side) : push(side));
@@ -133,6 +130,14 @@ class Counter {
     if (problem_.backend == Backend::tuned)
       work.longest_chain = busiest_chunk(products) / word_bits;
     add_scatter(work, products);
+    return work;
+  }
+
+  /// A push and the collecting of y in one launch, which stands for the wait for y's size too.
+  Work small_product() const {
+    Work work = push(entries_);
+    work.kernel = name(kernels::small_product);
+    work.launches = 1;
     return work;
   }
 
