@@ -45,7 +45,8 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
             KOKKOS_LAMBDA(Index i) { indices[i] = static_cast<int>(sample_position(i, size, n)); });
         Index y_size = 0;
         const SparseOperands<Scalar, int> io = {{n, size, indices, ones}, y, {}, &y_size};
-        const double seconds = seconds_per_call(exec, model::short_batch_seconds, [&] {
+        // A short batch's last wait would add a twentieth to the smallest products.
+        const double seconds = seconds_per_call(exec, model::trial_batch_seconds, [&] {
           require_operands(exec, Op::none, A, io);  // as every product does
           trial.made.apply(exec, io);
         });

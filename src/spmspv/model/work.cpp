@@ -20,6 +20,7 @@ QUINTET_KERNEL(spmspv, tile_vector);
 QUINTET_KERNEL(spmspv, push);
 QUINTET_KERNEL(spmspv, pull);
 QUINTET_KERNEL(spmspv, pull_full);
+QUINTET_KERNEL(spmspv, pull_direct);
 QUINTET_KERNEL(spmspv, tile_rows);
 QUINTET_KERNEL(spmspv, tile_columns);
 QUINTET_KERNEL(spmspv, collect);
@@ -44,11 +45,12 @@ class Counter {
     const TileSurvey::Width tiled = choice.shift > 0 ? features_.survey.at(choice.shift) : none;
     const double side = std::max(entries_ - tiled.entries, 0.0);
     if (is_small(choice, tiled)) return {small_product()};
+    if (is_direct(choice)) return {tile_vector(), pull_direct()};
     std::vector<Work> call;
     if (choice.is_by_rows() || tiled.tiles > 0) call.push_back(tile_vector());
     if (side > 0) call.push_back(choice.is_by_rows() ? pull(side) : push(side));
     if (tiled.tiles > 0) call.push_back(tiles(choice, tiled));
-    call.push_back(is_direct(choice) ? wait_for_size() : collect(outputs()));
+    call.push_back(collect(outputs()));
     return call;
   }
 
@@ -86,7 +88,7 @@ class Counter {
 
   double outputs() const { return rows_ * met(entries_ / std::max(rows_, 1.0)); }
 
-  /// Whether a tuned pull is likely to write y itself.
+  /// Whether a tuned pull writes y itself.
   bool is_direct(const Choice& choice) const {
     return problem_.backend == Backend::tuned && choice.algorithm == SpmspvAlgorithm::pull &&
            is_full() && features_.has_whole_rows;
@@ -128,7 +130,7 @@ class Counter {
     // A step is mostly its atomics, which a single thread does without.
     if (problem_.profile.processors == 1) work.threads += std::exchange(work.steps, 0);
     if (problem_.backend == Backend::tuned)
-      work.longest_chain = busiest_chunk(products) / word_bits;
+      work.longest_chain = atomics_in_turn(products) / word_bits;
     add_scatter(work, products);
     return work;
   }
@@ -141,11 +143,14 @@ class Counter {
     return work;
   }
 
-  /// The products that land in one chunk, whose bits are one cache line. Their atomics take turns.
-  double busiest_chunk(double products) const {
+  /// Atomics on one cache line take turns: those on a chunk's bits, and those on a few rows' sums.
+  double atomics_in_turn(double products) const {
     const double longest_row = features_.is_transposed ? 0 : real(features_.survey.longest_row);
-    return std::max(products / real(std::max(chunks_for(features_.rows), Index{1})),
-                    longest_row * density_);
+    const auto on_one_of = [&](double lines) {
+      return std::max(products / std::max(lines, 1.0), longest_row * density_);
+    };
+    return on_one_of(real(chunks_for(features_.rows))) +
+           on_one_of(rows_ * bytes_.scalar / model::line_bytes);
   }
 
   Work pull(double entries) const {
@@ -161,6 +166,14 @@ class Counter {
             .threads = rows_,
             .steps = entries,
             .longest_chain = real(std::min<Index>(features_.survey.longest_row, pull_piece))};
+  }
+
+  /// Its launch stands for the wait for y's size too.
+  Work pull_direct() const {
+    Work work = pull(entries_);
+    work.kernel = name(kernels::pull_direct);
+    work.gather_span *= std::min(1.0, 4 * scatter_);  // a band reads a part of x at a time
+    return work;
   }
 
   Work tiles(const Choice& choice, const TileSurvey::Width& tiled) const {
@@ -184,8 +197,6 @@ class Counter {
     if (!is_by_rows) add_scatter(work, products);
     return work;
   }
-
-  Work wait_for_size() const { return {.kernel = name(kernels::collect)}; }
 
   /// Its launches stand for the host's wait for y's size too.
   Work collect(double count) const {
