@@ -173,6 +173,8 @@ class Counter {
     Work work = pull(entries_);
     work.kernel = name(kernels::pull_direct);
     work.gather_span *= std::min(1.0, 4 * scatter_);  // a band reads a part of x at a time
+    // A warp shares out a long row, and has one piece at most.
+    work.longest_chain = std::min(work.longest_chain, real(pull_piece / word_bits));
     return work;
   }
 
