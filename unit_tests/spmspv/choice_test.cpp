@@ -2,18 +2,14 @@
 #include <gtest/gtest.h>
 
 #include "backends/common/spmspv/form.hpp"
-#include "model/profile.hpp"
 #include "spmspv/model/decision.hpp"
+#include "support/profiles.hpp"
 
 namespace quintet::detail::spmspv {
 namespace {
 
 using enum SpmspvAlgorithm;
-
-const DeviceProfile& h100() {
-  static const DeviceProfile shipped = model::find_profile({"NVIDIA H100 80GB HBM3", true});
-  return shipped;
-}
+using test::h100;
 
 constexpr Index row_length = 7;
 

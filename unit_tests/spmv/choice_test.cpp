@@ -5,19 +5,15 @@
 #include <quintet/error.hpp>
 
 #include "backends/common/host_device.hpp"
-#include "model/profile.hpp"
 #include "spmv/model/decision.hpp"
 #include "support/errors.hpp"
+#include "support/profiles.hpp"
 
 namespace quintet::detail::spmv {
 namespace {
 
 using enum SpmvAlgorithm;
-
-const DeviceProfile& h100() {
-  static const DeviceProfile shipped = model::find_profile({"NVIDIA H100 80GB HBM3", true});
-  return shipped;
-}
+using test::h100;
 
 /// Rows of one length that share their offsets.
 Strip stencil(Index rows, Index length) {

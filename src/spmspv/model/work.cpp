@@ -88,6 +88,9 @@ class Counter {
 
   double outputs() const { return rows_ * met(entries_ / std::max(rows_, 1.0)); }
 
+  /// The share of a pull's reads of x that lie far from the others.
+  double scattered_share() const { return std::min(1.0, 4 * scatter_); }
+
   /// Whether a tuned pull writes y itself.
   bool is_direct(const Choice& choice) const {
     return problem_.backend == Backend::tuned && choice.algorithm == SpmspvAlgorithm::pull &&
@@ -159,7 +162,7 @@ class Counter {
     return {.kernel = name(is_full() ? kernels::pull_full : kernels::pull),
             .bytes = entries * bytes_.ordinal + values + rows_ * bytes_.offset +
                      (size_ + outputs()) * bytes_.scalar,
-            .gathers = products * std::min(1.0, 4 * scatter_),
+            .gathers = products * scattered_share(),
             .gather_span = size_ * bytes_.scalar,
             .lines = entries * scatter_,
             .branches = is_full() ? 0 : entries * std::min(density_, 1 - density_),
@@ -172,7 +175,7 @@ class Counter {
   Work pull_direct() const {
     Work work = pull(entries_);
     work.kernel = name(kernels::pull_direct);
-    work.gather_span *= std::min(1.0, 4 * scatter_);  // a band reads a part of x at a time
+    work.gather_span *= scattered_share();  // a band reads a part of x at a time
     // A warp shares out a long row, and has one piece at most.
     work.longest_chain = std::min(work.longest_chain, real(pull_piece / word_bits));
     return work;
