@@ -49,6 +49,18 @@ endfunction()
 # Sets `out` to the C++ names of the enabled execution spaces that Quintet is compiled for. The
 # last is Kokkos's default.
 function(quintet_execution_spaces out)
+  # Kokkos' default is the first of these that it has.
+  foreach(device CUDA OPENMPTARGET HIP SYCL OPENACC OPENMP THREADS HPX SERIAL)
+    if(device IN_LIST Kokkos_DEVICES)
+      set(default ${device})
+      break()
+    endif()
+  endforeach()
+  if(NOT default MATCHES "^(CUDA|HIP|OPENMP|THREADS|SERIAL)$")
+    message(FATAL_ERROR "Kokkos' default execution space is ${default}, which Quintet does not "
+      "support. It needs Serial, OpenMP, Threads, Cuda or HIP, and the Kokkos in ${Kokkos_DIR} has "
+      "${Kokkos_DEVICES}: set Kokkos_ROOT to another.")
+  endif()
   set(spaces "")
   foreach(space Serial OpenMP Threads Cuda HIP)
     string(TOUPPER ${space} device)
@@ -59,18 +71,22 @@ function(quintet_execution_spaces out)
   set(${out} ${spaces} PARENT_SCOPE)
 endfunction()
 
-# Sets `out` to the compute capability that Kokkos was built for: 80, for AMPERE80. Hopper's is
-# 90a, which adds the tensor core instructions that only it has.
-function(quintet_cuda_architecture out)
-  if(NOT "${Kokkos_ARCH}" MATCHES "(VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL)([0-9]+)")
+# Sets `out` to the tuned kernels' architectures: the one that Kokkos was built for, such as 80 for
+# AMPERE80. Hopper's is 90a, which adds the tensor core instructions that only it has, with plain
+# 90's PTX for later GPUs. CMAKE_CUDA_ARCHITECTURES overrides that only at the top level, since in a
+# parent project with the CUDA language CMake sets it unasked.
+function(quintet_cuda_architectures out)
+  string(REGEX MATCH "(VOLTA|TURING|AMPERE|ADA|HOPPER|BLACKWELL)([0-9]+)" named "${Kokkos_ARCH}")
+  set(architectures ${CMAKE_MATCH_2})
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES AND (PROJECT_IS_TOP_LEVEL OR NOT named))
+    set(architectures ${CMAKE_CUDA_ARCHITECTURES})
+  elseif(NOT named)
     message(FATAL_ERROR "Kokkos names no NVIDIA architecture from Volta on (${Kokkos_ARCH}): "
                         "set CMAKE_CUDA_ARCHITECTURES.")
+  elseif(architectures EQUAL 90 AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.1)  # takes the suffix
+    set(architectures 90a-real 90-virtual)
   endif()
-  set(capability ${CMAKE_MATCH_2})
-  if(capability EQUAL 90 AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.25.1)  # known to take the suffix
-    set(capability 90a)
-  endif()
-  set(${out} ${capability} PARENT_SCOPE)
+  set(${out} ${architectures} PARENT_SCOPE)
 endfunction()
 
 # For a target with no Kokkos in it. nvcc_wrapper would take it through nvcc, which is far slower.

@@ -7,7 +7,7 @@ list(FILTER quintet_gpu_space INCLUDE REGEX "Cuda|HIP")
 list(GET quintet_spaces -1 quintet_default_space)
 set(quintet_host_space ${quintet_spaces})
 list(REMOVE_ITEM quintet_host_space ${quintet_gpu_space})
-list(GET quintet_host_space -1 quintet_host_space)
+list(POP_BACK quintet_host_space quintet_host_space)
 
 # quintet_schedule_test(name LABELS ... [SPACES ...] [TIMEOUT seconds] [RANKS count]
 #                       [WHOLE_GPU | COMPILES_ONLY])

@@ -1,8 +1,10 @@
 // Solves Poisson's equation on a cube with PETSc's conjugate gradients, over MPI: once with
 // Quintet behind a MatShell and a PCShell, and once with PETSc's own product and PCSOR. Quintet
 // reads PETSc's arrays where they are, on the host. The preconditioner is symmetric Gauss-Seidel on
-// each rank's diagonal block, whose triangles are those of the matrix itself.
+// each rank's diagonal block, whose triangles are those of the matrix itself. It then shifts the
+// matrix, and solves again.
 // Usage: mpirun -n RANKS petsc [-side POINTS_PER_SIDE] [PETSc's options]
+#include <petsc/private/petscimpl.h>  // for PetscObjectStateGet, before PETSc 3.22
 #include <petscksp.h>
 
 #include <cstdlib>
@@ -20,6 +22,8 @@ constexpr PetscErrorCode success = {};  // PETSC_SUCCESS, from 3.19 on
 
 /// A rank's rows: the block on the diagonal, and the rest, whose columns count the ghost values.
 struct Shell {
+  Mat matrix = nullptr;
+  PetscObjectState state = -1;  // of the matrix, when the plans last took its values
   Product own, others;
   Solve lower, upper;
   Vec diagonal = nullptr;
@@ -27,7 +31,7 @@ struct Shell {
   VecScatter halo = nullptr;
 };
 
-/// Calls use(matrix) on a sequential AIJ matrix's arrays, which stay valid while it is unchanged.
+/// Calls use(matrix) on a sequential AIJ matrix's arrays, which stay valid while its pattern does.
 template <class Use>
 PetscErrorCode with_arrays(Mat block, const Use& use) {
   PetscInt rows = 0;
@@ -63,6 +67,27 @@ PetscErrorCode with_views(Vec x, Vec y, const Use& use) {
   PetscFunctionReturn(success);
 }
 
+/// Gives the plans the matrix's values, if PETSc has changed them, as MatShift or an assembly does.
+PetscErrorCode follow_values(Shell& shell) {
+  Mat own = nullptr;
+  Mat others = nullptr;
+  PetscObjectState state = 0;
+  PetscFunctionBeginUser;
+  PetscCall(PetscObjectStateGet(reinterpret_cast<PetscObject>(shell.matrix), &state));
+  if (state == shell.state) PetscFunctionReturn(success);
+  PetscCall(MatMPIAIJGetSeqAIJ(shell.matrix, &own, &others, nullptr));
+  PetscCall(with_arrays(own, [&](const auto& block) {
+    shell.own.update_values(Exec(), block);
+    shell.lower.update_values(Exec(), block);
+    shell.upper.update_values(Exec(), block);
+  }));
+  PetscCall(
+      with_arrays(others, [&](const auto& block) { shell.others.update_values(Exec(), block); }));
+  PetscCall(MatGetDiagonal(shell.matrix, shell.diagonal));
+  shell.state = state;
+  PetscFunctionReturn(success);
+}
+
 PetscErrorCode set_up(Mat A, Vec x, Shell& shell) {
   Mat own = nullptr;
   Mat others = nullptr;
@@ -78,7 +103,7 @@ PetscErrorCode set_up(Mat A, Vec x, Shell& shell) {
   }));
   PetscCall(with_arrays(others, [&](const auto& block) { shell.others = {Exec(), block}; }));
   PetscCall(VecDuplicate(x, &shell.diagonal));
-  PetscCall(MatGetDiagonal(A, shell.diagonal));
+  shell.matrix = A;
 
   PetscCall(MatCreateVecs(others, &shell.ghosts, nullptr));
   PetscCall(VecGetSize(shell.ghosts, &ghost_count));
@@ -93,6 +118,7 @@ PetscErrorCode multiply(Mat A, Vec x, Vec y) {
   Shell* shell = nullptr;
   PetscFunctionBeginUser;
   PetscCall(MatShellGetContext(A, static_cast<void*>(&shell)));
+  PetscCall(follow_values(*shell));
   PetscCall(VecScatterBegin(shell->halo, x, shell->ghosts, INSERT_VALUES, SCATTER_FORWARD));
   PetscCall(with_views(
       x, y, [&](const auto& in, const auto& out) { shell->own.apply(Exec(), 1, in, 0, out); }));
@@ -108,6 +134,7 @@ PetscErrorCode precondition(PC pc, Vec r, Vec z) {
   Shell* shell = nullptr;
   PetscFunctionBeginUser;
   PetscCall(PCShellGetContext(pc, static_cast<void*>(&shell)));
+  PetscCall(follow_values(*shell));
   PetscCall(with_views(
       r, z, [&](const auto& in, const auto& out) { shell->lower.solve(Exec(), in, out); }));
   PetscCall(VecPointwiseMult(z, shell->diagonal, z));
@@ -163,6 +190,26 @@ PetscErrorCode solve(Mat A, Shell* shell, Vec b, Vec x, PetscInt& iterations) {
   PetscFunctionReturn(success);
 }
 
+PetscErrorCode solve_both_ways(Mat behind, Shell& shell, Vec b, Vec ours, Vec theirs) {
+  PetscInt our_steps = 0;
+  PetscInt their_steps = 0;
+  PetscReal length = 0;
+  PetscReal difference = 0;
+  PetscFunctionBeginUser;
+  PetscCall(solve(behind, &shell, b, ours, our_steps));
+  PetscCall(solve(shell.matrix, nullptr, b, theirs, their_steps));
+  PetscCall(VecNorm(theirs, NORM_2, &length));
+  PetscCall(VecAXPY(theirs, -1, ours));
+  PetscCall(VecNorm(theirs, NORM_2, &difference));
+  PetscCall(PetscPrintf(PETSC_COMM_WORLD,
+                        "%" PetscInt_FMT " iterations, and %" PetscInt_FMT
+                        " with PETSc's own kernels; the solutions differ by %g\n",
+                        our_steps, their_steps, difference / length));
+  PetscCheck(difference <= 10 * tolerance * length && std::abs(our_steps - their_steps) <= 1,
+             PETSC_COMM_WORLD, PETSC_ERR_PLIB, "the two solves do not match");
+  PetscFunctionReturn(success);
+}
+
 PetscErrorCode compare(PetscInt side) {
   Mat A = nullptr;
   Mat behind = nullptr;
@@ -185,21 +232,9 @@ PetscErrorCode compare(PetscInt side) {
                            &behind));
   PetscCall(MatShellSetOperation(behind, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
 
-  PetscInt our_steps = 0;
-  PetscInt their_steps = 0;
-  PetscReal length = 0;
-  PetscReal difference = 0;
-  PetscCall(solve(behind, &shell, b, ours, our_steps));
-  PetscCall(solve(A, nullptr, b, theirs, their_steps));
-  PetscCall(VecNorm(theirs, NORM_2, &length));
-  PetscCall(VecAXPY(theirs, -1, ours));
-  PetscCall(VecNorm(theirs, NORM_2, &difference));
-  PetscCall(PetscPrintf(PETSC_COMM_WORLD,
-                        "%" PetscInt_FMT " iterations, and %" PetscInt_FMT
-                        " with PETSc's own kernels; the solutions differ by %g\n",
-                        our_steps, their_steps, difference / length));
-  PetscCheck(difference <= 10 * tolerance * length && std::abs(our_steps - their_steps) <= 1,
-             PETSC_COMM_WORLD, PETSC_ERR_PLIB, "the two solves do not match");
+  PetscCall(solve_both_ways(behind, shell, b, ours, theirs));
+  PetscCall(MatShift(A, 2));  // as a time step would
+  PetscCall(solve_both_ways(behind, shell, b, ours, theirs));
 
   PetscCall(VecScatterDestroy(&shell.halo));
   for (Vec* vector : {&b, &ours, &theirs, &shell.diagonal, &shell.ghosts})

@@ -1,7 +1,8 @@
 find_package(benchmark CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-add_executable(quintet_perf
+add_executable(quintet_perf)
+quintet_add_sources(quintet_perf UNIT own
   bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp facts.cpp harness.cpp inputs.cpp main.cpp
   operation.cpp pcg.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
@@ -11,17 +12,17 @@ quintet_install_program(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
-  target_sources(quintet_perf PRIVATE spgemm_cusparse.cpp spmv_cusparse.cpp sptrsv_cusparse.cpp)
+  quintet_add_sources(quintet_perf UNIT cusparse spgemm_cusparse.cpp spmv_cusparse.cpp sptrsv_cusparse.cpp)
   target_link_libraries(quintet_perf PRIVATE CUDA::cusparse)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_CUSPARSE)
 endif()
 if(TARGET quintet::kokkos_kernels)
-  target_sources(quintet_perf PRIVATE
+  quintet_add_sources(quintet_perf UNIT kokkos_kernels
     spgemm_kokkos_kernels.cpp spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
   target_link_libraries(quintet_perf PRIVATE quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
   # GCC warns inside Kokkos Kernels 3.4's complex product, though it is a system header.
-  set_property(SOURCE spgemm_kokkos_kernels.cpp PROPERTY
+  set_property(SOURCE "${quintet_latest_unit}" PROPERTY
     COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()
 

@@ -64,7 +64,7 @@ void keep_facts(const std::vector<Search>& searches, std::int64_t vertices) {
   facts().floor_bytes = (static_cast<double>(vertices) + reached / count) * sizeof(int);
 }
 
-Implementation planned(const std::string& name, BfsOptions options, bool has_parents = false) {
+Implementation planned_bfs(const std::string& name, BfsOptions options, bool has_parents = false) {
   options.expected_calls = many_calls;
   return {name, [=](const Problem<double>& problem) {
             const Exec exec;
@@ -111,18 +111,18 @@ Call call_searches(const Problem<double>& problem, const std::function<void(std:
 }
 
 Operation bfs_operation() {
-  std::vector all = {planned("quintet", {}), planned("quintet_parents", {}, true)};
+  std::vector all = {planned_bfs("quintet", {}), planned_bfs("quintet_parents", {}, true)};
   all.push_back(plan_alone([](const Problem<double>& problem) {
     const BfsOptions options = {.expected_calls = many_calls};
     return call_with(BfsPlan<Exec>(Exec(), problem.A, options), [](const auto&) {});
   }));
-  if (is_gpu) all.push_back(planned("quintet_generic", {.backend = Backend::generic}));
+  if (is_gpu) all.push_back(planned_bfs("quintet_generic", {.backend = Backend::generic}));
   for (const BfsAlgorithm algorithm : bfs_algorithms) {
     const std::string name(to_string(algorithm));
-    all.push_back(planned("quintet_" + name, {.algorithm = algorithm}));
+    all.push_back(planned_bfs("quintet_" + name, {.algorithm = algorithm}));
     if (is_gpu) {
-      all.push_back(planned("quintet_generic_" + name,
-                            {.algorithm = algorithm, .backend = Backend::generic}));
+      all.push_back(planned_bfs("quintet_generic_" + name,
+                                {.algorithm = algorithm, .backend = Backend::generic}));
     }
   }
 #ifdef QUINTET_HAS_GRAPHBLAS

@@ -12,7 +12,7 @@
 namespace quintet::perf {
 namespace {
 
-std::optional<Cloud> loaded;
+std::optional<Cloud> loaded_cloud;
 
 std::optional<std::filesystem::path> kitti_file() {
   for (const auto& file : reference::data_files("clouds")) {
@@ -39,7 +39,7 @@ void choose_samples(Cloud& cloud) {
   cloud.read = sample_of(cloud.expected, rows);
 }
 
-Cloud load(const std::string& name) {
+Cloud load_named_cloud(const std::string& name) {
   constexpr double scan_voxel_size = 0.05;
   const auto file = name == "kitti" ? kitti_file() : std::nullopt;
   if (name == "kitti" && !file) throw NotApplicable("$QUINTET_DATA/clouds has no KITTI scan");
@@ -76,11 +76,11 @@ std::vector<std::string> selected_clouds() {
 }
 
 const Cloud& cloud_named(const std::string& name) {
-  if (loaded && loaded->name == name) return *loaded;
+  if (loaded_cloud && loaded_cloud->name == name) return *loaded_cloud;
   release_cloud();
-  return loaded.emplace(load(name));
+  return loaded_cloud.emplace(load_named_cloud(name));
 }
 
-void release_cloud() { loaded.reset(); }
+void release_cloud() { loaded_cloud.reset(); }
 
 }  // namespace quintet::perf

@@ -38,7 +38,7 @@ std::vector<Input> select_inputs() {
   return inputs;
 }
 
-HostMatrix load(const Input& input) {
+HostMatrix load_input(const Input& input) {
   return input.file.empty() ? generate_matrix(input.name) : reference::load_data_file(input.file);
 }
 
@@ -58,7 +58,7 @@ const HostMatrix& matrix_of(const Input& input) {
     const std::vector<Input>& inputs = selected_inputs();
     auto next = std::ranges::find(inputs, input.name, &Input::name);
     do {
-      loaded[next->name] = std::async(std::launch::async, load, *next);
+      loaded[next->name] = std::async(std::launch::async, load_input, *next);
       ++next;
     } while (next != inputs.end() && next->use == input.use && loaded.size() < at_once);
     for (const auto& one : loaded) one.second.wait();

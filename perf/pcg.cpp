@@ -54,7 +54,7 @@ void combine(double alpha, const Vector& x, double beta, const Vector& y) {
       KOKKOS_LAMBDA(int i) { y(i) = alpha * x(i) + beta * y(i); });
 }
 
-Call prepare(const Problem<double>& problem, const Kernels& kernels) {
+Call prepare_pcg(const Problem<double>& problem, const Kernels& kernels) {
   const auto vector = [&] { return Vector("vector", problem.in.size()); };
   // The facts of its three sparse kernels add up.
   Facts sum;
@@ -125,7 +125,7 @@ Kernels quintet_kernels() {
 }
 
 /// The generators' stencils are positive definite, and so dominant that ten iterations suffice.
-Check check_for(const HostMatrix& A, const HostArray& b) {
+Check pcg_check(const HostMatrix& A, const HostArray& b) {
   constexpr double tolerance = 1e-6;
   return [&](const HostArray& x) -> std::string {
     const std::vector<double> residual = reference::spmv(Op::none, -1, A, x, 1, b).y.values.parts;
@@ -140,7 +140,7 @@ Operation pcg_operation() {
   std::vector<Implementation> all;
   const auto add = [&](const std::string& name, const Kernels& kernels) {
     all.emplace_back(name,
-                     [=](const Problem<double>& problem) { return prepare(problem, kernels); });
+                     [=](const Problem<double>& problem) { return prepare_pcg(problem, kernels); });
   };
   add("quintet", quintet_kernels());
 #ifdef QUINTET_HAS_CUSPARSE
@@ -148,7 +148,7 @@ Operation pcg_operation() {
   add_cusparse_products(products);
   for (const Implementation& product : products) add(product.name, {product.real, cusparse_solve});
 #endif
-  return {"pcg", nullptr, check_for, all};
+  return {"pcg", nullptr, pcg_check, all};
 }
 
 }  // namespace quintet::perf

@@ -16,7 +16,7 @@ void keep_whole_product(const Report& report) {
 }
 
 /// C comes from warm memory, and so with `is_warm` does the workspace.
-Implementation one_shot(const std::string& name, const SpgemmOptions& given, bool is_warm) {
+Implementation one_shot_spgemm(const std::string& name, const SpgemmOptions& given, bool is_warm) {
   return {name, [=](const auto& problem) -> Call {
             const Exec exec;
             SpgemmOptions options = given;
@@ -62,7 +62,7 @@ HostMatrix right_factor(const HostMatrix& A) {
 }
 
 /// Compares C * x with A * (B * x), which costs far less than C and depends on each of its entries.
-Check check_for(const HostMatrix& A, const HostArray& x) {
+Check spgemm_check(const HostMatrix& A, const HostArray& x) {
   const reference::Expected inner =
       reference::spmv(A.rows == A.cols ? Op::none : Op::transpose, 1, A, x);
   reference::Expected outer = reference::spmv(Op::none, 1, A, inner.y);
@@ -80,16 +80,17 @@ Check check_for(const HostMatrix& A, const HostArray& x) {
 
 Operation spgemm_operation() {
   constexpr Backend generic = Backend::generic;
-  std::vector all = {one_shot("quintet", {}, true), one_shot("quintet_own_workspace", {}, false),
-                     allocating(), one_shot("quintet_deterministic", {.deterministic = true}, true),
+  std::vector all = {one_shot_spgemm("quintet", {}, true),
+                     one_shot_spgemm("quintet_own_workspace", {}, false), allocating(),
+                     one_shot_spgemm("quintet_deterministic", {.deterministic = true}, true),
                      values_only("quintet", {})};
-  if (is_gpu) all.push_back(one_shot("quintet_generic", {.backend = generic}, false));
+  if (is_gpu) all.push_back(one_shot_spgemm("quintet_generic", {.backend = generic}, false));
   for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
     const std::string name(to_string(algorithm));
-    all.push_back(one_shot("quintet_" + name, {.algorithm = algorithm}, true));
+    all.push_back(one_shot_spgemm("quintet_" + name, {.algorithm = algorithm}, true));
     if (is_gpu) {
-      all.push_back(
-          one_shot("quintet_generic_" + name, {.algorithm = algorithm, .backend = generic}, false));
+      all.push_back(one_shot_spgemm("quintet_generic_" + name,
+                                    {.algorithm = algorithm, .backend = generic}, false));
     }
   }
 #ifdef QUINTET_HAS_CUSPARSE
@@ -98,7 +99,7 @@ Operation spgemm_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_spgemm(all);
 #endif
-  return {"spgemm", nullptr, check_for, all, right_factor};
+  return {"spgemm", nullptr, spgemm_check, all, right_factor};
 }
 
 }  // namespace quintet::perf

@@ -10,9 +10,9 @@ namespace {
 using Descriptor = std::shared_ptr<cusparseSpMatDescr>;
 
 template <class Scalar>
-class CusparseProduct {
+class CusparseSpgemm {
  public:
-  CusparseProduct(const Problem<Scalar>& problem, cusparseSpGEMMAlg_t algorithm)
+  CusparseSpgemm(const Problem<Scalar>& problem, cusparseSpGEMMAlg_t algorithm)
       : problem_(problem),
         algorithm_(algorithm),
         A_(describe_csr(problem.A), cusparseDestroySpMat),
@@ -127,7 +127,7 @@ class CusparseProduct {
 void add_cusparse_spgemm(std::vector<Implementation>& all) {
   const auto add = [&](const char* name, cusparseSpGEMMAlg_t algorithm) {
     all.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
-      const auto product = std::make_shared<CusparseProduct<Scalar>>(problem, algorithm);
+      const auto product = std::make_shared<CusparseSpgemm<Scalar>>(problem, algorithm);
       product->multiply();
       keep_workspace_bytes(product->workspace_bytes());
       return [product] { product->multiply(); };
@@ -138,7 +138,7 @@ void add_cusparse_spgemm(std::vector<Implementation>& all) {
   add("cusparse_alg3", CUSPARSE_SPGEMM_ALG3);
   const auto add_reuse = [&](const char* name, cusparseSpGEMMAlg_t algorithm) {
     all.emplace_back(name, [=]<class Scalar>(const Problem<Scalar>& problem) -> Call {
-      const auto product = std::make_shared<CusparseProduct<Scalar>>(problem, algorithm);
+      const auto product = std::make_shared<CusparseSpgemm<Scalar>>(problem, algorithm);
       product->analyse_for_reuse();
       return [product] { product->compute_values(); };
     });

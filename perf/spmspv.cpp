@@ -27,7 +27,8 @@ SparseProblem make_problem(const HostMatrix& A, double share) {
 }
 
 template <class Scalar>
-Call prepare(const Problem<Scalar>& problem, const SpmspvOptions& options, const Density& density) {
+Call prepare_spmspv(const Problem<Scalar>& problem, const SpmspvOptions& options,
+                    const Density& density) {
   const Exec exec;
   const SparseProblem& own = sparse_problem(problem, density);
   const auto x = to_device<Scalar>(exec, own.x);
@@ -61,8 +62,8 @@ Operation spmspv_operation() {
     const std::size_t first = all.size();
     const auto add = [&](const std::string& name, SpmspvOptions options) {
       options.expected_calls = many_calls;
-      all.emplace_back(name,
-                       [=](const auto& problem) { return prepare(problem, options, density); });
+      all.emplace_back(
+          name, [=](const auto& problem) { return prepare_spmspv(problem, options, density); });
     };
     add("quintet", {});
     add("quintet_deterministic", {.deterministic = true});

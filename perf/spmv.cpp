@@ -7,7 +7,7 @@
 namespace quintet::perf {
 namespace {
 
-Implementation planned(const std::string& name, SpmvOptions options) {
+Implementation planned_spmv(const std::string& name, SpmvOptions options) {
   options.expected_calls = many_calls;
   return {name, [options](const auto& problem) {
             const Exec exec;
@@ -17,7 +17,7 @@ Implementation planned(const std::string& name, SpmvOptions options) {
           }};
 }
 
-Implementation one_shot() {
+Implementation one_shot_spmv() {
   return {"quintet_one_shot", [](const auto& problem) -> Call {
             return [problem, exec = Exec(), options = SpmvOptions{.workspace = Workspace()}] {
               spmv(exec, 1, problem.A, problem.in, 0, problem.out, options);
@@ -31,9 +31,9 @@ void add_forced_candidates(std::vector<Implementation>& all) {
   for (const int block : is_gpu ? std::vector{128, 256, 512} : std::vector{0}) {
     const auto add = [&](const std::string& variant, SpmvOptions options) {
       options.block_threads = block;
-      all.push_back(planned(detail::concat("quintet_", to_string(options.algorithm), variant,
-                                           is_gpu ? "_b" + std::to_string(block) : ""),
-                            options));
+      all.push_back(planned_spmv(detail::concat("quintet_", to_string(options.algorithm), variant,
+                                                is_gpu ? "_b" + std::to_string(block) : ""),
+                                 options));
     };
     for (const bool one_launch : {true, false}) {
       const char* variant = one_launch ? "_joined" : "_apart";
@@ -52,7 +52,7 @@ void add_forced_candidates(std::vector<Implementation>& all) {
   }
 }
 
-Check check_for(const HostMatrix& A, const HostArray& x) {
+Check spmv_check(const HostMatrix& A, const HostArray& x) {
   return [expected = reference::spmv(Op::none, 1, A, x)](const HostArray& y) {
     return expected.first_difference(y);
   };
@@ -61,16 +61,16 @@ Check check_for(const HostMatrix& A, const HostArray& x) {
 }  // namespace
 
 Operation spmv_operation() {
-  std::vector all = {planned("quintet", {}),
-                     planned("quintet_generic", {.backend = Backend::generic}),
-                     planned("quintet_autotune", {.autotune = true}), one_shot()};
+  std::vector all = {planned_spmv("quintet", {}),
+                     planned_spmv("quintet_generic", {.backend = Backend::generic}),
+                     planned_spmv("quintet_autotune", {.autotune = true}), one_shot_spmv()};
   all.front().times_plan = true;
   for (const SpmvAlgorithm algorithm : spmv_algorithms) {
     const std::string name(to_string(algorithm));
-    all.push_back(planned("quintet_" + name, {.algorithm = algorithm}));
+    all.push_back(planned_spmv("quintet_" + name, {.algorithm = algorithm}));
     if (is_gpu) {
-      all.push_back(planned("quintet_generic_" + name,
-                            {.algorithm = algorithm, .backend = Backend::generic}));
+      all.push_back(planned_spmv("quintet_generic_" + name,
+                                 {.algorithm = algorithm, .backend = Backend::generic}));
     }
   }
   add_forced_candidates(all);
@@ -80,7 +80,7 @@ Operation spmv_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_products(all);
 #endif
-  return {"spmv", nullptr, check_for, all};
+  return {"spmv", nullptr, spmv_check, all};
 }
 
 }  // namespace quintet::perf

@@ -8,7 +8,7 @@
 namespace quintet::perf {
 namespace {
 
-Implementation planned(const std::string& name, SptrsvOptions options) {
+Implementation planned_sptrsv(const std::string& name, SptrsvOptions options) {
   options.expected_calls = many_calls;
   return {name, [options](const auto& problem) {
             const Exec exec;
@@ -17,7 +17,7 @@ Implementation planned(const std::string& name, SptrsvOptions options) {
           }};
 }
 
-Implementation one_shot() {
+Implementation one_shot_sptrsv() {
   return {"quintet_one_shot", [](const auto& problem) -> Call {
             return [problem, exec = Exec(), options = SptrsvOptions{.workspace = Workspace()}] {
               sptrsv(exec, problem.A, problem.in, problem.out, options);
@@ -30,7 +30,7 @@ HostMatrix lower_triangle(const HostMatrix& A) {
   return reference::with_dominant_diagonal(A, false);
 }
 
-Check check_for(const HostMatrix& A, const HostArray& b) {
+Check sptrsv_check(const HostMatrix& A, const HostArray& b) {
   return [expected = reference::sptrsv({A, b})](const HostArray& x) {
     return expected.first_difference(x);
   };
@@ -39,15 +39,16 @@ Check check_for(const HostMatrix& A, const HostArray& b) {
 }  // namespace
 
 Operation sptrsv_operation() {
-  std::vector all = {planned("quintet", {}),
-                     planned("quintet_generic", {.backend = Backend::generic}), one_shot()};
+  std::vector all = {planned_sptrsv("quintet", {}),
+                     planned_sptrsv("quintet_generic", {.backend = Backend::generic}),
+                     one_shot_sptrsv()};
   all.front().times_plan = true;
   for (const SptrsvAlgorithm algorithm : sptrsv_algorithms) {
     const std::string name(to_string(algorithm));
-    all.push_back(planned("quintet_" + name, {.algorithm = algorithm}));
+    all.push_back(planned_sptrsv("quintet_" + name, {.algorithm = algorithm}));
     if (is_gpu) {
-      all.push_back(planned("quintet_generic_" + name,
-                            {.algorithm = algorithm, .backend = Backend::generic}));
+      all.push_back(planned_sptrsv("quintet_generic_" + name,
+                                   {.algorithm = algorithm, .backend = Backend::generic}));
     }
   }
 #ifdef QUINTET_HAS_CUSPARSE
@@ -56,7 +57,7 @@ Operation sptrsv_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_solves(all);
 #endif
-  return {"sptrsv", lower_triangle, check_for, all};
+  return {"sptrsv", lower_triangle, sptrsv_check, all};
 }
 
 }  // namespace quintet::perf

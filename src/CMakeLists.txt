@@ -26,6 +26,20 @@ target_include_directories(quintet_internals INTERFACE
 
 # The part with no Kokkos in it, which a GPU build leaves to the plain host compiler.
 add_library(quintet_plain OBJECT
+  io/cloud_generators.cpp
+  io/cloud_ply.cpp
+  io/cloud_raw.cpp
+  io/cloud_reader.cpp
+  io/cloud_text.cpp
+  io/cloud_writer.cpp
+  io/generators.cpp
+  io/host_data.cpp
+  io/line_reader.cpp
+  io/market_header.cpp
+  io/market_reader.cpp
+  io/market_writer.cpp
+  io/output_file.cpp)
+quintet_add_sources(quintet_plain
   bfs/model/decision.cpp
   bfs/model/work.cpp
   bfs/options.cpp
@@ -41,19 +55,6 @@ add_library(quintet_plain OBJECT
   core/options.cpp
   core/report.cpp
   core/workspace.cpp
-  io/cloud_generators.cpp
-  io/cloud_ply.cpp
-  io/cloud_raw.cpp
-  io/cloud_reader.cpp
-  io/cloud_text.cpp
-  io/cloud_writer.cpp
-  io/generators.cpp
-  io/host_data.cpp
-  io/line_reader.cpp
-  io/market_header.cpp
-  io/market_reader.cpp
-  io/market_writer.cpp
-  io/output_file.cpp
   model/calibration.cpp
   model/fit.cpp
   model/host_properties.cpp
@@ -97,8 +98,8 @@ set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
 quintet_enable_warnings(quintet_plain)
 quintet_compile_for_host(quintet_plain)
 
-add_library(quintet
-  $<TARGET_OBJECTS:quintet_plain>
+add_library(quintet $<TARGET_OBJECTS:quintet_plain>)
+quintet_add_sources(quintet
   bfs/graph.cpp
   bfs/plan.cpp
   bfs/searcher.cpp
@@ -109,7 +110,9 @@ add_library(quintet
   conv/product.cpp
   conv/segments.cpp
   conv/voxel_set.cpp
+  core/checksums.cpp
   core/device.cpp
+  core/faults.cpp
   core/sort.cpp
   core/synthetic.cpp
   core/tile_survey.cpp
@@ -144,7 +147,7 @@ add_library(quintet
   sptrsv/synthetic.cpp)
 if(TARGET quintet_cuda)
   target_sources(quintet PRIVATE core/device_cuda.cpp $<TARGET_OBJECTS:quintet_cuda>)
-  target_link_libraries(quintet PRIVATE $<LINK_ONLY:CUDA::cublas>)
+  target_link_libraries(quintet PRIVATE $<LINK_ONLY:CUDA::cublas> $<LINK_ONLY:CUDA::cuda_driver>)
   # Kokkos brings the CUDA runtime; a second copy must not come with these objects.
   set_target_properties(quintet PROPERTIES LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None)
 endif()

@@ -4,7 +4,7 @@
 
 #include "bfs/calibration.hpp"
 #include "conv/calibration.hpp"
-#include "core/profiling.hpp"
+#include "core/public_call.hpp"
 #include "instances.hpp"
 #include "spgemm/calibration.hpp"
 #include "spmspv/calibration.hpp"
@@ -26,13 +26,14 @@ using Scalar = std::conditional_t<
 template <class Exec>
 Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
   using namespace detail;
-  const Region region("quintet::model::calibrate");
-  return model::run_calibration(
-      model::derive_profile(Device<Exec>::properties(exec)),
-      model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
-                         spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
-                         bfs::experiments(exec), detail::conv::experiments(exec)}),
-      options);
+  return public_call("quintet::model::calibrate", [&] {
+    return model::run_calibration(
+        model::derive_profile(Device<Exec>::properties(exec)),
+        model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
+                           spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
+                           bfs::experiments(exec), detail::conv::experiments(exec)}),
+        options);
+  });
 }
 
 #define QUINTET_INSTANTIATE(Exec) \

@@ -39,31 +39,36 @@ add_library(quintet_plain_tests OBJECT
 target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
 quintet_compile_for_host(quintet_plain_tests)
 
-add_executable(quintet_tests
-  $<TARGET_OBJECTS:quintet_plain_tests>
-  bfs/plan_test.cpp
+add_executable(quintet_tests $<TARGET_OBJECTS:quintet_plain_tests>)
+quintet_add_sources(quintet_tests UNIT targets
   bfs/target_instances.cpp
-  conv/layer_test.cpp
   conv/target_instances.cpp
+  spgemm/target_instances.cpp
+  spmspv/target_instances.cpp
+  spmv/target_instances.cpp
+  sptrsv/target_instances.cpp
+  support/main.cpp
+  support/tool_events.cpp)
+quintet_add_sources(quintet_tests UNIT solver_plans
   core/launch_test.cpp
   core/matrix_test.cpp
   core/sort_test.cpp
   core/workspace_test.cpp
-  reliability/reliability_test.cpp
   spgemm/plan_test.cpp
-  spgemm/target_instances.cpp
-  spmspv/plan_test.cpp
-  spmspv/target_instances.cpp
   spmv/model_test.cpp
   spmv/plan_test.cpp
-  spmv/target_instances.cpp
   spmv/tools_test.cpp
   sptrsv/levels_test.cpp
   sptrsv/plan_test.cpp
-  sptrsv/progress_test.cpp
-  sptrsv/target_instances.cpp
-  support/main.cpp
-  support/tool_events.cpp)
+  sptrsv/progress_test.cpp)
+quintet_add_sources(quintet_tests UNIT other_plans
+  bfs/plan_test.cpp
+  conv/layer_test.cpp
+  spmspv/plan_test.cpp)
+quintet_add_sources(quintet_tests
+  reliability/changes_test.cpp
+  reliability/reliability_test.cpp
+  reliability/structure_test.cpp)
 target_link_libraries(quintet_tests PRIVATE quintet::quintet quintet_inputs Threads::Threads)
 
 foreach(target quintet_plain_tests quintet_tests)
@@ -73,15 +78,17 @@ foreach(target quintet_plain_tests quintet_tests)
 endforeach()
 
 if(TARGET quintet_cuda)
-  target_sources(quintet_tests PRIVATE
-    conv/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp spmv/cuda_test.cpp
-    sptrsv/cuda_test.cpp)
+  quintet_add_sources(quintet_tests UNIT cuda
+    conv/cuda_test.cpp reliability/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp
+    spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
+  target_link_libraries(quintet_tests PRIVATE CUDA::cuda_driver)
   if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
     target_sources(quintet_tests PRIVATE spmv/huge_test.cpp)
   endif()
 endif()
 if(TARGET quintet::kokkos_kernels)
-  target_sources(quintet_tests PRIVATE spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
+  quintet_add_sources(quintet_tests UNIT kokkos_kernels
+    spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
   target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
 endif()
 if(TARGET quintet_cli)

@@ -3,8 +3,8 @@
 
 # These fill a GPU's memory, or time kernels, or repeat one for long.
 set(whole_gpu_suites
-  ConvCuda ConvMaps CoreWorkspace Program SpgemmCuda SpgemmData SpgemmPlans SpmvHuge
-  SpmvModel SptrsvProgress)
+  ConvCuda ConvMaps CoreWorkspace Program ReliabilityCuda SpgemmCuda SpgemmData SpgemmPlans
+  SpmvHuge SpmvModel SptrsvProgress)
 set(listed "")
 
 function(quintet_add_suite name suite filter)
@@ -29,7 +29,7 @@ foreach(space IN LISTS quintet_spaces)
       BfsPlans BfsProperties BfsResults
       ConvLayers ConvMaps ConvProperties ConvResults ConvTools ConvVoxels
       CoreMatrix CoreSort CoreWorkspace
-      ReliabilityCases ReliabilityMemory ReliabilityThreads
+      ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
       SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
       SpmvModel SpmvPlans SpmvProperties SpmvResults SpmvTools
@@ -51,7 +51,7 @@ quintet_add_suites_on(""
 # Each of these reads its files once, for all the spaces.
 quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpmspvData SpmvData SptrsvData)
 if(TARGET quintet_cuda)
-  quintet_add_suites_on(Kokkos::Cuda ConvCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
+  quintet_add_suites_on(Kokkos::Cuda ConvCuda ReliabilityCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
   if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
     quintet_add_suites_on(Kokkos::Cuda SpmvHuge)
   endif()

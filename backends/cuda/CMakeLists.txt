@@ -3,8 +3,14 @@
 cmake_minimum_required(VERSION 3.22)
 project(quintet_cuda LANGUAGES CXX CUDA)
 
+if(CMAKE_CUDA_COMPILER_ID STREQUAL NVIDIA AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12.2)
+  message(FATAL_ERROR "Quintet needs CUDA 12.2 or later, but ${CMAKE_CUDA_COMPILER} is "
+                      "${CMAKE_CUDA_COMPILER_VERSION}.")
+endif()
+
 cmake_path(SET quintet_root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 include("${quintet_root}/cmake/QuintetTypes.cmake")
+include("${quintet_root}/cmake/QuintetUnits.cmake")
 include("${quintet_root}/cmake/QuintetWarnings.cmake")
 
 list(TRANSFORM quintet_scalars REPLACE "Kokkos::complex" "Complex" OUTPUT_VARIABLE cuda_scalars)
@@ -15,8 +21,11 @@ quintet_append_for_each(macros SCALAR_ORDINAL cuda_scalars quintet_ordinals)
 quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordinals quintet_offsets)
 file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" @ONLY)
 
-add_library(quintet_cuda OBJECT
+add_library(quintet_cuda OBJECT)
+quintet_add_sources(quintet_cuda
   bfs/search.cu
+  common/checksums.cu
+  common/processors.cu
   common/sort.cu
   conv/dense.cu
   conv/fused.cu

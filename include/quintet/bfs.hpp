@@ -97,6 +97,10 @@ class BfsPlan {
         [&](const auto& vectors) { engine_.run(exec, Op::none, vectors); });
   }
 
+  /// Waits for `exec`, and throws StructureError if the graph has changed in place. It compares the
+  /// whole graph, where a search compares a sample.
+  void check(const Exec& exec) const { engine_.check(exec); }
+
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {

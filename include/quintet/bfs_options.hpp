@@ -39,6 +39,8 @@ struct BfsOptions {
   std::optional<Workspace> workspace = std::nullopt;
   /// How many searches a plan's conversions have in which to repay themselves.
   std::int64_t expected_calls = 1000;
+  /// Whether a plan keeps checksums of the graph, and throws if it changes.
+  bool check_matrix = true;
 };
 
 }  // namespace quintet

@@ -81,7 +81,8 @@ struct OutOfMemoryError : Error {
   using Error::Error;
 };
 
-/// A plan that is empty, or whose last update failed.
+/// A plan that is empty, whose last update failed, or whose matrix has changed with no update.
+/// Also any call while Kokkos is not running.
 struct StateError : Error {
   using Error::Error;
 };

@@ -78,7 +78,10 @@ HostMatrix to_host(const Exec& exec, const Matrix& A) {
   const auto parts = detail::parts_of(A);
   detail::require_csr_shape(parts);
   const auto offsets = detail::download(exec, parts.offsets);
-  const auto columns = detail::download(exec, parts.columns);
+  // The arrays may go on past the last offset.
+  const std::pair<std::size_t, std::size_t> entries(
+      0, offsets.empty() ? 0 : std::min<std::size_t>(offsets.back(), parts.columns.extent(0)));
+  const auto columns = detail::download(exec, Kokkos::subview(parts.columns, entries));
 
   HostMatrix result;
   if (!offsets.empty()) result.row_offsets.assign(offsets.begin(), offsets.end());
@@ -87,7 +90,7 @@ HostMatrix to_host(const Exec& exec, const Matrix& A) {
   result.columns.assign(columns.begin(), columns.end());
   result.values.is_complex = detail::is_complex<detail::ScalarOf<Matrix>>;
   result.values.reserve(columns.size());
-  for (const auto& value : detail::download(exec, parts.values)) {
+  for (const auto& value : detail::download(exec, Kokkos::subview(parts.values, entries))) {
     result.values.push_back(detail::widen(value));
   }
   return result;

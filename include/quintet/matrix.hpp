@@ -20,8 +20,9 @@ concept DenseView = Kokkos::is_view<T>::value;
 
 /// Compressed sparse rows, counted from zero: three Views and a column count.
 ///
-/// Rows may be unsorted and may repeat a column, in which case the entries add up. Any of the three
-/// element types may be const. Copies share their arrays, as Views do.
+/// Rows may be unsorted and may repeat a column, in which case the entries add up. The columns and
+/// values may go on past the last offset. Any of the three element types may be const. Copies share
+/// their arrays, as Views do.
 template <class Scalar, class MemorySpace, class Ordinal = int, class Offset = int>
 class CsrMatrix {
  public:
@@ -52,6 +53,7 @@ class CsrMatrix {
     return row_offsets_.extent(0) == 0 ? 0 : static_cast<std::int64_t>(row_offsets_.extent(0)) - 1;
   }
   std::int64_t cols() const { return cols_; }
+  /// The length of the columns and the values.
   std::int64_t nnz() const { return static_cast<std::int64_t>(values_.extent(0)); }
 
   const offset_view& row_offsets() const { return row_offsets_; }
@@ -94,14 +96,13 @@ CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset> wrap_csr(
 
 namespace detail {
 
-/// Throws on a malformed pattern, and returns a hash of a sound one.
 template <class Exec, class Ordinal, class Offset>
-std::uint64_t validate_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>& pattern);
+void validate_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>& pattern);
 
 }  // namespace detail
 
-/// Throws StructureError, naming the first bad row, unless the row offsets rise from 0 to the
-/// number of entries and every column is in range. Waits for `exec`.
+/// Throws StructureError, naming the first bad row, unless the row offsets rise from 0 to at most
+/// the arrays' length and every column is in range. Waits for `exec`.
 template <ExecutionSpace Exec, SparseMatrix Matrix>
 void validate(const Exec& exec, const Matrix& A) {
   detail::validate_pattern(exec, detail::canonical_matrix<Exec>(A).pattern);

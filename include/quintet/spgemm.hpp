@@ -14,12 +14,12 @@
 namespace quintet {
 namespace detail {
 
-/// `result_for(entries)` is called once.
+/// `result_for(entries)` is called once. Its row offsets can count up to `most_entries`.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  const CsrArrays<Scalar, Ordinal, Offset>& B,
                  const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
-                 const SpgemmOptions& options);
+                 Index most_entries, const SpgemmOptions& options);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class SpgemmEngine {
@@ -32,9 +32,12 @@ class SpgemmEngine {
 
   /// With no arrays.
   Result result_size() const;
-  void require_operands(const Exec& exec, const Matrix& A, const Matrix& B) const;
+  /// Both, trimmed to their entries.
+  std::pair<Matrix, Matrix> checked_operands(const Exec& exec, const Matrix& A,
+                                             const Matrix& B) const;
   void run(const Exec& exec, const Matrix& A, const Matrix& B, const Result& C,
            bool writes_pattern) const;
+  void check(const Exec& exec) const;
   void validate(const Exec& exec, const Matrix& A, const Matrix& B) const;
   Report report() const;
 
@@ -58,8 +61,8 @@ Arrays factor_like(const Matrix& factor) {
 /// The pattern of A * B, analysed for products whose values change. Movable, not copyable.
 ///
 /// The plan holds neither matrix: each call takes both, with the patterns that it was built for.
-/// Their sizes are checked. Other patterns of those sizes give a meaningless C, whose columns may
-/// be out of range, but no write out of bounds. A plan serves one call at a time.
+/// Another pattern, in either or in a C of which only values are written, throws StructureError:
+/// at once on a host, and on a GPU from a later call. A plan serves one call at a time.
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpgemmPlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -87,15 +90,15 @@ class SpgemmPlan {
   template <class ResultOffset = void, SparseMatrix MatrixA, SparseMatrix MatrixB>
   detail::ResultOf<MatrixA, ResultOffset> multiply(const Exec& exec, const MatrixA& A,
                                                    const MatrixB& B) const {
-    engine_.require_operands(exec, arrays(A), arrays(B));
+    engine_.checked_operands(exec, arrays(A), arrays(B));
     auto C = detail::allocate_matrix<detail::ResultOf<MatrixA, ResultOffset>>(
         exec, detail::product_label, rows(), cols(), nnz());
     fill(exec, A, B, C);
     return C;
   }
 
-  /// Writes pattern and values into the caller's arrays, of nnz() entries. Neither allocates nor
-  /// waits.
+  /// Writes pattern and values into the caller's arrays, of nnz() entries or more. Neither
+  /// allocates nor waits.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void fill(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
     engine_.run(exec, arrays(A), arrays(B),
@@ -108,6 +111,9 @@ class SpgemmPlan {
     engine_.run(exec, arrays(A), arrays(B),
                 detail::canonical_result<Exec, Scalar, Ordinal, false>(C), false);
   }
+
+  /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
+  void check(const Exec& exec) const { engine_.check(exec); }
 
   /// Throws unless both have the patterns that the plan was built for. Waits for `exec`.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
@@ -150,7 +156,8 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& all
     return canonical_result<Exec, Scalar, Ordinal, true>(
         C.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
   };
-  spgemm_once(exec, a, b, result_for, options);
+  spgemm_once(exec, a, b, result_for, std::numeric_limits<CanonicalIndex<OffsetOf<Result>>>::max(),
+              options);
   return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called
 }
 

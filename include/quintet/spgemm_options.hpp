@@ -42,6 +42,8 @@ struct SpgemmOptions {
   std::optional<Workspace> workspace = std::nullopt;
   /// The most bytes of temporaries, from 65536 up. Rows are taken in batches that fit.
   std::optional<std::size_t> workspace_limit = std::nullopt;
+  /// Whether a plan compares the patterns of each call's matrices with those that it is for.
+  bool check_matrix = true;
 };
 
 }  // namespace quintet

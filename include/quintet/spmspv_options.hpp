@@ -40,6 +40,8 @@ struct SpmspvOptions {
   std::int64_t expected_calls = 1000;
   /// 16, 32 or 64. With 0 the model chooses.
   int tile_width = 0;
+  /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
+  bool check_matrix = true;
 };
 
 }  // namespace quintet

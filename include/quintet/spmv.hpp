@@ -50,7 +50,8 @@ SpmvPlan(const Exec&, const Matrix&, const SpmvOptions& = {})
     -> SpmvPlan<Exec, detail::ScalarOf<Matrix>, detail::OrdinalOf<Matrix>,
                 detail::OffsetOf<Matrix>>;
 
-/// One product, straight from CSR and with no analysis. Trusts A's structure: see validate.
+/// One product, straight from CSR and with no analysis. Bad offsets or columns put NaN in y and
+/// throw StructureError: at once, or on a GPU with a workspace from that workspace's next call.
 template <ExecutionSpace Exec, SparseMatrix Matrix, DenseView X, DenseView Y>
 void spmv(const Exec& exec, Op op, const detail::ScalarOf<Matrix>& alpha, const Matrix& A,
           const X& x, const detail::ScalarOf<Matrix>& beta, const Y& y,

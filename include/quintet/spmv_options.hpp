@@ -60,6 +60,8 @@ struct SpmvOptions {
   int panels = 0;
   /// Whether merge_path finishes its cut rows, and a GPU's partitions run, in one launch.
   std::optional<bool> one_launch = std::nullopt;
+  /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
+  bool check_matrix = true;
 };
 
 }  // namespace quintet

@@ -11,7 +11,12 @@
 namespace quintet {
 
 /// The part of the matrix, as it is stored, that a solve uses. Entries in the other are ignored.
-enum class Triangle { lower, upper };
+enum class Triangle {
+  automatic =
+      -1,  ///< upper if the matrix has entries above its diagonal and none below, else lower
+  lower,
+  upper,
+};
 
 enum class Diagonal {
   stored,  ///< every row has a diagonal entry that is not zero
@@ -40,7 +45,7 @@ std::string_view to_string(Diagonal diagonal);
 std::string_view to_string(SptrsvAlgorithm algorithm);
 
 struct SptrsvOptions {
-  Triangle triangle = Triangle::lower;
+  Triangle triangle = Triangle::automatic;
   Diagonal diagonal = Diagonal::stored;
   SptrsvAlgorithm algorithm = SptrsvAlgorithm::automatic;
   Backend backend = Backend::automatic;
@@ -52,6 +57,8 @@ struct SptrsvOptions {
   std::int64_t expected_calls = 1000;
   /// level_bands' number of bands, from 1 to 65536. With 0 the model chooses.
   int bands = 0;
+  /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
+  bool check_matrix = true;
 };
 
 }  // namespace quintet

@@ -15,6 +15,8 @@ struct TransposeOptions {
   Backend backend = Backend::automatic;
   /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
   std::optional<Workspace> workspace = std::nullopt;
+  /// Whether a plan compares the patterns of each call's matrices with those that it is for.
+  bool check_matrix = true;
 };
 
 namespace detail {
@@ -28,15 +30,17 @@ class TransposeEngine {
   /// Unless it `lasts`, its memory is the workspace's, and it serves only the next call.
   TransposeEngine(const Exec& exec, const Matrix& A, const TransposeOptions& options, bool lasts);
 
+  Index entries() const;
   void run(const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
            bool writes_pattern) const;
+  void check(const Exec& exec) const;
   void validate(const Exec& exec, const Matrix& A) const;
 
   template <class Source>
   ResultOf<Source> make(const Exec& exec, const Source& source) const {
     const Matrix A = matrix_for_plan<Exec, Matrix>(source);
-    auto result = allocate_matrix<ResultOf<Source>>(
-        exec, "quintet::transpose::result", A.pattern.cols, A.pattern.rows, A.pattern.entries);
+    auto result = allocate_matrix<ResultOf<Source>>(exec, "quintet::transpose::result",
+                                                    A.pattern.cols, A.pattern.rows, entries());
     run(exec, A, canonical_result<Exec, Scalar, Ordinal, true>(result), true);
     return result;
   }
@@ -54,7 +58,8 @@ using TransposeEngineFor =
 
 /// Where each entry of A goes in its transpose, for values that change. Movable, not copyable.
 ///
-/// The plan does not hold A: each call takes it, checks its size and trusts its pattern.
+/// The plan does not hold A: each call takes it. Another pattern, in A or in a result of which only
+/// values are written, throws StructureError: at once on a host, and on a GPU from a later call.
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class TransposePlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -92,6 +97,9 @@ class TransposePlan {
     engine_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
                 detail::canonical_result<Exec, Scalar, Ordinal, false>(result), false);
   }
+
+  /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
+  void check(const Exec& exec) const { engine_.check(exec); }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>

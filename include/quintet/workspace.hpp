@@ -28,10 +28,19 @@ class Workspace {
   /// Frees the memory. The workspace stays usable, on any device.
   void release();
 
+  /// Waits for `exec`, and throws what an earlier one-shot product found wrong with its matrix.
+  template <class Exec>
+  void check(const Exec& exec) const {
+    exec.fence();
+    throw_if_fault();
+  }
+
   /// For the library's use.
   detail::Arena& arena() const { return *arena_; }
 
  private:
+  void throw_if_fault() const;
+
   std::shared_ptr<detail::Arena> arena_;
 };
 

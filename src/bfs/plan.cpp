@@ -18,6 +18,13 @@ class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   static constexpr FamilyLabels labels = {"bfs", "quintet::bfs::plan", "quintet::bfs::prepare",
                                           "quintet::bfs::run", "quintet::bfs::update_values"};
 
+  static constexpr Reads reads = Reads::few;
+
+  static BfsOptions without_copies(BfsOptions options, Op /*op*/) {
+    options.algorithm = BfsAlgorithm::frontier;
+    return options;
+  }
+
   static void require_valid(const BfsOptions& options, const Matrix& A) {
     bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
   }
@@ -46,13 +53,14 @@ class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
 template <class Exec, class Ordinal, class Offset>
 void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
               const SearchOperands<Ordinal>& vectors, const BfsOptions& options) {
-  const Region region("quintet::bfs::once");
-  bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
-  bfs::require_operands(exec, A.pattern, vectors);
-  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  validate_pattern(exec, A.pattern);
-  const DeviceProfile& profile = profile_for(exec, options.profile);
-  bfs::Searcher<Exec, Ordinal, Offset>(context, A.pattern, options, profile).run(exec, vectors);
+  public_call("quintet::bfs::once", [&] {
+    bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
+    bfs::require_operands(exec, A.pattern, vectors);
+    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    bfs::Searcher<Exec, Ordinal, Offset>(context, validated(exec, A).pattern, options,
+                                         profile_for(exec, options.profile))
+        .run(exec, vectors);
+  });
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                                \

@@ -13,7 +13,7 @@ namespace quintet::detail::conv {
 namespace {
 
 constexpr const char* label = "quintet::conv::trial";
-constexpr int volume = 27;
+constexpr int trial_volume = 27;
 /// About how many multiplications take as long as an entry of a matrix does in other families.
 constexpr double entry_products = 64;
 
@@ -81,7 +81,7 @@ struct Trials {
     Context<Exec> context(exec, backend, workspace, &storage);
     auto* one = context.template temporary<Scalar>(1);
     fill(exec, label, 1, one, Scalar(1.0F));
-    const Product<Exec, Scalar> product(context, {one, {volume, channels, channels}, {}},
+    const Product<Exec, Scalar> product(context, {one, {trial_volume, channels, channels}, {}},
                                         allow_tf32);
     const Problem problem = {map.features, product.features(), conditions.profile};
     for (const Choice& choice : choices_to_time(product.features(), experiment)) {

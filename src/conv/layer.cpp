@@ -7,7 +7,7 @@
 #include "conv/product.hpp"
 #include "conv/types.hpp"
 #include "core/plan_checks.hpp"
-#include "core/profiling.hpp"
+#include "core/public_call.hpp"
 #include "core/report.hpp"
 
 namespace quintet::detail::conv {
@@ -72,31 +72,37 @@ Layer<Exec, Scalar>::~Layer() = default;
 template <class Exec, class Scalar>
 Layer<Exec, Scalar>::Layer(const Exec& exec, const Weights<Scalar>& weights,
                            const ConvOptions& options) {
-  const Region region("quintet::conv::plan");
-  const Kokkos::Timer timer;
-  require_valid(options);
-  const auto [offsets, inputs, outputs] = weights.extents;
-  if (offsets < 1 || offsets > max_kernel_volume) {
-    throw ShapeError("there are weights for ", offsets, " offsets, but a kernel has from 1 to ",
-                     max_kernel_volume);
-  }
-  if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
+  public_call("quintet::conv::plan", [&] {
+    const Kokkos::Timer timer;
+    require_valid(options);
+    const auto [offsets, inputs, outputs] = weights.extents;
+    if (offsets < 1 || offsets > max_kernel_volume) {
+      throw ShapeError("there are weights for ", offsets, " offsets, but a kernel has from 1 to ",
+                       max_kernel_volume);
+    }
+    if (inputs == 0 && outputs > 0) {
+      throw ShapeError("the weights have no input channels, so the ", outputs,
+                       " output channels would ignore the cloud: give a cloud with no features one "
+                       "channel of ones");
+    }
+    if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
 
-  Storage storage;
-  const Workspace workspace = options.workspace.value_or(Workspace());
-  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), workspace, &storage);
-  const Product<Exec, Scalar> product(context, weights, options.allow_tf32);
-  if (const int most = product.features().block_tiles * tile_rows;
-      most > 0 && options.block_rows > most) {
-    throw ArgumentError("block_rows is ", options.block_rows,
-                        ", but this device has shared memory for ", most);
-  }
-  state_ = std::make_unique<State>(State{std::move(storage), product, weights.extents, options,
-                                         workspace, profile_for(exec, options.profile),
-                                         Device<Exec>::id(exec),
-                                         Device<Exec>::properties(exec).name, timer.seconds()});
-  // So that similar maps are timed only once.
-  if (options.autotune && !options.tuning) state_->options.tuning.emplace();
+    Storage storage;
+    const Workspace workspace = options.workspace.value_or(Workspace());
+    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), workspace, &storage);
+    const Product<Exec, Scalar> product(context, weights, options.allow_tf32);
+    if (const int most = product.features().block_tiles * tile_rows;
+        most > 0 && options.block_rows > most) {
+      throw ArgumentError("block_rows is ", options.block_rows,
+                          ", but this device has shared memory for ", most);
+    }
+    state_ = std::make_unique<State>(State{std::move(storage), product, weights.extents, options,
+                                           workspace, profile_for(exec, options.profile),
+                                           Device<Exec>::id(exec),
+                                           Device<Exec>::properties(exec).name, timer.seconds()});
+    // So that similar maps are timed only once.
+    if (options.autotune && !options.tuning) state_->options.tuning.emplace();
+  });
 }
 
 template <class Exec, class Scalar>
@@ -106,23 +112,26 @@ std::array<Index, 3> Layer<Exec, Scalar>::shape() const {
 
 template <class Exec, class Scalar>
 void Layer<Exec, Scalar>::prepare(const Exec& exec, const Map* map) const {
-  const Region region("quintet::conv::prepare");
-  State& layer = built(state_);
-  layer.choice_for(exec, layer.usable(exec, map));
+  public_call("quintet::conv::prepare", [&] {
+    State& layer = built(state_);
+    layer.choice_for(exec, layer.usable(exec, map));
+  });
 }
 
 template <class Exec, class Scalar>
 void Layer<Exec, Scalar>::forward(const Exec& exec, const Map* map,
                                   const Tensor<const Scalar>& input, const Tensor<Scalar>& output,
                                   const Finish<Scalar>& finish) const {
-  const Region region("quintet::conv::forward");
-  State& layer = built(state_);
-  require_operands(exec, layer.usable(exec, map), layer.product.features(), input, output, finish);
-  const Choice& choice = layer.choice_for(exec, *map);
-  Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
-  layer.product.run(
-      context, *map, choice, input.features,
-      {output.features, finish.residual.features, finish.scale, finish.bias, finish.relu});
+  public_call("quintet::conv::forward", [&] {
+    State& layer = built(state_);
+    require_operands(exec, layer.usable(exec, map), layer.product.features(), input, output,
+                     finish);
+    const Choice& choice = layer.choice_for(exec, *map);
+    Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
+    layer.product.run(
+        context, *map, choice, input.features,
+        {output.features, finish.residual.features, finish.scale, finish.bias, finish.relu});
+  });
 }
 
 template <class Exec, class Scalar>

@@ -3,7 +3,7 @@
 
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
-#include "core/profiling.hpp"
+#include "core/public_call.hpp"
 #include "core/sort.hpp"
 #include "instances.hpp"
 
@@ -121,32 +121,33 @@ template <class Exec>
 std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
                                      const std::optional<std::shared_ptr<const VoxelSet>>& given,
                                      const MapOptions& options) {
-  const Region region("quintet::conv::map");
-  require_valid(options, given.has_value());
-  require_voxels(exec, input.get(), "input");
-  std::shared_ptr<const VoxelSet> output = given.value_or(input);
-  require_voxels(exec, output.get(), "output");
-  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  if (options.stride != 1) {
-    output = coarsen(context, *input,
-                     times(input->summary.stride, options.stride, "the output's stride"));
-  }
-  const Geometry geometry = lay_out(options, input->lattice(), output->lattice());
+  return public_call("quintet::conv::map", [&] {
+    require_valid(options, given.has_value());
+    require_voxels(exec, input.get(), "input");
+    std::shared_ptr<const VoxelSet> output = given.value_or(input);
+    require_voxels(exec, output.get(), "output");
+    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    if (options.stride != 1) {
+      output = coarsen(context, *input,
+                       times(input->summary.stride, options.stride, "the output's stride"));
+    }
+    const Geometry geometry = lay_out(options, input->lattice(), output->lattice());
 
-  const auto map = std::make_shared<Map>();
-  map->serial = ++maps_built;
-  map->stream = Device<Exec>::stream(exec);
-  map->links = {geometry.runs, output->size()};
-  map->features = {.inputs = input->size(),
-                   .outputs = output->size(),
-                   .runs = geometry.runs.count(),
-                   .identity = input == output ? geometry.centre : absent,
-                   .pairs_at = std::vector<Index>(geometry.runs.volume)};
-  map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
-  map->summary.options.workspace.reset();  // which serves one thread, and need not last as long
-  if (map->links.rows > 0) fill_map(context, geometry, *map);
-  map->summary.pairs = map->features.pairs();
-  return map;
+    const auto map = std::make_shared<Map>();
+    map->serial = ++maps_built;
+    map->stream = Device<Exec>::stream(exec);
+    map->links = {geometry.runs, output->size()};
+    map->features = {.inputs = input->size(),
+                     .outputs = output->size(),
+                     .runs = geometry.runs.count(),
+                     .identity = input == output ? geometry.centre : absent,
+                     .pairs_at = std::vector<Index>(geometry.runs.volume)};
+    map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
+    map->summary.options.workspace.reset();  // which serves one thread, and need not last as long
+    if (map->links.rows > 0) fill_map(context, geometry, *map);
+    map->summary.pairs = map->features.pairs();
+    return map;
+  });
 }
 
 template <class Exec>

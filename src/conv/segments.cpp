@@ -8,7 +8,7 @@
 namespace quintet::detail::conv {
 namespace {
 
-constexpr const char* label = "quintet::conv::segments";
+constexpr const char* segments_label = "quintet::conv::segments";
 
 template <class Exec, class T>
 void send(const Exec& exec, const std::vector<T>& values, T* to) {
@@ -30,12 +30,12 @@ PairRanks rank_pairs(Context<Exec>& context, const Map& map) {
   Block memory;
   int* of_inputs = nullptr;
   int* of_outputs = nullptr;
-  std::tie(of_inputs, of_outputs) =
-      context.template borrowed<int, int>(label, memory, volume * inputs, volume * links.rows);
-  fill(context.exec, label, volume * inputs, of_inputs, int{absent});
+  std::tie(of_inputs, of_outputs) = context.template borrowed<int, int>(
+      segments_label, memory, volume * inputs, volume * links.rows);
+  fill(context.exec, segments_label, volume * inputs, of_inputs, int{absent});
   const Index count = volume * links.rows;
   scan(
-      context.exec, label, count,
+      context.exec, segments_label, count,
       KOKKOS_LAMBDA(Index i) {
         return links.input_at(static_cast<int>(i / links.rows), i % links.rows) == absent ? 0 : 1;
       },
@@ -63,7 +63,7 @@ const Segments& segments_of(Context<Exec>& context, const Map& map, int padding_
     if (!map.ranks) map.ranks = rank_pairs(context, map);
     segments.ranks = &*map.ranks;
     const auto [on_device] =
-        context.template borrowed<Segment>(label, segments.memory, std::ssize(list));
+        context.template borrowed<Segment>(segments_label, segments.memory, std::ssize(list));
     send(context.exec, list, on_device);
     segments.list = on_device;
   }

@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
+
+#include "core/faults.hpp"
 
 namespace quintet::detail {
 
@@ -18,7 +21,8 @@ struct Block {
 /// sequence of requests that has been served once is served again without allocating.
 class Arena {
  public:
-  /// Takes back everything handed out. Throws if the blocks lie in another memory than this.
+  /// Takes back everything handed out. Throws an earlier call's deferred error, or if the blocks
+  /// lie in another memory than this.
   void restart(std::string_view memory_space, int device);
 
   /// A new block has room to spare only up to a size of `roomiest`.
@@ -29,7 +33,13 @@ class Arena {
   Block lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate);
 
   std::size_t bytes() const;
-  void release() { *this = {}; }
+  void release();
+
+  /// For the deferred errors of one-shot calls.
+  FaultSlot& faults() { return faults_ ? *faults_ : faults_.emplace(); }
+  void throw_if_fault() {
+    if (faults_) faults_->throw_if_fault();
+  }
 
  private:
   std::vector<Block> blocks_;
@@ -38,6 +48,7 @@ class Arena {
   std::string_view memory_space_;
   int device_ = 0;
   std::vector<Block> lent_;  // now or earlier, from the smallest
+  std::optional<FaultSlot> faults_;
 };
 
 }  // namespace quintet::detail

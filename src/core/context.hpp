@@ -98,6 +98,9 @@ class Context {
     return result;
   }
 
+  /// The workspace's, for a one-shot call that does not wait.
+  FaultSlot& faults() { return workspace_.arena().faults(); }
+
   bool is_for_plan() const { return storage_ != nullptr; }
 
   /// By the plan, so far.

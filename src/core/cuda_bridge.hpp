@@ -16,6 +16,9 @@ namespace quintet::detail {
 inline void check_cuda(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   static_cast<void>(cudaGetLastError());  // so that it is not blamed on a later call
+  if (status == cudaErrorMemoryAllocation) {
+    throw OutOfMemoryError("CUDA ran out of memory in ", action);
+  }
   throw DeviceError("CUDA failed in ", action, ": ", cudaGetErrorString(status));
 }
 
@@ -49,6 +52,11 @@ To retype_pointers(const From& from) {
   return to;
 }
 
+template <class Scalar>
+auto to_cuda_system(const System<Scalar>& io) {
+  return retype_pointers<System<CudaScalar<Scalar>>>(io);
+}
+
 template <template <class...> class Layout, class Scalar, class... Indices>
 auto to_cuda(const Layout<Scalar, Indices...>& layout) {
   return retype_pointers<Layout<CudaScalar<Scalar>, Indices...>>(layout);
@@ -57,7 +65,8 @@ auto to_cuda(const Layout<Scalar, Indices...>& layout) {
 template <class Scalar>
 Operands<CudaScalar<Scalar>> to_cuda_operands(const Operands<Scalar>& io) {
   return {to_cuda_scalar(io.alpha), retype_pointers<DenseArray<const CudaScalar<Scalar>>>(io.x),
-          to_cuda_scalar(io.beta), retype_pointers<DenseArray<CudaScalar<Scalar>>>(io.y)};
+          to_cuda_scalar(io.beta), retype_pointers<DenseArray<CudaScalar<Scalar>>>(io.y),
+          io.checks};
 }
 
 }  // namespace quintet::detail

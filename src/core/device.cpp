@@ -8,11 +8,13 @@ namespace quintet {
 
 template <class Exec>
 const DeviceProfile& device_profile(const Exec& exec) {
+  detail::require_kokkos_running();
   return detail::model::find_profile(detail::Device<Exec>::properties(exec));
 }
 
 template <class Exec>
 DeviceProfile load_profile(const Exec& exec, const std::filesystem::path& path) {
+  detail::require_kokkos_running();
   return detail::model::profile_in(path, detail::Device<Exec>::properties(exec));
 }
 

@@ -1,6 +1,8 @@
 // What differs between execution spaces, outside the kernels.
 #pragma once
 
+#include <unistd.h>
+
 #include <Kokkos_Core.hpp>
 #include <quintet/detail/sparse_arrays.hpp>
 #include <quintet/error.hpp>
@@ -10,6 +12,8 @@
 #include "model/profile.hpp"
 
 namespace quintet::detail {
+
+inline Index host_memory_bytes() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 /// A CPU's. Each GPU space has its own.
 template <class Exec>
@@ -21,6 +25,15 @@ struct Device {
 
   /// Instances with the same one do their work in order.
   static const void* stream(const Exec& /*exec*/) { return nullptr; }
+
+  /// Whether work on `exec` goes into a graph, to be run later.
+  static bool is_capturing(const Exec& /*exec*/) { return false; }
+
+  /// All that its arrays could take, the host's memory included.
+  static Index total_memory_bytes(const Exec& /*exec*/) { return host_memory_bytes(); }
+
+  /// Host memory that kernels on any device can write. It is never freed.
+  static void* allocate_pinned(std::size_t bytes) { return new std::byte[bytes]; }
 
   static model::DeviceProperties properties(const Exec& exec) {
     return model::host_properties(Exec::name(), exec.concurrency());
@@ -38,6 +51,11 @@ struct Device<Kokkos::Cuda> {
 
   static int id(const Kokkos::Cuda& exec) { return exec.cuda_device(); }
   static const void* stream(const Kokkos::Cuda& exec) { return exec.cuda_stream(); }
+  static bool is_capturing(const Kokkos::Cuda& exec);
+  static Index total_memory_bytes(const Kokkos::Cuda& exec) {
+    return host_memory_bytes() + static_cast<Index>(exec.cuda_device_prop().totalGlobalMem);
+  }
+  static void* allocate_pinned(std::size_t bytes);
   static model::DeviceProperties properties(const Kokkos::Cuda& exec);
   static void require_reachable(const Kokkos::Cuda& exec, const void* address, const char* what);
 };
@@ -50,6 +68,11 @@ struct Device<Kokkos::HIP> {
 
   static int id(const Kokkos::HIP& exec) { return exec.hip_device(); }
   static const void* stream(const Kokkos::HIP& exec) { return exec.hip_stream(); }
+  static bool is_capturing(const Kokkos::HIP& exec);
+  static Index total_memory_bytes(const Kokkos::HIP& exec) {
+    return host_memory_bytes() + static_cast<Index>(exec.hip_device_prop().totalGlobalMem);
+  }
+  static void* allocate_pinned(std::size_t bytes);
   static model::DeviceProperties properties(const Kokkos::HIP& exec);
   static void require_reachable(const Kokkos::HIP& exec, const void* address, const char* what);
 };

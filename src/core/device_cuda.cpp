@@ -22,6 +22,25 @@ model::DeviceProperties query_properties(const Kokkos::Cuda& exec) {
 
 }  // namespace
 
+bool Device<Kokkos::Cuda>::is_capturing(const Kokkos::Cuda& exec) {
+  cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;
+  check_cuda(cudaStreamIsCapturing(exec.cuda_stream(), &status), "the query of a stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
+void* Device<Kokkos::Cuda>::allocate_pinned(std::size_t bytes) {
+  // A capture would otherwise refuse the allocation, though no graph depends on its order.
+  cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+  constexpr const char* action = "the allocation of pinned memory";
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), action);
+  void* memory = nullptr;
+  const cudaError_t status =
+      cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+  check_cuda(cudaThreadExchangeStreamCaptureMode(&mode), action);
+  check_cuda(status, action);
+  return memory;
+}
+
 model::DeviceProperties Device<Kokkos::Cuda>::properties(const Kokkos::Cuda& exec) {
   // The clock query is too slow to repeat in every one-shot call.
   static std::mutex mutex;

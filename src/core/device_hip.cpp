@@ -2,6 +2,23 @@
 
 namespace quintet::detail {
 
+bool Device<Kokkos::HIP>::is_capturing(const Kokkos::HIP& exec) {
+  hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+  if (hipStreamIsCapturing(exec.hip_stream(), &status) != hipSuccess) {
+    throw DeviceError("HIP failed in the query of a stream: ",
+                      hipGetErrorString(hipGetLastError()));
+  }
+  return status != hipStreamCaptureStatusNone;
+}
+
+void* Device<Kokkos::HIP>::allocate_pinned(std::size_t bytes) {
+  void* memory = nullptr;
+  if (hipHostMalloc(&memory, bytes, hipHostMallocPortable | hipHostMallocCoherent) != hipSuccess) {
+    throw OutOfMemoryError("cannot allocate pinned memory: ", hipGetErrorString(hipGetLastError()));
+  }
+  return memory;
+}
+
 model::DeviceProperties Device<Kokkos::HIP>::properties(const Kokkos::HIP& exec) {
   const hipDeviceProp_t& card = exec.hip_device_prop();
   // Cards of one name differ in their compute units, by how they are partitioned.

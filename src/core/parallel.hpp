@@ -126,4 +126,11 @@ std::vector<T> fetch(const Exec& exec, const T* data, Index count) {
   return download(exec, Span(data, static_cast<std::size_t>(count)));
 }
 
+/// The same for one, which a host reads where it lies.
+template <class Exec, class T>
+T element_at(const Exec& exec, const T* address) {
+  if constexpr (is_host<Exec>) return *address;
+  return fetch(exec, address, 1).front();
+}
+
 }  // namespace quintet::detail

@@ -7,6 +7,8 @@
 #include "core/aliasing.hpp"
 #include "core/device.hpp"
 #include "core/matrix_size.hpp"
+#include "core/public_call.hpp"
+#include "core/validate.hpp"
 
 namespace quintet::detail {
 
@@ -16,35 +18,54 @@ auto& built(const Pointer& state) {
   return *state;
 }
 
-inline void require_size(const MatrixSize& planned, const MatrixSize& given, const char* name) {
-  if (given == planned) return;
+[[noreturn]] inline void refuse_size(const MatrixSize& planned, const MatrixSize& given,
+                                     const char* name) {
   throw ShapeError("the plan is for a ", planned.rows, " x ", planned.cols, " matrix of ",
                    planned.entries, " entries, but ", name, " is ", given.rows, " x ", given.cols,
                    " with ", given.entries);
+}
+
+/// A, trimmed to the plan's entries, unless it has another size. Its arrays may be longer. On a
+/// GPU only the comparison of patterns can tell whether its last offset is then the plan's.
+template <class Exec, class Matrix>
+Matrix of_planned_size(const Exec& exec, const MatrixSize& planned, const Matrix& A,
+                       const char* name) {
+  MatrixSize given = size_of(A.pattern);
+  if (given.rows == planned.rows && given.entries > planned.entries) {
+    given.entries =
+        is_host<Exec> && given.rows > 0 ? A.pattern.offsets[given.rows] : planned.entries;
+  }
+  if (given != planned) refuse_size(planned, given, name);
+  require_on_device(exec, A);
+  return trimmed(A, planned.entries);
 }
 
 /// Waits for `exec`.
 template <class Exec, class Ordinal, class Offset>
 void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t planned_hash,
                      const CsrPattern<Ordinal, Offset>& given, const char* name) {
-  require_size(planned, size_of(given), name);
-  if (validate_pattern(exec, given) != planned_hash) {
-    throw StructureError(name, " has the plan's size, ", given.rows, " x ", given.cols, " with ",
-                         given.entries, " entries, but another pattern");
-  }
+  public_call("quintet::core::validate", [&] {
+    const PatternFacts facts = inspect_pattern(exec, given);
+    const MatrixSize size = {given.rows, given.cols, facts.entries};
+    if (size != planned) refuse_size(planned, size, name);
+    if (facts.hash == planned_hash) return;
+    throw StructureError(name, " has the plan's size, ", size.rows, " x ", size.cols, " with ",
+                         size.entries, " entries, but another pattern");
+  });
 }
 
-/// Throws unless `result` has the right size and place, and no array of it that is written shares
-/// memory with another or with an input.
+/// Returns `result`, trimmed to its entries. Throws unless it has the right shape, room and place,
+/// and no array of it that is written shares memory with another or with an input.
 template <class Exec, class Scalar, class Ordinal, class... Inputs>
-void require_result(const Exec& exec, const MatrixSize& size,
-                    const ResultArrays<Scalar, Ordinal>& result, bool writes_pattern,
-                    const Inputs&... inputs) {
-  if (size_of(result) != size) {
+ResultArrays<Scalar, Ordinal> checked_result(const Exec& exec, const MatrixSize& size,
+                                             ResultArrays<Scalar, Ordinal> result,
+                                             bool writes_pattern, const Inputs&... inputs) {
+  if (result.rows != size.rows || result.cols != size.cols || result.entries < size.entries) {
     throw ShapeError("the result is ", size.rows, " x ", size.cols, " with ", size.entries,
                      " entries, but the matrix given for it is ", result.rows, " x ", result.cols,
                      " with ", result.entries);
   }
+  result.entries = size.entries;
   const Index offset_bytes =
       result.rows == 0 ? 0 : (result.rows + 1) * (result.offsets.is_wide ? 8 : 4);
   const std::array names = {"the result's values", "the result's columns",
@@ -65,6 +86,7 @@ void require_result(const Exec& exec, const MatrixSize& size,
       }
     }
   }
+  return result;
 }
 
 }  // namespace quintet::detail

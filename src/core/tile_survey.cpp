@@ -6,7 +6,7 @@
 namespace quintet::detail {
 namespace {
 
-constexpr const char* label = "quintet::core::survey_tiles";
+constexpr const char* tile_survey_label = "quintet::core::survey_tiles";
 constexpr int width_count = most_tile_shift - least_tile_shift + 1;
 constexpr int widest = 1 << most_tile_shift;
 
@@ -56,10 +56,11 @@ TileSurvey survey_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset
   const Exec& exec = context.exec;
   const Index samples = smaller(most_samples, ceil_div(A.entries, entries_a_sample));
   int* counts = context.template temporary<int>(samples * width_count);
-  fill(exec, label, samples * width_count, counts, 0);
-  for_each(exec, label, samples * widest, CountNeighbours<Ordinal, Offset>{A, samples, counts});
+  fill(exec, tile_survey_label, samples * width_count, counts, 0);
+  for_each(exec, tile_survey_label, samples * widest,
+           CountNeighbours<Ordinal, Offset>{A, samples, counts});
   survey.longest_row = reduce<Kokkos::Max>(
-      exec, label, A.rows,
+      exec, tile_survey_label, A.rows,
       KOKKOS_LAMBDA(Index row, Index & most) { most = larger(most, row_length(A, row)); });
 
   const std::vector<int> found = fetch(exec, counts, samples * width_count);

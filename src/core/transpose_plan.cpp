@@ -2,7 +2,7 @@
 
 #include "core/offsets.hpp"
 #include "core/plan_checks.hpp"
-#include "core/profiling.hpp"
+#include "core/refresh_checks.hpp"
 #include "core/transpose.hpp"
 #include "instances.hpp"
 
@@ -17,6 +17,7 @@ struct TransposeEngine<Exec, Scalar, Ordinal, Offset>::State {
   std::optional<Workspace> workspace = std::nullopt;  // that holds the pattern, or else:
   Storage storage = {};
   TransposedPattern<Ordinal, Offset> transposed = {};
+  std::unique_ptr<RefreshChecks<Exec>> checks = nullptr;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -24,38 +25,60 @@ TransposeEngine<Exec, Scalar, Ordinal, Offset>::TransposeEngine(const Exec& exec
                                                                 const TransposeOptions& options,
                                                                 bool lasts) {
   constexpr const char* label = "quintet::transpose::plan";
-  const Region region(label);
-  to_string(options.backend);  // refuses a value that is no Backend
-  const Backend backend = resolve_backend<Exec>(options.backend);
-  require_on_device(exec, A);
-  const auto state =
-      std::make_shared<State>(State{size_of(A.pattern), validate_pattern(exec, A.pattern),
-                                    Device<Exec>::id(exec), options.conjugate});
-  const Workspace workspace = options.workspace.value_or(Workspace());
-  if (!lasts) state->workspace = workspace;
-  Context<Exec> context(exec, backend, workspace, lasts ? &state->storage : nullptr);
-  state->transposed = transpose_pattern(context, A.pattern);
-  if (lasts) wait_for(exec, label);  // frees the workspace for a call on any instance
-  state_ = state;
+  public_call(label, [&] {
+    to_string(options.backend);  // refuses a value that is no Backend
+    const Backend backend = resolve_backend<Exec>(options.backend);
+    require_on_device(exec, A);
+    const PatternFacts facts = inspect_pattern(exec, A.pattern);
+    const auto pattern = trimmed(A, facts.entries).pattern;
+    const auto state = std::make_shared<State>(
+        State{size_of(pattern), facts.hash, Device<Exec>::id(exec), options.conjugate});
+    const Workspace workspace = options.workspace.value_or(Workspace());
+    if (!lasts) state->workspace = workspace;
+    Context<Exec> context(exec, backend, workspace, lasts ? &state->storage : nullptr);
+    state->transposed = transpose_pattern(context, pattern);
+    if (lasts && options.check_matrix) {
+      const MatrixWords result = words_of(state->transposed.pattern);
+      state->checks.reset(new RefreshChecks<Exec>(exec, backend, {words_of(pattern)}, result));
+      state->checks->record_result(exec, result, ResultSource::plan);
+    }
+    if (lasts) wait_for(exec, label);  // frees the workspace for a call on any instance
+    state_ = state;
+  });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+Index TransposeEngine<Exec, Scalar, Ordinal, Offset>::entries() const {
+  return built(state_).size.entries;
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void TransposeEngine<Exec, Scalar, Ordinal, Offset>::run(
     const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
     bool writes_pattern) const {
-  const Region region("quintet::transpose::apply");
-  const State& plan = built(state_);
-  const auto& [pattern, sources] = plan.transposed;
-  require_device(exec, plan.device);
-  require_size(plan.size, size_of(A.pattern), "the matrix");
-  require_on_device(exec, A);
-  require_result(exec, size_of(pattern), result, writes_pattern, A);
-  if (writes_pattern) {
-    copy_offsets(exec, "quintet::transpose::offsets", pattern.rows, pattern.offsets,
-                 result.offsets);
-    copy(exec, "quintet::transpose::columns", pattern.entries, pattern.columns, result.columns);
-  }
-  gather_values(exec, pattern.entries, sources, A.values, result.values, plan.conjugate);
+  public_call("quintet::transpose::apply", [&] {
+    const State& plan = built(state_);
+    const auto& pattern = plan.transposed.pattern;
+    require_device(exec, plan.device);
+    if (plan.checks) plan.checks->throw_if_fault();
+    const Matrix from = of_planned_size(exec, plan.size, A, "the matrix");
+    const auto to = checked_result(exec, size_of(pattern), result, writes_pattern, from);
+    if (plan.checks && !Device<Exec>::is_capturing(exec)) {
+      const MatrixWords words = words_of(to);
+      plan.checks->compare(exec, {words_of(from.pattern)}, writes_pattern ? nullptr : &words);
+    }
+    if (writes_pattern) {
+      copy_offsets(exec, "quintet::transpose::offsets", pattern.rows, pattern.offsets, to.offsets);
+      copy(exec, "quintet::transpose::columns", pattern.entries, pattern.columns, to.columns);
+    }
+    gather_values(exec, pattern.entries, plan.transposed.sources, from.values, to.values,
+                  plan.conjugate);
+  });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void TransposeEngine<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
+  wait_and_throw(exec, built(state_).device, state_->checks.get());
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>

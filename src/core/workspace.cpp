@@ -16,6 +16,7 @@ constexpr std::size_t smallest_block = std::size_t{1} << 18;
 }  // namespace
 
 void Arena::restart(std::string_view memory_space, int device) {
+  throw_if_fault();
   if (bytes() > 0 && (memory_space != memory_space_ || device != device_)) {
     throw DeviceError("the workspace holds ", memory_space_, " memory of device ", device_,
                       ", but this call needs ", memory_space, " memory of device ", device,
@@ -70,6 +71,12 @@ std::size_t Arena::bytes() const {
   return total;
 }
 
+void Arena::release() {
+  blocks_.clear();
+  lent_.clear();
+  current_ = used_ = 0;
+}
+
 }  // namespace detail
 
 Workspace::Workspace() : arena_(std::make_shared<detail::Arena>()) {}
@@ -77,5 +84,7 @@ Workspace::Workspace() : arena_(std::make_shared<detail::Arena>()) {}
 std::size_t Workspace::bytes() const { return arena_->bytes(); }
 
 void Workspace::release() { arena_->release(); }
+
+void Workspace::throw_if_fault() const { arena_->throw_if_fault(); }
 
 }  // namespace quintet

@@ -44,7 +44,7 @@ void read_entry(const Json& json, TuningTable& table) {
   table.set(key, entry);
 }
 
-nlohmann::ordered_json to_json(const TuningTable::Entries& entries) {
+nlohmann::ordered_json tuning_json(const TuningTable::Entries& entries) {
   auto all = nlohmann::ordered_json::array();
   for (const auto& [key, entry] : entries) {
     auto choice = nlohmann::ordered_json::array();
@@ -81,7 +81,7 @@ void save(const std::filesystem::path& path, const Tuning& tuning) {
   TuningTable::Entries entries = tuning.table().entries();
   if (detail::io::holds_data(path)) entries.merge(load_tuning(path).table().entries());
   detail::io::replace_file(
-      path, [&](std::ostream& out) { write_entries(out, tuning_file, to_json(entries)); });
+      path, [&](std::ostream& out) { write_entries(out, tuning_file, tuning_json(entries)); });
 }
 
 }  // namespace quintet

@@ -1,28 +1,29 @@
 #include "spgemm/analysis.hpp"
 
-#include <quintet/matrix.hpp>
-
+#include "core/validate.hpp"
 #include "instances.hpp"
 #include "spgemm/dispatch.hpp"
 #include "spgemm/launches.hpp"
+#include "spgemm/lower_bound.hpp"
 #include "spgemm/model/decision.hpp"
 #include "spgemm/options.hpp"
 
 namespace quintet::detail::spgemm {
 namespace {
 
-/// Throws if either is malformed, naming which.
+/// Throws if either is malformed, naming which. Sets the problem's entries to their last offsets.
 template <class Exec, class Ordinal, class Offset>
-void require_sound(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& factors) {
-  const auto require = [&](const char* name, const CsrPattern<Ordinal, Offset>& pattern) {
+void require_sound(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& factors,
+                   Problem& problem) {
+  const auto entries_of = [&](const char* name, const CsrPattern<Ordinal, Offset>& pattern) {
     try {
-      validate_pattern(exec, pattern);
+      return inspect_pattern(exec, pattern).entries;
     } catch (const StructureError& error) {
       throw StructureError("in ", name, ", ", error.what());
     }
   };
-  require("A", factors.A.pattern);
-  require("B", factors.B.pattern);
+  problem.A.entries = entries_of("A", factors.A.pattern);
+  problem.B.entries = entries_of("B", factors.B.pattern);
 }
 
 void note_findings(Problem& problem, const RowTally& found) {
@@ -62,8 +63,8 @@ Problem Analysis<Exec, Ordinal, Offset>::pose(const Exec& exec, const Patterns& 
         static_cast<Index>(std::min<std::size_t>(*options.workspace_limit, largest<Index>));
   }
   if (B.rows > 0) problem.band.slope = model::real(B.cols) / model::real(B.rows);
-  // No survey will run, or it would not see entries that belong to no row.
-  if (A.rows == 0 || B.rows == 0) require_sound(exec, factors);
+  // No survey will run, or it would not see where B's arrays end.
+  if (A.rows == 0 || B.rows == 0) require_sound(exec, factors, problem);
   return problem;
 }
 
@@ -91,17 +92,30 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
           own_bytes(), rows_, rows_, order == nullptr ? rows_ : 0);
   if (order != nullptr) order_ = order + first_row;
 
-  const SurveyJob<Ordinal, Offset> job = {factors.A.pattern, factors.B.pattern,
-                                          problem.band,      !problem.is_inspected,
-                                          first_row,         rows_,
-                                          row_bins_,         sizes_};
-  const Survey survey = passes([&](const auto& own) { return own.survey(job, order_); });
-  if (survey.bins[findings_bin].of[faults].sum > 0) require_sound(context.exec, factors);
-  if (!problem.is_inspected) note_findings(problem, survey.bins[findings_bin]);
+  const auto run_survey = [&] {
+    factors_ = {trimmed(factors.A, problem.A.entries), trimmed(factors.B, problem.B.entries)};
+    const SurveyJob<Ordinal, Offset> job = {factors_.A.pattern, factors_.B.pattern,
+                                            problem.band,       !problem.is_inspected,
+                                            first_row,          rows_,
+                                            row_bins_,          sizes_};
+    return passes([&](const auto& own) { return own.survey(job, order_); });
+  };
+  Survey survey = run_survey();
+  // Arrays that go on past their last offset look like a fault too.
+  if (survey.bins[findings_bin].of[faults].sum > 0) {
+    require_sound(context.exec, factors, problem);
+    survey = run_survey();
+  }
+  const bool is_first = !problem.is_inspected;
+  if (is_first) note_findings(problem, survey.bins[findings_bin]);
   for (int bin = 0; bin < bin_count; ++bin) {
     const auto& of = survey.bins[bin].of;
     bins_[bin] = {of[row_count].sum, of[list_count], of[product_count], of[spread], {},
                   of[followers].sum};
+  }
+  if (is_first) {
+    const Index products = rows_ == problem.A.rows ? total_of(bins_).products.sum : largest<Index>;
+    refuse_hopeless_result(context, problem, factors_, products);
   }
 }
 

@@ -3,7 +3,7 @@
 
 #include "core/offsets.hpp"
 #include "core/plan_checks.hpp"
-#include "core/profiling.hpp"
+#include "core/refresh_checks.hpp"
 #include "core/report.hpp"
 #include "instances.hpp"
 #include "spgemm/analysis.hpp"
@@ -51,6 +51,26 @@ void fill_batch(const Exec& exec, const Problem& problem,
                                             .writes_columns = writes_columns});
 }
 
+/// For a C that no call of the plan has filled, so that only its row offsets are known. Its rows
+/// must have those, and columns that rise within range.
+template <class Exec, class Scalar, class Ordinal>
+void check_foreign_result(const Exec& exec, const Index* offsets,
+                          const ResultArrays<Scalar, Ordinal>& C, FaultSink faults) {
+  for_each(
+      exec, "quintet::spgemm::check_result", C.rows, KOKKOS_LAMBDA(Index row) {
+        bool is_sound = offset_at(C.offsets, row) == offsets[row] &&
+                        offset_at(C.offsets, row + 1) == offsets[row + 1];
+        Index last = -1;
+        for (Index k = offsets[row]; k < offsets[row + 1] && is_sound; ++k) {
+          is_sound = C.columns[k] > last && C.columns[k] < C.cols;
+          last = C.columns[k];
+        }
+        if (!is_sound)
+          report(faults, FaultKind::changed_pattern, static_cast<Index>(MatrixRole::result));
+      });
+  if constexpr (is_host<Exec>) wait_for(exec, "quintet::spgemm::check_result");
+}
+
 }  // namespace
 }  // namespace spgemm
 
@@ -58,38 +78,40 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  const CsrArrays<Scalar, Ordinal, Offset>& B,
                  const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
-                 const SpgemmOptions& options) {
+                 Index most_entries, const SpgemmOptions& options) {
   using namespace spgemm;
   using Rows = Analysis<Exec, Ordinal, Offset>;
-  const Region region("quintet::spgemm::once");
-  const Factors<Scalar, Ordinal, Offset> factors = {A, B};
-  require_on_device(exec, A);
-  require_on_device(exec, B);
-  Problem problem = Rows::pose(exec, factors.patterns(), sizeof(Scalar), options);
-  const Workspace workspace = options.workspace.value_or(Workspace());
+  public_call("quintet::spgemm::once", [&] {
+    const Factors<Scalar, Ordinal, Offset> factors = {A, B};
+    require_on_device(exec, A);
+    require_on_device(exec, B);
+    Problem problem = Rows::pose(exec, factors.patterns(), sizeof(Scalar), options);
+    problem.most_entries = most_entries;
+    const Workspace workspace = options.workspace.value_or(Workspace());
 
-  std::optional<ResultArrays<Scalar, Ordinal>> C;
-  const auto allocate = [&](Index entries) {
-    C = result_for(entries);
-    require_result(exec, {problem.A.rows, problem.B.cols, entries}, *C, true, A, B);
-    if (problem.A.rows == 0) copy_offsets<Exec, int>(exec, offsets_label, 0, nullptr, C->offsets);
-  };
-  // Of several batches none can be kept until C's size is known, so those are counted twice.
-  const auto fill = [&](Context<Exec>& context, Rows& rows, Index before, Index entries) {
-    if (rows.rows() == problem.A.rows) allocate(entries);
-    if (!C) return;
-    const Batch<Ordinal> batch = rows.finish(before, C->offsets);
-    auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.filling));
-    fill_batch(exec, problem, factors, batch, tables, *C, true);
-  };
-  const auto run = [&] {
-    return for_each_batch<Exec, Ordinal>(exec, problem, factors.patterns(), workspace, nullptr,
-                                         fill);
-  };
-  const Index entries = run();
-  if (C) return;
-  allocate(entries);
-  run();
+    std::optional<ResultArrays<Scalar, Ordinal>> C;
+    const auto allocate = [&](Index entries) {
+      C = checked_result(exec, {problem.A.rows, problem.B.cols, entries}, result_for(entries), true,
+                         trimmed(A, problem.A.entries), trimmed(B, problem.B.entries));
+      if (problem.A.rows == 0) copy_offsets<Exec, int>(exec, offsets_label, 0, nullptr, C->offsets);
+    };
+    // Of several batches none can be kept until C's size is known, so those are counted twice.
+    const auto fill = [&](Context<Exec>& context, Rows& rows, Index before, Index entries) {
+      if (rows.rows() == problem.A.rows) allocate(entries);
+      if (!C) return;
+      const Batch<Ordinal> batch = rows.finish(before, C->offsets);
+      auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.filling));
+      fill_batch(exec, problem, factors, batch, tables, *C, true);
+    };
+    const auto run = [&] {
+      return for_each_batch<Exec, Ordinal>(exec, problem, factors.patterns(), workspace, nullptr,
+                                           fill);
+    };
+    const Index entries = run();
+    if (C) return;
+    allocate(entries);
+    run();
+  });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -107,6 +129,7 @@ struct SpgemmEngine<Exec, Scalar, Ordinal, Offset>::State {
   std::byte* tables = nullptr;
   std::vector<spgemm::Batch<Ordinal>> batches = {};
   std::vector<spgemm::Bins> bins = {};
+  std::unique_ptr<RefreshChecks<Exec>> checks = nullptr;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -116,35 +139,43 @@ SpgemmEngine<Exec, Scalar, Ordinal, Offset>::SpgemmEngine(const Exec& exec, cons
   using namespace spgemm;
   using Rows = Analysis<Exec, Ordinal, Offset>;
   constexpr const char* label = "quintet::spgemm::plan";
-  const Region region(label);
-  const Kokkos::Timer timer;
-  const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
-  require_on_device(exec, A);
-  require_on_device(exec, B);
-  const auto plan = std::make_shared<State>(State{options});
-  const Workspace workspace = std::exchange(plan->options.workspace, {}).value_or(Workspace());
-  plan->problem = Rows::pose(exec, patterns, sizeof(Scalar), plan->options);
-  plan->device = Device<Exec>::id(exec);
+  public_call(label, [&] {
+    const Kokkos::Timer timer;
+    const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
+    require_on_device(exec, A);
+    require_on_device(exec, B);
+    const auto plan = std::make_shared<State>(State{options});
+    const Workspace workspace = std::exchange(plan->options.workspace, {}).value_or(Workspace());
+    plan->problem = Rows::pose(exec, patterns, sizeof(Scalar), plan->options);
+    plan->device = Device<Exec>::id(exec);
 
-  const Index rows = A.pattern.rows;
-  Context<Exec> keeper(exec, plan->problem.machine.backend, workspace, &plan->storage);
-  Ordinal* order = nullptr;
-  std::tie(plan->offsets, order) = keeper.template lasting_together<Index, Ordinal>(
-      "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
-  Index table_bytes = 0;
-  plan->entries = for_each_batch(
-      exec, plan->problem, patterns, workspace, order,
-      [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
-        plan->batches.push_back(counted.finish(before, {plan->offsets, true}));
-        plan->bins.push_back(counted.bins());
-        table_bytes = larger(table_bytes, table_bytes_of(plan->batches.back().filling));
-      });
-  plan->tables = keeper.template lasting<std::byte>("quintet::spgemm::tables", table_bytes);
-  // These wait, which also frees the workspace for a call on any instance.
-  plan->a_hash = validate_pattern(exec, A.pattern);
-  plan->b_hash = validate_pattern(exec, B.pattern);
-  plan->seconds = timer.seconds();
-  state_ = plan;
+    const Index rows = A.pattern.rows;
+    Context<Exec> keeper(exec, plan->problem.machine.backend, workspace, &plan->storage);
+    Ordinal* order = nullptr;
+    std::tie(plan->offsets, order) = keeper.template lasting_together<Index, Ordinal>(
+        "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
+    Index table_bytes = 0;
+    plan->entries = for_each_batch(
+        exec, plan->problem, patterns, workspace, order,
+        [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
+          plan->batches.push_back(counted.finish(before, {plan->offsets, true}));
+          plan->bins.push_back(counted.bins());
+          table_bytes = larger(table_bytes, table_bytes_of(plan->batches.back().filling));
+        });
+    plan->tables = keeper.template lasting<std::byte>("quintet::spgemm::tables", table_bytes);
+    const auto a = trimmed(A, plan->problem.A.entries).pattern;
+    const auto b = trimmed(B, plan->problem.B.entries).pattern;
+    if (options.check_matrix) {
+      plan->checks.reset(new RefreshChecks<Exec>(exec, plan->problem.machine.backend,
+                                                 {words_of(a), words_of(b)},
+                                                 {.rows = rows, .entries = plan->entries}));
+    }
+    plan->a_hash = inspect_pattern(exec, a).hash;
+    plan->b_hash = inspect_pattern(exec, b).hash;
+    wait_for(exec, label);  // frees the workspace for a call on any instance
+    plan->seconds = timer.seconds();
+    state_ = plan;
+  });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -154,32 +185,57 @@ auto SpgemmEngine<Exec, Scalar, Ordinal, Offset>::result_size() const -> Result 
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::require_operands(const Exec& exec,
+auto SpgemmEngine<Exec, Scalar, Ordinal, Offset>::checked_operands(const Exec& exec,
                                                                    const Matrix& A,
-                                                                   const Matrix& B) const {
+                                                                   const Matrix& B) const
+    -> std::pair<Matrix, Matrix> {
   const State& plan = built(state_);
   require_device(exec, plan.device);
-  require_size(plan.problem.A, size_of(A.pattern), "A");
-  require_size(plan.problem.B, size_of(B.pattern), "B");
-  require_on_device(exec, A);
-  require_on_device(exec, B);
+  if (plan.checks) plan.checks->throw_if_fault();
+  return {of_planned_size(exec, plan.problem.A, A, "A"),
+          of_planned_size(exec, plan.problem.B, B, "B")};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const Matrix& A,
                                                       const Matrix& B, const Result& C,
                                                       bool writes_pattern) const {
-  const Region region("quintet::spgemm::multiply");
-  require_operands(exec, A, B);
-  require_result(exec, size_of(result_size()), C, writes_pattern, A, B);
-  const State& plan = *state_;
-  if (writes_pattern) copy_offsets(exec, spgemm::offsets_label, C.rows, plan.offsets, C.offsets);
-  Result bounded = C;
-  bounded.offsets = {plan.offsets, true};
-  for (const auto& batch : plan.batches) {
-    spgemm::fill_batch<Exec, Scalar, Ordinal, Offset>(exec, plan.problem, {A, B}, batch,
-                                                      plan.tables, bounded, writes_pattern);
-  }
+  public_call("quintet::spgemm::multiply", [&] {
+    const std::pair<Matrix, Matrix> factors = checked_operands(exec, A, B);
+    const Matrix& a = factors.first;
+    const Matrix& b = factors.second;
+    const Result c = checked_result(exec, size_of(result_size()), C, writes_pattern, a, b);
+    const State& plan = *state_;
+    RefreshChecks<Exec>* checks = Device<Exec>::is_capturing(exec) ? nullptr : plan.checks.get();
+    const MatrixWords result = words_of(c);
+    const auto compare = [&](bool may_overlap) {
+      if (checks == nullptr) return;
+      if (!writes_pattern && !checks->knows_result()) {
+        spgemm::check_foreign_result(exec, plan.offsets, c, checks->sink());
+      }
+      checks->compare(exec, {words_of(a.pattern), words_of(b.pattern)},
+                      writes_pattern ? nullptr : &result, may_overlap);
+    };
+
+    // A host refuses before it writes. A GPU compares while the last numeric launch drains.
+    if constexpr (is_host<Exec>) compare(false);
+    if (writes_pattern) copy_offsets(exec, spgemm::offsets_label, c.rows, plan.offsets, c.offsets);
+    Result bounded = c;
+    bounded.offsets = {plan.offsets, true};
+    for (const auto& batch : plan.batches) {
+      spgemm::fill_batch<Exec, Scalar, Ordinal, Offset>(exec, plan.problem, {a, b}, batch,
+                                                        plan.tables, bounded, writes_pattern);
+    }
+    if constexpr (!is_host<Exec>) compare(!plan.batches.empty());
+    if (checks == nullptr) return;
+    constexpr auto filled = is_host<Exec> ? ResultSource::plan : ResultSource::unchecked_fill;
+    checks->record_result(exec, result, writes_pattern ? filled : ResultSource::caller);
+  });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
+  wait_and_throw(exec, built(state_).device, state_->checks.get());
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -199,11 +255,11 @@ Report SpgemmEngine<Exec, Scalar, Ordinal, Offset>::report() const {
   return report;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
-  template class SpgemmEngine<Exec, Scalar, Ordinal, Offset>;                           \
-  template void spgemm_once(const Exec&, const CsrArrays<Scalar, Ordinal, Offset>&,     \
-                            const CsrArrays<Scalar, Ordinal, Offset>&,                  \
-                            const std::function<ResultArrays<Scalar, Ordinal>(Index)>&, \
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                     \
+  template class SpgemmEngine<Exec, Scalar, Ordinal, Offset>;                                  \
+  template void spgemm_once(const Exec&, const CsrArrays<Scalar, Ordinal, Offset>&,            \
+                            const CsrArrays<Scalar, Ordinal, Offset>&,                         \
+                            const std::function<ResultArrays<Scalar, Ordinal>(Index)>&, Index, \
                             const SpgemmOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -1,6 +1,7 @@
 // A product's launches on each backend, with the memory that they need beside the sums.
 #pragma once
 
+#include "core/checksums.hpp"
 #include "core/cuda_bridge.hpp"
 #include "core/mailbox.hpp"
 #include "spmspv/generic/collect.hpp"
@@ -28,7 +29,7 @@ class GenericKernels {
   /// Returns y's size, or `disordered`, perhaps before y is written.
   template <class Scalar, class Ordinal, class Offset>
   Index multiply(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
-                 const Job<Scalar, Ordinal>& job) const {
+                 const Job<Scalar, Ordinal>& job, PendingSample* /*sample*/) const {
     if (!generic::is_in_order(exec, job.x)) return disordered;
     if (A.needs_tiled_vector()) generic::tile_vector(exec, job.x);
     if (A.lines.pattern.entries > 0) {
@@ -74,7 +75,7 @@ class TunedKernels<Kokkos::Cuda> {
 
   template <class Scalar, class Ordinal, class Offset>
   Index multiply(const Kokkos::Cuda& exec, const Form<Scalar, Ordinal, Offset>& form,
-                 const Job<Scalar, Ordinal>& vectors) const {
+                 const Job<Scalar, Ordinal>& vectors, PendingSample* sample) const {
     const auto A = to_cuda(form);
     auto job = to_cuda(vectors);
     const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
@@ -86,7 +87,7 @@ class TunedKernels<Kokkos::Cuda> {
       job.sums.flags = nullptr;
     }
     if (is_small) {
-      return size_from(exec, push_label, [&](cudaStream_t stream) {
+      return size_from(exec, sample, push_label, [&](cudaStream_t stream) {
         return cuda_backend::small_product(stream, A, job, status_, small_);
       });
     }
@@ -96,7 +97,7 @@ class TunedKernels<Kokkos::Cuda> {
       });
     }
     if (fills_y(A, job)) {
-      const Index size = size_from(exec, pull_label, [&](cudaStream_t stream) {
+      const Index size = size_from(exec, sample, pull_label, [&](cudaStream_t stream) {
         return cuda_backend::pull(stream, A, job, status_, size_.slot());
       });
       if (size == disordered) clear_status(exec);
@@ -113,7 +114,7 @@ class TunedKernels<Kokkos::Cuda> {
         return cuda_backend::multiply_tiles(stream, A, job, status_);
       });
     }
-    return size_from(exec, collect_label, [&](cudaStream_t stream) {
+    return size_from(exec, sample, collect_label, [&](cudaStream_t stream) {
       return cuda_backend::collect(stream, job, status_, starts_);
     });
   }
@@ -125,9 +126,14 @@ class TunedKernels<Kokkos::Cuda> {
  private:
   /// Enqueues the last kernels of a product, and waits for the size that one of them sends.
   template <class Enqueue>
-  Index size_from(const Kokkos::Cuda& exec, const char* label, const Enqueue& enqueue) const {
+  Index size_from(const Kokkos::Cuda& exec, PendingSample* sample, const char* label,
+                  const Enqueue& enqueue) const {
     constexpr Index uncounted = disordered - 1;
-    return size_.receive(exec, uncounted, [&] { run_cuda(exec, label, enqueue); });
+    return size_.receive(exec, uncounted, [&] {
+      run_cuda(exec, label, enqueue);
+      if (sample == nullptr || !sample->is_due()) return;
+      run_checksums(exec, Backend::tuned, {{sample->take()}});
+    });
   }
 
   Mailbox<Index> size_;

@@ -20,6 +20,14 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
                                           "quintet::spmspv::prepare", "quintet::spmspv::apply",
                                           "quintet::spmspv::update_values"};
 
+  static constexpr Reads reads = Reads::few;
+
+  /// A's rows are op(A)'s rows, which a pull reads, or its columns, which a push reads.
+  static SpmspvOptions without_copies(SpmspvOptions options, Op op) {
+    options.algorithm = op == Op::none ? SpmspvAlgorithm::pull : SpmspvAlgorithm::push;
+    return options;
+  }
+
   static void require_valid(const SpmspvOptions& options, const Matrix& /*A*/) {
     spmspv::require_valid(options, is_complex<Scalar>);
   }
@@ -31,7 +39,10 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   Mode(Context<Exec>& context, Op op, const Source& basis)
       : product_(context, op, basis.A, basis.options, basis.profile) {}
 
-  void run(const Exec& exec, const Vectors& io) const { product_.apply(exec, io); }
+  void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
+           PendingSample& sample) const {
+    product_.apply(exec, io, nullptr, &sample);
+  }
 
   std::size_t grown_bytes() const { return product_.sorting_bytes(); }
 
@@ -50,17 +61,17 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  const SparseOperands<Scalar, Ordinal>& vectors, const SpmspvOptions& options) {
-  const Region region("quintet::spmspv::once");
-  to_string(op);  // refuses a value that is no Op
-  spmspv::require_valid(options, is_complex<Scalar>);
-  spmspv::require_operands(exec, op, A, vectors);
-  require_on_device(exec, A);
-  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  validate_pattern(exec, A.pattern);
-  const DeviceProfile& profile = profile_for(exec, options.profile);
-  const Index size = smaller(vectors.x.size, vectors.x.length);
-  spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, size)
-      .apply(exec, vectors, &context);
+  public_call("quintet::spmspv::once", [&] {
+    to_string(op);  // refuses a value that is no Op
+    spmspv::require_valid(options, is_complex<Scalar>);
+    spmspv::require_operands(exec, op, A, vectors);
+    require_on_device(exec, A);
+    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    const Index size = smaller(vectors.x.size, vectors.x.length);
+    spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, validated(exec, A), options,
+                                                   profile_for(exec, options.profile), size)
+        .apply(exec, vectors, &context);
+  });
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \

@@ -68,7 +68,8 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
   bool has_stale_sums = false;
 
   /// Returns y's size, or `disordered`.
-  Index multiply(const Exec& exec, const Input& x, const SparseOperands<Scalar, Ordinal>& io) {
+  Index multiply(const Exec& exec, const Input& x, const SparseOperands<Scalar, Ordinal>& io,
+                 PendingSample* sample) {
     if (x.size > x.length) return disordered;
     latest_size = x.size;
     Job<Scalar, Ordinal> job = blank_job;
@@ -81,7 +82,7 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
         clear(exec, job.sums, features.rows);
         chosen.clear_status(exec);
       }
-      return chosen.multiply(exec, form, job);
+      return chosen.multiply(exec, form, job, sample);
     });
     has_stale_sums = false;
     if (ordered_form && size > 0 && size <= io.y.size) {
@@ -122,18 +123,20 @@ Product<Exec, Scalar, Ordinal, Offset>::Product(Context<Exec>& context, Op op, c
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void Product<Exec, Scalar, Ordinal, Offset>::apply(const Exec& exec,
                                                    const SparseOperands<Scalar, Ordinal>& io,
-                                                   Context<Exec>* context) const {
+                                                   Context<Exec>* context,
+                                                   PendingSample* sample) const {
   State& state = *state_;
   *io.y_size = 0;
   if (io.x.size == 0 || state.features.entries == 0) return require_indices_within(exec, io.x);
-  Index size = state.multiply(exec, io.x, io);
+  Index size = state.multiply(exec, io.x, io, sample);
   if (size == disordered) {
     require_indices_within(exec, io.x);
     std::optional<Context<Exec>> own;
     if (context == nullptr) {
       context = &own.emplace(exec, state.backend, state.for_sorting, nullptr);
     }
-    size = state.multiply(exec, put_in_order(*context, io.x, state.blank_job.sums.ring), io);
+    size =
+        state.multiply(exec, put_in_order(*context, io.x, state.blank_job.sums.ring), io, sample);
   }
   if (size > io.y.size) {
     throw ShapeError("the result has ", size, " entries, but y has a capacity of ", io.y.size);

@@ -19,8 +19,9 @@ class Product {
           const DeviceProfile& profile, std::optional<Index> only_size = std::nullopt);
 
   /// An x that has to be sorted takes temporaries from `context`, or without one from the plan.
+  /// The tuned kernels enqueue `sample` while the host would otherwise only wait for y's size.
   void apply(const Exec& exec, const SparseOperands<Scalar, Ordinal>& io,
-             Context<Exec>* context = nullptr) const;
+             Context<Exec>* context = nullptr, PendingSample* sample = nullptr) const;
 
   void update_values(const Exec& exec, const Matrix& A);
   void explain(Report& report, const DeviceProfile& profile) const;

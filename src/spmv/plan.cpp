@@ -19,6 +19,17 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   static constexpr FamilyLabels labels = {"spmv", "quintet::spmv::plan", "quintet::spmv::prepare",
                                           "quintet::spmv::apply", "quintet::spmv::update_values"};
 
+  static constexpr Reads reads = Reads::all;
+
+  static SpmvOptions without_copies(SpmvOptions options, Op /*op*/) {
+    // merge_path holds a few words a tile, and keeps a GPU busy whatever the rows' lengths.
+    const bool is_bare = is_host<Exec> || options.memory_limit;
+    options.algorithm = is_bare ? SpmvAlgorithm::csr_vector : SpmvAlgorithm::merge_path;
+    options.autotune = false;
+    options.tuning.reset();
+    return options;
+  }
+
   static void require_valid(const SpmvOptions& options, const Matrix& /*A*/) {
     spmv::require_valid(options);
   }
@@ -31,7 +42,11 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   Mode(Context<Exec>& context, Op op, const Source& basis)
       : product_(make_product(context, op, basis)) {}
 
-  void run(const Exec& exec, const Operands<Scalar>& io) const { product_.apply(exec, io); }
+  void run(const Exec& exec, Operands<Scalar> io, const FaultSink& faults,
+           PendingSample& sample) const {
+    io.checks = {.faults = faults, .array_length = product_.features().entries, .sample = &sample};
+    product_.apply(exec, io);
+  }
 
   void update_values(const Exec& exec, const Source& basis) {
     product_.update_values(exec, basis.A);
@@ -47,7 +62,7 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     const auto decide = [&](const spmv::Problem& problem, const spmv::Inquiries& inquiries) {
       const spmv::Identity identity = {operation_name(labels, op),
                                        Device<Exec>::properties(context.exec).name,
-                                       is_complex<Scalar>, basis.pattern_hash};
+                                       is_complex<Scalar>, basis.facts.hash};
       return spmv::decide(problem, identity, context.bytes_held(), inquiries);
     };
     return Product(context, op, basis.A, basis.options, basis.profile, true, decide);
@@ -56,34 +71,73 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   Product product_;
 };
 
+namespace spmv {
+namespace {
+
+/// Enqueues a one-shot product. What reads A straight from CSR checks it on the way, and reports to
+/// `io.checks`; a conversion validates it first.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void multiply_once(Context<Exec>& context, Op op, CsrArrays<Scalar, Ordinal, Offset> A,
+                   Operands<Scalar> io, const SpmvOptions& options) {
+  const Exec& exec = context.exec;
+  const bool is_automatic = options.algorithm == SpmvAlgorithm::automatic;
+  const bool analyses = !is_automatic && !runs_from_csr(options.algorithm);
+  // The host form of the scatter is repeatable as it is.
+  const bool scatters = op != Op::none && is_automatic && (is_host<Exec> || !options.deterministic);
+  const auto is_empty = [&] { return A.pattern.entries == 0 || A.pattern.cols == 0; };
+  if (is_empty() ? is_host<Exec> : analyses || (op != Op::none && !scatters)) {
+    A = validated(exec, A);
+    io.checks.is_validated = true;
+  } else if constexpr (is_host<Exec>) {
+    A = trimmed(A, inspect_offsets(exec, A.pattern));
+  }
+  io.checks.array_length = A.pattern.entries;
+
+  if (is_empty() && (is_host<Exec> || io.checks.is_validated)) {
+    return generic::scale(exec, io.beta, io.y);
+  }
+  // With nothing to multiply, a GPU's scatter only scales y and checks the offsets.
+  if (scatters || is_empty())
+    return generic::scatter(context, A, op == Op::conjugate_transpose, io);
+
+  const auto decide = [&](const Problem& problem, const Inquiries& device) {
+    return Decision{decide_once(problem, larger(io.y.cols, Index{1}), device), {}, {}};
+  };
+  const DeviceProfile& profile = profile_for(exec, options.profile);
+  Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, analyses, decide)
+      .apply(exec, io);
+}
+
+}  // namespace
+}  // namespace spmv
+
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
                const Operands<Scalar>& operands, const SpmvOptions& options) {
-  const Region region("quintet::spmv::once");
-  spmv::require_valid(options);
-  spmv::require_operands(exec, op, A, operands);
-  require_on_device(exec, A);
-  Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  const auto& pattern = A.pattern;
-  if (operands.alpha == Scalar(0) || pattern.entries == 0 || pattern.rows == 0 ||
-      pattern.cols == 0) {
-    return spmv::generic::scale(exec, operands.beta, operands.y);
-  }
+  constexpr const char* label = "quintet::spmv::once";
+  public_call(label, [&] {
+    spmv::require_valid(options);
+    spmv::require_operands(exec, op, A, operands);
+    require_on_device(exec, A);
+    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    if (operands.alpha == Scalar(0) || A.pattern.rows == 0) {
+      return spmv::generic::scale(exec, operands.beta, operands.y);
+    }
+    FaultSlot& faults = context.faults();
+    Operands<Scalar> io = operands;
+    io.checks = {.faults = faults.sink(), .is_validated = false};
+    spmv::multiply_once(context, op, A, io, options);
 
-  const bool is_automatic = options.algorithm == SpmvAlgorithm::automatic;
-  // The host form of the scatter is repeatable as it is.
-  if (op != Op::none && is_automatic && (is_host<Exec> || !options.deterministic)) {
-    return spmv::generic::scatter(context, A, op == Op::conjugate_transpose, operands);
-  }
-
-  const bool analyses = !is_automatic && !spmv::runs_from_csr(options.algorithm);
-  const auto decide = [&](const spmv::Problem& problem, const spmv::Inquiries& device) {
-    return spmv::Decision{
-        spmv::decide_once(problem, larger(operands.y.cols, Index{1}), device), {}, {}};
-  };
-  const DeviceProfile& profile = profile_for(exec, options.profile);
-  spmv::Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, analyses, decide)
-      .apply(exec, operands);
+    // Only a workspace can carry an error to a later call.
+    if (!is_host<Exec> && (options.workspace || Device<Exec>::is_capturing(exec))) return;
+    wait_for(exec, label);
+    try {
+      faults.throw_if_fault();
+    } catch (const StructureError&) {
+      inspect_pattern(exec, A.pattern);  // which names the row
+      throw;
+    }
+  });
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \

@@ -57,7 +57,7 @@ struct TunedKernels<Kokkos::Cuda> {
   template <class Layout, class Scalar>
   static void solve(const Kokkos::Cuda& exec, const Layout& A, const System<Scalar>& io) {
     run_cuda(exec, A.label, [&](cudaStream_t stream) {
-      return cuda_backend::solve(stream, to_cuda(A), to_cuda(io));
+      return cuda_backend::solve(stream, to_cuda(A), to_cuda_system(io));
     });
   }
 };

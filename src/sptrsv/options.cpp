@@ -7,6 +7,7 @@
 namespace quintet {
 
 std::string_view to_string(Triangle triangle) {
+  if (triangle == Triangle::automatic) return "automatic";
   if (triangle == Triangle::lower) return "lower";
   if (triangle == Triangle::upper) return "upper";
   throw ArgumentError("there is no Triangle with the value ", static_cast<int>(triangle));

@@ -20,6 +20,18 @@ if(NOT QUINTET_ENABLE_COMPLEX_FLOAT)
   quintet_add_refused_call(TYPE_NOT_COMPILED "-DQUINTET_ENABLE_COMPLEX_FLOAT=ON")
 endif()
 
+function(quintet_add_spaces_test devices message)
+  string(MAKE_C_IDENTIFIER "kokkos_with_${devices}" name)
+  string(TOLOWER ${name} name)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -DKokkos_DEVICES=${devices}
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/spaces.cmake")
+  quintet_schedule_test(${name} LABELS build COMPILES_ONLY)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+endfunction()
+quintet_add_spaces_test(SERIAL,SYCL "default execution space is SYCL")
+quintet_add_spaces_test(HPX,SERIAL "default execution space is HPX")
+quintet_add_spaces_test(HPX,OPENMP,SERIAL "compiles for Kokkos::Serial and Kokkos::OpenMP[.]")
+
 # Compiles each header that matches `filter` as all of a source file.
 function(quintet_add_header_test name filter)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"

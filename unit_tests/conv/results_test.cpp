@@ -151,11 +151,14 @@ TEST_P(ConvResults, EmptyCloudsNoPairsAndNoChannels) {
       EXPECT_TRUE(GetParam().agrees(GetParam().problem(map, 8, 8, parts)));
       EXPECT_TRUE(GetParam().agrees(GetParam().problem(map, 8, 8, parts), {{.autotune = true}}));
     }
-    for (const auto& [inputs, outputs] : {std::pair(0, 8), {0, 3}, {8, 0}, {0, 0}}) {
+    for (const auto& [inputs, outputs] : {std::pair(8, 0), {0, 0}}) {
       EXPECT_TRUE(GetParam().agrees(GetParam().problem({some}, inputs, outputs, parts)));
       EXPECT_TRUE(
           GetParam().agrees(GetParam().problem({some}, inputs, outputs, parts), {ConvOptions()}));
     }
+    EXPECT_TRUE(
+        throws<ShapeError>([&] { GetParam().agrees(GetParam().problem({some}, 0, 8, parts)); },
+                           {"no input channels", "channel of ones"}));
   }
 }
 

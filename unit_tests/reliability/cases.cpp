@@ -31,7 +31,8 @@ Options with(Options options, const Workspace& workspace) {
 
 Case spmv_case(const Target& target, const Problem& problem, const SpmvOptions& options,
                Route route) {
-  return {"spmv on " + target.name, [=](const Workspace& workspace) {
+  return {concat("spmv on ", target.name, ", ", to_string(options.algorithm)),
+          [=](const Workspace& workspace) {
             return target.agrees(problem, with(options, workspace), route);
           }};
 }

@@ -9,11 +9,13 @@
 namespace quintet::test {
 
 /// While it lives, the allocation under a label of Quintet's that follows `successes` others fails.
+/// With `least_bytes`, only allocations of that size count.
 /// Kokkos Tools hears of an allocation once it is made, so this frees it again and throws.
 template <class Exec>
 class FailingAllocation {
  public:
-  explicit FailingAllocation(int successes) : successes_(successes) {
+  explicit FailingAllocation(int successes, std::uint64_t least_bytes = 0)
+      : successes_(successes), least_bytes_(least_bytes) {
     current = this;
     Kokkos::Tools::Experimental::set_allocate_data_callback(on_allocate);
     Kokkos::Tools::Experimental::set_deallocate_data_callback(on_free);
@@ -39,7 +41,7 @@ class FailingAllocation {
   static void on_allocate(Kokkos_Profiling_SpaceHandle space, const char* label,
                           const void* address, std::uint64_t bytes) {
     if (!std::string_view(label).starts_with("quintet::")) return;
-    if (current->successes_-- != 0) {
+    if (bytes < current->least_bytes_ || current->successes_-- != 0) {
       current->live_[address] = label;
       return;
     }
@@ -64,6 +66,7 @@ class FailingAllocation {
   static inline FailingAllocation* current = nullptr;
 
   int successes_;
+  std::uint64_t least_bytes_;
   std::string failed_label_;
   std::map<const void*, std::string> live_;
 };

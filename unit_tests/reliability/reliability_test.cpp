@@ -46,9 +46,11 @@ TYPED_TEST(ReliabilityCases, RandomCasesAgreeWithTheReference) {
   EXPECT_EQ(agreed, end - first);
 }
 
-/// Returns whether an allocation failed, and fails the test unless the error named it.
+/// Returns whether an allocation failed, and fails the test unless the error named it. An automatic
+/// plan `may_do_without` instead.
 template <class Exec, class Action>
-bool fails_clearly(const FailingAllocation<Exec>& allocation, const Action& action) {
+bool fails_clearly(const FailingAllocation<Exec>& allocation, const Action& action,
+                   bool may_do_without = false) {
   try {
     action();
   } catch (const OutOfMemoryError& error) {
@@ -57,6 +59,7 @@ bool fails_clearly(const FailingAllocation<Exec>& allocation, const Action& acti
         << error.what();
     return true;
   }
+  if (may_do_without) return !allocation.failed_label().empty();
   EXPECT_EQ(allocation.failed_label(), "") << "its failure was swallowed";
   return false;
 }
@@ -73,7 +76,9 @@ TYPED_TEST(ReliabilityMemory, EachAllocationFailsInTurnAndNothingLeaks) {
       const FailingAllocation<TypeParam> allocation(successes);
       {
         const Workspace workspace;
-        failed = fails_clearly(allocation, [&] { EXPECT_TRUE(one.agrees(workspace)); });
+        failed = fails_clearly(
+            allocation, [&] { EXPECT_TRUE(one.agrees(workspace)); },
+            one.name.find("automatic") != std::string::npos);
         if (failed) {
           EXPECT_TRUE(one.agrees(workspace)) << "with the workspace of the failed call";
           ++failures;
@@ -107,6 +112,35 @@ TYPED_TEST(ReliabilityMemory, APlanWorksAfterOneOfItsCallsRanOutOfMemory) {
     }
   }
   EXPECT_GT(failures, BuiltPlans<TypeParam>::turns);
+}
+
+TYPED_TEST(ReliabilityMemory, AnAutomaticPlanDoesWithoutACopyThatItCannotAllocate) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("rmat:13:16");
+  const auto A = to_device<double>(exec, host);
+  const HostSparseVector host_x = {host.cols, {0, 5}, {false, {1, 2}}};
+  const auto x = to_device<double>(exec, host_x);
+  SparseVector<double, typename TypeParam::memory_space> y(exec, host.rows);
+  const auto levels = this->view_of(std::vector<int>(host.rows));
+  constexpr std::int64_t many = 1'000'000;
+  ASSERT_EQ(SpmspvPlan(exec, A, {.expected_calls = many}).report().layout, "a transposed copy");
+  ASSERT_NE(BfsPlan(exec, A, {.expected_calls = many}).report().algorithm, "frontier");
+
+  const auto short_of_memory = [&](const auto& build) {
+    const FailingAllocation<TypeParam> allocation(0, host.nnz() * sizeof(int));
+    auto plan = build();
+    EXPECT_NE(allocation.failed_label(), "");
+    EXPECT_EQ(plan.report().layout, "the caller's arrays");
+    EXPECT_TRUE(plan.report().reason.ends_with("could not be allocated"));
+    return plan;
+  };
+  short_of_memory([&] { return SpmspvPlan(exec, A, {.expected_calls = many}); }).apply(exec, x, y);
+  EXPECT_EQ(reference::spmspv(Op::none, Semiring::plus_times, host, host_x)
+                .first_difference(to_host(exec, y)),
+            "");
+  short_of_memory([&] { return BfsPlan(exec, A, {.expected_calls = many}); }).run(exec, 0, levels);
+  const std::vector<int> found = detail::download(exec, levels);
+  EXPECT_EQ(reference::bfs(host, {0}).first_difference({found.begin(), found.end()}), "");
 }
 
 QUINTET_SPACE_SUITE(ReliabilityThreads);

@@ -59,7 +59,7 @@ TYPED_TEST(SpgemmPlans, NamesTheFactorThatIsMalformed) {
   for (const auto& bad : {matrix({0, 2, 3}, {0, 2, 1}), matrix({0, 2, 3}, {0, 1, -1}),
                           matrix({0, 2, 3}, {-most - 1, most, 0}), matrix({1, 2, 3}, {0, 1, 1}),
                           matrix({0, 4, 3}, {0, 1, 1}), matrix({0, -most, 3}, {0, 1, 1}),
-                          matrix({0, 2, most}, {0, 1, 1}), matrix({0, 1, 2}, {0, 1, 1})}) {
+                          matrix({0, 2, most}, {0, 1, 1}), matrix({0, 1, 4}, {0, 1, 1})}) {
     for (const Backend backend : backends_of<TypeParam>()) {
       EXPECT_TRUE(throws<StructureError>([&] { spgemm(exec, bad, good, {.backend = backend}); },
                                          {"in A, "}));

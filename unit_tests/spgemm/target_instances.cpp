@@ -36,8 +36,9 @@ struct Calls {
     return {C ? C->result(exec) : HostMatrix(), report};
   }
 
-  static void misuse(const Factors& planned, const Factors& given, const SpgemmOptions& options) {
+  static void misuse(const Factors& planned, const Factors& given, SpgemmOptions options) {
     const Exec exec = thread_instance<Exec>();
+    options.check_matrix = false;  // a GPU's kernels run before its check is known
     const Plan plan(exec, Matrix(exec, planned.A).matrix(exec),
                     Matrix(exec, planned.B).matrix(exec), options);
     const Matrix A(exec, given.A);

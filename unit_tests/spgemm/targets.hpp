@@ -29,7 +29,7 @@ struct ProductTarget : TargetTraits {
   /// Route::updated_plan computes values only.
   ProductRun (*multiply)(const Factors&, const SpgemmOptions&, Route);
   /// Gives a plan factors of its size that it was not built for.
-  void (*misuse)(const Factors& planned, const Factors& given, const SpgemmOptions&);
+  void (*misuse)(const Factors& planned, const Factors& given, SpgemmOptions);
   HostMatrix (*transpose)(const HostMatrix&, bool conjugate, Backend, Route);
 
   /// Complex if the target is.

@@ -14,8 +14,11 @@ ToolEvents* listener = nullptr;
 /// Kokkos' own scratch for reductions comes and goes under its own labels.
 bool is_kokkos(std::string_view label) { return label.starts_with("Kokkos::"); }
 
+bool is_checksums(std::string_view label) { return label == "quintet::core::checksums"; }
+
 void on_kernel(const char* label, std::uint32_t instance, std::uint64_t* /*id*/) {
-  listener->kernels.push_back({label, instance});
+  (is_checksums(label) ? listener->checksum_kernels : listener->kernels)
+      .push_back({label, instance});
 }
 
 void on_push(const char* label) {
@@ -29,14 +32,16 @@ void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, cons
                  std::uint64_t bytes) {
   if (is_kokkos(label)) return;
   listener->allocations.emplace_back(label);
-  listener->live_bytes += static_cast<std::int64_t>(bytes);
+  (is_checksums(label) ? listener->checksum_bytes : listener->live_bytes) +=
+      static_cast<std::int64_t>(bytes);
 }
 
 void on_free(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* /*data*/,
              std::uint64_t bytes) {
   // OpenMP's scratch has lost its label by the time that it is outgrown.
   if (is_kokkos(label) || std::string_view(label) == "[unlabeled]") return;
-  listener->live_bytes -= static_cast<std::int64_t>(bytes);
+  (is_checksums(label) ? listener->checksum_bytes : listener->live_bytes) -=
+      static_cast<std::int64_t>(bytes);
 }
 
 }  // namespace
@@ -66,10 +71,12 @@ void ToolEvents::expect_tidy(const std::string& family, std::uint32_t instance) 
     EXPECT_PRED1(is_ours, kernel.label);
     EXPECT_EQ(kernel.instance, instance) << kernel.label;
   }
+  for (const Kernel& kernel : checksum_kernels) EXPECT_EQ(kernel.instance, instance);
   for (const std::string& label : regions) EXPECT_PRED1(is_ours, label);
   for (const std::string& label : allocations) EXPECT_PRED1(is_ours, label);
   EXPECT_EQ(open_regions, 0);
   EXPECT_EQ(live_bytes, 0);
+  EXPECT_EQ(checksum_bytes, 0);
 }
 
 }  // namespace quintet::test

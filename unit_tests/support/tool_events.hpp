@@ -29,6 +29,9 @@ class ToolEvents {
   std::vector<std::string> allocations;
   int open_regions = 0;
   std::int64_t live_bytes = 0;  // allocated under Quintet's labels and not yet freed
+  // The checks of a plan's matrix, which are no part of its algorithm or of its bytes_held.
+  std::vector<Kernel> checksum_kernels;
+  std::int64_t checksum_bytes = 0;
 };
 
 }  // namespace quintet::test

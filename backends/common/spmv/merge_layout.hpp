@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "backends/common/spmv/layouts.hpp"
+#include "backends/common/spmv/structure_checks.hpp"
+#include "backends/common/spmv/vectors.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -60,18 +62,42 @@ struct MergePathLayout {
     int entries;
   };
 
-  QUINTET_FUNCTION Tile tile(Index t) const {
-    return {carries.tile_rows[t], tile_starts[t],
-            static_cast<int>(carries.tile_rows[t + 1] - carries.tile_rows[t]),
-            static_cast<int>(tile_starts[t + 1] - tile_starts[t])};
+  /// Bad offsets can make a tile too large, or put it outside the arrays. Its `entries` are then
+  /// -1.
+  QUINTET_FUNCTION Tile tile(Index t, const ProductChecks& checks) const {
+    const Index rows = carries.tile_rows[t + 1] - carries.tile_rows[t];
+    const Index first = tile_starts[t];
+    const Index end = tile_starts[t + 1];
+    const bool is_sound = !starts_wrong(matrix.pattern, checks) &&
+                          is_span_within(first, end, checks) &&
+                          end - first <= merge_tile_items(shape.block_threads) - rows;
+    return {carries.tile_rows[t], first, static_cast<int>(rows),
+            is_sound ? static_cast<int>(end - first) : -1};
   }
 
-  /// Where `segment` starts among the tile's entries. Those past the last are empty.
+  /// For each of the `threads` of a tile that is not sound.
+  QUINTET_FUNCTION void refuse_tile(Index t, int thread, int threads,
+                                    const Operands<Scalar>& io) const {
+    const auto refused = refuse_offsets<Scalar>(matrix.pattern, carries.tile_rows[t], io.checks);
+    for (Index row = Index{carries.tile_rows[t]} + thread; row < carries.tile_rows[t + 1];
+         row += threads) {
+      store(io, row, refused);
+    }
+    if (thread == 0) carries.sums[t] = refused;
+  }
+
+  /// Where `segment` starts among the tile's entries. Those past the last are empty, and one whose
+  /// offset lies outside the tile starts at -1.
   QUINTET_FUNCTION int segment_start(const Tile& tile, int segment) const {
     if (segment == 0) return 0;
     if (segment > tile.rows) return tile.entries;
-    return static_cast<int>(matrix.pattern.offsets[tile.first_row + segment] - tile.first_entry);
+    using Unsigned = std::make_unsigned_t<Offset>;
+    const Unsigned start = static_cast<Unsigned>(matrix.pattern.offsets[tile.first_row + segment]) -
+                           static_cast<Unsigned>(tile.first_entry);
+    return start <= static_cast<Unsigned>(tile.entries) ? static_cast<int>(start) : -1;
   }
+
+  static QUINTET_FUNCTION bool is_segment(int begin, int end) { return 0 <= begin && begin <= end; }
 
   /// Where tile `t` keeps its share of the row that `run` cuts.
   QUINTET_FUNCTION Scalar& share(const TileRun& run, Index t) const {

@@ -3,6 +3,7 @@
 
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/sliced_layout.hpp"
+#include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
 
 namespace quintet::detail::spmv {
@@ -50,6 +51,27 @@ QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const S
                                 static_cast<int>(width - first), x);
   }
   return sums;
+}
+
+/// One lane's part of a CSR row that 2^lane_bits lanes share.
+template <int Count, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION Pack<Scalar, Count> csr_lane_sums(const CsrArrays<Scalar, Ordinal, Offset>& A,
+                                                   Index row, int lane, int lane_bits,
+                                                   const Operands<Scalar>& io) {
+  const Index begin = A.pattern.offsets[row];
+  const Index end = A.pattern.offsets[row + 1];
+  if (starts_wrong(A.pattern, io.checks) || !is_span_within(begin, end, io.checks)) {
+    return Pack<Scalar, Count>::all(refuse_offsets<Scalar>(A.pattern, row, io.checks));
+  }
+  const int lanes = 1 << lane_bits;
+  const Index first = begin + lane;
+  const auto steps = static_cast<Offset>((end - first + lanes - 1) >> lane_bits);
+  const Ordinal* columns = A.pattern.columns + first;
+  ColumnClamp<Ordinal> clamp(io.x.rows);
+  const auto column_at = [&](Index step) { return clamp(columns[step * lanes]); };
+  const auto sums = row_sums<Count, PlainLoads>(column_at, A.values + first, lanes, steps, io.x);
+  if (!clamp.has_clamped()) return sums;
+  return Pack<Scalar, Count>::all(clamp.template refuse<Scalar>(io.checks));
 }
 
 // A thread to a row of a padded format. Threads past the last row do nothing.

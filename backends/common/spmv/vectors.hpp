@@ -13,6 +13,12 @@ template <class Scalar, int Count>
 struct Pack {
   Scalar of[Count] = {};
 
+  static QUINTET_FUNCTION Pack all(const Scalar& value) {
+    Pack pack;
+    for (int v = 0; v < Count; ++v) pack.of[v] = value;
+    return pack;
+  }
+
   QUINTET_FUNCTION Pack& operator+=(const Pack& other) {
     for (int v = 0; v < Count; ++v) of[v] += other.of[v];
     return *this;

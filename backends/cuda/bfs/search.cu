@@ -8,6 +8,7 @@
 #include "backends/cuda/bfs/opening.cuh"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/meeting.cuh"
+#include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/common/ranges.cuh"
 #include "cuda_types.hpp"
 
@@ -415,9 +416,7 @@ template <class Ordinal, class Offset>
 cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
                    SearchCounters* counters, bfs::Progress* result) {
   int processors = 0;
-  if (const cudaError_t error = device_attribute(cudaDevAttrMultiProcessorCount, processors)) {
-    return error;
-  }
+  if (const cudaError_t error = stream_processors(stream, processors)) return error;
   if (const cudaError_t error = cudaMemsetAsync(counters, 0, sizeof(*counters), stream))
     return error;
   const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.items, edges_a_block);

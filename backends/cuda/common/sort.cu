@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/common/small_sort.cuh"
 
 namespace quintet::detail::cuda_backend {
@@ -12,8 +13,7 @@ cudaError_t sort_keys(cudaStream_t stream, void* scratch, std::size_t& scratch_b
                       std::uint64_t*& keys, std::uint64_t*& spare, Index count, int first_bit,
                       int last_bit) {
   int processors = 0;
-  if (const cudaError_t status = device_attribute(cudaDevAttrMultiProcessorCount, processors))
-    return status;
+  if (const cudaError_t status = stream_processors(stream, processors)) return status;
   // CUB has one launch of its own for as few keys as a block holds.
   if (const Index blocks = ceil_div(count, small_sort::block_keys);
       blocks > 1 && blocks <= processors) {

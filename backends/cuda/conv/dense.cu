@@ -1,5 +1,6 @@
 #include <cublas_v2.h>
 
+#include <memory>
 #include <quintet/error.hpp>
 
 #include "backends/cuda/conv/dense.hpp"
@@ -29,7 +30,9 @@ DenseProducts::~DenseProducts() { cublasDestroy(handle_); }
 
 void DenseProducts::attach(cudaStream_t stream, void* scratch) {
   check(cublasSetStream(handle_, stream));
-  check(cublasSetWorkspace(handle_, scratch, scratch_bytes));
+  std::size_t room = scratch_bytes;
+  check(cublasSetWorkspace(handle_, std::align(workspace_alignment, workspace_bytes, scratch, room),
+                           workspace_bytes));
 }
 
 // cuBLAS reads by columns, so it multiplies the transposes, in the other order.

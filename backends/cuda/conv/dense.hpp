@@ -25,7 +25,10 @@ struct DenseBatch {
 /// cuBLAS, on the current device. A failure throws DeviceError.
 class DenseProducts {
  public:
-  static constexpr Index scratch_bytes = 4 << 20;
+  /// cuBLAS wants its workspace on a multiple of 256 bytes, and Kokkos aligns to 128.
+  static constexpr Index workspace_alignment = 256;
+  static constexpr Index workspace_bytes = 4 << 20;
+  static constexpr Index scratch_bytes = workspace_bytes + workspace_alignment;
 
   DenseProducts();
   DenseProducts(const DenseProducts&) = delete;

@@ -17,11 +17,11 @@ using spmspv::Form;
 using spmspv::Job;
 using spmspv::Ring;
 
-constexpr int block_threads = 128;
-constexpr int block_warps = block_threads / warp_lanes;
+constexpr int pull_threads = 128;
+constexpr int pull_warps = pull_threads / warp_lanes;
 /// The loads that a lane has in flight.
-constexpr int depth = 8;
-constexpr int batch = depth * warp_lanes;
+constexpr int pull_depth = 8;
+constexpr int batch = pull_depth * warp_lanes;
 /// The whole warp adds up a row that has more of a batch's products than this.
 constexpr int long_run = 40;
 /// Where no row of a word is longer, a lane reads its own, so many entries at a time.
@@ -32,7 +32,7 @@ static_assert(short_row * word_bits <= spmspv::pull_piece);
 template <class Scalar>
 struct Batch {
   Scalar products[batch];
-  unsigned present[depth];  // a bit for each product that exists
+  unsigned present[pull_depth];  // a bit for each product that exists
 
   __device__ __forceinline__ bool has_any(int first, int end) const {
     unsigned found = 0;
@@ -133,13 +133,13 @@ template <bool IsFull, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
     const CsrArrays<Scalar, Ordinal, Offset>& A, const spmspv::TiledVector<Scalar, Ordinal>& x,
     const Ring ring, Offset first, int length, int own_first, int own_end) {
-  __shared__ Batch<Scalar> batches[block_warps];
+  __shared__ Batch<Scalar> batches[pull_warps];
   Batch<Scalar>& own = batches[threadIdx.x / warp_lanes];
   RowSum<Scalar> sum = {ring.zero<Scalar>(), IsFull && own_first < own_end};
   for (int done = 0; done < length; done += batch) {
     // A lane with no entry stays on the first, since the one past the last may not fit an Offset.
     const int count = length - done - lane_id();
-    multiply_entries<IsFull, depth, warp_lanes>(
+    multiply_entries<IsFull, pull_depth, warp_lanes>(
         A, x, ring, first + (count > 0 ? done + lane_id() : 0), count,
         [&](int i, Scalar product, bool is_present) {
           own.products[i * warp_lanes + lane_id()] = product;
@@ -163,7 +163,7 @@ __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
 
 /// `IsPlain` takes the tests of the semiring out of the loops, for the usual one.
 template <bool IsFull, bool IsPlain, class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(pull_threads)
     pull_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
                 const ProductStatus* status, Index* direct_size) {
   const Index number = global_thread() / warp_lanes;
@@ -218,11 +218,11 @@ __global__ void __launch_bounds__(block_threads)
 template <class Scalar, class Ordinal>
 __global__ void tile_vector_kernel(const spmspv::TiledVector<Scalar, Ordinal> x,
                                    ProductStatus* status) {
-  const Index first = global_thread(Index{blockIdx.x} * depth);
+  const Index first = global_thread(Index{blockIdx.x} * pull_depth);
   bool is_in_order = true;
 #pragma unroll
-  for (int i = 0; i < depth; ++i) {
-    const Index place = first + Index{i} * block_threads;
+  for (int i = 0; i < pull_depth; ++i) {
+    const Index place = first + Index{i} * pull_threads;
     if (x.is_full()) {
       is_in_order &= place >= x.size || x.indices[place] == place;
     } else if (place < x.size) {
@@ -245,9 +245,9 @@ cudaError_t tile_vector(cudaStream_t stream, const Job<Scalar, Ordinal>& job,
       return error;
     }
   }
-  const Index blocks = ceil_div(x.size, Index{depth} * block_threads);
-  return launch(tile_vector_kernel<Scalar, Ordinal>, {blocks * block_threads, block_threads},
-                stream, x, status);
+  const Index blocks = ceil_div(x.size, Index{pull_depth} * pull_threads);
+  return launch(tile_vector_kernel<Scalar, Ordinal>, {blocks * pull_threads, pull_threads}, stream,
+                x, status);
 }
 
 template <class Scalar, class Ordinal, class Offset>
@@ -258,8 +258,8 @@ cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
                                   : pull_kernel<true, false, Scalar, Ordinal, Offset>;
   const auto of_any_x = is_plain ? pull_kernel<false, true, Scalar, Ordinal, Offset>
                                  : pull_kernel<false, false, Scalar, Ordinal, Offset>;
-  return launch(job.x.is_full() ? of_full_x : of_any_x,
-                {A.pull_count() * warp_lanes, block_threads}, stream, A, job, status, direct_size);
+  return launch(job.x.is_full() ? of_full_x : of_any_x, {A.pull_count() * warp_lanes, pull_threads},
+                stream, A, job, status, direct_size);
 }
 
 #define QUINTET_INSTANTIATE_VECTOR(Scalar, Ordinal) \

@@ -9,12 +9,12 @@ namespace {
 using spmspv::Form;
 using spmspv::Job;
 
-constexpr int block_threads = 256;
+constexpr int push_threads = 256;
 /// About as many as a large GPU runs at once.
 constexpr Index resident_warps = 8192;
 
 template <class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(push_threads)
     push_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
                 ProductStatus* status, int columns_a_warp) {
   push_columns(Atomics(), A, job, global_thread() / warp_lanes * columns_a_warp, columns_a_warp,
@@ -36,7 +36,7 @@ cudaError_t push(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
   const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, resident_warps);
   const Index threads = ceil_div(job.x.size, columns_a_warp) * warp_lanes;
   if (const cudaError_t error =
-          launch(push_kernel<Scalar, Ordinal, Offset>, {threads, block_threads}, stream, A, job,
+          launch(push_kernel<Scalar, Ordinal, Offset>, {threads, push_threads}, stream, A, job,
                  status, columns_a_warp)) {
     return error;
   }

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/meeting.cuh"
+#include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/spmspv/push.cuh"
 #include "cuda_types.hpp"
 
@@ -14,11 +15,11 @@ using spmspv::chunk_words;
 using spmspv::Form;
 using spmspv::Job;
 
-constexpr int block_threads = 1024;
-constexpr int block_warps = block_threads / warp_lanes;
+constexpr int small_threads = 1024;
+constexpr int small_warps = small_threads / warp_lanes;
 constexpr int most_words = spmspv::small_product_chunks * chunk_words;
-constexpr int words_a_thread = most_words / block_threads;
-static_assert(block_threads % push_piece == 0 && most_words % block_threads == 0);
+constexpr int words_a_thread = most_words / small_threads;
+static_assert(small_threads % push_piece == 0 && most_words % small_threads == 0);
 
 /// The rows of a block's run that have a sum.
 class RunOfRows {
@@ -54,7 +55,7 @@ class RunOfRows {
   }
 
  private:
-  using Scan = cub::BlockScan<int, block_threads, cub::BLOCK_SCAN_WARP_SCANS>;
+  using Scan = cub::BlockScan<int, small_threads, cub::BLOCK_SCAN_WARP_SCANS>;
 
   Scan::TempStorage scan_;
   std::uint32_t words_[most_words];
@@ -98,7 +99,7 @@ __device__ __forceinline__ Index push_all(const Form<Scalar, Ordinal, Offset>& A
   const CountingAtomics atomics = {{}, &own[rows_found]};
   // Neighbouring warps are on different multiprocessors.
   const Index warp = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x;
-  const Index stride = Index{gridDim.x} * block_warps * columns_a_warp;
+  const Index stride = Index{gridDim.x} * small_warps * columns_a_warp;
   int is_disordered = 0;
   for (Index place = warp * columns_a_warp; place < job.x.size; place += stride) {
     const int pieces =
@@ -138,7 +139,7 @@ __device__ __forceinline__ int find_start(int count, Meetings& meetings, Product
 }
 
 template <class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(small_threads)
     small_product_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
                          ProductStatus* status, const SmallProductSpace space, int columns_a_warp,
                          int words_a_block) {
@@ -154,7 +155,7 @@ __global__ void __launch_bounds__(block_threads)
                              static_cast<int>(smaller<Index>(words - first_word, words_a_block)));
   const int start = find_start(count, meetings, status, space);
   const bool writes = size != spmspv::disordered && size <= job.y.size;
-  for (auto n = static_cast<int>(threadIdx.x); n < count; n += block_threads) {
+  for (auto n = static_cast<int>(threadIdx.x); n < count; n += small_threads) {
     const Index row = first_word * word_bits + run.row(n);
     const Scalar value = sums.take(row);
     if (!writes) continue;
@@ -170,11 +171,13 @@ cudaError_t small_product(cudaStream_t stream, const Form<Scalar, Ordinal, Offse
                           const Job<Scalar, Ordinal>& job, ProductStatus* status,
                           const SmallProductSpace& space) {
   const Index words = job.sums.chunks * chunk_words;
-  const Index blocks = space.blocks;
-  const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * block_warps);
+  int processors = 0;
+  if (const cudaError_t error = stream_processors(stream, processors)) return error;
+  const Index blocks = smaller<Index>(space.blocks, processors);
+  const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * small_warps);
   return launch(
       small_product_kernel<Scalar, Ordinal, Offset>,
-      {.threads = blocks * block_threads, .block_threads = block_threads, .start = Start::together},
+      {.threads = blocks * small_threads, .block_threads = small_threads, .start = Start::together},
       stream, A, job, status, space, columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
 }
 

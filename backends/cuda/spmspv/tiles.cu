@@ -12,7 +12,7 @@ using spmspv::Form;
 using spmspv::Job;
 using spmspv::Tiles;
 
-constexpr int block_threads = 128;
+constexpr int tile_threads = 128;
 constexpr int widest_tile = 64;
 
 /// Calls visit(line in the strip, index across it, entry, exists) on all lanes, for the entries of
@@ -37,10 +37,10 @@ __device__ __forceinline__ void for_each_entry(const Tiles<Scalar, Ordinal, Offs
 }
 
 template <class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(tile_threads)
     tile_rows_kernel(const Tiles<Scalar, Ordinal, Offset> tiles, const Job<Scalar, Ordinal> job,
                      const ProductStatus* status) {
-  __shared__ Scalar strip_sums[block_threads / warp_lanes][widest_tile];
+  __shared__ Scalar strip_sums[tile_threads / warp_lanes][widest_tile];
   Scalar* sums = strip_sums[threadIdx.x / warp_lanes];
   const Index strip = global_thread() / warp_lanes;
   if (strip >= tiles.strips || status->is_disordered != 0) return;
@@ -74,7 +74,7 @@ __global__ void __launch_bounds__(block_threads)
 
 /// A warp looks at a few entries of x, and takes the strips that one of them is the first to meet.
 template <class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(tile_threads)
     tile_columns_kernel(const Tiles<Scalar, Ordinal, Offset> tiles, const Job<Scalar, Ordinal> job,
                         const ProductStatus* status, int entries_a_warp) {
   if (status->is_disordered != 0) return;
@@ -103,12 +103,12 @@ cudaError_t multiply_tiles(cudaStream_t stream, const Form<Scalar, Ordinal, Offs
   const auto& tiles = A.tiles;
   if (A.is_by_rows) {
     return launch(tile_rows_kernel<Scalar, Ordinal, Offset>,
-                  {tiles.strips * warp_lanes, block_threads}, stream, tiles, job, status);
+                  {tiles.strips * warp_lanes, tile_threads}, stream, tiles, job, status);
   }
   // About one strip a warp.
   const Index entries_a_warp = smaller(ceil_div(job.x.size, tiles.strips), Index{warp_lanes});
   return launch(tile_columns_kernel<Scalar, Ordinal, Offset>,
-                {ceil_div(job.x.size, entries_a_warp) * warp_lanes, block_threads}, stream, tiles,
+                {ceil_div(job.x.size, entries_a_warp) * warp_lanes, tile_threads}, stream, tiles,
                 job, status, static_cast<int>(entries_a_warp));
 }
 

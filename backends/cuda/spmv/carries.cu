@@ -9,10 +9,8 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-using Tuning = tuning::Carries;
-
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(Tuning::threads)
+__global__ void __launch_bounds__(tuning::Carries::threads)
     carries_kernel(const spmv::Carries<Scalar, Ordinal> carries, const Operands<Scalar> io) {
   wait_for_earlier_launches();
   const Index first = global_thread() / warp_lanes;
@@ -33,8 +31,8 @@ template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
                      const Operands<Scalar>& io) {
   return launch(carries_kernel<Scalar, Ordinal>,
-                {carries.tiles * warp_lanes, Tuning::threads, 0, Start::early}, stream, carries,
-                io);
+                {carries.tiles * warp_lanes, tuning::Carries::threads, 0, Start::early}, stream,
+                carries, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                         \

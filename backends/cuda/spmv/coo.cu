@@ -10,8 +10,6 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-using Tuning = tuning::Coo;
-
 /// Adds to y the rows that end among the warp's 32 products, and returns the sum of the one that
 /// does not. `open` is that sum from the round before.
 template <class Scalar, class Ordinal>
@@ -24,7 +22,7 @@ __device__ __forceinline__ Scalar reduce_round(Scalar product, Ordinal row, bool
 }
 
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(Tuning::threads)
+__global__ void __launch_bounds__(tuning::Coo::threads)
     coo_kernel(const spmv::CooLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
   constexpr int tile_entries = spmv::CooLayout<Scalar, Ordinal>::tile_entries;
   const Index tile = global_thread() / warp_lanes;
@@ -48,7 +46,7 @@ __global__ void __launch_bounds__(Tuning::threads)
     }
     Scalar products[spmv::entries_in_flight];
     spmv::load_products<StreamingLoads>(products, A.columns + start, A.values + start,
-                                        first + lane_id(), warp_lanes, count, io.x);
+                                        first + lane_id(), warp_lanes, count, io);
     QUINTET_UNROLL
     for (int u = 0; u < spmv::entries_in_flight; ++u) {
       open = reduce_round(products[u], rows[u], ends_row[u], open, io);
@@ -62,7 +60,7 @@ __global__ void __launch_bounds__(Tuning::threads)
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
                      const Operands<Scalar>& io) {
-  return launch(coo_kernel<Scalar, Ordinal>, {A.carries.tiles * warp_lanes, Tuning::threads},
+  return launch(coo_kernel<Scalar, Ordinal>, {A.carries.tiles * warp_lanes, tuning::Coo::threads},
                 stream, A, io);
 }
 

@@ -9,9 +9,10 @@ namespace {
 template <int Count, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads)
     csr_vector_kernel(const spmv::CsrVectorLayout<Scalar, Ordinal, Offset> A,
-                      const Operands<Scalar> io) {
+                      const Operands<Scalar> io, const SampleBlocks sample) {
   wait_for_earlier_launches();
-  multiply_csr_row<Count>(A, global_thread(), io);
+  if (sample.take_this_block()) return;
+  multiply_csr_row<Count>(A, global_thread(sample.product_block()), io);
 }
 
 }  // namespace
@@ -22,8 +23,9 @@ cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Scalar, Or
   const auto kernel = io.y.cols == 1
                           ? csr_vector_kernel<1, Scalar, Ordinal, Offset>
                           : csr_vector_kernel<spmv::vectors_per_pass, Scalar, Ordinal, Offset>;
-  return launch(kernel, product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
-                stream, A, io);
+  return launch_product(kernel,
+                        product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
+                        stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                   \

@@ -18,15 +18,7 @@ __device__ __forceinline__ void multiply_csr_row(
 
   // Threads past the last row stay for the shuffles.
   spmv::Pack<Scalar, Count> sums;
-  if (row < pattern.rows) {
-    const Index first = Index{pattern.offsets[row]} + lane;
-    const auto steps =
-        static_cast<Offset>((pattern.offsets[row + 1] - first + lanes - 1) >> lane_bits);
-    const Ordinal* columns = pattern.columns + first;
-    const auto column_at = [&](Index step) { return PlainLoads::once(columns + step * lanes); };
-    sums =
-        spmv::row_sums<Count, PlainLoads>(column_at, A.matrix.values + first, lanes, steps, io.x);
-  }
+  if (row < pattern.rows) sums = spmv::csr_lane_sums<Count>(A.matrix, row, lane, lane_bits, io);
   QUINTET_UNROLL
   for (int v = 0; v < Count; ++v) sums.of[v] = group_sum(sums.of[v], lanes);
   if (row < pattern.rows && lane == 0) spmv::store(io, row, sums);

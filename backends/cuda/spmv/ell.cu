@@ -9,9 +9,11 @@ namespace {
 
 template <int Count, class Loads, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(spmv::max_block_threads)
-    ell_kernel(const spmv::EllLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
+    ell_kernel(const spmv::EllLayout<Scalar, Ordinal> A, const Operands<Scalar> io,
+               const SampleBlocks sample) {
   wait_for_earlier_launches();
-  spmv::multiply_row<Count, Loads>(A, global_thread(), io);
+  if (sample.take_this_block()) return;
+  spmv::multiply_row<Count, Loads>(A, global_thread(sample.product_block()), io);
 }
 
 }  // namespace
@@ -24,8 +26,8 @@ cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Scalar, Ordinal>
                       : io.y.cols == 1
                           ? ell_kernel<1, StreamingLoads, Scalar, Ordinal>
                           : ell_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>;
-  return launch(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams), stream, A,
-                io);
+  return launch_product(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams),
+                        stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \

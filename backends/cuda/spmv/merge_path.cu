@@ -9,9 +9,10 @@ namespace {
 template <bool Counts, class Loads, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads)
     merge_path_kernel(const spmv::MergePathLayout<Scalar, Ordinal, Offset> A,
-                      const Operands<Scalar> io) {
+                      const Operands<Scalar> io, const SampleBlocks sample) {
   wait_for_earlier_launches();
-  multiply_tile<Counts, Loads>(A, blockIdx.x, io);
+  if (sample.take_this_block()) return;
+  multiply_tile<Counts, Loads>(A, sample.product_block(), io);
 }
 
 template <class Loads, class Scalar, class Ordinal, class Offset>
@@ -28,10 +29,10 @@ cudaError_t multiply(cudaStream_t stream, const spmv::MergePathLayout<Scalar, Or
   const int threads = A.shape.block_threads;
   const Grid grid = product_grid(A.carries.tiles * threads, threads, A.shape.hints.streams,
                                  merge_shared_bytes<Scalar>(threads));
-  if (!A.shape.hints.streams) return launch(kernel_for<PlainLoads>(A), grid, stream, A, io);
+  if (!A.shape.hints.streams) return launch_product(kernel_for<PlainLoads>(A), grid, stream, A, io);
   const auto kernel = kernel_for<StreamingLoads>(A);
   const cudaError_t status = favour_cache(kernel, grid, tuning::MergePath::streaming_threads);
-  return status == cudaSuccess ? launch(kernel, grid, stream, A, io) : status;
+  return status == cudaSuccess ? launch_product(kernel, grid, stream, A, io) : status;
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                   \

@@ -94,7 +94,8 @@ __device__ __forceinline__ void multiply_tile(
   const int threads = static_cast<int>(blockDim.x);
   auto* products = reinterpret_cast<Scalar*>(shared_memory);
   auto* starts = reinterpret_cast<std::int16_t*>(products + spmv::merge_tile_items(threads));
-  const auto tile = A.tile(index);
+  const auto tile = A.tile(index, io.checks);
+  if (tile.entries < 0) return A.refuse_tile(index, thread, threads, io);
   const int segments = tile.rows + 1;
 
   // Requested ahead of the products, so that the latencies overlap.
@@ -103,8 +104,7 @@ __device__ __forceinline__ void multiply_tile(
   const spmv::TileRun carry_run = Counts ? A.arrivals.runs[index + 1] : spmv::TileRun{};
   Scalar loaded[spmv::entries_in_flight];
   spmv::load_products<Loads>(loaded, A.matrix.pattern.columns + tile.first_entry,
-                             A.matrix.values + tile.first_entry, thread, threads, tile.entries,
-                             io.x);
+                             A.matrix.values + tile.first_entry, thread, threads, tile.entries, io);
   starts[thread] = static_cast<std::int16_t>(first_start);
 #pragma unroll 1
   for (int segment = thread + threads; segment <= segments; segment += threads) {
@@ -121,8 +121,13 @@ __device__ __forceinline__ void multiply_tile(
        first += threads >> lane_bits) {
     const int segment = first + (lane_id() >> lane_bits);
     const bool exists = segment < segments;
-    const Scalar sum = segment_sum(products, exists ? starts[segment] : 0,
-                                   exists ? starts[segment + 1] : 0, lanes);
+    const int begin = exists ? starts[segment] : 0;
+    const int end = exists ? starts[segment + 1] : 0;
+    const bool is_sound = A.is_segment(begin, end);
+    Scalar sum = segment_sum(products, is_sound ? begin : end, end, lanes);
+    if (!is_sound) {
+      sum = spmv::refuse_offsets<Scalar>(A.matrix.pattern, tile.first_row + segment, io.checks);
+    }
     const bool holds_sum = exists && (thread & (lanes - 1)) == 0;
     const bool is_carry = segment == tile.rows;
     spmv::TileRun run{};

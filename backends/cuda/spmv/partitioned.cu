@@ -12,10 +12,11 @@ template <class Loads, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<1, Scalar, Ordinal>))
     partitioned_kernel(const spmv::PartitionedLayout<Scalar, Ordinal, Offset> A,
-                       const Operands<Scalar> all_rows) {
+                       const Operands<Scalar> all_rows, const SampleBlocks sample) {
   wait_for_earlier_launches();
-  const auto& part = A.part_of(static_cast<int>(blockIdx.x));
-  const Index block = blockIdx.x - part.first_block;
+  if (sample.take_this_block()) return;
+  const auto& part = A.part_of(static_cast<int>(sample.product_block()));
+  const Index block = sample.product_block() - part.first_block;
   const Operands<Scalar> io = spmv::from_row(all_rows, part.first_row);
   switch (part.format) {
     case spmv::PartFormat::csr_vector:
@@ -38,10 +39,10 @@ cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, 
                           ? partitioned_kernel<StreamingLoads, Scalar, Ordinal, Offset>
                           : partitioned_kernel<PlainLoads, Scalar, Ordinal, Offset>;
   const int threads = A.shape.block_threads;
-  return launch(kernel,
-                product_grid(Index{A.blocks()} * threads, threads, A.shape.hints.streams,
-                             merge_shared_bytes<Scalar>(threads)),
-                stream, A, io);
+  return launch_product(kernel,
+                        product_grid(Index{A.blocks()} * threads, threads, A.shape.hints.streams,
+                                     merge_shared_bytes<Scalar>(threads)),
+                        stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                     \

@@ -14,9 +14,11 @@ static_assert(spmv::slice_rows == warp_lanes);
 template <int Count, class Loads, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<Count, Scalar, Ordinal>))
-    sliced_kernel(const spmv::SlicedLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
+    sliced_kernel(const spmv::SlicedLayout<Scalar, Ordinal> A, const Operands<Scalar> io,
+                  const SampleBlocks sample) {
   wait_for_earlier_launches();
-  spmv::multiply_row<Count, Loads>(A, global_thread(), io);
+  if (sample.take_this_block()) return;
+  spmv::multiply_row<Count, Loads>(A, global_thread(sample.product_block()), io);
 }
 
 }  // namespace
@@ -29,8 +31,8 @@ cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Scalar, Ordin
                       : io.y.cols == 1
                           ? sliced_kernel<1, StreamingLoads, Scalar, Ordinal>
                           : sliced_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Ordinal>;
-  return launch(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams), stream, A,
-                io);
+  return launch_product(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams),
+                        stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                              \

@@ -14,7 +14,7 @@ namespace {
 using sptrsv::band_warps;
 using sptrsv::ring_places;
 
-constexpr int block_threads = band_warps * warp_lanes;
+constexpr int band_block_threads = band_warps * warp_lanes;
 
 template <class Scalar>
 struct BandMemory {
@@ -51,7 +51,7 @@ __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, 
 }
 
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(block_threads, 1)
+__global__ void __launch_bounds__(band_block_threads, 1)
     bands_kernel(sptrsv::BandsLayout<Scalar, Ordinal> A, const System<Scalar> io) {
   __shared__ BandMemory<Scalar> band;
   band.barriers.initialise();
@@ -81,7 +81,8 @@ template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
   return launch(bands_kernel<Scalar, Ordinal>,
-                {Index{A.bands} * block_threads, block_threads, 0, Start::early}, stream, A, io);
+                {Index{A.bands} * band_block_threads, band_block_threads, 0, Start::early}, stream,
+                A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                            \

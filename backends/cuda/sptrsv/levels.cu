@@ -10,7 +10,7 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-constexpr int block_threads = 256;
+constexpr int level_block_threads = 256;
 // The more rows are resident, the more chains advance at once. That is worth a few spills.
 #if __CUDA_ARCH__ == 700 || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
 constexpr int resident_threads = 2048;
@@ -183,7 +183,7 @@ class LevelFinder {
 };
 
 template <class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads, resident_threads / block_threads)
+__global__ void __launch_bounds__(level_block_threads, resident_threads / level_block_threads)
     levels_kernel(const sptrsv::Triangular<Ordinal, Offset> triangle,
                   const sptrsv::Board<Ordinal> board) {
   const Index first = global_thread(block_ticket(board)) - lane_id();
@@ -195,8 +195,8 @@ __global__ void __launch_bounds__(block_threads, resident_threads / block_thread
 template <class Ordinal, class Offset>
 cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
                         const sptrsv::Board<Ordinal>& levels) {
-  return launch(levels_kernel<Ordinal, Offset>, {triangle.pattern.rows, block_threads}, stream,
-                triangle, levels);
+  return launch(levels_kernel<Ordinal, Offset>, {triangle.pattern.rows, level_block_threads},
+                stream, triangle, levels);
 }
 
 #define QUINTET_INSTANTIATE(Ordinal, Offset)                                                 \

@@ -7,10 +7,10 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-constexpr int block_threads = 256;
+constexpr int row_block_threads = 256;
 
 template <class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(row_block_threads)
     rows_kernel(sptrsv::RowsLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io) {
   const Index task = global_thread(start_block(A.board)) / warp_lanes;
   if (task < A.tasks) sptrsv::solve_task<CachedLoads>(A, io, WarpCrew(), task);
@@ -22,7 +22,7 @@ template <class Scalar, class Ordinal, class Offset>
 cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,
                   const System<Scalar>& io) {
   return launch(rows_kernel<Scalar, Ordinal, Offset>,
-                {A.tasks * warp_lanes, block_threads, 0, Start::early}, stream, A, io);
+                {A.tasks * warp_lanes, row_block_threads, 0, Start::early}, stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                           \

@@ -9,7 +9,7 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-constexpr int block_threads = 128;
+constexpr int slice_block_threads = 128;
 /// Enough to load a few levels ahead of those being solved.
 constexpr int warps_per_processor = 32;
 
@@ -25,20 +25,21 @@ __device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Or
 }
 
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(block_threads, warps_per_processor* warp_lanes / block_threads)
+__global__ void __launch_bounds__(slice_block_threads,
+                                  warps_per_processor* warp_lanes / slice_block_threads)
     slices_kernel(sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
   wait_for_earlier_launches();
   const Index ticket = warp_ticket(A.board);
   // Each warp draws one ticket more than it solves slices.
   const Index first =
-      take_side(A.board, ticket, A.count + Index{gridDim.x} * (block_threads / warp_lanes));
+      take_side(A.board, ticket, A.count + Index{gridDim.x} * (slice_block_threads / warp_lanes));
   for (Index slice = ticket - first; slice < A.count; slice = warp_ticket(A.board) - first) {
     solve_slice(A, io, slice, true);
   }
 }
 
 template <class Scalar, class Ordinal>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(slice_block_threads)
     level_kernel(const sptrsv::LevelLayout<Scalar, Ordinal> A, const System<Scalar> io) {
   const Index slice = A.first_slice + global_thread() / warp_lanes;
   if (slice < A.end_slice) solve_slice(A.arrays, io, slice, false);
@@ -51,14 +52,15 @@ cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordina
                   const System<Scalar>& io) {
   const Index warps = smaller(A.arrays.count, Index{A.processors} * warps_per_processor);
   return launch(slices_kernel<Scalar, Ordinal>,
-                {warps * warp_lanes, block_threads, 0, Start::early}, stream, A.arrays, io);
+                {warps * warp_lanes, slice_block_threads, 0, Start::early}, stream, A.arrays, io);
 }
 
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
   const Index warps = A.end_slice - A.first_slice;
-  return launch(level_kernel<Scalar, Ordinal>, {warps * warp_lanes, block_threads}, stream, A, io);
+  return launch(level_kernel<Scalar, Ordinal>, {warps * warp_lanes, slice_block_threads}, stream, A,
+                io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal)                                             \

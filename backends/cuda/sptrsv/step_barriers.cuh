@@ -8,7 +8,6 @@
 #pragma once
 
 #include <cuda/barrier>
-#include <cuda/ptx>
 
 #include "backends/common/sptrsv/slice_layout.hpp"
 
@@ -31,8 +30,17 @@ class StepBarriers {
     const unsigned parity = step / count % 2;
 #if __CUDA_ARCH__ >= 900
     // Without the clock and the back-off of wait_parity.
-    auto* handle = cuda::device::barrier_native_handle(*barrier(step));
-    while (!cuda::ptx::mbarrier_try_wait_parity(handle, parity)) continue;
+    const auto address = static_cast<unsigned>(
+        __cvta_generic_to_shared(cuda::device::barrier_native_handle(*barrier(step))));
+    for (unsigned is_over = 0; is_over == 0;) {
+      asm volatile(
+          "{ .reg .pred over;\n"
+          "  mbarrier.try_wait.parity.shared::cta.b64 over, [%1], %2;\n"
+          "  selp.b32 %0, 1, 0, over; }"
+          : "=r"(is_over)
+          : "r"(address), "r"(parity)
+          : "memory");
+    }
 #else
     barrier(step)->wait_parity(parity != 0);
 #endif

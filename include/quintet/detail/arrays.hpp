@@ -13,7 +13,7 @@ template <class Ordinal, class Offset>
 struct CsrPattern {
   Index rows = 0;
   Index cols = 0;
-  Index entries = 0;
+  Index entries = 0;                // until the pattern is validated, the arrays' length
   const Offset* offsets = nullptr;  // may be null when there are no rows
   const Ordinal* columns = nullptr;
 };
@@ -51,6 +51,22 @@ struct DenseArray {
   Index col_stride = 0;
 };
 
+/// Where a kernel reports bad input. With no word, it reports nothing.
+struct FaultSink {
+  std::uint64_t* word = nullptr;
+  std::uint32_t token = 0;
+};
+
+struct PendingSample;
+
+/// What a product checks its matrix against as it reads it.
+struct ProductChecks {
+  FaultSink faults = {};
+  Index array_length = INT64_MAX;   // which no offset may pass
+  bool is_validated = true;         // or else nothing has looked at the pattern yet
+  PendingSample* sample = nullptr;  // on the host: a comparison that a launch may take along
+};
+
 /// The dense side of y = alpha * A * x + beta * y.
 template <class Scalar>
 struct Operands {
@@ -58,6 +74,7 @@ struct Operands {
   DenseArray<const Scalar> x;
   Scalar beta;
   DenseArray<Scalar> y;
+  ProductChecks checks = {};
 };
 
 /// The dense side of A * x = b.

@@ -25,6 +25,7 @@ class Engine {
   /// Makes the plan refuse to run until update_values has succeeded.
   void mark_stale();
   void update_values(const Exec& exec, const Matrix& A, const Owner& owner);
+  void check(const Exec& exec) const;
   void validate(const Exec& exec, const Matrix& A) const;
   Report report(Op op) const;
 

@@ -9,8 +9,9 @@
 
 namespace quintet::detail {
 
-/// Keeps A's Views alive. After A's values change, call update_values before the next use; the
-/// pattern must not change. A plan serves one call at a time. Movable, not copyable.
+/// Keeps A's Views alive. After A's values change, call update_values before the next use, or
+/// a use throws StateError. The pattern must not change. A plan serves one call at a time. Movable,
+/// not copyable.
 template <class Options, class Vectors, class Exec, class Scalar, class Ordinal, class Offset>
 class MatrixPlan {
   static_assert(require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -21,13 +22,18 @@ class MatrixPlan {
   void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
 
   /// Takes new values without a new analysis, and holds on to `A` in place of the former matrix.
-  /// Checks the sizes and trusts the pattern.
+  /// Another pattern, even another order within a row, throws StructureError: at once on a host,
+  /// and on a GPU from a later call.
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     engine_.mark_stale();
     engine_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
                           std::make_shared<const Matrix>(A));
   }
+
+  /// Waits for `exec`, and throws any deferred error. It compares the whole matrix with what the
+  /// plan took, where the other calls compare a sample.
+  void check(const Exec& exec) const { engine_.check(exec); }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>

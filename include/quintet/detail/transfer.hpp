@@ -15,9 +15,17 @@ namespace quintet::detail {
 template <class Scalar>
 inline constexpr bool is_complex = !std::is_arithmetic_v<Scalar>;
 
+/// Kokkos would end the process instead.
+inline void require_kokkos_running() {
+  if (Kokkos::is_initialized()) return;
+  throw StateError("Kokkos is not running: call Quintet after Kokkos::initialize, and before ",
+                   "Kokkos::finalize");
+}
+
 /// Allocates without initialising, and turns whatever Kokkos throws into OutOfMemoryError.
 template <class View, class Exec, class... Extents>
 View allocate_view(const Exec& exec, const std::string& label, Extents... extents) {
+  require_kokkos_running();
   try {
     return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
                 static_cast<std::size_t>(extents)...);
@@ -80,6 +88,7 @@ void upload(const Exec& exec, const View& view, const Element& element) {
 template <class Exec, class View>
 auto download(const Exec& exec, const View& view) {
   using T = typename View::non_const_value_type;
+  require_kokkos_running();
   // Not View::span, which can reach past the last element of a strided View.
   std::size_t last = 0;
   for (int r = 0; r < static_cast<int>(View::rank); ++r)

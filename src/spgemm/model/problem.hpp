@@ -68,6 +68,9 @@ struct Problem {
   bool is_deterministic;
   std::optional<Index> workspace_limit;
 
+  /// That C's row offsets can count.
+  Index most_entries = largest<Index>;
+
   // From the first batch's survey.
   bool is_inspected = false;
   bool is_sorted = false;  // strictly, in every row of B

@@ -14,24 +14,31 @@ struct TileArrays {
   unsigned* counts;
 };
 
+/// A's offsets need not have been validated. Whatever they are, the tiles' rows rise from the first
+/// to the last, and every run lies among the tiles.
 template <class Exec, class Ordinal, class Offset>
 void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index tiles, Index stride,
                 const TileArrays<Ordinal, Offset>& out) {
   for_each(
       exec, "quintet::spmv::find_tiles", tiles + 1, KOKKOS_LAMBDA(Index tile) {
-        const auto items_before = [&](Index r) { return A.offsets[r] - A.offsets[0] + r; };
-        const Index items = smaller(tile * stride, A.rows + A.entries);
-        const Index row =
-            partition_point(0, A.rows, [&](Index r) { return items_before(r + 1) <= items; });
+        const auto items_before = [&](Index r) { return Index{A.offsets[r]} - A.offsets[0] + r; };
+        const Index items = tile * stride;
+        const auto is_earlier = [&](Index r) { return items_before(r + 1) <= items; };
+        const Index row = tile == 0       ? 0
+                          : tile == tiles ? A.rows
+                                          : partition_point(0, A.rows, is_earlier);
         const Index into_row = items - items_before(row);
-        const bool cuts = into_row > merge_snap_entries;
+        const bool cuts = row < A.rows && into_row > merge_snap_entries;
         out.rows[tile] = static_cast<Ordinal>(row);
         out.starts[tile] = static_cast<Offset>(A.offsets[row] + (cuts ? into_row : 0));
         if (out.runs == nullptr) return;
+        const auto tile_of = [&](Index item) {
+          return static_cast<std::int32_t>(larger<Index>(smaller(item / stride, tiles - 1), 0));
+        };
         TileRun run{};
         if (cuts) {
-          run = {static_cast<std::int32_t>((items_before(row) + merge_snap_entries) / stride),
-                 static_cast<std::int32_t>((items_before(row + 1) - 1) / stride)};
+          run = {tile_of(items_before(row) + merge_snap_entries),
+                 tile_of(items_before(row + 1) - 1)};
         }
         out.runs[tile] = run;
         if (tile < tiles) out.counts[tile] = 0;

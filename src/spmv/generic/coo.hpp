@@ -52,8 +52,7 @@ void coo_by_teams(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
       A.label, Staged::policy(exec, A.carries.tiles, coo_tile_entries / entries_in_flight),
       KOKKOS_LAMBDA(const Team<Exec>& team) {
         const CooTile<Scalar, Ordinal> tile{A, io, team.league_rank()};
-        const Staged products(team, A.columns + tile.start, A.values + tile.start, tile.count,
-                              io.x);
+        const Staged products(team, A.columns + tile.start, A.values + tile.start, tile.count, io);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.count), [&](int i) {
           if (!tile.ends_segment(i)) return;
           const Index begin =

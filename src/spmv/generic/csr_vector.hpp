@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backends/common/spmv/layouts.hpp"
-#include "backends/common/spmv/vectors.hpp"
+#include "backends/common/bits.hpp"
+#include "backends/common/spmv/row_sums.hpp"
 #include "core/shares.hpp"
 #include "spmv/generic/blocks.hpp"
 #include "spmv/generic/host_loops.hpp"
@@ -25,8 +25,17 @@ void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Off
       [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
       [=, columns = pattern.columns, values = A.matrix.values](Index first, Index end) {
         const Operands<Scalar> own = io;  // which no store to y can change
-        for (Index row = first; row < end; ++row) {
-          store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
+        // A block's columns are still in cache when it is multiplied.
+        const Index block_rows = own.checks.is_validated ? end - first : 128;
+        for (Index start = first; start < end; start += block_rows) {
+          const Index stop = smaller(start + block_rows, end);
+          if (!has_sound_columns(columns, offsets[start], offsets[stop], own)) {
+            store_not_a_number(own, start, stop);
+            continue;
+          }
+          for (Index row = start; row < stop; ++row) {
+            store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
+          }
         }
       });
 }
@@ -35,6 +44,7 @@ template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
 void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
   const int lanes = lanes_that_launch(A.matrix.pattern.rows, A.shape.block_threads, A.lanes);
+  const int lane_bits = lowest_one(lanes);
   const int team_rows = A.shape.block_threads / lanes;
   const auto teams = static_cast<int>(ceil_div(A.matrix.pattern.rows, team_rows));
   Kokkos::parallel_for(
@@ -42,13 +52,11 @@ void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offse
         const auto& pattern = A.matrix.pattern;
         const Index row = Index{team.league_rank()} * team_rows + team.team_rank();
         if (row >= pattern.rows) return;
-        const Index first = pattern.offsets[row];
         Pack<Scalar, Count> sums;
         Kokkos::parallel_reduce(
-            Kokkos::ThreadVectorRange(team, row_length(pattern, row)),
-            [&](Index i, Pack<Scalar, Count>& partial) {
-              partial.add_product(A.matrix.values[first + i],
-                                  gather<Count>(io.x, pattern.columns[first + i]));
+            Kokkos::ThreadVectorRange(team, 1 << lane_bits),
+            [&](int lane, Pack<Scalar, Count>& partial) {
+              partial += csr_lane_sums<Count>(A.matrix, row, lane, lane_bits, io);
             },
             sums);
         Kokkos::single(Kokkos::PerThread(team), [&] { store(io, row, sums); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backends/common/spmv/layouts.hpp"
+#include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
 
 namespace quintet::detail::spmv::generic {
@@ -53,6 +54,28 @@ void with_csr_reader(const CsrPattern<Ordinal, Offset>& A, const CacheHints& hin
                      const DenseArray<const Scalar>& x, const Use& use) {
   if (!hints.scatters || x.cols > 1 || x.row_stride != 1) return with_reader<Count>(x, use);
   use(PrefetchedVector<Scalar, Ordinal>{x.data, A.columns, A.offsets[A.rows] - 1});
+}
+
+/// Reports a column among entries [k, end) that is out of range, unless the matrix is validated.
+template <class Scalar, class Ordinal>
+bool has_sound_columns(const Ordinal* columns, Index k, Index end, const Operands<Scalar>& io) {
+  if (io.checks.is_validated) return true;
+  // The sign bit tells, which vectorises with no unsigned comparison.
+  using Unsigned = std::make_unsigned_t<Ordinal>;
+  const auto last = static_cast<Unsigned>(io.x.rows - 1);
+  Unsigned signs = 0;
+  for (; k < end; ++k) {
+    signs |= static_cast<Unsigned>(columns[k]) | (last - static_cast<Unsigned>(columns[k]));
+  }
+  if (static_cast<Ordinal>(signs) >= 0) return true;
+  report(io.checks.faults, FaultKind::bad_column);
+  return false;
+}
+
+template <class Scalar>
+void store_not_a_number(const Operands<Scalar>& io, Index row, Index end) {
+  for (; row < end; ++row)
+    store(io, row, Pack<Scalar, vectors_per_pass>::all(not_a_number<Scalar>()));
 }
 
 /// Entries [k, end) times x. Two sums halve the wait for one addition to feed the next.

@@ -14,7 +14,7 @@ struct MergeTile {
   const Layout& A;
   const Operands<Scalar>& io;
   Index index;
-  typename Layout::Tile tile = A.tile(index);
+  typename Layout::Tile tile = A.tile(index, io.checks);
 
   KOKKOS_INLINE_FUNCTION void finish(int segment, const Scalar& sum) const {
     const bool is_carry = segment == tile.rows;
@@ -45,14 +45,18 @@ struct MergeTile {
   /// The GPU form. Every thread of the team takes part.
   template <class Member>
   KOKKOS_INLINE_FUNCTION void multiply(const Member& team) const {
+    if (tile.entries < 0) return A.refuse_tile(index, team.team_rank(), team.team_size(), io);
     // Requested ahead of the products, so that the latencies overlap.
     int segment = team.team_rank();
     int begin = A.segment_start(tile, segment);
     int end = A.segment_start(tile, segment + 1);
     const StagedProducts<Scalar> products(team, A.matrix.pattern.columns + tile.first_entry,
-                                          A.matrix.values + tile.first_entry, tile.entries, io.x);
+                                          A.matrix.values + tile.first_entry, tile.entries, io);
     while (segment <= tile.rows) {
-      finish(segment, products.sum(begin, end));
+      finish(segment,
+             A.is_segment(begin, end)
+                 ? products.sum(begin, end)
+                 : refuse_offsets<Scalar>(A.matrix.pattern, tile.first_row + segment, io.checks));
       segment += team.team_size();
       begin = A.segment_start(tile, segment);
       end = A.segment_start(tile, segment + 1);
@@ -67,6 +71,10 @@ void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, O
     const Operands<Scalar> own = io;  // which no store to y can change
     const MergeTile<Scalar, Ordinal, Offset> work{A, own, t};
     const auto& tile = work.tile;
+    if (tile.entries < 0 || !has_sound_columns(A.matrix.pattern.columns, tile.first_entry,
+                                               tile.first_entry + tile.entries, own)) {
+      return A.refuse_tile(t, 0, 1, own);
+    }
     const Offset* ends = A.matrix.pattern.offsets + tile.first_row + 1;
     const auto sum = [&](Index begin, Index end) {
       return dot(A.matrix.pattern.columns, A.matrix.values, begin, end, x).of[0];

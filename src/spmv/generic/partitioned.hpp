@@ -14,11 +14,7 @@ KOKKOS_INLINE_FUNCTION void multiply_csr_row(const CsrVectorLayout<Scalar, Ordin
   const auto& pattern = A.matrix.pattern;
   const Index row = A.lanes == 1 ? thread : thread / A.lanes;
   if (row >= pattern.rows || row * A.lanes != thread) return;
-  const Index first = pattern.offsets[row];
-  const auto column_at = [&](Index slot) { return pattern.columns[first + slot]; };
-  store(io, row,
-        row_sums<1, PlainLoads>(column_at, A.matrix.values + first, 1, row_length(pattern, row),
-                                io.x));
+  store(io, row, csr_lane_sums<1>(A.matrix, row, 0, 0, io));
 }
 
 template <class Scalar, class Ordinal, class Offset>

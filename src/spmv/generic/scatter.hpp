@@ -1,6 +1,7 @@
 // The transposed product straight from CSR, for one-shot calls. Each row scatters into y.
 #pragma once
 
+#include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
 #include "core/context.hpp"
 #include "core/scalar.hpp"
@@ -8,17 +9,39 @@
 
 namespace quintet::detail::spmv::generic {
 
-/// The GPU form: a thread to an entry, so that long rows cost no more than short ones.
+/// The GPU form: a thread to an entry, so that long rows cost no more than short ones. The same
+/// threads check the offsets. A fault belongs to no one element of y, so the first gets its NaN.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void scatter_atomically(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                         bool conjugate, const Operands<Scalar>& io) {
   scale(exec, io.beta, io.y);
+  const Index threads = larger(A.pattern.entries, A.pattern.rows);
   for_each(
-      exec, "quintet::spmv::scatter", A.pattern.entries, KOKKOS_LAMBDA(Index k) {
-        const Index row = segment_of(A.pattern.offsets, A.pattern.rows, k);
+      exec, "quintet::spmv::scatter", threads, KOKKOS_LAMBDA(Index k) {
+        const auto& pattern = A.pattern;
+        const auto spoil = [&](Index row, const Scalar& refused) {
+          for (Index v = 0; v < io.y.cols && row < io.y.rows; ++v) {
+            add_atomically(io.y.data[row * io.y.row_stride + v * io.y.col_stride], refused);
+          }
+        };
+        if (starts_wrong(pattern, io.checks)) {
+          const auto refused = refuse_offsets<Scalar>(pattern, 0, io.checks);
+          for (Index row = k; row < io.y.rows; row += threads) spoil(row, refused);
+          return;
+        }
+        if (k < pattern.rows &&
+            !is_span_within(pattern.offsets[k], pattern.offsets[k + 1], io.checks)) {
+          return spoil(0, refuse_offsets<Scalar>(pattern, k, io.checks));
+        }
+        if (k >= pattern.entries || k >= pattern.offsets[pattern.rows]) return;
+        const Index column = pattern.columns[k];
+        if (column < 0 || column >= pattern.cols) {
+          return spoil(0, refuse_column<Scalar>(column, pattern.cols, io.checks));
+        }
+        const Index row = segment_of(pattern.offsets, pattern.rows, k);
         const Scalar value = conjugate_if(conjugate, A.values[k]);
         const Scalar* x = io.x.data + row * io.x.row_stride;
-        Scalar* y = io.y.data + A.pattern.columns[k] * io.y.row_stride;
+        Scalar* y = io.y.data + column * io.y.row_stride;
         for (Index v = 0; v < io.y.cols; ++v) {
           add_atomically(y[v * io.y.col_stride], io.alpha * (value * x[v * io.x.col_stride]));
         }
@@ -46,7 +69,12 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
         const Scalar x = io.x.data[row * io.x.row_stride + v * io.x.col_stride];
         for (const Index row_end = smaller(Index{pattern.offsets[row + 1]}, end); k < row_end;
              ++k) {
-          mine[pattern.columns[k]] += conjugate_if(conjugate, A.values[k]) * x;
+          const Index column = pattern.columns[k];
+          if (column < 0 || column >= pattern.cols) {
+            mine[0] = refuse_column<Scalar>(column, pattern.cols, io.checks);
+          } else {
+            mine[column] += conjugate_if(conjugate, A.values[k]) * x;
+          }
         }
       }
     });
@@ -58,7 +86,7 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
   }
 }
 
-/// For a matrix with at least one entry.
+/// A has a row. On a host it has an entry and a column too, and its offsets have been checked.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void scatter(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A, bool conjugate,
              const Operands<Scalar>& io) {

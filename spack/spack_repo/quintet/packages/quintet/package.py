@@ -67,15 +67,15 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("mpi", when="+tpetra")
 
     depends_on("kokkos@4: ~cmake_lang")
-    requires("^kokkos cxxstd=20", "^kokkos cxxstd=23", msg="Quintet needs C++20")
     depends_on("kokkos +shared", when="+shared")
     depends_on("kokkos +openmp", when="+openmp")
     # Quintet is compiled for every space that Kokkos has, so a GPU must be asked for here too.
     depends_on("kokkos ~cuda", when="~cuda")
     depends_on("kokkos ~rocm", when="~rocm")
+    depends_on("kokkos ~sycl ~hpx")
 
     with when("+cuda"):
-        depends_on("cuda@12:")
+        depends_on("cuda@12.2:")
         depends_on("cuda@12.4:", when="+benchmarks")
         depends_on("kokkos +cuda +wrapper")
         requires("^kokkos +cuda_lambda", when="^kokkos@:4")

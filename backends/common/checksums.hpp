@@ -1,0 +1,196 @@
+// Checksums of a CSR matrix, by which a plan notices that the caller's arrays have changed.
+//
+// Chunk c covers the offsets, columns and values from index 256 c on. Its checksum has the
+// pattern's hash in the low half and the values' in the high half. A hash is a sum of 32-bit words
+// times pseudo-random weights, so threads can add it up in any order.
+#pragma once
+
+#include <cstdint>
+
+#include "backends/common/faults.hpp"
+
+namespace quintet::detail {
+
+inline constexpr int checksum_chunk = 256;
+
+/// The entries whose values a plan uses.
+enum class UsedEntries : std::uint8_t { all, lower, strictly_lower, upper, strictly_upper };
+
+/// Where an entry lies, from the offsets of the row whose number is the entry's column. That needs
+/// no search for the entry's own row.
+struct DiagonalSide {
+  Index entry;
+  Index row_begin;
+  Index row_end;
+
+  QUINTET_FUNCTION bool is_above() const { return entry < row_begin; }
+  QUINTET_FUNCTION bool is_below() const { return entry >= row_end; }
+
+  QUINTET_FUNCTION bool is_among(UsedEntries used) const {
+    if (used == UsedEntries::lower) return !is_above();
+    if (used == UsedEntries::upper) return !is_below();
+    return used == UsedEntries::strictly_lower ? is_below() : is_above();
+  }
+};
+
+/// A matrix of any types, as 32-bit words, so that one kernel serves them all.
+struct MatrixWords {
+  Index rows = 0;
+  Index entries = 0;
+  const std::uint32_t* offsets = nullptr;
+  const std::uint32_t* columns = nullptr;
+  const std::uint32_t* values = nullptr;
+  std::uint8_t offset_words = 0;  // of one element
+  std::uint8_t column_words = 0;
+  std::uint8_t value_words = 0;  // 0 for a pattern alone
+  UsedEntries used = UsedEntries::all;
+
+  QUINTET_FUNCTION Index offset_count() const { return rows == 0 ? 0 : rows + 1; }
+  QUINTET_FUNCTION Index chunks() const {
+    return ceil_div(larger(offset_count(), entries), checksum_chunk);
+  }
+
+  /// For a square matrix. An entry whose column is out of range is not used.
+  QUINTET_FUNCTION bool uses(Index entry) const {
+    const Index column = index_at(columns, column_words, entry);
+    if (column < 0 || column >= rows) return false;
+    return DiagonalSide{entry, index_at(offsets, offset_words, column),
+                        index_at(offsets, offset_words, column + 1)}
+        .is_among(used);
+  }
+
+ private:
+  static QUINTET_FUNCTION Index index_at(const std::uint32_t* array, int words, Index i) {
+    if (words == 1) return reinterpret_cast<const std::int32_t*>(array)[i];
+    return reinterpret_cast<const std::int64_t*>(array)[i];
+  }
+};
+
+enum class ChecksumAction : std::uint8_t {
+  record,
+  compare,
+  refresh,  // compares the pattern, and records the values
+};
+
+/// The chunks first, first + stride and so on, and after those perhaps one more.
+struct ChecksumJob {
+  MatrixWords matrix;
+  std::uint64_t* checksums = nullptr;
+  FaultSink faults = {};
+  int count = 0;
+  int first = 0;
+  int stride = 1;
+  int extra = -1;  // takes the last place of `count`, unless it is negative
+  ChecksumAction action = ChecksumAction::compare;
+  MatrixRole role = MatrixRole::only;
+
+  QUINTET_FUNCTION Index chunk(int i) const {
+    return extra >= 0 && i == count - 1 ? extra : first + Index{i} * stride;
+  }
+
+  /// Takes a chunk's whole checksum.
+  QUINTET_FUNCTION void finish(Index chunk, std::uint64_t checksum) const {
+    std::uint64_t& kept = checksums[chunk];
+    if (action != ChecksumAction::record && static_cast<std::uint32_t>(kept ^ checksum) != 0) {
+      report(faults, FaultKind::changed_pattern, static_cast<Index>(role));
+    } else if (action != ChecksumAction::compare) {
+      kept = checksum;
+    } else if (kept != checksum) {
+      report(faults, FaultKind::changed_values);
+    }
+  }
+};
+
+/// The matrices of one call, which share a launch.
+struct ChecksumJobs {
+  static constexpr int most = 3;
+
+  ChecksumJob of[most];
+
+  QUINTET_FUNCTION Index count() const { return Index{of[0].count} + of[1].count + of[2].count; }
+
+  /// Returns the job that has the `i`th of all chunks, and makes `i` count within it.
+  QUINTET_FUNCTION const ChecksumJob& locate(Index& i) const {
+    int job = 0;
+    for (; job < most - 1 && i >= of[job].count; ++job) i -= of[job].count;
+    return of[job];
+  }
+};
+
+/// A comparison that is due. The launch that takes it along clears it.
+struct PendingSample {
+  ChecksumJob job;
+
+  bool is_due() const { return job.count > 0; }
+  ChecksumJob take() {
+    const ChecksumJob due = job;
+    job.count = 0;
+    return due;
+  }
+};
+
+/// Each array of the pattern has weights of its own, for up to two words an element.
+inline constexpr int offset_planes = 2;
+inline constexpr int checksum_planes = 4;
+
+/// Of word `plane` of a chunk's `i`th element.
+QUINTET_FUNCTION constexpr std::uint32_t checksum_weight(int plane, int i) {
+  std::uint32_t bits = static_cast<std::uint32_t>(plane * checksum_chunk + i + 1) * 0x9e3779b1U;
+  bits = (bits ^ bits >> 15) * 0x85ebca6bU;
+  return (bits ^ bits >> 13) | 1U;
+}
+
+/// How many of an array's `length` elements lie in the chunk.
+QUINTET_FUNCTION int chunk_length(Index length, Index chunk) {
+  return static_cast<int>(
+      larger<Index>(smaller<Index>(length - chunk * checksum_chunk, checksum_chunk), 0));
+}
+
+QUINTET_FUNCTION std::uint64_t join_hashes(std::uint64_t pattern, std::uint64_t values) {
+  const auto fold = [](std::uint64_t sum) { return (sum ^ sum >> 32) & 0xffffffffU; };
+  return fold(pattern) | fold(values) << 32;
+}
+
+inline constexpr int checksum_lanes = 32;
+
+/// The GPU form: one lane's term of a chunk's checksum. Its loads of each word are all in flight
+/// at once.
+QUINTET_FUNCTION std::uint64_t lane_checksum(const MatrixWords& A, Index chunk, int lane) {
+  constexpr int each = checksum_chunk / checksum_lanes;
+  const Index start = chunk * checksum_chunk + lane;
+  const auto below = [&](int length) {
+    return (1U << (length - lane + checksum_lanes - 1) / checksum_lanes) - 1;
+  };
+  const auto hash = [&](const std::uint32_t* array, int words, int first_plane, unsigned taken) {
+    std::uint64_t sum = 0;
+    QUINTET_KEEP_LOOP
+    for (int word = 0; word < words && taken != 0; ++word) {
+      const std::uint32_t* own = array + start * words + word;
+      std::uint32_t loaded[each];
+      QUINTET_UNROLL
+      for (int u = 0; u < each; ++u) {
+        loaded[u] = (taken >> u & 1) != 0 ? own[u * checksum_lanes * words] : 0;
+      }
+      QUINTET_UNROLL
+      for (int u = 0; u < each; ++u) {
+        sum += std::uint64_t{loaded[u]} *
+               checksum_weight(first_plane + word, lane + u * checksum_lanes);
+      }
+    }
+    return sum;
+  };
+  const unsigned entries = below(chunk_length(A.entries, chunk));
+  const std::uint64_t pattern =
+      hash(A.columns, A.column_words, 0, entries) +
+      hash(A.offsets, A.offset_words, offset_planes, below(chunk_length(A.offset_count(), chunk)));
+  unsigned used = entries;
+  if (A.used != UsedEntries::all) {
+    QUINTET_UNROLL
+    for (int u = 0; u < each; ++u) {
+      if ((entries >> u & 1) != 0 && !A.uses(start + Index{u} * checksum_lanes)) used ^= 1U << u;
+    }
+  }
+  return join_hashes(pattern, hash(A.values, A.value_words, 0, used));
+}
+
+}  // namespace quintet::detail
