@@ -25,5 +25,6 @@ cudaError_t accumulate_by_bitmap(cudaStream_t stream,
 
 #define QUINTET_ACCUMULATOR accumulate_by_bitmap
 QUINTET_INSTANTIATE_JOBS
+#undef QUINTET_ACCUMULATOR
 
 }  // namespace quintet::detail::cuda_backend

@@ -33,5 +33,6 @@ cudaError_t accumulate_by_hash(cudaStream_t stream,
 
 #define QUINTET_ACCUMULATOR accumulate_by_hash
 QUINTET_INSTANTIATE_JOBS
+#undef QUINTET_ACCUMULATOR
 
 }  // namespace quintet::detail::cuda_backend

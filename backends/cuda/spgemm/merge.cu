@@ -77,5 +77,6 @@ cudaError_t accumulate_by_merge(cudaStream_t stream,
 
 #define QUINTET_ACCUMULATOR accumulate_by_merge
 QUINTET_INSTANTIATE_JOBS
+#undef QUINTET_ACCUMULATOR
 
 }  // namespace quintet::detail::cuda_backend

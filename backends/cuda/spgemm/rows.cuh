@@ -76,11 +76,11 @@ cudaError_t launch_on_crews(cudaStream_t stream, const Job& job) {
 }  // namespace quintet::detail::cuda_backend
 
 /// Instantiates one of the functions of kernels.hpp, for counting and for every scalar type.
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)     \
+#define QUINTET_INSTANTIATE_JOB(Scalar, Ordinal, Offset) \
   template cudaError_t QUINTET_ACCUMULATOR(cudaStream_t, \
                                            const spgemm::Job<Scalar, Ordinal, Offset>&);
 #define QUINTET_INSTANTIATE_COUNT(Ordinal, Offset) \
-  QUINTET_INSTANTIATE(spgemm::NoValue, Ordinal, Offset)
+  QUINTET_INSTANTIATE_JOB(spgemm::NoValue, Ordinal, Offset)
 #define QUINTET_INSTANTIATE_JOBS                        \
   QUINTET_FOR_ORDINAL_OFFSET(QUINTET_INSTANTIATE_COUNT) \
-  QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+  QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE_JOB)

@@ -15,5 +15,6 @@ cudaError_t accumulate_by_sort(cudaStream_t stream,
 
 #define QUINTET_ACCUMULATOR accumulate_by_sort
 QUINTET_INSTANTIATE_JOBS
+#undef QUINTET_ACCUMULATOR
 
 }  // namespace quintet::detail::cuda_backend
