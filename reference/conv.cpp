@@ -93,17 +93,26 @@ Voxels find_voxels(const std::vector<Voxel>& cells, PerAxis stride) {
   return found;
 }
 
-Voxels voxelize(const Rows& points, double voxel_size, const std::vector<int>& batch,
+Voxels voxelize(const Rows& points, const VoxelSize& voxel_size, const std::vector<int>& batch,
                 PerAxis stride) {
   if (points.cols != 3) throw ShapeError("points need 3 columns, not ", points.cols);
-  std::vector<Voxel> cells(points.rows);
+  std::vector<Voxel> cells;
+  std::vector<std::int64_t> kept;
   for (std::int64_t i = 0; i < points.rows; ++i) {
-    cells[i][0] = batch.empty() ? 0 : batch.at(i);
-    for (int axis = 0; axis < 3; ++axis) {
-      cells[i][axis + 1] = narrow(std::floor(points(i, axis) / voxel_size));
-    }
+    const auto is_finite = [&](int axis) { return std::isfinite(points(i, axis)); };
+    const auto cell = [&](int axis, double edge) {
+      return narrow(std::floor(points(i, axis) / edge));
+    };
+    if (!is_finite(0) || !is_finite(1) || !is_finite(2)) continue;
+    cells.push_back({batch.empty() ? 0 : batch.at(i), cell(0, voxel_size.x), cell(1, voxel_size.y),
+                     cell(2, voxel_size.z)});
+    kept.push_back(i);
   }
-  return find_voxels(cells, stride);
+  Voxels found = find_voxels(cells, stride);
+  std::vector<int> voxel_of_point(points.rows, -1);
+  for (std::size_t k = 0; k < kept.size(); ++k) voxel_of_point[kept[k]] = found.voxel_of_point[k];
+  found.voxel_of_point = std::move(voxel_of_point);
+  return found;
 }
 
 Rows voxel_means(const Voxels& voxels, const Rows& features) {
@@ -111,6 +120,7 @@ Rows voxel_means(const Voxels& voxels, const Rows& features) {
   std::vector<double> counts(voxels.size());
   for (std::int64_t i = 0; i < features.rows; ++i) {
     const int row = voxels.voxel_of_point.at(i);
+    if (row < 0) continue;
     ++counts[row];
     for (std::int64_t col = 0; col < means.cols; ++col) means(row, col) += features(i, col);
   }

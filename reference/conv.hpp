@@ -45,8 +45,9 @@ struct Voxels {
 /// From cells in any order, each rounded down to a multiple of `stride`.
 Voxels find_voxels(const std::vector<Voxel>& cells, PerAxis stride = 1);
 
-/// From rows of x, y and z. `batch` is empty, or has an element for each point.
-Voxels voxelize(const Rows& points, double voxel_size, const std::vector<int>& batch = {},
+/// From rows of x, y and z. `batch` is empty, or has an element for each point. One that is not
+/// finite is left out, and its voxel_of_point is -1.
+Voxels voxelize(const Rows& points, const VoxelSize& voxel_size, const std::vector<int>& batch = {},
                 PerAxis stride = 1);
 
 /// The mean of each voxel's points' features.

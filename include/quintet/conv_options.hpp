@@ -27,6 +27,20 @@ struct PerAxis {
 /// Writes 3x3x1.
 std::ostream& operator<<(std::ostream& out, const PerAxis& sizes);
 
+/// A voxel's edges, in the unit of the points. A single number stands for all three.
+struct VoxelSize {
+  constexpr VoxelSize(double all) : x(all), y(all), z(all) {}
+  constexpr VoxelSize(double along_x, double along_y, double along_z)
+      : x(along_x), y(along_y), z(along_z) {}
+
+  double x;
+  double y;
+  double z;
+};
+
+/// Writes 0.05x0.05x0.1, or one number for a cube.
+std::ostream& operator<<(std::ostream& out, const VoxelSize& size);
+
 /// The most points or voxels in a cloud.
 inline constexpr std::int64_t max_cloud_size = std::int64_t{1} << 29;
 /// The most offsets in a kernel.
@@ -39,6 +53,9 @@ struct VoxelOptions {
   /// Where temporaries come from. It also lends the coordinates their memory, and reuses that once
   /// they are destroyed. Without one, each call allocates and frees.
   std::optional<Workspace> workspace = std::nullopt;
+  /// Leaves out a point whose x, y or z is NaN or Inf, which is how depth cameras mark a gap.
+  /// Without this, such a point is an error.
+  bool skip_non_finite = false;
 };
 
 /// Along an axis, a kernel of size K has the offsets -((K - 1) / 2) to K / 2, times the dilation

@@ -21,6 +21,7 @@ struct VoxelSummary {
   Index points = 0;
   const int* voxel_of_point = nullptr;
   PerAxis stride = 1;
+  Index skipped_points = 0;
 };
 
 VoxelSummary summarise(const VoxelSet* set);
@@ -53,7 +54,7 @@ constexpr bool require_compiled() {
 struct OneBatch {};
 
 template <class Exec, class View, class Batch>
-Points canonical_points(const View& view, const Batch& batch, double voxel_size) {
+Points canonical_points(const View& view, const Batch& batch, const VoxelSize& voxel_size) {
   using T = typename View::non_const_value_type;
   static_assert(rank_of<View> == 2, "quintet: points must be a View of rank 2");
   static_assert(is_one_of<T, float, double> || (is_index<T> && std::is_signed_v<T>),
@@ -112,12 +113,16 @@ class Coordinates {
     return Borrowed<const int* [4]>(summary().voxels, static_cast<std::size_t>(size()));
   }
 
-  /// The row of each point that these were made from. For the output of a strided map, the points
-  /// are the input's voxels. It lasts as long as these coordinates.
+  /// The row of each point that these were made from, or -1 for one that was skipped. For the
+  /// output of a strided map, the points are the input's voxels. It lasts as long as these
+  /// coordinates.
   Borrowed<const int*> voxel_of_point() const {
     return Borrowed<const int*>(summary().voxel_of_point,
                                 static_cast<std::size_t>(summary().points));
   }
+
+  /// How many points VoxelOptions::skip_non_finite left out.
+  std::int64_t skipped_points() const { return summary().skipped_points; }
 
   bool operator==(const Coordinates&) const = default;
 
@@ -196,11 +201,15 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
 
 }  // namespace detail::conv
 
-/// Puts each point, a row of x, y and z, in the voxel floor(point / voxel_size), and gives each
-/// voxel the mean of its points' features. Waits for `exec`.
+/// Puts each point in the voxel floor(point / voxel_size), which is computed in double whatever the
+/// points' type, and gives each voxel the mean of its points' features. Waits for `exec`.
+/// @param points      a row of x, y and z for each point
+/// @param features    a row for each point
+/// @param voxel_size  one edge, or one for each axis, as in {0.05, 0.05, 0.1}
+/// @param options     the stride, and whether points that are not finite are skipped
 template <ExecutionSpace Exec, DenseView Points, DenseView Features>
-auto voxelize(const Exec& exec, const Points& points, const Features& features, double voxel_size,
-              const VoxelOptions& options = {}) {
+auto voxelize(const Exec& exec, const Points& points, const Features& features,
+              const VoxelSize& voxel_size, const VoxelOptions& options = {}) {
   using namespace detail::conv;
   return detail::conv::voxelize(exec, canonical_points<Exec>(points, OneBatch(), voxel_size),
                                 features, options);
@@ -209,7 +218,7 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features, 
 /// With a batch for each point.
 template <ExecutionSpace Exec, DenseView Points, DenseView Batch, DenseView Features>
 auto voxelize(const Exec& exec, const Points& points, const Batch& batch, const Features& features,
-              double voxel_size, const VoxelOptions& options = {}) {
+              const VoxelSize& voxel_size, const VoxelOptions& options = {}) {
   return detail::conv::voxelize(
       exec, detail::conv::canonical_points<Exec>(points, batch, voxel_size), features, options);
 }

@@ -12,6 +12,11 @@ std::ostream& operator<<(std::ostream& out, const PerAxis& sizes) {
   return out << sizes.x << 'x' << sizes.y << 'x' << sizes.z;
 }
 
+std::ostream& operator<<(std::ostream& out, const VoxelSize& size) {
+  if (size.x == size.y && size.y == size.z) return out << size.x;
+  return out << size.x << 'x' << size.y << 'x' << size.z;
+}
+
 std::string_view to_string(ConvAlgorithm algorithm) {
   if (algorithm == ConvAlgorithm::automatic) return "automatic";
   if (algorithm == ConvAlgorithm::gather_scatter) return "gather_scatter";

@@ -22,16 +22,20 @@ void require_points(const Exec& exec, const Points& points) {
   if (points.batch.cols > 0 && points.batch.rows != points.rows) {
     throw ShapeError("there are ", points.rows, " points, but batches for ", points.batch.rows);
   }
-  if (!(points.voxel_size > 0) || std::isinf(points.voxel_size)) {
-    throw ArgumentError("voxel_size is ", points.voxel_size, ", but must be positive and finite");
+  for (const double edge : {points.voxel_size.x, points.voxel_size.y, points.voxel_size.z}) {
+    if (!(edge > 0) || std::isinf(edge)) {
+      throw ArgumentError("voxel_size is ", points.voxel_size, ", but must be positive and finite");
+    }
   }
   if (points.rows > 0) Device<Exec>::require_reachable(exec, points.data, "the points");
   require_on_device(exec, points.batch, "the batches");
 }
 
-[[noreturn]] void refuse_point(const Bounds& bounds, double voxel_size) {
+[[noreturn]] void refuse_point(const Bounds& bounds, const VoxelSize& voxel_size) {
   const std::string point = concat("point ", bounds.faulty_point, ", counted from 0, ");
-  if (bounds.fault == Fault::not_finite) throw ArgumentError(point.c_str(), "is not finite");
+  if (bounds.fault == Fault::not_finite) {
+    throw ArgumentError(point.c_str(), "is not finite; skip_non_finite leaves such points out");
+  }
   if (bounds.fault == Fault::negative_batch)
     throw ArgumentError(point.c_str(), "has a negative batch");
   throw OverflowError(point.c_str(), "is so far out that, with a voxel size of ", voxel_size,
@@ -39,10 +43,12 @@ void require_points(const Exec& exec, const Points& points) {
 }
 
 /// A key that leaves no room for the point's index is sorted in parts, from its lowest bits.
+/// Skipped points get a key past every cell, so they come last, beyond the count of the result.
 template <class Exec>
 SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index count,
-                         const KeyFormat& format) {
-  const int key_bits = bits_for(format.cells);
+                         const Bounds& bounds) {
+  const KeyFormat format = key_format(bounds);
+  const int key_bits = bits_for(format.cells + (bounds.skipped_points > 0 ? 1 : 0));
   const int part_bits = smaller(key_bits, 64 - SortKeys(1, count).index_bits());
   const Index ranks = Index{1} << part_bits;
   const SortKeys packing(ranks, count);
@@ -52,43 +58,57 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
     for_each(
         context.exec, "quintet::conv::pack_keys", count, KOKKOS_LAMBDA(Index i) {
           const Index point = sorted.words == nullptr ? i : sorted.at(i);
-          keys[i] = packing.pack(format.key(voxels[point]) >> shift & (ranks - 1), point);
+          const Voxel voxel = voxels[point];
+          const Key key = voxel.batch == skipped_batch ? format.cells : format.key(voxel);
+          keys[i] = packing.pack(key >> shift & (ranks - 1), point);
         });
     sorted.words = sort_by_rank(context, packing, keys, count);
   }
-  return {sorted, count, voxels, format, part_bits == key_bits};
+  return {sorted, count - bounds.skipped_points, voxels, format, part_bits == key_bits};
+}
+
+template <class Exec>
+void clear_voxel_of_point(const Exec& exec, int* voxel_of_point, Index count) {
+  for_each(
+      exec, "quintet::conv::skip_points", count,
+      KOKKOS_LAMBDA(Index point) { voxel_of_point[point] = -1; });
 }
 
 struct Voxelised {
   std::shared_ptr<VoxelSet> set;
-  std::optional<SortedPoints> sorted = std::nullopt;  // in temporaries, if there are points
+  std::optional<SortedPoints> sorted = std::nullopt;  // in temporaries, if there are voxels
   const int* starts = nullptr;                        // of each voxel's points among those
 };
 
 template <class Exec>
-Voxelised voxelise(Context<Exec>& context, const Points& points, const PerAxis& stride) {
+Voxelised voxelise(Context<Exec>& context, const Points& points, const PerAxis& stride,
+                   bool skips_non_finite) {
   const Index count = points.rows;
   const auto set = std::make_shared<VoxelSet>(VoxelSet{
       .summary = {.points = count, .stride = stride}, .device = Device<Exec>::id(context.exec)});
   if (count == 0) return {set};
   auto* unsorted = context.template temporary<Voxel>(count);
   const MapKernels<Exec> kernels(context);
-  const Quantiser quantiser = {points, stride.x, stride.y, stride.z, unsorted};
+  const Quantiser quantiser = {points, stride.x, stride.y, stride.z, skips_non_finite, unsorted};
   for (const Bounds& part :
        kernels.visit([&](const auto& any) { return any.quantise(quantiser); })) {
     set->bounds.add(part);
   }
   if (set->bounds.fault != Fault::none) refuse_point(set->bounds, points.voxel_size);
-  const SortedPoints sorted = sort_points(context, unsorted, count, key_format(set->bounds));
 
   const auto [voxels, voxel_of_point] = context.template borrowed<Voxel, int>(
       "quintet::conv::coordinates", set->memory, count, count);
-  auto* starts = context.template temporary<int>(count + 1);
-  const Numbering numbering = {sorted, voxels, voxel_of_point, starts};
-  set->summary.size = kernels.visit([&](const auto& any) { return any.number_voxels(numbering); });
   set->voxels = voxels;
   set->summary.voxels = &voxels->batch;
   set->summary.voxel_of_point = voxel_of_point;
+  set->summary.skipped_points = set->bounds.skipped_points;
+  if (set->bounds.skipped_points > 0) clear_voxel_of_point(context.exec, voxel_of_point, count);
+  if (set->bounds.skipped_points == count) return {set};
+
+  const SortedPoints sorted = sort_points(context, unsorted, count, set->bounds);
+  auto* starts = context.template temporary<int>(count + 1);
+  const Numbering numbering = {sorted, voxels, voxel_of_point, starts};
+  set->summary.size = kernels.visit([&](const auto& any) { return any.number_voxels(numbering); });
   return {set, sorted, starts};
 }
 
@@ -122,7 +142,7 @@ std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& poin
   require_valid(options);
   require_points(exec, points);
   Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  return voxelise(context, points, options.stride).set;
+  return voxelise(context, points, options.stride, options.skip_non_finite).set;
 }
 
 template <class Exec, class Scalar>
@@ -138,7 +158,7 @@ void average_voxels(
   }
   require_on_device(exec, features, "the features");
   Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-  const Voxelised found = voxelise(context, points, options.stride);
+  const Voxelised found = voxelise(context, points, options.stride, options.skip_non_finite);
   const DenseArray<Scalar> means = place_means(found.set);
   if (found.sorted) write_means(exec, *found.sorted, found.starts, features, means);
   wait_for(exec, "quintet::conv::voxelize");
@@ -152,7 +172,7 @@ std::shared_ptr<const VoxelSet> coarsen(Context<Exec>& context, const VoxelSet& 
   const Points points = {
       finer.size() == 0 ? nullptr : fields + 1, PointType::int32, finer.size(), 3, pitch, 1,
       {fields, finer.size(), 1, pitch, 0}};
-  return voxelise(context, points, stride).set;
+  return voxelise(context, points, stride, false).set;
 }
 
 #define QUINTET_INSTANTIATE_MEANS(Exec, Scalar)                                         \

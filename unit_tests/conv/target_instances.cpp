@@ -82,13 +82,17 @@ Voxelised voxelize_points(const PointProblem& p, Backend backend) {
   const Surrounded<Exec, Scalar> features(exec, p.features, p.arrangement);
   const Surrounded<Exec, int> batch(exec, row_of(p.batch.value_or(std::vector<int>())),
                                     p.arrangement);
-  const VoxelOptions options = {.stride = p.stride, .backend = backend};
+  const VoxelOptions options = {
+      .stride = p.stride, .backend = backend, .skip_non_finite = p.skip_non_finite};
   const auto cloud =
       p.batch
           ? voxelize(exec, points.matrix(), batch.row(), features.matrix(), p.voxel_size, options)
           : voxelize(exec, points.matrix(), features.matrix(), p.voxel_size, options);
   EXPECT_TRUE(points.is_unchanged(exec) && features.is_unchanged(exec) && batch.is_unchanged(exec));
-  return {host_voxels(exec, cloud.coordinates), host_rows(exec, cloud.features)};
+  Voxels voxels = host_voxels(exec, cloud.coordinates);
+  const std::vector<int>& rows = voxels.voxel_of_point;
+  EXPECT_EQ(cloud.coordinates.skipped_points(), std::count(rows.begin(), rows.end(), -1));
+  return {std::move(voxels), host_rows(exec, cloud.features)};
 }
 
 template <class Exec, class Scalar>

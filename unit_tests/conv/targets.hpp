@@ -42,11 +42,12 @@ struct Sites {
 struct PointProblem {
   Rows points;
   Rows features;
-  double voxel_size = 1;
+  VoxelSize voxel_size = 1;
   std::optional<std::vector<int>> batch = std::nullopt;
   PerAxis stride = 1;
   PointType type = PointType::float64;
   Arrangement arrangement = Arrangement::by_rows;
+  bool skip_non_finite = false;
 };
 
 struct Voxelised {

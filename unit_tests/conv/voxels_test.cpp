@@ -61,6 +61,49 @@ TEST_P(ConvVoxels, PointsOnTheFacesOfVoxels) {
   }
 }
 
+TEST_P(ConvVoxels, EachAxisHasItsOwnSize) {
+  PointProblem problem = listed(GetParam(), {1, 1, 1, -1, -1, -1});
+  problem.voxel_size = {0.25, 0.5, 2};
+  EXPECT_EQ(GetParam().voxelize(problem).voxels.voxels,
+            (std::vector<reference::Voxel>{{0, -4, -2, -1}, {0, 4, 2, 0}}));
+  problem = scattered(GetParam(), 500, 5);
+  problem.voxel_size = {1, 0.3, 1.7};
+  problem.stride = {1, 2, 3};
+  EXPECT_TRUE(GetParam().agrees(problem));
+}
+
+TEST_P(ConvVoxels, SkipsPointsThatAreNotFiniteOnRequest) {
+  const auto skipping = [](const std::vector<double>& points) {
+    PointProblem problem = listed(GetParam(), points);
+    problem.skip_non_finite = true;
+    return problem;
+  };
+  // The box has two cells, so the key of a skipped point needs one more bit.
+  PointProblem problem = skipping({not_a_number, 0, 0, 1, 0, 0, 1e300, infinity, 0, 0, 0, 0});
+  EXPECT_EQ(GetParam().voxelize(problem).voxels.voxel_of_point, (std::vector{-1, 1, -1, 0}));
+  EXPECT_TRUE(GetParam().agrees(problem));
+  problem.batch = {-1, 0, 0, 0};
+  EXPECT_TRUE(throws<ArgumentError>([&] { GetParam().voxelize(problem); }, {"negative batch"}));
+  EXPECT_THROW(GetParam().voxelize(skipping({1e300, 0, 0})), OverflowError);
+
+  EXPECT_TRUE(GetParam().agrees(skipping({0, 0, -infinity, not_a_number, 0, 0})));
+  // These keys are sorted in parts.
+  EXPECT_TRUE(GetParam().agrees(skipping(
+      {0x1p21, 0x1p21, 0x1p20 - 1, 0, not_a_number, 0, 1, 1, 1, infinity, 0, 0, 5, 5, 5})));
+}
+
+TEST_P(ConvVoxels, SkipsAnyShareOfALargeCloud) {
+  for (const int period : {1, 2, 1000}) {
+    PointProblem problem = scattered(GetParam(), 5000, 6, 2, PointType::float32);
+    problem.skip_non_finite = true;
+    problem.batch = random_batches(5000, {0, 3});
+    for (int i = 0; i < 5000; i += period) {
+      problem.points(i, i % 3) = problem.features(i, 0) = not_a_number;
+    }
+    EXPECT_TRUE(GetParam().agrees(problem)) << period;
+  }
+}
+
 TEST_P(ConvVoxels, AStrideRoundsDownOnBothSidesOfZero) {
   for (const PerAxis stride : {PerAxis(2), PerAxis(3, 1, 8), PerAxis(1 << 30, 1, 1)}) {
     PointProblem problem = scattered(GetParam(), 400, 12);
@@ -136,6 +179,8 @@ TEST_P(ConvVoxels, BadArgumentsNameTheirCause) {
   for (const double size : {0.0, -1.0, not_a_number, infinity}) {
     bad.voxel_size = size;
     EXPECT_TRUE(throws<ArgumentError>(run, {"voxel"})) << size;
+    bad.voxel_size = {1, 1, size};
+    EXPECT_TRUE(throws<ArgumentError>(run, {"voxel_size is 1x1x"})) << size;
   }
   for (const PerAxis stride : {PerAxis(0), PerAxis(1, 1, -2)}) {
     bad.stride = stride;

@@ -18,6 +18,9 @@ struct alignas(16) Voxel {
   int z;
 };
 
+/// In place of the voxel of a point that is left out.
+inline constexpr int skipped_batch = -1;
+
 enum class Fault { none, not_finite, out_of_range, negative_batch };
 
 /// The box around some points' voxels.
@@ -26,7 +29,8 @@ struct Bounds {
   Voxel high = {INT_MIN, INT_MIN, INT_MIN, INT_MIN};
   int faulty_point = INT_MAX;  // the first
   Fault fault = Fault::none;
-  int unused[2] = {};  // in place of padding, whose copy to the host initcheck would report
+  int skipped_points = 0;
+  int unused = 0;  // in place of padding, whose copy to the host initcheck would report
 
   bool is_empty() const { return low.x > high.x; }
 
@@ -35,6 +39,7 @@ struct Bounds {
            smaller(low.y, other.low.y), smaller(low.z, other.low.z)};
     high = {larger(high.batch, other.high.batch), larger(high.x, other.high.x),
             larger(high.y, other.high.y), larger(high.z, other.high.z)};
+    skipped_points += other.skipped_points;
     if (other.faulty_point < faulty_point) {
       faulty_point = other.faulty_point;
       fault = other.fault;
@@ -49,6 +54,7 @@ struct Quantiser {
   int stride_x;
   int stride_y;
   int stride_z;
+  bool skips_non_finite;
   Voxel* voxels;
 
   /// Takes the points first, first + step and so on, below `end`.
@@ -57,9 +63,15 @@ struct Quantiser {
     for (Index i = first; i < end; i += step) {
       Fault fault = Fault::none;
       const int batch = points.batch.cols == 0 ? 0 : points.batch.data[i * points.batch.row_stride];
+      const Voxel voxel = {batch, along(position(i, 0), points.voxel_size.x, stride_x, fault),
+                           along(position(i, 1), points.voxel_size.y, stride_y, fault),
+                           along(position(i, 2), points.voxel_size.z, stride_z, fault)};
       if (batch < 0) fault = Fault::negative_batch;
-      const Voxel voxel = {batch, along(i, 0, stride_x, fault), along(i, 1, stride_y, fault),
-                           along(i, 2, stride_z, fault)};
+      if (skips_non_finite && fault == Fault::not_finite) {
+        voxels[i] = {skipped_batch, 0, 0, 0};
+        ++bounds.skipped_points;
+        continue;
+      }
       voxels[i] = voxel;
       bounds.add({voxel, voxel, fault == Fault::none ? INT_MAX : static_cast<int>(i), fault});
     }
@@ -76,9 +88,8 @@ struct Quantiser {
   }
 
   // In double, which holds every int and floors their quotients exactly.
-  QUINTET_FUNCTION int along(Index point, int axis, int stride, Fault& fault) const {
-    const double given = position(point, axis);
-    double cell = std::floor(points.voxel_size == 1 ? given : given / points.voxel_size);
+  QUINTET_FUNCTION static int along(double given, double edge, int stride, Fault& fault) {
+    double cell = std::floor(edge == 1 ? given : given / edge);
     if (stride > 1) cell = std::floor(cell / stride) * stride;
     if (cell >= INT_MIN && cell <= INT_MAX) return static_cast<int>(cell);
     if (fault != Fault::not_finite) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <quintet/conv_options.hpp>
 #include <quintet/detail/arrays.hpp>
 
 namespace quintet::detail::conv {
@@ -20,7 +21,7 @@ struct Points {
   Index row_stride = 0;
   Index col_stride = 0;
   DenseArray<const int> batch = {};  // no columns if there is one batch
-  double voxel_size = 1;
+  VoxelSize voxel_size = 1;
 };
 
 template <class Scalar>
