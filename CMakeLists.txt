@@ -29,6 +29,7 @@ if(BUILD_SHARED_LIBS)
   quintet_require_shared_kokkos()
 endif()
 
+find_package(LibArchive 3.3.3 REQUIRED)  # the first with zstd
 find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 
 if(Kokkos::Cuda IN_LIST quintet_spaces)

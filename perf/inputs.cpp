@@ -16,7 +16,7 @@ namespace {
 /// A file whose name is taken gets a prime.
 void add_file(std::vector<Input>& inputs, const std::filesystem::path& file) {
   std::string name = file.filename().string();
-  name = name.substr(0, name.rfind(".mtx"));
+  name = name.substr(0, std::min(name.rfind(".mtx"), name.rfind(".tar")));
   while (std::ranges::count(inputs, name, &Input::name) > 0) name += '\'';
   inputs.push_back({name, file});
 }
@@ -26,7 +26,7 @@ std::vector<Input> select_inputs() {
   std::vector<Input> inputs;
   std::istringstream list(chosen != nullptr ? chosen : "");
   for (std::string item; std::getline(list, item, ',');) {
-    item.find(".mtx") == std::string::npos ? inputs.push_back({item}) : add_file(inputs, item);
+    item.find('.') == std::string::npos ? inputs.push_back({item}) : add_file(inputs, item);
   }
   if (chosen != nullptr) return inputs;
 
@@ -39,7 +39,7 @@ std::vector<Input> select_inputs() {
 }
 
 HostMatrix load(const Input& input) {
-  return input.file.empty() ? generate_matrix(input.name) : reference::load_data_file(input.file);
+  return input.file.empty() ? generate_matrix(input.name) : load_matrix(input.file);
 }
 
 }  // namespace

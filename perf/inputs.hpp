@@ -17,7 +17,7 @@ inline constexpr std::array product_set = {"grid2d5:2000", "grid3d7:128", "grid3
 enum class Use { all, vectors, spgemm };
 
 struct Input {
-  std::string name;                 // a generator's recipe, or a file's name up to ".mtx"
+  std::string name;                 // a generator's recipe, or a file's name up to ".mtx" or ".tar"
   std::filesystem::path file = {};  // empty for a generator
   Use use = Use::all;
 

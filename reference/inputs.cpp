@@ -1,14 +1,10 @@
 #include "reference/inputs.hpp"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
 #include <iterator>
 #include <numeric>
-#include <quintet/error.hpp>
 #include <random>
-#include <sstream>
 #include <utility>
 
 namespace quintet::reference {
@@ -21,19 +17,6 @@ std::vector<fs::path> data_files(const std::string& subfolder) {
   std::vector<fs::path> files(fs::directory_iterator(fs::path(root) / subfolder), {});
   std::sort(files.begin(), files.end());
   return files;
-}
-
-HostMatrix load_data_file(const fs::path& path) {
-  if (path.extension() != ".xz") return load_matrix(path);
-  FILE* pipe = popen(("xz -dc -- " + shell_quoted(path.string())).c_str(), "r");
-  if (pipe == nullptr) throw FileError("cannot run xz on ", path.string());
-  std::stringstream text;
-  std::array<char, 1 << 16> chunk{};
-  while (const std::size_t bytes = std::fread(chunk.data(), 1, chunk.size(), pipe)) {
-    text.write(chunk.data(), static_cast<std::streamsize>(bytes));
-  }
-  if (pclose(pipe) != 0) throw FileError("xz cannot decompress ", path.string());
-  return load_matrix(text, path.string());
 }
 
 HostValues random_values(std::int64_t count, bool is_complex, std::uint64_t seed) {

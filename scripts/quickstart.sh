@@ -10,7 +10,7 @@ if [[ $job != demo && $job != test ]]; then
 fi
 shift
 
-packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev xz-utils)
+packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev libarchive-dev)
 if [[ -z ${Kokkos_ROOT:-} ]]; then
   # Kokkos Kernels links BLAS and LAPACK, but its package does not always bring them.
   packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libblas-dev liblapack-dev)

@@ -42,18 +42,23 @@ add_library(quintet_plain OBJECT
   core/report.cpp
   core/workspace.cpp
   io/cloud_generators.cpp
+  io/cloud_npy.cpp
+  io/cloud_pcd.cpp
   io/cloud_ply.cpp
   io/cloud_raw.cpp
   io/cloud_reader.cpp
   io/cloud_text.cpp
   io/cloud_writer.cpp
+  io/column_names.cpp
   io/generators.cpp
   io/host_data.cpp
+  io/input.cpp
   io/line_reader.cpp
   io/market_header.cpp
   io/market_reader.cpp
   io/market_writer.cpp
   io/output_file.cpp
+  io/text.cpp
   model/calibration.cpp
   model/fit.cpp
   model/host_properties.cpp
@@ -92,7 +97,8 @@ add_library(quintet_plain OBJECT
   sptrsv/model/work.cpp
   sptrsv/options.cpp)
 target_include_directories(quintet_plain PRIVATE "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(quintet_plain PRIVATE quintet_internals nlohmann_json::nlohmann_json)
+target_link_libraries(quintet_plain PRIVATE
+  quintet_internals LibArchive::LibArchive nlohmann_json::nlohmann_json)
 set_target_properties(quintet_plain PROPERTIES POSITION_INDEPENDENT_CODE ON)
 quintet_enable_warnings(quintet_plain)
 quintet_compile_for_host(quintet_plain)
@@ -156,7 +162,8 @@ target_include_directories(quintet PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
 target_compile_features(quintet PUBLIC cxx_std_20)
-target_link_libraries(quintet PUBLIC quintet::kokkos PRIVATE $<BUILD_INTERFACE:quintet_internals>)
+target_link_libraries(quintet PUBLIC quintet::kokkos
+  PRIVATE $<BUILD_INTERFACE:quintet_internals> $<LINK_ONLY:LibArchive::LibArchive>)
 set_target_properties(quintet PROPERTIES
   POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   INSTALL_RPATH_USE_LINK_PATH ON

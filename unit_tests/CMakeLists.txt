@@ -16,6 +16,9 @@ add_library(quintet_plain_tests OBJECT
   io/cloud_test.cpp
   io/generators_test.cpp
   io/limits_test.cpp
+  io/npy_test.cpp
+  io/packed_test.cpp
+  io/pcd_test.cpp
   io/reader_test.cpp
   io/writer_test.cpp
   model/files_test.cpp
@@ -37,6 +40,7 @@ add_library(quintet_plain_tests OBJECT
   sptrsv/triangles.cpp
   support/matrices.cpp)
 target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
+target_link_libraries(quintet_plain_tests PRIVATE LibArchive::LibArchive)
 quintet_compile_for_host(quintet_plain_tests)
 
 add_executable(quintet_tests
@@ -64,7 +68,8 @@ add_executable(quintet_tests
   sptrsv/target_instances.cpp
   support/main.cpp
   support/tool_events.cpp)
-target_link_libraries(quintet_tests PRIVATE quintet::quintet quintet_inputs Threads::Threads)
+target_link_libraries(quintet_tests PRIVATE
+  quintet::quintet quintet_inputs LibArchive::LibArchive Threads::Threads)
 
 foreach(target quintet_plain_tests quintet_tests)
   target_include_directories(${target} PRIVATE .)

@@ -45,8 +45,8 @@ macro(quintet_add_suites_on spaces)
   endforeach()
 endmacro()
 quintet_add_suites_on(""
-  BfsReference ConvReference CoreAliasing CoreLaunch IoClouds IoData IoGenerators IoLimits IoReader
-  IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvChoices SpmspvReference SpmvChoices
+  BfsReference ConvReference CoreAliasing CoreLaunch IoClouds IoData IoGenerators IoLimits IoPacked
+  IoReader IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvChoices SpmspvReference SpmvChoices
   SpmvReference SptrsvChoices SptrsvReference)
 # Each of these reads its files once, for all the spaces.
 quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpmspvData SpmvData SptrsvData)

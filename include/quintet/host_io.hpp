@@ -64,6 +64,7 @@ enum class MarketSymmetry { general, symmetric, skew_symmetric, hermitian };
 struct ReadOptions {
   /// How far the rows or the columns may outnumber the file's entries. Empty rows take memory that
   /// nothing in the file vouches for, so without a limit a header alone could exhaust it.
+  /// Errors call it by the program's flag, --max-empty-rows.
   std::int64_t max_empty_rows = std::int64_t{1} << 24;
 };
 
@@ -73,19 +74,23 @@ struct WriteOptions {
   /// By default real or complex, as the values are.
   std::optional<MarketField> field = std::nullopt;
   /// Anything but general stores one triangle, and is an error if the matrix lacks that symmetry.
+  /// The format has hermitian only for complex values, so others are written as symmetric.
   MarketSymmetry symmetry = MarketSymmetry::general;
 };
 
-/// Reads a Matrix Market file of any kind. Rows come sorted, with symmetry expanded; stored zeros
-/// and repeated entries are kept. `name` stands for the stream in error messages.
+/// Reads a Matrix Market file of any kind, which may be compressed or in an archive. Rows come
+/// sorted, with symmetry expanded. A coordinate file's zeros and repeated entries are kept, but an
+/// array file's zeros are no entries. `name` stands for the stream in error messages.
 HostMatrix load_matrix(std::istream& in, const std::string& name, const ReadOptions& options = {});
 HostMatrix load_matrix(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// As load_matrix, but dense: absent entries are zero and repeated ones add up.
+/// As load_matrix, but dense: absent entries are zero and repeated ones add up. It also reads a
+/// plain column of numbers, with no banner.
 HostArray load_array(std::istream& in, const std::string& name, const ReadOptions& options = {});
 HostArray load_array(const std::filesystem::path& path, const ReadOptions& options = {});
 
-/// Writes numbers so that they read back exactly. A file is replaced whole or not at all.
+/// Writes numbers so that they read back exactly. A file is replaced whole or not at all. It is
+/// not compressed, and a name such as A.mtx.gz is an error.
 void save(std::ostream& out, const HostMatrix& A, const WriteOptions& options = {});
 void save(std::ostream& out, const HostArray& x, const WriteOptions& options = {});
 void save(const std::filesystem::path& path, const HostMatrix& A, const WriteOptions& options = {});

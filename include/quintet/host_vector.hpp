@@ -17,4 +17,10 @@ struct HostSparseVector {
   bool operator==(const HostSparseVector&) const = default;
 };
 
+/// Reads a Matrix Market file of one column or one row, or a plain column of numbers, as load_array
+/// does. Every stored element is an entry, a zero too, and entries come sorted. Its length takes no
+/// memory, and has no limit. `name` stands for the stream in error messages.
+HostSparseVector load_sparse_vector(std::istream& in, const std::string& name);
+HostSparseVector load_sparse_vector(const std::filesystem::path& path);
+
 }  // namespace quintet

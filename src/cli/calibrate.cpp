@@ -3,8 +3,8 @@
 #include <quintet/quintet.hpp>
 
 #include "arguments.hpp"
-#include "io/line_reader.hpp"
 #include "io/output_file.hpp"
+#include "io/text.hpp"
 #include "output.hpp"
 
 namespace quintet::cli {

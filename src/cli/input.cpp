@@ -1,7 +1,7 @@
 #include "input.hpp"
 
+#include <algorithm>
 #include <iostream>
-#include <quintet/error.hpp>
 
 #include "output.hpp"
 
@@ -26,21 +26,14 @@ HostMatrix matrix_from(const std::string& source, const ReadOptions& options) {
 HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options) {
   if (source.empty()) return {rows, 1, {false, std::vector<double>(rows, 1.0)}};
   const Progress progress("reading the vectors");
-  return source == "-" ? load_array(std::cin, standard_input, options)
-                       : load_array(source, options);
+  // The matrix vouches for a vector of its own size, however few entries that has.
+  const ReadOptions raised = {std::max(options.max_empty_rows, rows)};
+  return source == "-" ? load_array(std::cin, standard_input, raised) : load_array(source, raised);
 }
 
-HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions& options) {
-  HostMatrix x = matrix_from(source, options);
-  if (x.cols != 1 && x.rows != 1) {
-    throw ShapeError("the matrix in ", source, " is ", x.rows, " x ", x.cols,
-                     ", but a sparse vector has one column or one row");
-  }
-  if (x.cols != 1) return {x.cols, std::move(x.columns), std::move(x.values)};
-  HostSparseVector vector = {x.rows, {}, std::move(x.values)};
-  for (std::int64_t row = 0; row < x.rows; ++row)
-    vector.indices.resize(x.row_offsets[row + 1], row);
-  return vector;
+HostSparseVector sparse_vector_from(const std::string& source) {
+  const Progress progress("reading the vector");
+  return source == "-" ? load_sparse_vector(std::cin, standard_input) : load_sparse_vector(source);
 }
 
 HostCloud cloud_from(const std::string& source, const CloudOptions& options) {

@@ -14,7 +14,7 @@ HostMatrix matrix_from(const std::string& source, const ReadOptions& options);
 HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options);
 
 /// `source` is a file or -, with one column or one row. Every stored element is an entry.
-HostSparseVector sparse_vector_from(const std::string& source, const ReadOptions& options);
+HostSparseVector sparse_vector_from(const std::string& source);
 
 /// `source` is as for a matrix. A cloud with no features gets one, of 1.
 HostCloud cloud_from(const std::string& source, const CloudOptions& options);

@@ -1,6 +1,5 @@
 #include "reference/spmspv.hpp"
 
-#include <algorithm>
 #include <numeric>
 #include <quintet/detail/timing.hpp>
 #include <quintet/quintet.hpp>
@@ -54,9 +53,7 @@ void run(const SpmspvArguments& arguments) {
   if (!arguments.profile.empty()) options.profile = load_profile(Exec(), arguments.profile);
   const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
   const std::int64_t length = arguments.op == Op::none ? A.cols : A.rows;
-  // The matrix vouches for a vector of its own size, however few entries that has.
-  const HostSparseVector x =
-      sparse_vector_from(arguments.vectors, {std::max(arguments.reading.max_empty_rows, length)});
+  const HostSparseVector x = sparse_vector_from(arguments.vectors);
   if (x.length != length) {
     throw ShapeError("the vector in ", arguments.vectors, " has a length of ", x.length,
                      ", but this ", A.rows, " x ", A.cols, " matrix needs ", length);

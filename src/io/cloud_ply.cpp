@@ -1,32 +1,32 @@
 #include <algorithm>
 #include <bit>
 
+#include "io/binary_number.hpp"
 #include "io/cloud_formats.hpp"
 
 namespace quintet::detail::io {
 namespace {
 
 enum class Encoding { ascii, little_endian, big_endian };
-enum class Kind { signed_integer, unsigned_integer, real };
 
 struct Type {
   std::string_view name;
   std::string_view alias;
   int bytes;
-  Kind kind;
+  NumberKind kind;
 };
 
-constexpr std::array<Type, 10> types = {{{"char", "int8", 1, Kind::signed_integer},
-                                         {"uchar", "uint8", 1, Kind::unsigned_integer},
-                                         {"short", "int16", 2, Kind::signed_integer},
-                                         {"ushort", "uint16", 2, Kind::unsigned_integer},
-                                         {"int", "int32", 4, Kind::signed_integer},
-                                         {"uint", "uint32", 4, Kind::unsigned_integer},
-                                         {"float", "float32", 4, Kind::real},
-                                         {"double", "float64", 8, Kind::real},
+constexpr std::array<Type, 10> types = {{{"char", "int8", 1, NumberKind::signed_integer},
+                                         {"uchar", "uint8", 1, NumberKind::unsigned_integer},
+                                         {"short", "int16", 2, NumberKind::signed_integer},
+                                         {"ushort", "uint16", 2, NumberKind::unsigned_integer},
+                                         {"int", "int32", 4, NumberKind::signed_integer},
+                                         {"uint", "uint32", 4, NumberKind::unsigned_integer},
+                                         {"float", "float32", 4, NumberKind::real},
+                                         {"double", "float64", 8, NumberKind::real},
                                          // Not in the standard, but written by several libraries.
-                                         {"int64", "int64", 8, Kind::signed_integer},
-                                         {"uint64", "uint64", 8, Kind::unsigned_integer}}};
+                                         {"int64", "int64", 8, NumberKind::signed_integer},
+                                         {"uint64", "uint64", 8, NumberKind::unsigned_integer}}};
 
 struct Property {
   std::string name;
@@ -70,11 +70,8 @@ Encoding read_encoding(const LineReader& lines) {
 
 Element read_element(const LineReader& lines) {
   require_fields(lines, 3, "element NAME COUNT");
-  Element element = {keyword(lines, 1), lines.integer(2, "count"), lines.line()};
-  if (element.count < 0) lines.fail("the count is negative: ", element.count);
-  if (element.name == "vertex" && element.count > max_cloud_size) {
-    lines.fail(element.count, " points are past the limit of ", max_cloud_size);
-  }
+  Element element = {keyword(lines, 1), lines.count(2, "count"), lines.line()};
+  if (element.name == "vertex") require_cloud_size(lines, element.count);
   return element;
 }
 
@@ -93,13 +90,13 @@ Property read_property(const LineReader& lines) {
   }
   require_fields(lines, 5, "property list TYPE TYPE NAME");
   const Type length_type = type_at(lines, 2);
-  if (length_type.kind == Kind::real) lines.fail("a list's length must have an integer type");
+  if (length_type.kind == NumberKind::real) lines.fail("a list's length must have an integer type");
   return {keyword(lines, 4), type_at(lines, 3), length_type};
 }
 
 Header read_header(LineReader& lines) {
   if (!lines.next() || keyword(lines, 0) != "ply") {
-    lines.fail("expected 'ply', but found ", quote(lines.text()));
+    lines.fail("expected 'ply', but found ", quote(lines.text()), cloud_formats_hint);
   }
   Header header;
   bool has_format = false;
@@ -143,16 +140,7 @@ CloudBuilder builder_for(const LineReader& lines, const Element& vertices) {
   for (const Property& property : vertices.properties) {
     if (!property.length_type) names.push_back(property.name);
   }
-  std::array<std::size_t, 3> axes{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto count = std::count(names.begin(), names.end(), axis_names[axis]);
-    if (count != 1) {
-      lines.fail_at(vertices.line, "a vertex needs one scalar property ", axis_names[axis],
-                    ", but has ", count);
-    }
-    axes[axis] = std::find(names.begin(), names.end(), axis_names[axis]) - names.begin();
-  }
-  return {names.size(), axes};
+  return builder_for_names(lines, vertices.line, names);
 }
 
 /// Reads the records of the elements, one at a time.
@@ -195,18 +183,12 @@ class BodyReader {
         if (static_cast<std::size_t>(length) > fields - field) refuse("few");
         field += length;
       } else {
-        scalars_.push_back(as_declared(lines_.real(field++), property.type));
+        // Not rounded to its type: writers declare float for survey coordinates that need double.
+        scalars_.push_back(lines_.real(field++));
       }
     }
     if (field < fields) refuse("many");
     return true;
-  }
-
-  /// So that a text file gives what its binary form would.
-  double as_declared(double value, const Type& type) const {
-    if (type.name != "float") return value;
-    if (overflows_float(value)) lines_.fail("the value ", value, " is out of the range of float");
-    return static_cast<float>(value);
   }
 
   bool next_bytes(const Element& element) {
@@ -238,20 +220,8 @@ class BodyReader {
   bool read_binary(const Type& type, double& value) {
     std::array<char, 8> bytes{};
     if (!lines_.read_bytes(bytes.data(), type.bytes)) return false;
-    std::uint64_t bits = 0;
-    for (int b = 0; b < type.bytes; ++b) {
-      const int at = encoding_ == Encoding::big_endian ? b : type.bytes - 1 - b;
-      bits = bits << 8 | static_cast<unsigned char>(bytes[at]);
-    }
-    if (type.kind == Kind::real) {
-      value = type.bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                              : std::bit_cast<double>(bits);
-    } else if (type.kind == Kind::signed_integer) {
-      const int unused = 64 - 8 * type.bytes;
-      value = static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-    } else {
-      value = static_cast<double>(bits);
-    }
+    const auto order = encoding_ == Encoding::big_endian ? std::endian::big : std::endian::little;
+    value = NumberType{type.kind, type.bytes, order}.decode(bytes.data());
     return true;
   }
 

@@ -5,7 +5,7 @@
 #include <quintet/error.hpp>
 #include <quintet/host_cloud.hpp>
 
-#include "io/line_reader.hpp"
+#include "io/cloud_formats.hpp"
 #include "io/output_file.hpp"
 
 namespace quintet {
@@ -44,6 +44,10 @@ void write_text(std::ostream& out, const HostCloud& cloud) {
     for (std::int64_t c = 0; c < cloud.channels; ++c)
       append_feature(line, cloud.features[point * cloud.channels + c]);
     line.back() = '\n';
+    // As 0.0 1 2, it cannot be taken for a header that numbers the columns.
+    if (point == 0 && line.starts_with("0 1 2") && !detail::io::has_whole_positions(cloud)) {
+      line.insert(1, ".0");
+    }
     if (line.size() - 1 > detail::io::LineReader::longest_line) {
       throw ArgumentError("a point with ", cloud.channels,
                           " features takes a line past the limit of ",
@@ -82,10 +86,11 @@ void save(std::ostream& out, const HostCloud& cloud) {
 }
 
 void save(const std::filesystem::path& path, const HostCloud& cloud) {
-  const std::string extension = detail::io::lower_case(path.extension().string());
-  if (extension == ".bin") {
+  detail::io::require_uncompressed_name(path);
+  const std::string extension = detail::io::extension_of(path);
+  if (extension == ".bin" || extension == ".pcd" || extension == ".npy") {
     throw ArgumentError("clouds are saved as text or PLY, and ", path.string(),
-                        " would be read back as raw floats: name it .txt or .ply");
+                        " would be read back as another format: name it .txt or .ply");
   }
   detail::io::replace_file(path, [&](std::ostream& out) {
     if (extension == ".ply") write_ply_header(out, cloud);

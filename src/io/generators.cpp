@@ -9,7 +9,7 @@
 
 #include "core/hash.hpp"
 #include "io/host_data.hpp"
-#include "io/line_reader.hpp"
+#include "io/text.hpp"
 
 namespace quintet {
 namespace detail::io {

@@ -1,7 +1,10 @@
 #include "io/host_data.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <limits>
+#include <memory>
 #include <numeric>
 
 namespace quintet::detail {
@@ -35,31 +38,85 @@ void require_consistent(const HostArray& x) {
 }
 
 namespace io {
+namespace {
 
-HostMatrix compress(const Triplets& triplets) {
+/// Asks for huge pages, since faulting in small ones takes a quarter of the time of reading a file.
+template <class T>
+void reserve_huge_pages(std::vector<T>& array, std::size_t count) {
+  array.reserve(count);
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  void* start = array.data();
+  std::size_t bytes = count * sizeof(T);
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+/// Places each entry in its row of `A`, whose offsets are set, and keeps their order within a row.
+void scatter_to_rows(const Triplets& triplets, HostMatrix& A) {
+  const std::size_t parts = triplets.values.is_complex ? 2 : 1;
+  reserve_huge_pages(A.columns, triplets.col_of.size());
+  reserve_huge_pages(A.values.parts, triplets.values.parts.size());
+  A.columns.resize(triplets.col_of.size());
+  A.values.parts.resize(triplets.values.parts.size());
+  A.values.is_complex = triplets.values.is_complex;
+  // Each offset walks from its row's start to its end, and so has to be moved back afterwards.
+  auto& offsets = A.row_offsets;
+  for (std::size_t k = 0; k < triplets.row_of.size(); ++k) {
+    const std::int64_t to = offsets[triplets.row_of[k]]++;
+    A.columns[to] = triplets.col_of[k];
+    for (std::size_t part = 0; part < parts; ++part) {
+      A.values.parts[to * parts + part] = triplets.values.parts[k * parts + part];
+    }
+  }
+  std::shift_right(offsets.begin(), offsets.end(), 1);
+  offsets.front() = 0;
+}
+
+/// Repeated entries keep their order.
+void sort_rows(HostMatrix& A) {
+  const std::int64_t parts = A.values.is_complex ? 2 : 1;
+  std::vector<std::pair<std::int64_t, std::int64_t>> order;  // a column, and its place in the row
+  std::vector<double> unsorted;
+  for (std::int64_t row = 0; row < A.rows; ++row) {
+    const std::int64_t length = A.row_offsets[row + 1] - A.row_offsets[row];
+    std::int64_t* columns = A.columns.data() + A.row_offsets[row];
+    if (std::is_sorted(columns, columns + length)) continue;
+    double* values = A.values.parts.data() + A.row_offsets[row] * parts;
+    unsorted.assign(values, values + length * parts);
+    order.clear();
+    for (std::int64_t k = 0; k < length; ++k) order.emplace_back(columns[k], k);
+    std::sort(order.begin(), order.end());
+    for (const auto& [column, k] : order) {
+      *columns++ = column;
+      for (std::int64_t part = 0; part < parts; ++part) *values++ = unsorted[k * parts + part];
+    }
+  }
+}
+
+}  // namespace
+
+void Triplets::reserve(std::size_t count) {
+  reserve_huge_pages(row_of, count);
+  reserve_huge_pages(col_of, count);
+  reserve_huge_pages(values.parts, values.is_complex ? 2 * count : count);
+}
+
+HostMatrix compress(Triplets triplets) {
   HostMatrix A{triplets.rows, triplets.cols};
   auto& offsets = A.row_offsets;
   offsets.assign(static_cast<std::size_t>(A.rows) + 1, 0);
-  for (const std::int64_t row : triplets.row_of) ++offsets[row];
+  for (const std::int64_t row : triplets.row_of) ++offsets[row + 1];
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-
-  // Filled backwards, which walks each offset down from the row's end to its start.
-  std::vector<std::size_t> order(triplets.row_of.size());
-  for (std::size_t k = order.size(); k-- > 0;) order[--offsets[triplets.row_of[k]]] = k;
-  const auto comes_first = [&](std::size_t a, std::size_t b) {
-    return std::pair(triplets.col_of[a], a) < std::pair(triplets.col_of[b], b);
-  };
-  for (std::int64_t row = 0; row < A.rows; ++row) {
-    std::sort(order.begin() + offsets[row], order.begin() + offsets[row + 1], comes_first);
+  if (std::is_sorted(triplets.row_of.begin(), triplets.row_of.end())) {
+    A.columns = std::move(triplets.col_of);
+    A.values = std::move(triplets.values);
+  } else {
+    scatter_to_rows(triplets, A);
   }
-
-  A.values.is_complex = triplets.values.is_complex;
-  A.values.parts.reserve(triplets.values.parts.size());
-  A.columns.reserve(order.size());
-  for (const std::size_t k : order) {
-    A.columns.push_back(triplets.col_of[k]);
-    A.values.push_back(triplets.values[k]);
-  }
+  sort_rows(A);
   return A;
 }
 

@@ -16,6 +16,8 @@ struct Triplets {
   std::vector<std::int64_t> col_of = {};
   HostValues values = {};
 
+  void reserve(std::size_t count);
+
   void add(std::int64_t row, std::int64_t col, std::complex<double> value) {
     row_of.push_back(row);
     col_of.push_back(col);
@@ -24,7 +26,7 @@ struct Triplets {
 };
 
 /// Sorts by row and then column. Repeated entries stay, in the order they came.
-HostMatrix compress(const Triplets& triplets);
+HostMatrix compress(Triplets triplets);
 
 /// Absent entries are zero, and repeated ones add up.
 HostArray densify(const HostMatrix& A);

@@ -1,10 +1,8 @@
 #include "io/line_reader.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cstring>
-#include <fstream>
+#include <cmath>
 #include <utility>
 
 namespace quintet::detail::io {
@@ -13,78 +11,42 @@ namespace {
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; }
 bool ends_line(char c) { return c == '\n' || c == '\r'; }
 
-/// Parses the whole of `text`. std::from_chars knows no locale, but no plus sign either.
-template <class Number>
-std::errc parse(std::string_view text, Number& value) {
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return end == text.data() + text.size() ? error : std::errc::invalid_argument;
-}
+constexpr std::size_t chunk_bytes = std::size_t{1} << 16;
 
-/// Whether a number that double cannot hold is too small for it, rather than too large.
-bool underflows(std::string_view number) {
-  const std::string_view digits = number.substr(0, number.find('e'));
-  const auto point = static_cast<std::int64_t>(std::min(digits.find('.'), digits.size()));
-  const auto leading = static_cast<std::int64_t>(digits.find_first_of("123456789"));
-  std::int64_t exponent = 0;
-  if (digits.size() < number.size()) {
-    const std::string_view written = number.substr(digits.size() + 1);
-    if (parse(written, exponent) != std::errc{}) return written.starts_with('-');
-  }
-  return exponent < leading - point;
-}
-
-std::string quote_up_to(std::size_t longest, std::string_view text) {
-  constexpr std::string_view hex = "0123456789abcdef";
-  std::string quoted = "'";
-  for (const char c : text.substr(0, longest)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if (byte >= ' ' && byte <= '~') {
-      quoted += c;
-    } else {
-      quoted += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
-    }
-  }
-  return quoted + (text.size() > longest ? "...'" : "'");
+/// Whether a whole number in an exponent's form shows that digits were cut off, as 1.23457e+06
+/// does. A short one such as R's 1e+05 is exact.
+bool may_be_rounded(std::string_view number, double value) {
+  constexpr int fewest_digits = 5;  // MATLAB's default, and the least of any common one
+  const std::string_view mantissa = number.substr(0, number.find_first_of("eEdD"));
+  const auto digits = std::ranges::count_if(mantissa, is_digit);
+  return digits >= fewest_digits && std::abs(value) >= std::pow(10.0, digits);
 }
 
 }  // namespace
 
-std::string quote(std::string_view text) { return quote_up_to(40, text); }
-std::string quote_name(std::string_view name) { return quote_up_to(200, name); }
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-  return lower;
-}
-
-std::ifstream open_input(const std::filesystem::path& path) {
-  std::ifstream in(path, std::ios::binary);
-  if (!in) throw FileError("cannot open ", path.string(), ": ", std::strerror(errno));
-  if (std::filesystem::is_directory(path)) {
-    throw FileError("cannot read ", path.string(), ": it is a directory");
-  }
-  return in;
-}
-
-LineReader::LineReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {
+LineReader::LineReader(Input input) : input_(std::move(input)) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (refill() && chunk_.starts_with(byte_order_mark)) position_ = byte_order_mark.size();
 }
 
+void LineReader::refuse_utf16() const {
+  // A byte-order mark and then two ASCII characters, since floats can start with the mark alone.
+  if (chunk_.size() < 6) return;
+  if ((chunk_.starts_with("\xFF\xFE") && chunk_[3] == 0 && chunk_[5] == 0) ||
+      (chunk_.starts_with("\xFE\xFF") && chunk_[2] == 0 && chunk_[4] == 0)) {
+    fail("the file is UTF-16 text: save it as UTF-8 or ASCII");
+  }
+}
+
 bool LineReader::refill() {
-  constexpr std::size_t chunk_bytes = std::size_t{1} << 16;
   chunk_.resize(chunk_bytes);
-  in_.read(chunk_.data(), chunk_bytes);
-  if (in_.bad()) throw FileError("cannot read ", name_);
-  chunk_.resize(static_cast<std::size_t>(in_.gcount()));
+  chunk_.resize(input_.read(chunk_.data(), chunk_bytes));
   position_ = 0;
   return !chunk_.empty();
 }
 
 bool LineReader::read_line() {
-  line_.clear();
+  gathered_.clear();
   while (position_ < chunk_.size() || refill()) {
     if (std::exchange(after_carriage_return_, false) && chunk_[position_] == '\n') {
       has_seen_crlf_ = true;
@@ -93,9 +55,9 @@ bool LineReader::read_line() {
     }
     const auto first = chunk_.begin() + static_cast<std::ptrdiff_t>(position_);
     const auto last = std::find_if(first, chunk_.end(), ends_line);
-    line_.append(first, last);
+    gathered_.append(first, last);
     position_ += static_cast<std::size_t>(last - first);
-    if (line_.size() > longest_line) {
+    if (gathered_.size() > longest_line) {
       fail_at(line_number_ + 1, "the line is longer than the limit of ", longest_line, " bytes");
     }
     if (last != chunk_.end()) {
@@ -103,7 +65,7 @@ bool LineReader::read_line() {
       return true;
     }
   }
-  return !line_.empty();
+  return !gathered_.empty();
 }
 
 bool LineReader::read_bytes(char* bytes, std::size_t count) {
@@ -122,10 +84,60 @@ bool LineReader::read_bytes(char* bytes, std::size_t count) {
   return count == 0;
 }
 
+bool LineReader::read_bytes(std::string& bytes, std::size_t count) {
+  for (bytes.clear(); bytes.size() < count;) {
+    const std::size_t step = std::min(count - bytes.size(), chunk_bytes);
+    bytes.resize(bytes.size() + step);
+    if (!read_bytes(bytes.data() + bytes.size() - step, step)) return false;
+  }
+  return true;
+}
+
+bool LineReader::next_numbers(std::span<std::int64_t> integers, std::span<double> reals) {
+  constexpr std::ptrdiff_t most_digits = 18;  // which cannot overflow
+  // The null that ends chunk_ stops each of these loops, and is no end of a line.
+  const char* at = chunk_.c_str() + position_;
+  const char* const chunk_end = chunk_.c_str() + chunk_.size();
+  const bool ends_crlf = after_carriage_return_ && *at == '\n';
+  if (ends_crlf) ++at;
+  const char* const first = at;
+  const auto skip_blanks = [&] {
+    while (*at == ' ' || *at == '\t') ++at;
+  };
+  const auto ends_field = [&] { return *at == ' ' || *at == '\t' || ends_line(*at); };
+
+  for (std::int64_t& integer : integers) {
+    skip_blanks();
+    const char* const digits = at;
+    std::uint64_t value = 0;
+    for (; is_digit(*at); ++at) value = 10 * value + static_cast<std::uint64_t>(*at - '0');
+    if (at == digits || at - digits > most_digits || !ends_field()) return false;
+    integer = static_cast<std::int64_t>(value);
+  }
+  for (double& real : reals) {
+    skip_blanks();
+    const auto [end, error] = std::from_chars(at, chunk_end, real);
+    at = end;
+    if (error != std::errc{} || !ends_field()) return false;
+  }
+  skip_blanks();
+  if (!ends_line(*at)) return false;
+
+  line_ = {first, at};
+  fields_.clear();
+  ++line_number_;
+  has_seen_crlf_ |= ends_crlf;
+  after_carriage_return_ = *at == '\r';
+  position_ = static_cast<std::size_t>(at + 1 - chunk_.c_str());
+  return true;
+}
+
 bool LineReader::next() {
   fields_.clear();
+  line_ = {};
   while (fields_.empty() && read_line()) {
     ++line_number_;
+    line_ = gathered_;
     auto first = std::find_if_not(line_.cbegin(), line_.cend(), is_blank);
     while (first != line_.cend()) {
       const auto last = std::find_if(first, line_.cend(), is_blank);
@@ -137,49 +149,48 @@ bool LineReader::next() {
 }
 
 const char* LineReader::punctuation_hint() const {
-  return line_.find_first_of(",;") == std::string::npos
+  return line_.find_first_of(",;") == std::string_view::npos
              ? ""
              : "; separate fields by spaces or tabs, and write decimals with a point";
 }
 
 std::int64_t LineReader::integer(std::size_t field, const char* what) const {
+  const std::string_view text = fields_[field];
   std::int64_t value = 0;
-  const std::errc error = parse(fields_[field], value);
+  const std::errc error = parse_integer(text, value);
+  if (error == std::errc{}) return value;
   if (error == std::errc::result_out_of_range) {
-    fail("the ", what, ' ', quote(fields_[field]), " does not fit in 64 bits");
+    fail("the ", what, ' ', quote(text), " does not fit in 64 bits");
   }
-  if (error != std::errc{}) {
-    fail("the ", what, ' ', quote(fields_[field]), " is not an integer", punctuation_hint());
+  double number = 0;
+  if (parse_real(text, number) != std::errc{} || std::trunc(number) != number) {
+    fail("the ", what, ' ', quote(text), " is not an integer", punctuation_hint());
   }
+  if (std::abs(number) >= 0x1p53 || may_be_rounded(text, number)) {
+    fail("the ", what, ' ', quote(text), " may have been rounded: write it as an integer");
+  }
+  return static_cast<std::int64_t>(number);
+}
+
+std::int64_t LineReader::count(std::size_t field, const char* what) const {
+  const std::int64_t value = integer(field, what);
+  if (value < 0) fail("the ", what, " is negative: ", value);
   return value;
 }
 
 double LineReader::real(std::size_t field) const {
   double value = 0;
-  if (parse(fields_[field], value) == std::errc{}) return value;
+  if (parse_real(fields_[field], value) == std::errc{}) return value;
   return real(fields_[field], punctuation_hint());
 }
 
 double LineReader::real(std::string_view text, const char* hint) const {
   double value = 0;
-  if (parse(text, value) == std::errc{}) return value;
-
-  // The rare forms: Fortran's exponent letter, and magnitudes beyond double's.
-  std::string plain = lower_case(text);
-  std::replace(plain.begin(), plain.end(), 'd', 'e');
-  std::errc error = parse(plain, value);
+  const std::errc error = parse_real(text, value);
   if (error == std::errc::result_out_of_range) {
-    // Some standard libraries refuse the subnormal numbers too.
-    long double wide = 0;
-    if (underflows(plain)) {
-      if (parse(plain, wide) == std::errc{}) return static_cast<double>(wide);
-      return plain.starts_with('-') ? -0.0 : 0.0;
-    }
     fail("the value ", quote(text), " is out of the range of double");
   }
-  if (error != std::errc{}) {
-    fail("the value ", quote(text), " is not a number", hint);
-  }
+  if (error != std::errc{}) fail("the value ", quote(text), " is not a number", hint);
   return value;
 }
 

@@ -18,7 +18,9 @@ template <std::size_t Count>
 int keyword(const LineReader& lines, std::size_t field, const char* what,
             const std::array<std::string_view, Count>& names) {
   std::string word = lower_case(lines.fields()[field]);
-  if (word == "double") word = "real";  // not in the standard, but written by several libraries
+  // Not in the standard, but written by SciPy and other libraries.
+  if (word == "double" || word == "float") word = "real";
+  if (word == "unsigned-integer") word = "integer";
   const auto found = std::find(names.begin(), names.end(), word);
   if (found != names.end()) return static_cast<int>(found - names.begin());
   std::string known;
@@ -27,12 +29,6 @@ int keyword(const LineReader& lines, std::size_t field, const char* what,
 }
 
 void read_banner(LineReader& lines, MarketHeader& header) {
-  if (!lines.next()) lines.fail("the file is empty: expected a '%%MatrixMarket' banner");
-  const std::string start = lower_case(lines.fields()[0]);
-  if (start != "%%matrixmarket" && start != "%matrixmarket") {
-    lines.fail("expected a '%%MatrixMarket' banner, but found ", quote(lines.text()),
-               "; the file must be uncompressed ASCII or UTF-8 text", lines.punctuation_hint());
-  }
   if (lines.fields().size() != 5) {
     lines.fail("the banner has ", lines.fields().size() - 1,
                " keywords, but needs 4: object, format, field and symmetry",
@@ -46,12 +42,6 @@ void read_banner(LineReader& lines, MarketHeader& header) {
   if (header.is_vector && header.kind.symmetry != MarketSymmetry::general) {
     lines.fail("a vector cannot be ", name_of(header.kind.symmetry));
   }
-}
-
-std::int64_t count_at(const LineReader& lines, std::size_t field, const char* what) {
-  const std::int64_t count = lines.integer(field, what);
-  if (count < 0) lines.fail("the ", what, " is negative: ", count);
-  return count;
 }
 
 std::int64_t array_entries(const LineReader& lines, const MarketHeader& header) {
@@ -74,14 +64,14 @@ void read_sizes(LineReader& lines, MarketHeader& header) {
                is_array ? "" : " entries", "', but found ", quote(lines.text()),
                lines.punctuation_hint());
   }
-  header.rows = count_at(lines, 0, "number of rows");
-  header.cols = header.is_vector ? 1 : count_at(lines, 1, "number of columns");
+  header.rows = lines.count(0, "number of rows");
+  header.cols = header.is_vector ? 1 : lines.count(1, "number of columns");
   if (header.kind.symmetry != MarketSymmetry::general && header.rows != header.cols) {
     lines.fail("a ", name_of(header.kind.symmetry), " matrix must be square, but this one is ",
                header.rows, " x ", header.cols);
   }
   header.entries =
-      is_array ? array_entries(lines, header) : count_at(lines, dimensions, "number of entries");
+      is_array ? array_entries(lines, header) : lines.count(dimensions, "number of entries");
 }
 
 }  // namespace
@@ -119,6 +109,11 @@ bool next_data_line(LineReader& lines) {
     if (lines.fields()[0][0] != '%') return true;
   }
   return false;
+}
+
+bool is_banner(const LineReader& lines) {
+  const std::string start = lower_case(lines.fields()[0]);
+  return start == "%%matrixmarket" || start == "%matrixmarket";
 }
 
 MarketHeader read_header(LineReader& lines) {

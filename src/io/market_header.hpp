@@ -41,6 +41,10 @@ struct MarketHeader {
 /// Moves to the next line that is neither blank nor a comment.
 bool next_data_line(LineReader& lines);
 
+/// Of the current line.
+bool is_banner(const LineReader& lines);
+
+/// From the current line, which is the banner, to the size line.
 MarketHeader read_header(LineReader& lines);
 
 }  // namespace quintet::detail::io

@@ -79,7 +79,7 @@ void require_symmetry(const HostArray& x, const MarketKind& kind) {
 template <class Data>
 MarketKind checked_kind(const Data& A, const WriteOptions& options, MarketFormat usual_format) {
   require_consistent(A);
-  const MarketKind kind{
+  MarketKind kind{
       options.format.value_or(usual_format),
       options.field.value_or(A.values.is_complex ? MarketField::complex : MarketField::real),
       options.symmetry};
@@ -90,6 +90,10 @@ MarketKind checked_kind(const Data& A, const WriteOptions& options, MarketFormat
     throw ArgumentError("a ", A.rows, " x ", A.cols, " matrix is not ", name_of(kind.symmetry));
   }
   require_symmetry(A, kind);
+  // The format has hermitian only for complex values. For the others it means symmetric.
+  if (kind.symmetry == MarketSymmetry::hermitian && kind.field != MarketField::complex) {
+    kind.symmetry = MarketSymmetry::symmetric;
+  }
   return kind;
 }
 
@@ -168,6 +172,7 @@ void write_stream(std::ostream& out, const Data& data, const WriteOptions& optio
 
 template <class Data>
 void write_file(const std::filesystem::path& path, const Data& data, const WriteOptions& options) {
+  require_uncompressed_name(path);
   naming_memory_errors(path.string(), [&] {
     replace_file(path, [&](std::ostream& out) { write_market(out, data, options); });
   });

@@ -2,16 +2,40 @@
 
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
+#include <climits>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <quintet/error.hpp>
 #include <random>
 
+#include "io/input.hpp"
+
 namespace quintet::detail::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+// What a signal handler may read. A draft that has been renamed stays here, harmlessly.
+std::atomic<bool> notes_drafts = false;
+std::atomic<bool> has_latest_draft = false;
+std::array<char, PATH_MAX> latest_draft;
+
+void note_draft(const std::string& draft) {
+  if (!notes_drafts || draft.size() >= latest_draft.size()) return;
+  has_latest_draft = false;
+  latest_draft[draft.copy(latest_draft.data(), draft.size())] = '\0';
+  has_latest_draft = true;
+}
+
+void remove_draft_and_end(int signal) {
+  if (has_latest_draft) unlink(latest_draft.data());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
 
 [[noreturn]] void fail(const fs::path& path, const std::string& cause) {
   throw FileError("cannot write ", path.string(), ": ", cause);
@@ -51,6 +75,7 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
     }
     if (fs::exists(existing) && access(target.c_str(), W_OK) != 0) fail(path, std::strerror(errno));
     draft = target.parent_path() / concat(".quintet-", std::random_device()(), ".part");
+    note_draft(draft.string());
     write_file(draft, path, write);
     if (fs::exists(existing)) fs::permissions(draft, existing.permissions());
     fs::rename(draft, target);
@@ -61,6 +86,20 @@ void replace_file(const fs::path& path, const std::function<void(std::ostream&)>
     fs::remove(draft, ignored);
     throw;
   }
+}
+
+void remove_drafts_on_signals() {
+  notes_drafts = true;
+  for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ}) {
+    // One that is ignored, as under nohup, stays so.
+    if (std::signal(signal, remove_draft_and_end) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+}
+
+void require_uncompressed_name(const fs::path& path) {
+  if (!names_compressed_file(path)) return;
+  throw ArgumentError("files are written as plain text, which ", path.string(),
+                      " would misname: leave out ", path.extension().string());
 }
 
 bool holds_data(const fs::path& path) {

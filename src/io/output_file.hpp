@@ -10,6 +10,13 @@ namespace quintet::detail::io {
 void replace_file(const std::filesystem::path& path,
                   const std::function<void(std::ostream&)>& write);
 
+/// For a program's main: a signal that ends the process, such as an interrupt, then first removes
+/// what replace_file is writing. It serves one file at a time.
+void remove_drafts_on_signals();
+
+/// Throws ArgumentError for a name such as A.mtx.gz, since files are written as plain text.
+void require_uncompressed_name(const std::filesystem::path& path);
+
 /// Whether replace_file would replace anything.
 bool holds_data(const std::filesystem::path& path);
 

@@ -9,7 +9,7 @@
 #include <quintet/error.hpp>
 
 #include "io/host_data.hpp"
-#include "io/line_reader.hpp"
+#include "io/text.hpp"
 #include "model/json_syntax.hpp"
 
 namespace quintet::detail::model {

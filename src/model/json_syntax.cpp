@@ -7,7 +7,7 @@
 #include <sstream>
 #include <vector>
 
-#include "io/line_reader.hpp"
+#include "io/text.hpp"
 
 namespace quintet::detail::model {
 namespace {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <quintet/error.hpp>
 
-#include "io/line_reader.hpp"
+#include "io/text.hpp"
 #include "shipped_profiles.hpp"
 
 namespace quintet::detail::model {

@@ -2,8 +2,8 @@
 #include <quintet/error.hpp>
 #include <set>
 
-#include "io/line_reader.hpp"
 #include "io/output_file.hpp"
+#include "io/text.hpp"
 #include "model/json_file.hpp"
 #include "model/profile.hpp"
 

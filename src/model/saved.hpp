@@ -3,7 +3,7 @@
 
 #include <quintet/error.hpp>
 
-#include "io/line_reader.hpp"
+#include "io/text.hpp"
 #include "model/tuning_table.hpp"
 
 namespace quintet::detail::model {

@@ -96,7 +96,7 @@ TEST(BfsData, RealGraphsUnderEveryAlgorithm) {
   const auto files = reference::data_files("matrices");
   if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
   for (const auto& file : files) {
-    const HostMatrix A = reference::load_data_file(file);
+    const HostMatrix A = load_matrix(file);
     if (A.rows != A.cols || A.nnz() > 1'000'000) continue;  // the benchmarks check the large
     for (const SearchTarget& target : search_targets()) {
       if (!target.takes_file({})) continue;

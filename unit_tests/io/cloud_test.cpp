@@ -2,13 +2,13 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
 #include <quintet/error.hpp>
 #include <quintet/host_cloud.hpp>
 #include <random>
 #include <set>
 #include <sstream>
 
+#include "io/cloud_bytes.hpp"
 #include "reference/inputs.hpp"
 #include "support/errors.hpp"
 #include "support/scratch_folder.hpp"
@@ -16,77 +16,62 @@
 namespace quintet::test {
 namespace {
 
-using Cases = std::vector<std::pair<std::string, std::string>>;
-
-HostCloud read(const std::string& name, const std::string& bytes,
-               const CloudOptions& options = {}) {
-  std::istringstream in(bytes);
-  return load_cloud(in, name, options);
-}
-
-template <class Number>
-std::string bytes_of(Number value, std::endian order = std::endian::little) {
-  auto bytes = std::bit_cast<std::array<char, sizeof(Number)>>(value);
-  if (order != std::endian::native) std::reverse(bytes.begin(), bytes.end());
-  return {bytes.begin(), bytes.end()};
-}
-
-std::string raw(const HostCloud& cloud) {
-  std::string bytes;
-  for (std::int64_t i = 0; i < cloud.size(); ++i) {
-    for (int c = 0; c < 3; ++c) bytes += bytes_of(static_cast<float>(cloud.positions[3 * i + c]));
-    for (int c = 0; c < cloud.channels; ++c)
-      bytes += bytes_of(cloud.features[i * cloud.channels + c]);
-  }
-  return bytes;
-}
-
 std::string text(const HostCloud& cloud) {
   std::ostringstream out;
   save(out, cloud);
   return out.str();
 }
 
-const HostCloud two_points = {1, {1.5, -2, 3, 4, 5, 600}, {0.25, 7}};
 const std::string ascii = "ply\nformat ascii 1.0\n";
 const std::string little = "ply\nformat binary_little_endian 1.0\n";
 const std::string xyz = "property float x\nproperty float y\nproperty float z\n";
 
 TEST(IoClouds, ReadsTextHoweverItWasSaved) {
   for (const char* saved : {
-           "1.5 -2 3 0.25\n4 5 600 7\n",
-           "\uFEFF1.5\t-2\t3\t.25\r\n\r\n+4\t5\t6E2\t7\r\n\r\n",
-           "  1.5  -2 3 0.25 \r4 5 600 7",
-           "# a scan, in m; by me\n1.5 -2 3 0.25 # first, of two\n#\n4 5 600 7\n",
-           "1.5,-2,3,0.25\n4,5,600,7\n",
-           "1.5, -2, 3, 0.25,\n4, 5, 600, 7,\n,,,\n",
-           "X;Y;Z;Intensity\r\n1.5;-2;3;0.25\r\n4;5;600;7\r\n",
-           "\"x\",\"y\",\"z\",\"i\"\n\"1.5\",\"-2\",\"3\",\"0.25\"\n4,5,600,7\n",
-           "//X Y Z Scalar_field\n1.5 -2 3 0.25\n4 5 600 7\n",
-           "x [m]\ty [m]\tz [m]\treturn strength\n1.5\t-2\t3\t0.25\n4\t5\t600\t7\n",
-           "east north up i\n1.5 -2 3 0.25\n4 5 600 7\n",
-           "i,z,x,y\n0.25,3,1.5,-2\n7,600,4,5\n",
-           "x velocity,x (m),y coordinate,z\n0.25,1.5,-2,3\n7,4,5,600\n",
-           "sep=;\r\n1.5;-2;3;0.25\r\n4;5;600;7\r\n",
-           "#INFO: no #N/A here\n1.5 -2 3 0.25#first\n4 5 600 7\n",
-           "# i x y z\n0.25 1.5 -2 3\n7 4 5 600\n",
-           "# a scan\n## Columns: i, X, Y, Z\n\n0.25,1.5,-2,3\n7,4,5,600\n",
-           "# columns: x y z\n1.5 -2 3 0.25\n4 5 600 7\n",
-           "# it has x y z and more\n1.5 -2 3 0.25\n4 5 600 7\n",
-           "\"Normals:0\",\"Points:0\",\"Points:1\",\"Points:2\"\n0.25,1.5,-2,3\n7,4,5,600\n",
-           "i,Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n0.25,1.5,-2,3\n7,4,5,600\n",
-           ",x,y,z,i\n0,1.5,-2,3,0.25\n1,4,5,600,7\n",
-           "\tx\ty\tz\ti\n0\t1.5\t-2\t3\t0.25\n1\t4\t5\t600\t7\n",
+           "1.5 -2 3 0.25\n4 5 600 .75\n",
+           "\uFEFF1.5\t-2\t3\t.25\r\n\r\n+4\t5\t6E2\t.75\r\n\r\n",
+           "  1.5  -2 3 0.25 \r4 5 600 .75",
+           "# a scan, in m; by me\n1.5 -2 3 0.25 # first, of two\n#\n4 5 600 .75\n",
+           "1.5,-2,3,0.25\n4,5,600,.75\n",
+           "1.5, -2, 3, 0.25,\n4, 5, 600, .75,\n,,,\n",
+           "X;Y;Z;Intensity\r\n1.5;-2;3;0.25\r\n4;5;600;.75\r\n",
+           "\"x\",\"y\",\"z\",\"i\"\n\"1.5\",\"-2\",\"3\",\"0.25\"\n4,5,600,.75\n",
+           "//X Y Z Scalar_field\n1.5 -2 3 0.25\n4 5 600 .75\n",
+           "x [m]\ty [m]\tz [m]\treturn strength\n1.5\t-2\t3\t0.25\n4\t5\t600\t.75\n",
+           "east north up i\n1.5 -2 3 0.25\n4 5 600 .75\n",
+           "i,z,x,y\n0.25,3,1.5,-2\n.75,600,4,5\n",
+           "x velocity,x (m),y coordinate,z\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "time,pos_x,pos_y,pos_z\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "normal_x,PosX,Position.Y,z_m\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "id,Northing,Easting,Elevation (m)\n0.25,-2,1.5,3\n.75,5,4,600\n",
+           "id,x,y,z,at,i,kind\nP1,1.5,-2,3,9:30,0.25,old oak\nP2,4,5,600,9:31,.75,NA\n",
+           "height,x,y,z\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "# id xcoord ycoord zcoord\n0.25 1.5 -2 3\n.75 4 5 600\n",
+           "2\r\n1.5 -2 3 0.25\r\n4 5 600 .75\r\n",
+           "1\n1.5 -2 3 0.25\n0\n1\n4 5 600 .75\n",
+           "sep=;\r\n1.5;-2;3;0.25\r\n4;5;600;.75\r\n",
+           "#INFO: no #N/A here\n1.5 -2 3 0.25#first\n4 5 600 .75\n",
+           "# i x y z\n0.25 1.5 -2 3\n.75 4 5 600\n",
+           "# a scan\n## Columns: i, X, Y, Z\n\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "# columns: x y z\n1.5 -2 3 0.25\n4 5 600 .75\n",
+           "# it has x y z and more\n1.5 -2 3 0.25\n4 5 600 .75\n",
+           "\"Normals:0\",\"Points:0\",\"Points:1\",\"Points:2\"\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           "i,Points_m_XYZ:0,Points_m_XYZ:1,Points_m_XYZ:2\n0.25,1.5,-2,3\n.75,4,5,600\n",
+           ",x,y,z,i\n0,1.5,-2,3,0.25\n1,4,5,600,.75\n",
+           "\tx\ty\tz\ti\n0\t1.5\t-2\t3\t0.25\n1\t4\t5\t600\t.75\n",
        }) {
-    EXPECT_TRUE(read("a.txt", saved) == two_points) << saved;
+    EXPECT_TRUE(read_cloud_bytes("a.txt", saved) == two_points) << saved;
   }
-  EXPECT_TRUE(read("a.csv", "x,y,z,i\n") == HostCloud{1});
-  EXPECT_EQ(read("a.xyz", "nan(ind) nan(ind) nan(ind)\n1 2 3\n").size(), 2);
-  EXPECT_TRUE(std::isnan(read("a.xyz", "NaN nan -inf\n").positions[0]));
+  EXPECT_TRUE(read_cloud_bytes("a.pts", "0\n") == HostCloud());
+  EXPECT_EQ(read_cloud_bytes("voxels.txt", "0 1 2 3\n4 5 6 0.5\n").size(), 2);
+  EXPECT_EQ(read_cloud_bytes("a.csv", "x,y,z\n0,1,2\n0.5,0,0\n").size(), 2);
+  EXPECT_TRUE(read_cloud_bytes("a.csv", "x,y,z,i\n") == HostCloud{1});
+  EXPECT_EQ(read_cloud_bytes("a.xyz", "nan(ind) nan(ind) nan(ind)\n1 2 3\n").size(), 2);
+  EXPECT_TRUE(std::isnan(read_cloud_bytes("a.xyz", "NaN nan -inf\n").positions[0]));
 }
 
 TEST(IoClouds, RefusesTextWithFileLineAndCause) {
-  const Cases cases = {
+  const Refusals cases = {
       {"", "a.txt:1: the file is empty"},
       {"# nothing\n", "a.txt:1: the file has no points"},
       {"1 2\n", "a.txt:1: expected x, y and z, but found '1 2'"},
@@ -101,53 +86,101 @@ TEST(IoClouds, RefusesTextWithFileLineAndCause) {
       {"1 2 3x\n4 5 6\n", "a.txt:1: the value '3x' is not a number"},
       {"1 2 3\nx y z\n", "a.txt:2: the value 'x' is not a number"},
       {"My scan,,\n1,2,3\n", "but found 'My scan,,'; if that is a title, start it with #"},
-      {"x,y,z,kind\n1,2,3,tree\n", "a.txt:2: the value 'tree' is not a number; every column must"},
+      {"1,2,3,tree\n", "a.txt:1: the value 'tree' is not a number; write plain numbers"},
+      {"x,y,z\n1,2,tree\n", "a.txt:2: the value 'tree' is not a number"},
+      {"x,y,z,i\n1,2,3,lost\n1,2,3,4\n", "a.txt:3: column 4 has the number '4', but a word"},
       // Values that failed are neither comments nor names.
       {"1,2,3\n#N/A,5,6\n", "a.txt:2: the value '#N/A' is not a number"},
       {"1,2,3,#DIV/0!\n", "a.txt:1: the value '#DIV/0!' is not a number"},
       {"#REF!,#REF!,#REF!\n1,2,3\n", "a.txt:1: the value '#REF!' is not a number"},
       {"1 2 -1.#IND\n", "a.txt:1: the value '-1.#IND' is not a number"},
       {"NA NA NA\n1 2 3\n", "a.txt:1: the value 'NA' is not a number"},
-      {"id,x,y,height\n", "a.txt:1: the header has a column x, but none named z"},
+      // No position is guessed.
+      {"id,a,b,c\n1,2,3,4\n",
+       "a.txt:1: the columns 'id', 'a', 'b', 'c' do not plainly name the position: rename three of "
+       "them x, y and z"},
+      {"x,y,intensity\n", "do not plainly name"},
+      {"id,x velocity,y velocity,z velocity\n", "do not plainly name"},
+      {"# id a b c\n1 2 3 4\n", "a.txt:2: the comment above names the columns 'id', 'a'"},
+      {"0,1,2,3\n4,5,6,7\n", "a.txt:1: the line 0, 1, 2 and so on could be a point, or a header"},
+      {",0,1,2\n0,4,5,6\n", "a.txt:1: the line 0, 1, 2"},
+      {"0\t1\t2\n4\t5\t6\n", "a.txt:1: the line 0, 1, 2"},
+      {"0 1 2\n4.5 5 6\n", "a.txt:1: the line 0, 1, 2"},
+      {"2\n1 2 3\n",
+       "a.txt:1: a number on its own counts the points of a scan, as in PTS, but this 2 is "
+       "followed by 1"},
+      {"1\n1 2 3\n1 2 3\n1\n1 2 3\n", "a.txt:1: a number on its own"},
+      {"1\n1 2 3\n1\n", "a.txt:3: a number on its own"},
+      {"536870913\n", "a.txt:1: 536870913 points are past the limit"},
+      {"1 2 3\n1\n1 2 3\n", "a.txt:2: the line has 1 columns"},
+      {"1 2 3\n4 5 6\x10\n", "a.txt:2: the value '6\\x10' is not a number"},
+      {"v 1 2 3\n", "a.txt:1: the value 'v' is not a number; the formats that are read are PLY"},
       {"1 2 3 1e39\n", "a.txt:1: the feature 1e+39 of point 1 is out of the range of float"},
       {std::string("\xFF\xFE\x31\0 \0", 6), "a.txt:1: the file is UTF-16"},
-      {"\x1F\x8B\x08", "a.txt:1: the file is compressed"},
-      {raw(two_points), "a.txt:1: the file is neither PLY nor text"},
+      {raw(two_points),
+       "a.txt:1: the file is binary, in an unknown format; the formats that are read"},
   };
-  for (const auto& bad : cases) {
-    EXPECT_TRUE(throws<ParseError>([&] { read("a.txt", bad.first); }, {bad.second}));
-  }
+  expect_parse_errors("a.txt", cases);
 }
 
 TEST(IoClouds, TellsTheFormatFromTheStartAndTheName) {
   const std::string floats = raw(two_points);
-  EXPECT_TRUE(read("a.bin", floats) == two_points);
-  EXPECT_TRUE(read("A.BIN", floats) == two_points);
-  EXPECT_TRUE(read("<stdin>", floats, {.columns = 4}) == two_points);
-  EXPECT_TRUE(read("a.f32", floats, {.format = CloudFormat::raw}) == two_points);
-  EXPECT_TRUE(read("<stdin>", text(two_points), {.columns = 4}) == two_points);
-  EXPECT_TRUE(read("a.bin", text(two_points), {.format = CloudFormat::text}) == two_points);
-  EXPECT_EQ(read("<stdin>", ascii + "element vertex 1\n" + xyz + "end_header\n1 2 3").size(), 1);
-  EXPECT_TRUE(throws<ParseError>([&] { read("a.PLY", "1 2 3"); }, {"a.PLY:1: expected 'ply'"}));
-  EXPECT_THROW(read("a.las", floats, {.columns = 4}), ParseError);
-  EXPECT_TRUE(throws<ShapeError>([] { read("a.txt", "1 2 3", {.columns = 4}); },
+  EXPECT_TRUE(read_cloud_bytes("a.bin", floats) == two_points);
+  EXPECT_TRUE(read_cloud_bytes("A.BIN", floats) == two_points);
+  EXPECT_TRUE(read_cloud_bytes("<stdin>", floats, {.columns = 4}) == two_points);
+  EXPECT_TRUE(read_cloud_bytes("a.f32", floats, {.format = CloudFormat::raw}) == two_points);
+  EXPECT_TRUE(read_cloud_bytes("<stdin>", text(two_points), {.columns = 4}) == two_points);
+  EXPECT_TRUE(read_cloud_bytes("a.bin", text(two_points), {.format = CloudFormat::text}) ==
+              two_points);
+  EXPECT_EQ(
+      read_cloud_bytes("<stdin>", ascii + "element vertex 1\n" + xyz + "end_header\n1 2 3").size(),
+      1);
+  EXPECT_TRUE(
+      throws<ParseError>([&] { read_cloud_bytes("a.PLY", "1 2 3"); }, {"a.PLY:1: expected 'ply'"}));
+  EXPECT_THROW(read_cloud_bytes("a.las", floats, {.columns = 4}), ParseError);
+  EXPECT_TRUE(throws<ParseError>([&] { read_cloud_bytes("<stdin>", floats); }, {"--format raw"}));
+  EXPECT_FALSE(throws<ParseError>([&] { read_cloud_bytes("a.las", floats); }, {"--format raw"}));
+  EXPECT_TRUE(throws<ShapeError>([] { read_cloud_bytes("a.txt", "1 2 3", {.columns = 4}); },
                                  {"a.txt have 3 columns, not the 4"}));
   EXPECT_TRUE(throws<FileError>([] { load_cloud("no/such.ply"); }, {"no/such.ply", "No such"}));
 }
 
 TEST(IoClouds, RefusesRawFloatsWithTheWrongColumns) {
   const std::string floats = raw(two_points);
-  EXPECT_TRUE(throws<FileError>([&] { read("a.bin", floats, {.columns = 5}); },
+  EXPECT_TRUE(throws<FileError>([&] { read_cloud_bytes("a.bin", floats, {.columns = 5}); },
                                 {"a.bin", "32 bytes", "5 floats (20 bytes)", "--columns"}));
-  EXPECT_THROW(read("a.bin", floats + '\0'), FileError);
-  EXPECT_THROW(read("a.bin", floats, {.columns = 2}), ArgumentError);
-  EXPECT_THROW(read("a.bin", floats, {.columns = 2'000'000'000}), FileError);
+  EXPECT_THROW(read_cloud_bytes("a.bin", floats + '\0'), FileError);
+  EXPECT_THROW(read_cloud_bytes("a.bin", floats, {.columns = 2}), ArgumentError);
+  EXPECT_THROW(read_cloud_bytes("a.bin", floats, {.columns = 2'000'000'000}), FileError);
+}
 
+TEST(IoClouds, WithoutColumnsRawFloatsMustPlainlyBeAKittiScan) {
+  const auto asks = [](const HostCloud& cloud) {
+    return throws<FileError>([&] { read_cloud_bytes("a.bin", raw(cloud)); },
+                             {"a.bin", "--columns"});
+  };
   HostCloud scan = generate_cloud("lidar:6300");
-  EXPECT_EQ(read("a.bin", raw(scan)).size(), 6300);
-  scan = {0, scan.positions};
-  EXPECT_TRUE(throws<FileError>([&] { read("a.bin", raw(scan)); }, {"3 floats", "--columns"}));
-  EXPECT_EQ(read("a.bin", raw(scan), {.columns = 4}).size(), 6300 / 4 * 3);
+  EXPECT_EQ(read_cloud_bytes("a.bin", raw(scan)).size(), 6300);
+  EXPECT_TRUE(asks({0, scan.positions}));
+  EXPECT_TRUE(asks({2, scan.positions, std::vector(2 * std::size_t{6300}, 0.5F)}));
+  EXPECT_TRUE(asks({0, std::vector(12, 0.5)}));
+  scan.positions[0] = scan.features[0] = NAN;
+  EXPECT_EQ(read_cloud_bytes("a.bin", raw(scan)).size(), 6300);
+  scan.features.back() = 255;
+  EXPECT_TRUE(asks(scan));
+  EXPECT_EQ(read_cloud_bytes("a.bin", raw(scan), {.columns = 4}).features.back(), 255);
+}
+
+TEST(IoClouds, RefusesRawFloat64EvenWithItsColumns) {
+  const HostCloud scan = generate_cloud("lidar:100");
+  const HostCloud widened = read_cloud_bytes("a.bin", raw(scan));
+  for (const HostCloud& cloud : {two_points, scan, widened}) {
+    for (const CloudOptions& options : {CloudOptions(), CloudOptions{.columns = 4}}) {
+      EXPECT_TRUE(throws<FileError>([&] { read_cloud_bytes("a.bin", raw<double>(cloud), options); },
+                                    {"a.bin", "float64", "raw means float32"}));
+    }
+  }
+  EXPECT_EQ(read_cloud_bytes("a.bin", raw<double>(two_points), {CloudFormat::raw, 4}).size(), 4);
 }
 
 TEST(IoClouds, ReadsPlyHoweverItWasSaved) {
@@ -158,14 +191,20 @@ TEST(IoClouds, ReadsPlyHoweverItWasSaved) {
       "element vertex 2\r\nproperty double i\r\nproperty int Z\r\nproperty list int float "
       "l\r\n"
       "property float32 X\r\nproperty short Y\r\nelement edge 1\r\nproperty int a\r\n"
-      "end_header\r\n3 0 1 1\r\n.25 3 2 9 9 1.5 -2 \r\n\r\n7\t600 0 4 5\r\n1\r\n\r\n",
+      "end_header\r\n3 0 1 1\r\n.25 3 2 9 9 1.5 -2 \r\n\r\n.75\t600 0 4 5\r\n1\r\n\r\n",
       little + "element vertex 2\n" + xyz + "property float i\nend_header\n" + raw(two_points) +
           '\n',
   };
-  for (const std::string& saved : files) EXPECT_TRUE(read("a.ply", saved) == two_points) << saved;
-  EXPECT_TRUE(read("a.ply", ascii + "element vertex 0\n" + xyz + "end_header") == HostCloud());
-  EXPECT_EQ(read("a.ply", ascii + "element vertex 1\n" + xyz + "end_header\n.1 0 0").positions[0],
-            0.1F);
+  for (const std::string& saved : files)
+    EXPECT_TRUE(read_cloud_bytes("a.ply", saved) == two_points) << saved;
+  EXPECT_TRUE(read_cloud_bytes("a.ply", ascii + "element vertex 0\n" + xyz + "end_header") ==
+              HostCloud());
+}
+
+TEST(IoClouds, AsciiPlyKeepsItsDigitsWhateverItDeclares) {
+  const std::string survey =
+      ascii + "element vertex 1\n" + xyz + "end_header\n500000.05 5400000.15 .1";
+  EXPECT_EQ(read_cloud_bytes("a.ply", survey).positions, (std::vector{500000.05, 5400000.15, 0.1}));
 }
 
 TEST(IoClouds, BinaryDataMayStartWithALineFeed) {
@@ -174,7 +213,8 @@ TEST(IoClouds, BinaryDataMayStartWithALineFeed) {
     for (const char* line : {"ply", "format binary_big_endian 1.0", "element vertex 1",
                              "property char x", "property char y", "property char z", "end_header"})
       file += line + end;
-    EXPECT_EQ(read("a.ply", file + "\n\r\n").positions, (std::vector<double>{10, 13, 10}));
+    EXPECT_EQ(read_cloud_bytes("a.ply", file + "\n\r\n").positions,
+              (std::vector<double>{10, 13, 10}));
   }
 }
 
@@ -182,7 +222,7 @@ TEST(IoClouds, RefusesPlyWithFileLineAndCause) {
   const std::string vertex = "element vertex 1\n" + xyz;
   const std::string face = "element face 1\nproperty list int int v\nend_header\n";
   const std::string origin(12, '\0');
-  const Cases cases = {
+  const Refusals cases = {
       {"ply\nformat binary 1.0\n", "a.ply:2: unknown format 'binary'"},
       {"ply\nformat ascii 2.0\n", "a.ply:2: unknown version '2.0'"},
       {"ply\n" + vertex + "end_header\n", "a.ply:6: the header has no 'format' line"},
@@ -196,11 +236,11 @@ TEST(IoClouds, RefusesPlyWithFileLineAndCause) {
       {ascii + vertex + "property list float int v\n", "a.ply:7: a list's length"},
       {ascii + face, "a.ply:5: the header has no element 'vertex'"},
       {ascii + vertex + vertex + "end_header\n", "a.ply:7: there is a second element"},
-      {ascii + "element vertex 1\nproperty int x\nend_header\n", "a.ply:3: a vertex needs one"},
+      {ascii + "element vertex 1\nproperty int x\nend_header\n",
+       "a.ply:3: a point needs one number named y"},
       {ascii + vertex + "end_header\n1 2\n", "a.ply:8: the line has too few values"},
       {ascii + vertex + "end_header\n1 2 3 4\n", "a.ply:8: the line has too many values"},
       {ascii + vertex + "end_header\n1,5 2 3\n", "write decimals with a point"},
-      {ascii + vertex + "end_header\n1e39 2 3\n", "a.ply:8: the value 1e+39 is out of the range"},
       {ascii + vertex + "end_header\n1 2 3\n4 5 6\n", "a.ply:9: there is more data"},
       {ascii + vertex + face + "1 2 3\n3 0 0\n", "a.ply:11: the line has too few values"},
       {little + vertex + "end_header\n" + origin + origin, "a.ply:7: there is more data"},
@@ -212,9 +252,7 @@ TEST(IoClouds, RefusesPlyWithFileLineAndCause) {
        "ends after 1 of the 536870912 elements 'vertex' that line 3 announces"},
       {little + vertex + face + origin + bytes_of(2'000'000'000), "0 of the 1 elements 'face'"},
   };
-  for (const auto& bad : cases) {
-    EXPECT_TRUE(throws<ParseError>([&] { read("a.ply", bad.first); }, {bad.second}));
-  }
+  expect_parse_errors("a.ply", cases);
 }
 
 /// A random value of a PLY type, as a number and in binary.
@@ -295,12 +333,13 @@ TEST(IoClouds, RandomCloudsReadBackFromEveryFormat) {
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     auto [cloud, in_ascii, in_binary] = random_ply(seed);
-    EXPECT_TRUE(read("a.ply", in_ascii) == cloud);
-    EXPECT_TRUE(read("a.ply", in_binary) == cloud);
-    EXPECT_TRUE(read("a.txt", text(cloud)) == cloud);
-    EXPECT_THROW(read("a.ply", in_binary.erase(seed * 7919 % in_binary.size())), ParseError);
+    EXPECT_TRUE(read_cloud_bytes("a.ply", in_ascii) == cloud);
+    EXPECT_TRUE(read_cloud_bytes("a.ply", in_binary) == cloud);
+    EXPECT_TRUE(read_cloud_bytes("a.txt", text(cloud)) == cloud);
+    EXPECT_THROW(read_cloud_bytes("a.ply", in_binary.erase(seed * 7919 % in_binary.size())),
+                 ParseError);
     const CloudOptions columns = {.columns = static_cast<int>(3 + cloud.channels)};
-    EXPECT_TRUE(raw(read("a.bin", raw(cloud), columns)) == raw(cloud));
+    EXPECT_TRUE(raw(read_cloud_bytes("a.bin", raw(cloud), columns)) == raw(cloud));
   }
 }
 
@@ -315,7 +354,9 @@ TEST(IoClouds, WritesVoxelsAsWholeNumbers) {
 
 TEST(IoClouds, SavesOnlyTextThatReadsBack) {
   const HostCloud rounds_twice = {2, {1, 2, 3}, {7.038531e-26F, -7.038531e-26F}};
-  EXPECT_TRUE(read("a.txt", text(rounds_twice)) == rounds_twice);
+  EXPECT_TRUE(read_cloud_bytes("a.txt", text(rounds_twice)) == rounds_twice);
+  const HostCloud like_a_header = {0, {0, 1, 2, 0.5, 0, 0}};
+  EXPECT_TRUE(read_cloud_bytes("a.txt", text(like_a_header)) == like_a_header);
   const HostCloud wide = {300'000, {1, 2, 3}, std::vector(300'000, 0.25F)};
   EXPECT_TRUE(throws<ArgumentError>([&] { text(wide); }, {"300000 features", "past the limit"}));
 }
@@ -328,9 +369,11 @@ TEST(IoClouds, WhatIsSavedReadsBackUnderItsName) {
       EXPECT_TRUE(load_cloud(folder.path(name)) == cloud) << name;
     }
   }
-  folder.write("a.bin", "precious");
-  EXPECT_TRUE(throws<ArgumentError>([&] { save(folder.path("a.bin"), two_points); }, {".ply"}));
-  EXPECT_EQ(folder.read("a.bin"), "precious");
+  for (const char* name : {"a.bin", "a.pcd", "a.npy"}) {
+    folder.write(name, "precious");
+    EXPECT_TRUE(throws<ArgumentError>([&] { save(folder.path(name), two_points); }, {".ply"}));
+    EXPECT_EQ(folder.read(name), "precious");
+  }
 }
 
 TEST(IoClouds, ACubeHasDistinctVoxelsInRandomOrder) {
@@ -381,17 +424,12 @@ TEST(IoData, RealCloudsAreReadWithTheirOwnColumns) {
       expect(load_cloud(file), 124668, 1, 156.1);
     } else if (file.filename() == "nuscenes_lidar_top.bin") {
       expect(load_cloud(file, {.columns = 5}), 34688, 2, 154.8);
-      EXPECT_TRUE(throws<FileError>([&] { load_cloud(file); }, {"seems to have 5 floats"}));
+      EXPECT_TRUE(throws<FileError>([&] { load_cloud(file); }, {"--columns"}));
     } else if (file.filename() == "scannet_scene0000_00.bin") {
       expect(load_cloud(file, {.columns = 6}), 40684, 3, 8.4);
-      EXPECT_TRUE(throws<FileError>([&] { load_cloud(file); }, {"seems to have 6 floats"}));
+      EXPECT_TRUE(throws<FileError>([&] { load_cloud(file); }, {"--columns"}));
     } else if (file.filename() == "open3d_frag_115.ply.xz") {
-      const ScratchFolder folder;
-      const std::string unpack = "xz -dc -- " + reference::shell_quoted(file.string()) + " >" +
-                                 reference::shell_quoted(folder.path("a.ply").string());
-      ASSERT_EQ(std::system(unpack.c_str()), 0);
-      expect(load_cloud(folder.path("a.ply")), 64365, 6, 1.7);
-      EXPECT_TRUE(throws<ParseError>([&] { load_cloud(file); }, {"compressed"}));
+      expect(load_cloud(file), 64365, 6, 1.7);
     }
   }
 }

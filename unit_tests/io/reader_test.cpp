@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <quintet/error.hpp>
-#include <quintet/host_io.hpp>
+#include <quintet/host_vector.hpp>
 #include <sstream>
 
 #include "reference/inputs.hpp"
@@ -57,8 +57,81 @@ TEST(IoReader, ReadsAFileHoweverItWasSaved) {
            "\n %MatrixMarket\tmatrix coordinate real general \n2\t2 2\n 1 1 1.5 \n2 1 -200",
            "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 2\n% note\n1 1 1.5\n2 1 -200",
            "%%MatrixMarket matrix coordinate real general\n2 2 2\n+1 01 +.15E+1\n2 1 -2.D2\n",
+           "%%MatrixMarket matrix coordinate float general\n2 2 2\n1 1 1.5+000\n2 1 -.2+003\n",
+           "%%MatrixMarket matrix coordinate real general\n2. 2.0 2e0\n1.000e+00 1 1.5\n2 1. "
+           "-200\n",
+           "%%MatrixMarket matrix array real general\n2 2\n1.5\n-200\n0\n-0\n",
        }) {
     EXPECT_TRUE(sparse(text) == clean) << text;
+  }
+}
+
+TEST(IoReader, ReadsOtherWritersNumbers) {
+  EXPECT_EQ(dense("matrix array unsigned-integer general", "1 1\n18446744073709551615"),
+            Doubles{0x1p64});
+  EXPECT_EQ(dense("matrix array complex general", "1 1\n4.0000-120 -0.5+100"),
+            (Doubles{4e-120, -0.5e100}));
+  EXPECT_EQ(sparse(general + "1e+05 1.234567e+06 1\n1e+05 1.234567e+06 1\n").columns.at(0),
+            1234566);
+}
+
+TEST(IoReader, ZerosOfAnArrayFileAreNoEntries) {
+  const std::string banner = "%%MatrixMarket matrix array ";
+  EXPECT_EQ(sparse(banner + "real skew-symmetric\n3 3\n1\n0\n0\n").columns,
+            (std::vector<std::int64_t>{1, 0}));
+  EXPECT_EQ(sparse(banner + "complex general\n3 1\n0 0\n0 1\nnan 0\n").row_offsets,
+            (std::vector<std::int64_t>{0, 0, 1, 2}));
+  // They vouch for their rows even so.
+  EXPECT_EQ(sparse(banner + "real general\n2 1\n0\n0\n", {.max_empty_rows = 0}).rows, 2);
+}
+
+TEST(IoReader, APlainColumnServesAsAVector) {
+  const auto column = [](const std::string& text) {
+    std::istringstream in(text);
+    return load_array(in, "x.txt");
+  };
+  for (const char* text : {"10\n0\n-2.5\n", "# x\n1.0e+01\r\n\r\n 0\r\n% end\n-2.5"}) {
+    EXPECT_TRUE(column(text) == (HostArray{3, 1, {false, {10, 0, -2.5}}})) << text;
+  }
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"2 2 1\n1 1 3\n", "x.txt:1: expected a banner such as"},
+      {"x\n1\n", "or a plain column of numbers, but found 'x'"},
+      {"1\n2 3\n", "x.txt:2: expected one number on each line"},
+      {"1\n2,5\n", "write decimals with a point"},
+      {"# none\n", "only comments"},
+      {"% note\n%%MatrixMarket vector array real general\n1\n5\n", "x.txt:2: the banner must be"}};
+  for (const auto& bad : cases) {
+    EXPECT_TRUE(throws<ParseError>([&] { column(bad.first); }, {bad.second}));
+  }
+}
+
+TEST(IoReader, ASparseVectorMayHaveAnyLength) {
+  const auto vector = [](const std::string& text) {
+    std::istringstream in(text);
+    return load_sparse_vector(in, "x.mtx");
+  };
+  const HostSparseVector expected = {9'000'000'000'000, {1, 6}, {false, {0, 5}}};
+  for (const std::string& text :
+       {general + "9000000000000 1 2\n7 1 5\n2 1 0\n",
+        general + "1 9000000000000 2\n1 7 5\n1 2 0\n",
+        std::string(
+            "%%MatrixMarket vector coordinate real general\n9000000000000 2\n7 5\n2 0\n")}) {
+    EXPECT_TRUE(vector(text) == expected) << text;
+  }
+  EXPECT_TRUE(vector("0\n5\n") == (HostSparseVector{2, {0, 1}, {false, {0, 5}}}));
+  EXPECT_TRUE(throws<ShapeError>([&] { vector(general + "2 3 0"); }, {"x.mtx is 2 x 3"}));
+}
+
+TEST(IoReader, ReadsEntriesAcrossItsBuffer) {
+  constexpr int entries = 6000;
+  for (const std::string end : {"\n", "\r\n", "\r"}) {
+    // The buffer ends at each place of a line in turn.
+    for (std::size_t shift = 0; shift < 14; ++shift) {
+      std::string text = general + std::string(shift, ' ') + "99 99 6000" + end;
+      for (int line = 0; line < entries; ++line) text += "12 34 5.625" + end;
+      EXPECT_EQ(sparse(text).values.parts, Doubles(entries, 5.625));
+      EXPECT_TRUE(throws<ParseError>([&] { sparse(text + "1 1 1"); }, {"A.mtx:6003:"}));
+    }
   }
 }
 
@@ -98,9 +171,10 @@ TEST(IoReader, RefusesWithFileLineAndCause) {
   const std::string banner = "%%MatrixMarket matrix ";
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "A.mtx:1: the file is empty"},
-      {"\xFD"
-       "7zXZ",
-       "A.mtx:1: expected a '%%MatrixMarket' banner, but found '\\xfd7zXZ'"},
+      {"1\n2\n",
+       "A.mtx:1: expected a banner such as '%%MatrixMarket matrix coordinate real general', but "
+       "found '1'; only Matrix Market is read"},
+      {std::string("\xFF\xFE%\0%\0", 6), "A.mtx:1: the file is UTF-16"},
       {banner + "coordinate real\n", "A.mtx:1: the banner has 3 keywords"},
       {banner + "coordinate quaternion general\n", "A.mtx:1: unknown field 'quaternion'"},
       {banner + "array pattern general\n", "A.mtx:1: an array cannot be a pattern"},
@@ -117,6 +191,11 @@ TEST(IoReader, RefusesWithFileLineAndCause) {
       {general + "2 2 1\n\n0 1 1\n", "A.mtx:4: the row 0 is outside 1 to 2"},
       {general + "2 2 1\n1 3 1\n", "A.mtx:3: the column 3 is outside 1 to 2"},
       {general + "2 2 1\n1.5 1 1\n", "A.mtx:3: the row '1.5' is not an integer"},
+      {general + "99999999 1 99999999\n1.234568e+07 1 1\n", "'1.234568e+07' may have been rounded"},
+      {general + "2 2 1\n18446744073709551617 1 1\n", "does not fit in 64 bits"},
+      {general + "2 2 1\n1 1 1.5-2\n", "A.mtx:3: the value '1.5-2' is not a number"},
+      {general + "2 2 1\n1 1 15-200\n", "A.mtx:3: the value '15-200' is not a number"},
+      {general + "2 2 1\n1 1-5\n", "A.mtx:3: expected an entry of 2 indices and 1 value"},
       {general + "2 2 1\n1 1 1 0\n", "A.mtx:3: expected an entry of 2 indices and 1 value"},
       {general + "2 2 1\n1 1 1e999\n", "A.mtx:3: the value '1e999' is out of the range"},
       {general + "2 2 1\n1 1 2x\n", "A.mtx:3: the value '2x' is not a number"},
@@ -138,12 +217,12 @@ TEST(IoReader, AllocatesNothingOnAHeadersWord) {
   const char* coordinate = "matrix coordinate real general";
   const char* array = "matrix array real general";
   EXPECT_TRUE(refuses(coordinate, "9 9 9000000000000000000\n1 1 1", "ends after 1 of"));
-  EXPECT_TRUE(refuses(coordinate, "2000000000 1 1\n1 1 1", "max_empty_rows"));
-  EXPECT_TRUE(refuses(coordinate, "1 9000000000000000000 0", "max_empty_rows"));
-  EXPECT_TRUE(refuses(coordinate, "1000000 1000000 0", "max_empty_rows"));
+  EXPECT_TRUE(refuses(coordinate, "2000000000 1 1\n1 1 1", "--max-empty-rows"));
+  EXPECT_TRUE(refuses(coordinate, "1 9000000000000000000 0", "--max-empty-rows"));
+  EXPECT_TRUE(refuses(coordinate, "1000000 1000000 0", "--max-empty-rows"));
   EXPECT_TRUE(refuses(array, "1000000000 1000000000\n1", "ends after 1 of"));
   EXPECT_TRUE(refuses(array, "9000000000000 9000000000000\n1", "too large to count"));
-  EXPECT_TRUE(refuses(array, "9000000000000 0", "max_empty_rows"));
+  EXPECT_TRUE(refuses(array, "9000000000000 0", "--max-empty-rows"));
   EXPECT_THROW(sparse(general + "100 100 0", {.max_empty_rows = 99}), ParseError);
   EXPECT_EQ(sparse(general + "100 100 0", {.max_empty_rows = 100}).rows, 100);
   const std::string symmetric = "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 1\n";

@@ -1,11 +1,13 @@
 #include <bit>
 #include <cmath>
+#include <csignal>
 #include <quintet/error.hpp>
 #include <quintet/host_io.hpp>
 #include <random>
 #include <sstream>
 
 #include "io/host_data.hpp"
+#include "io/output_file.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
 #include "support/scratch_folder.hpp"
@@ -81,6 +83,41 @@ TEST(IoWriter, EveryFormatAndSymmetryReadsBack) {
   EXPECT_EQ(text_of(cases[1].second,
                     {MarketFormat::coordinate, MarketField::pattern, MarketSymmetry::symmetric}),
             "%%MatrixMarket matrix coordinate pattern symmetric\n2 2 3\n1 1\n2 1\n2 2\n");
+}
+
+TEST(IoWriter, OnlyComplexValuesAreCalledHermitian) {
+  const HostArray x = {1, 1, {false, {2}}};
+  const auto banner = [&](MarketField field) {
+    const std::string text =
+        text_of(x, {MarketFormat::coordinate, field, MarketSymmetry::hermitian});
+    return text.substr(0, text.find('\n'));
+  };
+  const std::string start = "%%MatrixMarket matrix coordinate ";
+  EXPECT_EQ(banner(MarketField::real), start + "real symmetric");
+  EXPECT_EQ(banner(MarketField::integer), start + "integer symmetric");
+  EXPECT_EQ(banner(MarketField::pattern), start + "pattern symmetric");
+  EXPECT_EQ(banner(MarketField::complex), start + "complex hermitian");
+}
+
+TEST(IoWriter, ASignalLeavesNoDraftBehind) {
+  const ScratchFolder folder;
+  folder.write("A.mtx", "precious");
+  const auto write_until = [&](int signal, void (*inherited)(int)) {
+    std::signal(signal, inherited);
+    detail::io::remove_drafts_on_signals();
+    detail::io::replace_file(folder.path("A.mtx"), [&](std::ostream& out) {
+      out << "new" << std::flush;
+      std::raise(signal);
+    });
+    std::_Exit(0);
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    EXPECT_EXIT(write_until(signal, SIG_DFL), ::testing::KilledBySignal(signal), "");
+    EXPECT_EQ(folder.file_count(), 1);
+    EXPECT_EQ(folder.read("A.mtx"), "precious");
+  }
+  EXPECT_EXIT(write_until(SIGHUP, SIG_IGN), ::testing::ExitedWithCode(0), "");
+  EXPECT_EQ(folder.read("A.mtx"), "new");
 }
 
 TEST(IoWriter, RefusesToLoseAnything) {

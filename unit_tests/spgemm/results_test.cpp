@@ -254,7 +254,7 @@ TEST_P(SpgemmData, RealMatricesTimesThemselves) {
   constexpr Size most_entries_for_all = 200'000;
   for (const auto& path : reference::data_files("matrices")) {
     if (!GetParam().name.ends_with("double_col32_off32")) return;
-    const HostMatrix A = reference::load_data_file(path);
+    const HostMatrix A = load_matrix(path);
     if (!GetParam().takes_file(A)) continue;
     const Factors factors = {A, A.rows == A.cols ? A : reference::transposed(A)};
     const auto expected = reference::spgemm(factors.A, factors.B);

@@ -176,7 +176,7 @@ TEST(SpmspvData, RealMatricesUnderEveryAlgorithm) {
   const auto files = reference::data_files("matrices");
   if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
   for (const auto& file : files) {
-    const HostMatrix A = reference::load_data_file(file);
+    const HostMatrix A = load_matrix(file);
     if (A.nnz() > 1'000'000) continue;  // the benchmarks check those
     for (const SparseTarget& target : sparse_targets()) {
       if (!target.takes_file(A)) continue;

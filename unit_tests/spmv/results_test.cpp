@@ -236,7 +236,7 @@ TEST(SpmvData, RealMatricesUnderEveryAlgorithm) {
   const auto files = reference::data_files("matrices");
   if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
   for (const auto& file : files) {
-    const HostMatrix A = reference::load_data_file(file);
+    const HostMatrix A = load_matrix(file);
     for (const Target& target : all_targets()) {
       if (!target.takes_file(A)) continue;
       for (const Op op : {Op::none, Op::conjugate_transpose}) {

@@ -177,7 +177,7 @@ TEST(SptrsvData, RealMatricesUnderEveryAlgorithm) {
   const auto files = reference::data_files("matrices");
   if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
   for (const auto& file : files) {
-    const HostMatrix read = reference::load_data_file(file);
+    const HostMatrix read = load_matrix(file);
     if (read.rows != read.cols) continue;
     const HostMatrix A = reference::with_dominant_diagonal(read, true);
     for (const SolveTarget& target : solve_targets()) {

@@ -56,6 +56,7 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
 
     depends_on("cxx", type="build")
     depends_on("cmake@3.22:", type=("build", "test"))
+    depends_on("libarchive@3.3.3: compression=bz2lib,lzma,zlib,zstd")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("cli11@2.1:", type="build", when="+cli")
     depends_on("googletest", type="build", when="+tests")
