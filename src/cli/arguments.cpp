@@ -4,11 +4,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
+#include <cstring>
 #include <limits>
 #include <quintet/config.hpp>
 
 #include "output.hpp"
+#include "overwriting.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -134,7 +135,8 @@ CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
       ->capture_default_str();
   return command
       .add_option("A", arguments.matrix,
-                  "A Matrix Market file, - for standard input, or a generator: gen:grid2d5:N, "
+                  "A Matrix Market file, compressed or not, - for standard input, or a generator: "
+                  "gen:grid2d5:N, "
                   "gen:grid3d7:N, gen:grid3d27:N, gen:fem3dof:N, gen:mixed:N, gen:rmat:S:E or "
                   "gen:uniform:S:E")
       ->check(refuse_empty);
@@ -153,7 +155,9 @@ void add_output(CLI::App& command, OutputArguments& arguments,
 CLI::Option* add_vectors(CLI::App& command, const std::string& flag, VectorArguments& arguments) {
   CLI::Option* file =
       command
-          .add_option(flag, arguments.vectors, "A Matrix Market file of vectors (default: ones)")
+          .add_option(
+              flag, arguments.vectors,
+              "A Matrix Market file of vectors, or a plain column of numbers (default: ones)")
           ->check(refuse_empty);
   add_output(command, arguments);
   auto* transpose = command.add_flag_callback(
@@ -215,7 +219,9 @@ CLI::App* add_spmspv(CLI::App& app, SpmspvArguments& arguments) {
   SpmspvOptions& options = arguments.options;
   add_matrix(command, arguments)->required();
   add_vectors(command, "X", arguments)
-      ->description("A Matrix Market file of one column or one row; - for standard input")
+      ->description(
+          "A Matrix Market file of one column or one row, or a plain column of numbers; - for "
+          "standard input")
       ->required();
   add_choice(command, "--semiring", "The addition and the multiplication",
              {Semiring::plus_times, Semiring::min_plus, Semiring::or_and}, options.semiring);
@@ -243,26 +249,48 @@ CLI::App* add_bfs(CLI::App& app, BfsArguments& arguments) {
   return &command;
 }
 
-/// From 3, 3x3x1 or 3,3,1.
-std::optional<PerAxis> parse_per_axis(const std::string& text) {
-  std::vector<int> numbers;
+/// One positive number for all axes, or three, as in 3x3x1 or 3,3,1.
+template <class Sizes, class Number = decltype(Sizes::x)>
+std::optional<Sizes> parse_per_axis(const std::string& text) {
+  const std::string_view separators = text.find(',') == std::string::npos ? "xX" : ",";
+  std::vector<Number> numbers;
   for (const char* next = text.c_str();; ++next) {
-    int number = 0;
+    Number number = 0;
+    next += std::strspn(next, " +");
     next = std::from_chars(next, text.c_str() + text.size(), number).ptr;
-    if (number < 1) return std::nullopt;
+    next += std::strspn(next, " ");
+    if (!std::isfinite(number) || number <= 0) return std::nullopt;
     numbers.push_back(number);
     if (*next == '\0') break;
-    if (*next != 'x' && *next != 'X' && *next != ',') return std::nullopt;
+    if (separators.find(*next) == std::string_view::npos) return std::nullopt;
   }
-  if (numbers.size() == 1) return PerAxis(numbers[0]);
-  if (numbers.size() == 3) return PerAxis(numbers[0], numbers[1], numbers[2]);
+  if (numbers.size() == 1) return Sizes(numbers[0]);
+  if (numbers.size() == 3) return Sizes(numbers[0], numbers[1], numbers[2]);
   return std::nullopt;
+}
+
+void add_voxel_size(CLI::App& command, VoxelSize& size) {
+  const auto set = [&size](const std::string& text) {
+    const std::optional<VoxelSize> parsed = parse_per_axis<VoxelSize>(text);
+    if (!parsed) {
+      const std::string comma = refuse_comma(text);
+      throw CLI::ValidationError(
+          "--voxel", comma + (comma.empty() ? "" : "; ") +
+                         "expected one positive size or three, such as 0.05 or 0.05x0.05x0.1");
+    }
+    size = *parsed;
+  };
+  command
+      .add_option_function<std::string>("--voxel", set,
+                                        "A voxel's edge, or one for each axis, in the cloud's unit")
+      ->type_name("S|SxSxS")
+      ->required();
 }
 
 void add_per_axis(CLI::App& command, const std::string& flag, const std::string& description,
                   PerAxis& sizes) {
   const auto set = [flag, &sizes](const std::string& text) {
-    const std::optional<PerAxis> parsed = parse_per_axis(text);
+    const std::optional<PerAxis> parsed = parse_per_axis<PerAxis>(text);
     if (!parsed) {
       throw CLI::ValidationError(flag,
                                  "expected one positive whole number or three, such as 3x3x1");
@@ -280,24 +308,19 @@ CLI::App* add_conv(CLI::App& app, ConvArguments& arguments) {
       *app.add_subcommand("conv", "Put a point cloud in voxels, convolve it, and time it");
   command
       .add_option("CLOUD", arguments.cloud,
-                  "A PLY, raw float32 (.bin) or text file, - for standard input, or a generator: "
-                  "gen:cube:N or gen:lidar:N")
+                  "A PLY, PCD, .npy, raw float32 (.bin) or text file, compressed or not, - for "
+                  "standard input, or a generator: gen:cube:N or gen:lidar:N")
       ->check(refuse_empty)
       ->required();
-  command.add_option("--voxel", arguments.voxel_size, "A voxel's edge, in the cloud's unit")
-      ->required();
-  command.callback([&] {
-    if (!std::isfinite(arguments.voxel_size) || arguments.voxel_size <= 0) {
-      throw CLI::ValidationError("--voxel", "the size must be positive and finite");
-    }
-  });
+  add_voxel_size(command, arguments.voxel_size);
   add_choice(command, "--format", "The cloud's format, if its start and its name do not tell",
-             {CloudFormat::automatic, CloudFormat::ply, CloudFormat::raw, CloudFormat::text},
+             {CloudFormat::automatic, CloudFormat::ply, CloudFormat::pcd, CloudFormat::npy,
+              CloudFormat::raw, CloudFormat::text},
              arguments.reading.format);
   command
       .add_option_function<int>(
           "--columns", [&](int columns) { arguments.reading.columns = columns; },
-          "The floats of a point in a raw file, x, y and z included (default: 4)")
+          "The floats of a point in a raw file, x, y and z included; a KITTI scan needs none")
       ->check(CLI::Range(3, 3 + most_channels));
   add_per_axis(command, "--kernel", "The kernel's size", arguments.geometry.kernel_size);
   add_per_axis(command, "--stride", "How much coarser the output is", arguments.geometry.stride);
@@ -347,23 +370,6 @@ CLI::App* add_calibrate(CLI::App& app, CalibrateArguments& arguments) {
   return &command;
 }
 
-/// Whether writing `output` would replace a file that the command needs for something else.
-bool replaces_any(const std::string& output, std::initializer_list<std::string> inputs) {
-  const auto resolved = [](const std::string& name) {
-    std::error_code ignored;  // reading or writing the file reports it
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(name), ignored);
-  };
-  if (output.empty() || output == "-" || resolved(output).empty()) return false;
-  return std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
-    return !input.empty() && resolved(input) == resolved(output);
-  });
-}
-
-bool replaces_input(const std::string& output, const MatrixArguments& arguments,
-                    const std::string& other_input = "") {
-  return replaces_any(output, {arguments.matrix, arguments.profile, other_input});
-}
-
 Exit usage_error(const std::string& cause) {
   print_error(cause + " (see quintet --help)");
   return {usage_status};
@@ -400,18 +406,18 @@ Command parse_command_line(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return usage_error(error.what());
   }
-  if (replaces_input(info.plot, info, info.tuning) ||
-      replaces_input(spmv.output, spmv, spmv.tuning) || replaces_input(sptrsv.output, sptrsv) ||
-      replaces_input(spgemm.output, spgemm, spgemm.right_factor) ||
-      replaces_input(spmspv.output, spmspv) || replaces_input(bfs.output, bfs) ||
-      replaces_input(bfs.parents, bfs)) {
-    return usage_error("the output would replace the matrix, the profile or the tuning");
+  for (const std::string& refusal :
+       {refuse_replacing(info.plot, {info.matrix, info.profile, info.tuning}),
+        refuse_replacing(spmv.output, {spmv.matrix, spmv.vectors, spmv.profile, spmv.tuning}),
+        refuse_replacing(sptrsv.output, {sptrsv.matrix, sptrsv.vectors, sptrsv.profile}),
+        refuse_replacing(spgemm.output, {spgemm.matrix, spgemm.right_factor, spgemm.profile}),
+        refuse_replacing(spmspv.output, {spmspv.matrix, spmspv.vectors, spmspv.profile}),
+        refuse_replacing(bfs.output, {bfs.matrix, bfs.profile}),
+        refuse_replacing(bfs.parents, {bfs.matrix, bfs.profile}),
+        refuse_replacing(conv.output, {conv.cloud, conv.weights, conv.profile, conv.tuning})}) {
+    if (!refusal.empty()) return usage_error(refusal);
   }
-  if (replaces_any(conv.output, {conv.cloud, conv.weights, conv.profile, conv.tuning})) {
-    return usage_error(
-        "the output would replace the cloud, the weights, the profile or the tuning");
-  }
-  if (replaces_any(bfs.parents, {bfs.output})) {
+  if (is_same_file(bfs.parents, bfs.output)) {
     return usage_error("the levels and the parents need a file each");
   }
   if ((spmspv.matrix == "-" && spmspv.vectors == "-") ||

@@ -70,7 +70,7 @@ struct BfsArguments : MatrixArguments, OutputArguments {
 struct ConvArguments : OutputArguments {
   std::string cloud;
   CloudOptions reading;
-  double voxel_size = 0;
+  VoxelSize voxel_size = 0;
   MapOptions geometry;
   int channels = 32;  // of the output, where there is no file of weights
   std::string weights;

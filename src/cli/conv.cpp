@@ -130,7 +130,8 @@ void run(const ConvArguments& arguments) {
   MapOptions geometry = arguments.geometry;
   geometry.backend = options.backend;
   geometry.workspace = options.workspace.emplace();
-  const VoxelOptions voxel_options = {.backend = options.backend, .workspace = options.workspace};
+  const VoxelOptions voxel_options = {
+      .backend = options.backend, .workspace = options.workspace, .skip_non_finite = true};
   Tensor input;
   KernelMap<Exec> map;
   double voxel_seconds = 0;
@@ -149,6 +150,7 @@ void run(const ConvArguments& arguments) {
 
   Result result = {{{"cloud", arguments.cloud},
                     {"points", cloud.size()},
+                    {"skipped_points", input.coordinates.skipped_points()},
                     {"voxels", input.coordinates.size()},
                     {"output_voxels", map.output().size()},
                     {"kernel", detail::concat(geometry.kernel_size)},

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "arguments.hpp"
+#include "io/output_file.hpp"
 #include "output.hpp"
 
 namespace quintet::cli {
@@ -20,6 +21,7 @@ int execute(const Arguments& arguments) {
   std::array<char*, 3> words = {name.data(), quiet.data(), nullptr};
   int count = 2;
   const Kokkos::ScopeGuard kokkos(count, words.data());
+  detail::io::remove_drafts_on_signals();
   run(arguments);
   return 0;
 }

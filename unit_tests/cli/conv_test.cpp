@@ -40,6 +40,20 @@ TEST_F(Program, ACloudWithNoFeaturesGetsOnes) {
   EXPECT_EQ(out, "");
 }
 
+TEST_F(Program, TakesASizeForEachAxisAndCountsTheGapsThatItSkips) {
+  folder.write("a.xyz", "0.01 0.01 0.07\nnan nan nan\n0.07 0.01 0.11\n0 inf 0\n");
+  folder.write("W.mtx", array + "1 1\n7\n");
+  for (const std::string size : {"0.05x0.05x0.1", "5e-2,0.05,.1"}) {
+    ASSERT_EQ(run("conv a.xyz --kernel 1 --weights W.mtx -o - --check --json --voxel " + size), 0)
+        << err;
+    EXPECT_EQ(out, "0 0 0 7\n1 0 1 7\n");
+    EXPECT_EQ(json::parse(err)["skipped_points"], 2);
+  }
+  folder.write("gaps.xyz", "nan nan nan\n");
+  ASSERT_EQ(run("conv gaps.xyz --voxel 1 --check --json"), 0) << err;
+  EXPECT_EQ(json::parse(out)["voxels"], 0);
+}
+
 TEST_F(Program, ChecksEveryConvolutionAlgorithm) {
   for (const ConvAlgorithm algorithm : conv_algorithms) {
     const std::string name(to_string(algorithm));
@@ -68,13 +82,11 @@ TEST_F(Program, AConvolutionThatCannotBeDoneNamesItsCause) {
   folder.write("b.txt", "precious");
   folder.write("a.txt", "1 2 3\n");
   folder.write("ragged.txt", "1 2 3\n4 5\n");
-  folder.write("nan.txt", "1 2 3\n4 nan 6\n");
   folder.write("a.bin", std::string(20, '\0'));
   folder.write("huge.mtx", array + "1 1\n1e39\n");
   folder.write("z.mtx", "%%MatrixMarket matrix array complex general\n1 1\n1 2\n");
   const std::string conv = "conv -o b.txt --voxel 1 ";
   expect_error(conv + "ragged.txt", 1, "ragged.txt:2: the line has 2 columns");
-  expect_error(conv + "nan.txt", 1, "point");
   expect_error(conv + "a.bin", 1, "--columns");
   expect_error(conv + "gen:grid2d5:3", 1, "cube:N or lidar:N");
   expect_error(conv + "a.txt --weights A.mtx", 1, "A.mtx are 2 x 3, but need 27 rows");
@@ -86,7 +98,8 @@ TEST_F(Program, AConvolutionThatCannotBeDoneNamesItsCause) {
   for (const char* sizes : {"0", "-3", "3x3", "3x3x", "3x3x3x3", "2.5", "''", "99999999999"}) {
     expect_error(conv + "a.txt --kernel " + sizes, 2, "--kernel");
   }
-  for (const char* size : {"0", "-1", "nan", "inf", "0,05", "''"}) {
+  for (const char* size :
+       {"0", "-1", "nan", "inf", "0,05", "''", "1x1", "1x0x1", "1,5x2", "1x1x", "5cm"}) {
     expect_error(std::string("conv a.txt --voxel ") + size, 2, "--voxel");
   }
   expect_error("conv a.txt", 2, "--voxel is required");

@@ -20,10 +20,10 @@ class Program : public ::testing::Test {
         "%%MatrixMarket matrix coordinate real general\n2 3 4\n1 1 1\n1 3 2\n2 2 3\n2 3 4\n");
   }
 
-  /// Returns the exit status.
-  int run(const std::string& arguments) {
-    const std::string command = "cd " + reference::shell_quoted(folder.path().string()) + " && " +
-                                reference::shell_quoted(QUINTET_PROGRAM) + " >out 2>err " +
+  /// Returns the exit status. `before` starts the shell's command.
+  int run(const std::string& arguments, const std::string& before = "") {
+    const std::string command = before + "cd " + reference::shell_quoted(folder.path().string()) +
+                                " && " + reference::shell_quoted(QUINTET_PROGRAM) + " >out 2>err " +
                                 arguments;
     const int status = std::system(command.c_str());
     out = folder.read("out");

@@ -255,6 +255,35 @@ TEST_F(Program, WritingToARedirectedStreamKeepsWhatItHolds) {
   EXPECT_EQ(folder.read("log"), "earlier\n" + array + "2 1\n3\n7\n");
 }
 
+TEST_F(Program, TakesAPlainColumnOrAVectorWithFewEntries) {
+  folder.write("x.txt", "1\n0\n10\n");
+  ASSERT_EQ(run("spmv A.mtx --x x.txt -o -"), 0) << err;
+  EXPECT_EQ(out, array + "2 1\n21\n40\n");
+  folder.write("x.mtx", coordinate + "3 1 1\n3 1 1\n");
+  ASSERT_EQ(run("spmv A.mtx --x x.mtx --max-empty-rows 0 -o -"), 0) << err;
+  EXPECT_EQ(out, array + "2 1\n2\n4\n");
+  expect_error("spmv x.mtx --max-empty-rows 0", 1, "raise --max-empty-rows");
+}
+
+TEST_F(Program, AnOutputReplacesNothingThatTheCommandReads) {
+  const std::string matrix = folder.read("A.mtx");
+  folder.write("x.txt", "1\n2\n3\n");
+  expect_error("spmv - -o A.mtx <A.mtx", 2, "A.mtx would replace the file on standard input");
+  expect_error("spmv A.mtx --x - -o ./x.txt <x.txt", 2, "standard input");
+  expect_error("spmv A.mtx --x x.txt -o x.txt", 2, "would replace the input x.txt");
+  expect_error("info - --plot A.mtx <A.mtx", 2, "would replace");
+  expect_error("conv - --voxel 1 -o A.mtx <A.mtx", 2, "would replace");
+  const ScopedVariable variable("QUINTET_PROFILE", "A.mtx");
+  expect_error("bfs gen:grid2d5:2 --parents A.mtx", 2, "would replace $QUINTET_PROFILE");
+  EXPECT_EQ(folder.read("A.mtx"), matrix);
+}
+
+TEST_F(Program, ASignalWhileItWritesLeavesNoFileBehind) {
+  // The limit on a file's size raises one at a known point, which an interrupt cannot.
+  EXPECT_NE(run("spmv gen:grid2d5:99 -o y.mtx >/dev/null", "ulimit -c 0 && ulimit -f 8 && "), 0);
+  EXPECT_EQ(folder.file_count(), 3);  // A.mtx, out and err
+}
+
 TEST_F(Program, AnErrorIsOneLineAndLeavesTheOutputAlone) {
   folder.write("y.mtx", "precious");
   folder.write("bad.mtx", array + "2 1\n1\nx\n");
