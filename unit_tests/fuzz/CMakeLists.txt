@@ -10,6 +10,7 @@ set(FUZZ_SECONDS 60 CACHE STRING "How long each fuzzer runs under CTest")
 
 cmake_path(SET quintet_root NORMALIZE "${CMAKE_CURRENT_SOURCE_DIR}/../..")
 include("${quintet_root}/cmake/QuintetWarnings.cmake")
+find_package(LibArchive REQUIRED)
 find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 enable_testing()
 
@@ -21,17 +22,22 @@ add_link_options(${sanitizers})
 configure_file("${quintet_root}/src/model/shipped_profiles.hpp.in" generated/shipped_profiles.hpp @ONLY)
 
 set(sources
+  io/cloud_npy.cpp
+  io/cloud_pcd.cpp
   io/cloud_ply.cpp
   io/cloud_raw.cpp
   io/cloud_reader.cpp
   io/cloud_text.cpp
   io/cloud_writer.cpp
+  io/column_names.cpp
   io/host_data.cpp
+  io/input.cpp
   io/line_reader.cpp
   io/market_header.cpp
   io/market_reader.cpp
   io/market_writer.cpp
   io/output_file.cpp
+  io/text.cpp
   model/json_file.cpp
   model/json_syntax.cpp
   model/predict.cpp
@@ -43,7 +49,7 @@ add_library(readers STATIC ${sources})
 target_include_directories(readers PUBLIC
   "${quintet_root}/include" "${quintet_root}/src" "${quintet_root}/unit_tests"
   "${CMAKE_CURRENT_BINARY_DIR}/generated")
-target_link_libraries(readers PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(readers PUBLIC LibArchive::LibArchive nlohmann_json::nlohmann_json)
 quintet_enable_warnings(readers)
 
 add_library(entry OBJECT entry.cpp)

@@ -1,4 +1,4 @@
-// Point clouds: PLY, text and raw floats.
+// Point clouds: PLY, PCD, .npy, text and raw floats, packed or not.
 #include <quintet/host_cloud.hpp>
 #include <sstream>
 
@@ -30,11 +30,11 @@ void check_cloud(const HostCloud& cloud) {
 }  // namespace
 
 void check(const std::string& bytes) {
-  // The first bytes tell PLY from text.
+  // The first bytes tell PLY, PCD and .npy from text.
   if (const auto cloud = cloud_in(bytes, "scan.txt")) check_cloud(*cloud);
 
   constexpr CloudOptions as_text = {.format = CloudFormat::text};
-  if (const auto cloud = cloud_in(bytes, "scan.txt", as_text)) {
+  if (const auto cloud = cloud_in(bytes, "scan.txt", as_text); cloud && is_unpacked(bytes)) {
     require(same(*cloud, cloud_in(with_crlf(bytes) + "\r\n\r\n", "scan.txt", as_text)),
             "line ends and blank lines make no difference");
   }

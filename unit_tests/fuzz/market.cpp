@@ -1,5 +1,5 @@
-// Matrix Market files, as a sparse matrix and as an array.
-#include <quintet/host_io.hpp>
+// Matrix Market files, packed or not, as a sparse matrix, an array and a sparse vector.
+#include <quintet/host_vector.hpp>
 #include <sstream>
 
 #include "fuzz/oracles.hpp"
@@ -44,8 +44,12 @@ bool same(const HostArray& x, const std::optional<HostArray>& y) {
 /// The options that write a file of the same kind as `text`.
 WriteOptions kind_of(const std::string& text) {
   std::istringstream in(text);
-  detail::io::LineReader lines(in, file);
-  const detail::io::MarketKind kind = read_header(lines).kind;
+  detail::io::MarketKind kind;
+  detail::io::unpack({in, file}, detail::io::Member::none, [&](const detail::io::Input& input) {
+    detail::io::LineReader lines(input);
+    lines.next();
+    kind = read_header(lines).kind;
+  });
   // The reader takes the diagonal of the other symmetries as it stands, which the writer does not.
   const bool is_symmetric = kind.symmetry == MarketSymmetry::symmetric;
   return {kind.format, kind.field, is_symmetric ? kind.symmetry : MarketSymmetry::general};
@@ -58,15 +62,26 @@ void check_matrix(const HostMatrix& A, const std::string& text) {
                            A.columns.begin() + A.row_offsets[row + 1]),
             "rows are sorted");
   }
-  require(same(A, matrix_in(with_crlf(text))), "line ends make no difference");
   require(same(A, matrix_in(text_of(A), {})), "a saved matrix reads back");
+  if (!is_unpacked(text)) return;
+  require(same(A, matrix_in(with_crlf(text))), "line ends make no difference");
   require(same(A, matrix_in(text_of(A, kind_of(text)), {})), "it reads back in its own kind");
 }
 
 void check_array(const HostArray& x, const std::optional<HostMatrix>& A) {
   detail::require_consistent(x);
-  require(A && same(x, detail::io::densify(*A)), "an array holds the matrix's entries");
+  // A plain column is no matrix.
+  require(A ? same(x, detail::io::densify(*A)) : x.cols == 1,
+          "an array holds the matrix's entries");
   require(same(x, array_in(text_of(x), {})), "a saved array reads back");
+}
+
+void check_vector(const HostSparseVector& x, const std::optional<HostArray>& dense) {
+  require(std::is_sorted(x.indices.begin(), x.indices.end()), "a vector's entries are sorted");
+  const HostMatrix row = {1, x.length, {0, x.size()}, x.indices, x.values};
+  detail::require_consistent(row);
+  require(!dense || same_numbers(dense->values.parts, detail::io::densify(row).values.parts),
+          "a vector holds the array's entries");
 }
 
 }  // namespace
@@ -74,7 +89,12 @@ void check_array(const HostArray& x, const std::optional<HostMatrix>& A) {
 void check(const std::string& bytes) {
   const std::optional<HostMatrix> A = matrix_in(bytes);
   if (A) check_matrix(*A, bytes);
-  if (const std::optional<HostArray> x = array_in(bytes)) check_array(*x, A);
+  const std::optional<HostArray> dense = array_in(bytes);
+  if (dense) check_array(*dense, A);
+  std::istringstream in(bytes);
+  if (const auto x = unless_refused(file, [&] { return load_sparse_vector(in, file); })) {
+    check_vector(*x, dense);
+  }
 }
 
 }  // namespace quintet::fuzz

@@ -8,9 +8,12 @@
 #include <iostream>
 #include <optional>
 #include <quintet/error.hpp>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "io/input.hpp"
 
 namespace quintet::fuzz {
 
@@ -45,6 +48,19 @@ template <class Real>
 bool same_numbers(const std::vector<Real>& left, const std::vector<Real>& right) {
   return std::equal(left.begin(), left.end(), right.begin(), right.end(),
                     [](Real a, Real b) { return a == b || (std::isnan(a) && std::isnan(b)); });
+}
+
+/// Whether `bytes` are neither compressed nor an archive.
+inline bool is_unpacked(const std::string& bytes) {
+  std::istringstream in(bytes);
+  bool keeps_size = false;
+  unless_refused("file", [&] {
+    detail::io::unpack(
+        {in, "file", bytes.size()}, detail::io::Member::only,
+        [&](const detail::io::Input& input) { keeps_size = input.size.has_value(); });
+    return true;
+  });
+  return keeps_size;
 }
 
 /// `text` as Windows would save it.
