@@ -94,7 +94,7 @@ Property read_property(const LineReader& lines) {
   return {keyword(lines, 4), type_at(lines, 3), length_type};
 }
 
-Header read_header(LineReader& lines) {
+Header read_ply_header(LineReader& lines) {
   if (!lines.next() || keyword(lines, 0) != "ply") {
     lines.fail("expected 'ply', but found ", quote(lines.text()), cloud_formats_hint);
   }
@@ -233,7 +233,7 @@ class BodyReader {
 }  // namespace
 
 HostCloud read_ply(LineReader& lines) {
-  const Header header = read_header(lines);
+  const Header header = read_ply_header(lines);
   const Element& vertices = find_vertices(lines, header);
   CloudBuilder cloud = builder_for(lines, vertices);
 

@@ -98,40 +98,43 @@ std::function<void()> ending(const Load& load, const std::string& text) {
   };
 }
 
-const auto matrix = [](std::istream& in) { load_matrix(in, "A.mtx"); };
-const auto array = [](std::istream& in) { load_array(in, "x.mtx"); };
-const auto cloud = [](std::istream& in) { load_cloud(in, "scan"); };
+const auto as_matrix = [](std::istream& in) { load_matrix(in, "A.mtx"); };
+const auto as_array = [](std::istream& in) { load_array(in, "x.mtx"); };
+const auto as_cloud = [](std::istream& in) { load_cloud(in, "scan"); };
 
-const std::string general = "%%MatrixMarket matrix coordinate real general\n";
+const std::string real_banner = "%%MatrixMarket matrix coordinate real general\n";
 const std::string ply = "ply\nformat binary_little_endian 1.0\n";
-const std::string xyz = "property char x\nproperty char y\nproperty char z\n";
+const std::string char_xyz = "property char x\nproperty char y\nproperty char z\n";
 
 TEST(IoLimits, RefusesALongLine) {
   const char* phrase = "longer than the limit of 1048576 bytes";
-  expect_under_cap<ParseError>(phrase, endless(matrix, general, "1 "));
-  expect_under_cap<ParseError>(phrase, endless(cloud, "1", ",2"));
-  expect_under_cap<ParseError>(phrase, endless(cloud, ply + "comment", " a"));
+  expect_under_cap<ParseError>(phrase, endless(as_matrix, real_banner, "1 "));
+  expect_under_cap<ParseError>(phrase, endless(as_cloud, "1", ",2"));
+  expect_under_cap<ParseError>(phrase, endless(as_cloud, ply + "comment", " a"));
 }
 
 TEST(IoLimits, RefusesASizeAtTheHeader) {
-  expect_under_cap<ParseError>("limit of 16777216 empty rows",
-                               endless(matrix, general + "9000000000 1 1000000000\n", "1 1 1\n"));
-  expect_under_cap<ParseError>("limit of 16777216 absent elements",
-                               endless(array, general + "99999 99999 1000000000\n", "1 1 1\n"));
   expect_under_cap<ParseError>(
-      "limit of 536870912", endless(cloud, ply + "element vertex 536870913\n", "property int a\n"));
+      "limit of 16777216 empty rows",
+      endless(as_matrix, real_banner + "9000000000 1 1000000000\n", "1 1 1\n"));
+  expect_under_cap<ParseError>(
+      "limit of 16777216 absent elements",
+      endless(as_array, real_banner + "99999 99999 1000000000\n", "1 1 1\n"));
+  expect_under_cap<ParseError>(
+      "limit of 536870912",
+      endless(as_cloud, ply + "element vertex 536870913\n", "property int a\n"));
 }
 
 TEST(IoLimits, TakesNoMemoryForACountThatTheFileDoesNotMeet) {
   const char* phrase = "the file ends after";
-  expect_under_cap<ParseError>(phrase, ending(matrix, general + "9 9 1000000000\n1 1 1\n"));
+  expect_under_cap<ParseError>(phrase, ending(as_matrix, real_banner + "9 9 1000000000\n1 1 1\n"));
   expect_under_cap<ParseError>(
-      phrase, ending(array, "%%MatrixMarket matrix array real general\n99999 99999\n1\n"));
+      phrase, ending(as_array, "%%MatrixMarket matrix array real general\n99999 99999\n1\n"));
   expect_under_cap<ParseError>(
-      phrase, ending(cloud, ply + "element vertex 536870912\n" + xyz + "end_header\nABC"));
+      phrase, ending(as_cloud, ply + "element vertex 536870912\n" + char_xyz + "end_header\nABC"));
   const std::string faces = "element face 9000000000000000000\nproperty list uint64 double v\n";
-  expect_under_cap<ParseError>(
-      phrase, ending(cloud, ply + "element vertex 0\n" + xyz + faces + "end_header\nAAAAAAAA"));
+  expect_under_cap<ParseError>(phrase, ending(as_cloud, ply + "element vertex 0\n" + char_xyz +
+                                                            faces + "end_header\nAAAAAAAA"));
 }
 
 TEST(IoLimits, RefusesARawFileByItsSize) {
@@ -174,9 +177,9 @@ TEST(IoLimits, SavesAnArrayWithoutACopy) {
 
 TEST(IoLimits, NamesWhatDoesNotFitInMemory) {
   if (has_address_sanitizer) GTEST_SKIP() << "AddressSanitizer aborts where 'new' would throw";
-  expect_under_cap<OutOfMemoryError>("A.mtx",
-                                     endless(matrix, general + "9 9 1000000000\n", "1 1 1\n"));
-  expect_under_cap<OutOfMemoryError>("scan", endless(cloud, "", "1 2 3\n"));
+  expect_under_cap<OutOfMemoryError>(
+      "A.mtx", endless(as_matrix, real_banner + "9 9 1000000000\n", "1 1 1\n"));
+  expect_under_cap<OutOfMemoryError>("scan", endless(as_cloud, "", "1 2 3\n"));
   expect_under_cap<OutOfMemoryError>("grid2d5:14654", [] { generate_matrix("grid2d5:14654"); });
   expect_under_cap<OutOfMemoryError>("cube:536870912", [] { generate_cloud("cube:536870912"); });
 }
