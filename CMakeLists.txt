@@ -65,7 +65,7 @@ if(QUINTET_USE_KOKKOS_KERNELS AND
   quintet_import_kokkos_kernels()
 endif()
 if(QUINTET_BUILD_CLI OR QUINTET_BUILD_TESTS OR QUINTET_BUILD_PERF)
-  add_subdirectory(reference)
+  add_subdirectory(src/reference)
 endif()
 if(QUINTET_BUILD_TESTS)
   include(cmake/QuintetTesting.cmake)

@@ -12,7 +12,7 @@ add_library(quintet_plain_tests OBJECT
   conv/results_test.cpp
   conv/targets.cpp
   conv/voxels_test.cpp
-  core/aliasing_test.cpp
+  runtime/aliasing_test.cpp
   io/cloud_test.cpp
   io/generators_test.cpp
   io/limits_test.cpp
@@ -54,10 +54,10 @@ quintet_add_sources(quintet_tests UNIT targets
   support/main.cpp
   support/tool_events.cpp)
 quintet_add_sources(quintet_tests UNIT solver_plans
-  core/launch_test.cpp
-  core/matrix_test.cpp
-  core/sort_test.cpp
-  core/workspace_test.cpp
+  primitives/launch_test.cpp
+  matrix/matrix_test.cpp
+  primitives/sort_test.cpp
+  runtime/workspace_test.cpp
   spgemm/plan_test.cpp
   spmv/model_test.cpp
   spmv/plan_test.cpp

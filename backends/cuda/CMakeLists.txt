@@ -22,38 +22,7 @@ quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordina
 file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" @ONLY)
 
 add_library(quintet_cuda OBJECT)
-quintet_add_sources(quintet_cuda
-  bfs/search.cu
-  common/checksums.cu
-  common/processors.cu
-  common/sort.cu
-  conv/dense.cu
-  conv/fused.cu
-  conv/map.cu
-  conv/voxels.cu
-  conv/weights.cu
-  spgemm/bitmap.cu
-  spgemm/hash.cu
-  spgemm/merge.cu
-  spgemm/scan.cu
-  spgemm/sort.cu
-  spgemm/survey.cu
-  spmspv/collect.cu
-  spmspv/pull.cu
-  spmspv/push.cu
-  spmspv/small_product.cu
-  spmspv/tiles.cu
-  spmv/carries.cu
-  spmv/coo.cu
-  spmv/csr_vector.cu
-  spmv/ell.cu
-  spmv/merge_path.cu
-  spmv/partitioned.cu
-  spmv/sliced_ell.cu
-  sptrsv/bands.cu
-  sptrsv/levels.cu
-  sptrsv/rows.cu
-  sptrsv/slices.cu)
+quintet_add_folders(quintet_cuda conv spgemm spmv common spmspv sptrsv bfs)
 target_include_directories(quintet_cuda PRIVATE
   "${quintet_root}" "${quintet_root}/include" "${CMAKE_CURRENT_BINARY_DIR}/generated")
 # As a flag, because CMake before 3.25.2 does not know that nvcc has C++20.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bfs/generic/steps.hpp"
-#include "core/cuda_bridge.hpp"
-#include "core/mailbox.hpp"
+#include "runtime/launch.hpp"
+#include "runtime/readback.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/bfs/kernels.hpp"

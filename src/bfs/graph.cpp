@@ -1,9 +1,9 @@
 #include "bfs/graph.hpp"
 
 #include "bfs/model/work.hpp"
-#include "core/keep.hpp"
-#include "core/tiling.hpp"
-#include "core/transpose.hpp"
+#include "matrix/copies.hpp"
+#include "matrix/tiling.hpp"
+#include "matrix/transpose.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::bfs {

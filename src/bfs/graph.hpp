@@ -5,7 +5,7 @@
 
 #include "backends/common/bfs/graph.hpp"
 #include "backends/common/bfs/steps.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::bfs {
 

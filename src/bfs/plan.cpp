@@ -3,7 +3,7 @@
 #include "bfs/checks.hpp"
 #include "bfs/options.hpp"
 #include "bfs/searcher.hpp"
-#include "core/engine.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail {

@@ -2,9 +2,9 @@
 
 #include "bfs/dispatch.hpp"
 #include "bfs/graph.hpp"
-#include "core/backend_choice.hpp"
-#include "core/find.hpp"
-#include "core/tiling.hpp"
+#include "runtime/launch.hpp"
+#include "matrix/validate.hpp"
+#include "matrix/tiling.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::bfs {

@@ -5,7 +5,7 @@
 #include <quintet/detail/sparse_arrays.hpp>
 
 #include "bfs/model/decision.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::bfs {
 

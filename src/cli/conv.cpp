@@ -5,7 +5,7 @@
 #include <quintet/conv.hpp>
 #include <quintet/detail/timing.hpp>
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "ending.hpp"
 #include "input.hpp"
 #include "io/host_data.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conv/map.hpp"
-#include "core/aliasing.hpp"
+#include "runtime/aliasing.hpp"
 
 namespace quintet::detail::conv {
 

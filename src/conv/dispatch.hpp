@@ -4,7 +4,7 @@
 #include "conv/generic/gpu_products.hpp"
 #include "conv/generic/host_products.hpp"
 #include "conv/map.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/conv/dense.hpp"

@@ -6,9 +6,9 @@
 #include "conv/options.hpp"
 #include "conv/product.hpp"
 #include "conv/types.hpp"
-#include "core/plan_checks.hpp"
-#include "core/public_call.hpp"
-#include "core/report.hpp"
+#include "matrix/plan_checks.hpp"
+#include "runtime/public_call.hpp"
+#include "runtime/report.hpp"
 
 namespace quintet::detail::conv {
 

@@ -3,8 +3,8 @@
 
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
-#include "core/public_call.hpp"
-#include "core/sort.hpp"
+#include "runtime/public_call.hpp"
+#include "primitives/sort.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::conv {

@@ -4,8 +4,7 @@
 #include <numeric>
 
 #include "conv/generic/map.hpp"
-#include "core/backend_choice.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/conv/kernels.hpp"

@@ -4,7 +4,7 @@
 #include <ostream>
 #include <quintet/error.hpp>
 
-#include "core/option_checks.hpp"
+#include "model/option_checks.hpp"
 
 namespace quintet {
 

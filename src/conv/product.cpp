@@ -5,7 +5,7 @@
 
 #include "conv/generic/moves.hpp"
 #include "conv/types.hpp"
-#include "model/calibration.hpp"
+#include "model/rank.hpp"
 
 namespace quintet::detail::conv {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "conv/dispatch.hpp"
-#include "core/backend_choice.hpp"
+#include "runtime/launch.hpp"
 
 namespace quintet::detail::conv {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "conv/model/grouping.hpp"
-#include "core/arena.hpp"
+#include "runtime/arena.hpp"
 
 namespace quintet::detail::conv {
 

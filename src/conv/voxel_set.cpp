@@ -4,8 +4,8 @@
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
 #include "conv/types.hpp"
-#include "core/public_call.hpp"
-#include "core/sort.hpp"
+#include "runtime/public_call.hpp"
+#include "primitives/sort.hpp"
 
 namespace quintet::detail::conv {
 namespace {

@@ -4,7 +4,7 @@
 #include <quintet/sparse_tensor.hpp>
 
 #include "conv/geometry.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::conv {
 

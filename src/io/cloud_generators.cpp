@@ -8,7 +8,7 @@
 #include <quintet/conv_options.hpp>
 #include <quintet/host_cloud.hpp>
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "io/host_data.hpp"
 #include "io/text.hpp"
 

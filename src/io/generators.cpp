@@ -7,7 +7,7 @@
 #include <numeric>
 #include <quintet/host_io.hpp>
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "io/host_data.hpp"
 #include "io/text.hpp"
 

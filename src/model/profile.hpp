@@ -5,6 +5,8 @@
 #include <quintet/model.hpp>
 #include <string>
 
+#include "runtime/device_properties.hpp"
+
 namespace quintet::detail::model {
 
 template <class Owner>
@@ -42,18 +44,6 @@ inline constexpr auto kernel_fields =
                                        {"gather_factor", &KernelCosts::gather_factor},
                                        {"block_factor", &KernelCosts::block_factor},
                                        {"sharing_factor", &KernelCosts::sharing_factor}});
-
-/// What a device says of itself. Zero stands for unknown.
-struct DeviceProperties {
-  std::string name;
-  bool is_gpu = false;
-  int processors = 1;
-  double peak_bytes_per_second = 0;
-  double cache_bytes = 0;
-};
-
-/// This machine's processor, when `space` runs `threads` on it.
-DeviceProperties host_properties(const std::string& space, int threads);
 
 /// For a device that has not been measured: a shipped profile of its kind, scaled to it.
 DeviceProfile derive_profile(const DeviceProperties& device);

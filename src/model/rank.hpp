@@ -22,6 +22,14 @@ struct Candidate {
   std::string full_name() const { return launch_shape.empty() ? name : name + ' ' + launch_shape; }
 };
 
+/// How long a candidate's calls run between two waits, when it is timed.
+inline constexpr double trial_batch_seconds = 6e-4;
+
+struct Timing {
+  double seconds;
+  double setup_seconds;
+};
+
 struct Goal {
   std::int64_t calls = 1;
   std::optional<std::size_t> memory_limit = std::nullopt;

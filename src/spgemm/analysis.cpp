@@ -1,6 +1,6 @@
 #include "spgemm/analysis.hpp"
 
-#include "core/validate.hpp"
+#include "matrix/validate.hpp"
 #include "instances.hpp"
 #include "spgemm/dispatch.hpp"
 #include "spgemm/launches.hpp"

@@ -1,7 +1,7 @@
 // The pattern side of a product, for one batch of A's rows.
 #pragma once
 
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {

@@ -1,8 +1,7 @@
 // The passes around the accumulators, by backend. Those that return a tally wait for it.
 #pragma once
 
-#include "core/backend_choice.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 #include "spgemm/generic/passes.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA

@@ -1,8 +1,7 @@
 // From a launch to its kernel.
 #include "spgemm/launches.hpp"
 
-#include "core/backend_choice.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 #include "instances.hpp"
 #include "spgemm/generic/rows.hpp"
 

@@ -2,7 +2,7 @@
 // phase takes half a minute to count the square of a star graph with 200,000 vertices.
 #pragma once
 
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {

@@ -2,7 +2,7 @@
 
 #include <quintet/error.hpp>
 
-#include "core/option_checks.hpp"
+#include "model/option_checks.hpp"
 
 namespace quintet {
 

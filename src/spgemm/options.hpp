@@ -2,7 +2,7 @@
 
 #include <quintet/spgemm_options.hpp>
 
-#include "core/matrix_size.hpp"
+#include "runtime/matrix_size.hpp"
 
 namespace quintet::detail::spgemm {
 

@@ -1,10 +1,10 @@
 // The one-shot product and the plan.
 #include <quintet/spgemm.hpp>
 
-#include "core/offsets.hpp"
-#include "core/plan_checks.hpp"
-#include "core/refresh_checks.hpp"
-#include "core/report.hpp"
+#include "matrix/copies.hpp"
+#include "matrix/plan_checks.hpp"
+#include "matrix/refresh_checks.hpp"
+#include "runtime/report.hpp"
 #include "instances.hpp"
 #include "spgemm/analysis.hpp"
 #include "spgemm/launches.hpp"

@@ -2,7 +2,7 @@
 
 #include <quintet/detail/sparse_arrays.hpp>
 
-#include "core/operands.hpp"
+#include "runtime/operands.hpp"
 
 namespace quintet::detail::spmspv {
 

@@ -1,9 +1,9 @@
 // A product's launches on each backend, with the memory that they need beside the sums.
 #pragma once
 
-#include "core/checksums.hpp"
-#include "core/cuda_bridge.hpp"
-#include "core/mailbox.hpp"
+#include "matrix/checksums.hpp"
+#include "runtime/launch.hpp"
+#include "runtime/readback.hpp"
 #include "spmspv/generic/collect.hpp"
 #include "spmspv/generic/pull.hpp"
 #include "spmspv/generic/push.hpp"

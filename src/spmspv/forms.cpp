@@ -1,7 +1,7 @@
 #include "spmspv/forms.hpp"
 
-#include "core/keep.hpp"
-#include "core/tiling.hpp"
+#include "matrix/copies.hpp"
+#include "matrix/tiling.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::spmspv {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/spmspv/form.hpp"
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "spmspv/model/work.hpp"
 
 namespace quintet::detail::spmspv {

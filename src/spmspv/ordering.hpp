@@ -4,8 +4,8 @@
 #include <quintet/sparse_vector.hpp>
 
 #include "backends/common/spmspv/ring.hpp"
-#include "core/find.hpp"
-#include "core/sort.hpp"
+#include "primitives/parallel.hpp"
+#include "primitives/sort.hpp"
 
 namespace quintet::detail::spmspv {
 

@@ -1,6 +1,6 @@
 #include <quintet/spmspv.hpp>
 
-#include "core/engine.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
 #include "spmspv/checks.hpp"
 #include "spmspv/options.hpp"

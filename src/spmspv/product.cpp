@@ -1,7 +1,7 @@
 #include "spmspv/product.hpp"
 
-#include "core/backend_choice.hpp"
-#include "core/tiling.hpp"
+#include "runtime/launch.hpp"
+#include "matrix/tiling.hpp"
 #include "instances.hpp"
 #include "spmspv/dispatch.hpp"
 #include "spmspv/forms.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <quintet/detail/sparse_arrays.hpp>
 
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "spmspv/model/decision.hpp"
 
 namespace quintet::detail::spmspv {

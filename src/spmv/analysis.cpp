@@ -1,6 +1,6 @@
 #include "spmv/analysis.hpp"
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "instances.hpp"
 
 namespace quintet::detail::spmv {

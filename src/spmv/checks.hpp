@@ -3,7 +3,7 @@
 
 #include <quintet/error.hpp>
 
-#include "core/operands.hpp"
+#include "runtime/operands.hpp"
 #include "spmv/options.hpp"
 
 namespace quintet::detail::spmv {

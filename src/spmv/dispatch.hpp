@@ -1,8 +1,7 @@
 // From a layout to its kernel.
 #pragma once
 
-#include "core/backend_choice.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 #include "spmv/generic/carries.hpp"
 #include "spmv/generic/coo.hpp"
 #include "spmv/generic/csr_vector.hpp"

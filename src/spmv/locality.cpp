@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "instances.hpp"
 #include "model/predict.hpp"
 #include "spmv/analysis.hpp"

@@ -1,7 +1,7 @@
 #include <quintet/error.hpp>
 #include <quintet/spmv_options.hpp>
 
-#include "core/option_checks.hpp"
+#include "model/option_checks.hpp"
 #include "spmv/model/choice.hpp"
 #include "spmv/options.hpp"
 

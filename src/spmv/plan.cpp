@@ -1,6 +1,6 @@
 #include <quintet/spmv.hpp>
 
-#include "core/engine.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
 #include "spmv/checks.hpp"
 #include "spmv/generic/scatter.hpp"

@@ -3,7 +3,7 @@
 
 #include <quintet/spmv_options.hpp>
 
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "spmv/formats/convert.hpp"
 #include "spmv/generic/scale.hpp"
 #include "spmv/model/decision.hpp"

@@ -1,10 +1,10 @@
 // Times choices on one matrix, for tuning and for calibration.
 #pragma once
 
-#include "core/trial.hpp"
+#include "primitives/trial.hpp"
 #include "spmv/checks.hpp"
 #include "spmv/formats/convert.hpp"
-#include "spmv/model/experiments.hpp"
+#include "spmv/model/candidates.hpp"
 
 namespace quintet::detail::spmv {
 

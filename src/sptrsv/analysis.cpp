@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/hash.hpp"
+#include "primitives/hash.hpp"
 #include "instances.hpp"
 #include "sptrsv/dispatch.hpp"
 #include "sptrsv/ranks.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/sptrsv/triangular.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "sptrsv/model/features.hpp"
 #include "sptrsv/ranks.hpp"
 

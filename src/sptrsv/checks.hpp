@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/operands.hpp"
+#include "runtime/operands.hpp"
 
 namespace quintet::detail::sptrsv {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/common/sptrsv/triangular.hpp"
-#include "core/parallel.hpp"
-#include "core/scalar.hpp"
+#include "primitives/parallel.hpp"
+#include "primitives/atomics.hpp"
 
 namespace quintet::detail::sptrsv {
 

@@ -1,8 +1,7 @@
 // From a layout to its kernel.
 #pragma once
 
-#include "core/backend_choice.hpp"
-#include "core/cuda_bridge.hpp"
+#include "runtime/launch.hpp"
 #include "sptrsv/generic/levels.hpp"
 #include "sptrsv/generic/teams.hpp"
 #include "sptrsv/generic/threads.hpp"

@@ -1,5 +1,5 @@
 // The algorithms that run from slices.
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "instances.hpp"
 #include "sptrsv/diagonal.hpp"
 #include "sptrsv/dispatch.hpp"

@@ -1,6 +1,6 @@
 #include <quintet/sptrsv.hpp>
 
-#include "core/engine.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
 #include "sptrsv/checks.hpp"
 #include "sptrsv/options.hpp"

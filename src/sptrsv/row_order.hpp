@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/sptrsv/slice_layout.hpp"
-#include "core/sort.hpp"
+#include "primitives/sort.hpp"
 #include "sptrsv/model/features.hpp"
 
 namespace quintet::detail::sptrsv {

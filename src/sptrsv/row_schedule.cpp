@@ -1,6 +1,6 @@
 // The algorithms that run straight from CSR.
-#include "core/keep.hpp"
-#include "core/transpose.hpp"
+#include "matrix/copies.hpp"
+#include "matrix/transpose.hpp"
 #include "instances.hpp"
 #include "sptrsv/diagonal.hpp"
 #include "sptrsv/dispatch.hpp"

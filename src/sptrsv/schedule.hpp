@@ -6,7 +6,7 @@
 
 #include "backends/common/sptrsv/board.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "sptrsv/model/choice.hpp"
 #include "sptrsv/ranks.hpp"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/sptrsv/slice_layout.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "sptrsv/ranks.hpp"
 #include "sptrsv/row_order.hpp"
 

@@ -1,7 +1,7 @@
 // The triangle of op(A) under the algorithm that was chosen: the part of a plan that serves one Op.
 #pragma once
 
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/model/decision.hpp"
 #include "sptrsv/schedule.hpp"

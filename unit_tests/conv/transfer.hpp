@@ -4,7 +4,7 @@
 #include <quintet/conv.hpp>
 
 #include "conv/targets.hpp"
-#include "core/device.hpp"
+#include "runtime/device.hpp"
 
 namespace quintet::test {
 

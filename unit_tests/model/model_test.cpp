@@ -5,7 +5,7 @@
 #include <quintet/error.hpp>
 #include <random>
 
-#include "model/calibration.hpp"
+#include "calibrate/calibration.hpp"
 #include "model/partition.hpp"
 #include "model/profile.hpp"
 #include "model/rank.hpp"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/device.hpp"
+#include "runtime/device.hpp"
 
 namespace quintet::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/common/bfs/search.hpp"
-#include "core/atomics.hpp"
+#include "primitives/atomics.hpp"
 
 namespace quintet::detail::bfs::generic {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "bfs/generic/finder.hpp"
-#include "core/shares.hpp"
+#include "primitives/load_balance.hpp"
 
 namespace quintet::detail::bfs::generic {
 

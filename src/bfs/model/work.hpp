@@ -4,7 +4,7 @@
 #include <quintet/bfs_options.hpp>
 
 #include "backends/common/bfs/steps.hpp"
-#include "core/tile_survey.hpp"
+#include "matrix/tile_survey.hpp"
 #include "model/counting.hpp"
 #include "model/rank.hpp"
 

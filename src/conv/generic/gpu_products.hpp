@@ -3,7 +3,7 @@
 
 #include "backends/common/conv/features.hpp"
 #include "backends/common/conv/links.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::conv::generic {
 

@@ -3,7 +3,8 @@
 
 #include "backends/common/conv/search.hpp"
 #include "backends/common/conv/sorted.hpp"
-#include "core/context.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::conv::generic {
 

@@ -4,7 +4,7 @@
 
 #include "backends/common/conv/features.hpp"
 #include "conv/segments.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::conv::generic {
 

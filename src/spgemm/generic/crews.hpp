@@ -6,7 +6,7 @@
 
 #include "backends/common/spgemm/bitonic.hpp"
 #include "backends/common/spgemm/job.hpp"
-#include "core/scalar.hpp"
+#include "primitives/atomics.hpp"
 
 namespace quintet::detail::spgemm::generic {
 

@@ -8,7 +8,7 @@
 #include "backends/common/spgemm/merge.hpp"
 #include "backends/common/spgemm/sort.hpp"
 #include "backends/common/spgemm/split_bitmap.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 #include "spgemm/generic/crews.hpp"
 
 namespace quintet::detail::spgemm::generic {

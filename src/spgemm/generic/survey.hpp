@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/spgemm/survey.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 #include "spgemm/generic/crews.hpp"
 
 namespace quintet::detail::spgemm {

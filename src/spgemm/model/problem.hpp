@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "backends/common/spgemm/survey.hpp"
-#include "core/matrix_size.hpp"
+#include "runtime/matrix_size.hpp"
 #include "model/counting.hpp"
 
 namespace quintet::detail::spgemm {

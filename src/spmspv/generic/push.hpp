@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/spmspv/form.hpp"
-#include "core/shares.hpp"
+#include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmspv {
 

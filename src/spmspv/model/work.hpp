@@ -3,7 +3,7 @@
 
 #include <quintet/spmspv_options.hpp>
 
-#include "core/tile_survey.hpp"
+#include "matrix/tile_survey.hpp"
 #include "model/counting.hpp"
 #include "model/rank.hpp"
 

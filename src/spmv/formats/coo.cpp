@@ -1,4 +1,4 @@
-#include "core/transpose.hpp"
+#include "matrix/transpose.hpp"
 #include "instances.hpp"
 #include "spmv/dispatch.hpp"
 #include "spmv/formats/format.hpp"

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/common/spmv/partitioned_layout.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::spmv {
 

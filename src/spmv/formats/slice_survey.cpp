@@ -1,7 +1,7 @@
 #include <bit>
 
-#include "core/hash.hpp"
-#include "core/sort.hpp"
+#include "primitives/hash.hpp"
+#include "primitives/sort.hpp"
 #include "instances.hpp"
 #include "spmv/formats/slicing.hpp"
 

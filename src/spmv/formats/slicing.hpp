@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backends/common/spmv/sliced_layout.hpp"
-#include "core/context.hpp"
+#include "runtime/context.hpp"
 #include "spmv/model/features.hpp"
 
 namespace quintet::detail::spmv {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/common/spmv/layouts.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::spmv::generic {
 

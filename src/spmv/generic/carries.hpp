@@ -2,7 +2,7 @@
 
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/vectors.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::spmv::generic {
 

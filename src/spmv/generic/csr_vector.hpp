@@ -2,7 +2,7 @@
 
 #include "backends/common/bits.hpp"
 #include "backends/common/spmv/row_sums.hpp"
-#include "core/shares.hpp"
+#include "primitives/load_balance.hpp"
 #include "spmv/generic/blocks.hpp"
 #include "spmv/generic/host_loops.hpp"
 

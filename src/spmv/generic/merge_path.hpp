@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/common/spmv/merge_layout.hpp"
-#include "core/shares.hpp"
+#include "primitives/load_balance.hpp"
 #include "spmv/generic/host_loops.hpp"
 #include "spmv/generic/tile_products.hpp"
 

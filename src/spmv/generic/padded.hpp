@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "backends/common/spmv/row_sums.hpp"
-#include "core/parallel.hpp"
-#include "core/shares.hpp"
+#include "primitives/parallel.hpp"
+#include "primitives/load_balance.hpp"
 #include "spmv/generic/host_loops.hpp"
 
 namespace quintet::detail::spmv::generic {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::spmv::generic {
 

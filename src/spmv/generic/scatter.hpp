@@ -3,8 +3,9 @@
 
 #include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
-#include "core/context.hpp"
-#include "core/scalar.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
+#include "primitives/atomics.hpp"
 #include "spmv/generic/scale.hpp"
 
 namespace quintet::detail::spmv::generic {

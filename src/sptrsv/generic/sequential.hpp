@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/common/sptrsv/rows.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv::generic {
 

@@ -4,7 +4,7 @@
 
 #include "backends/common/sptrsv/board.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
-#include "core/parallel.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv::generic {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/sort_keys.hpp"
+#include "primitives/sort_keys.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {

@@ -1,0 +1,44 @@
+// Calibration stands above the families, and runs the experiments of each.
+#include <quintet/config.hpp>
+#include <quintet/model.hpp>
+
+#include "calibrate/bfs.hpp"
+#include "calibrate/conv.hpp"
+#include "runtime/public_call.hpp"
+#include "instances.hpp"
+#include "model/profile.hpp"
+#include "calibrate/spgemm.hpp"
+#include "calibrate/spmspv.hpp"
+#include "calibrate/spmv.hpp"
+#include "calibrate/sptrsv.hpp"
+
+namespace quintet {
+namespace {
+
+/// The nearest to double that is compiled. The model allows for other types by their size.
+using Scalar = std::conditional_t<
+    QUINTET_ENABLE_DOUBLE, double,
+    std::conditional_t<
+        QUINTET_ENABLE_FLOAT, float,
+        Kokkos::complex<std::conditional_t<QUINTET_ENABLE_COMPLEX_FLOAT, float, double>>>>;
+
+}  // namespace
+
+template <class Exec>
+Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
+  using namespace detail;
+  return public_call("quintet::model::calibrate", [&] {
+    return model::run_calibration(
+        model::derive_profile(Device<Exec>::properties(exec)),
+        model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
+                           spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
+                           bfs::experiments(exec), detail::conv::experiments(exec)}),
+        options);
+  });
+}
+
+#define QUINTET_INSTANTIATE(Exec) \
+  template Calibration calibrate(const Exec&, const CalibrationOptions&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
+
+}  // namespace quintet

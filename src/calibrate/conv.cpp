@@ -1,0 +1,124 @@
+#include "calibrate/conv.hpp"
+
+#include <cmath>
+
+#include "conv/model/decision.hpp"
+#include "conv/model/work.hpp"
+#include "conv/product.hpp"
+#include "primitives/hash.hpp"
+#include "instances.hpp"
+#include "model/counting.hpp"
+
+namespace quintet::detail::conv {
+namespace {
+
+constexpr const char* label = "quintet::conv::trial";
+constexpr int trial_volume = 27;
+/// About how many multiplications take as long as an entry of a matrix does in other families.
+constexpr double entry_products = 64;
+
+Index channels_of(int experiment) {
+  constexpr std::array widths = {32, 64, 128, 16, 96, 256, 64};
+  return widths[experiment % widths.size()];
+}
+
+double size_of(int experiment) {
+  const double weights = model::real(channels_of(experiment) * channels_of(experiment));
+  return std::min(model::spread(experiment, 0.618034, 2e3, 6e5) * weights / entry_products, 5e7);
+}
+
+/// Of points drawn in a cube, or in a sheet like the surfaces that a scan sees.
+template <class Exec>
+std::shared_ptr<const Map> draw_map(Context<Exec>& context, int experiment, Index count) {
+  const double cells = model::real(count) / model::spread(experiment, 0.414214, 0.08, 0.6);
+  const bool is_sheet = experiment % 2 == 0;
+  const auto side =
+      static_cast<std::uint64_t>(std::ceil(is_sheet ? std::sqrt(cells) : std::cbrt(cells)));
+  auto* points = context.template temporary<int>(3 * count);
+  for_each(
+      context.exec, label, 3 * count, KOKKOS_LAMBDA(Index i) {
+        points[i] = is_sheet && i % 3 == 2 ? 0 : static_cast<int>(mix(experiment, i) % side);
+      });
+  return build_map(context.exec,
+                   find_voxels(context.exec, {points, PointType::int32, count, 3, 3, 1}, {}),
+                   std::nullopt, {});
+}
+
+/// Every size of block, and a few of gather_scatter's many combinations.
+std::vector<Choice> choices_to_time(const LayerFeatures& layer, int experiment) {
+  std::vector<Choice> choices;
+  for (const ConvAlgorithm algorithm : conv_algorithms) {
+    const std::vector<Parameter> parameters = parameters_of(algorithm, layer, {});
+    const std::size_t count = parameters.empty()       ? 1
+                              : parameters.size() == 1 ? parameters[0].values.size()
+                                                       : 2;
+    for (std::size_t i = 0; i < count; ++i) {
+      Choice& choice = choices.emplace_back(Choice{algorithm});
+      std::size_t turn = experiment + i;
+      for (const Parameter& parameter : parameters) {
+        choice.*parameter.member = parameter.values[turn % parameter.values.size()];
+        turn += 1 + experiment / 4;
+      }
+    }
+  }
+  return choices;
+}
+
+template <class Exec>
+struct Trials {
+  const Exec& exec;
+  int experiment;
+  const model::Conditions& conditions;
+  const Map& map;
+  Workspace workspace = {};
+  std::vector<model::Sample> samples = {};
+
+  template <class Scalar>
+  void time(Backend backend, bool allow_tf32) {
+    if (!samples.empty() && !conditions.has_time()) return;
+    const Index channels = channels_of(experiment);
+    Storage storage;
+    Context<Exec> context(exec, backend, workspace, &storage);
+    auto* one = context.template temporary<Scalar>(1);
+    fill(exec, label, 1, one, Scalar(1.0F));
+    const Product<Exec, Scalar> product(context, {one, {trial_volume, channels, channels}, {}},
+                                        allow_tf32);
+    const Problem problem = {map.features, product.features(), conditions.profile};
+    for (const Choice& choice : choices_to_time(product.features(), experiment)) {
+      samples.push_back(
+          {count_work(problem, choice).call, product.time(exec, workspace, map, choice), 1, false});
+    }
+  }
+};
+
+template <class Exec>
+std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
+                                          const model::Conditions& conditions) {
+  const Index weights = channels_of(experiment) * channels_of(experiment);
+  const auto points = static_cast<Index>(conditions.size * entry_products) / weights;
+  Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
+  const auto map = draw_map(context, experiment, larger(points, Index{tile_rows}));
+  Trials<Exec> trials = {exec, experiment, conditions, *map};
+  for (const Backend backend : backends_of<Exec>()) trials.template time<float>(backend, false);
+  if constexpr (Device<Exec>::has_tuned_kernels) {
+    trials.template time<float>(Backend::tuned, true);
+    trials.template time<Kokkos::Experimental::half_t>(Backend::tuned, false);
+  }
+  return trials.samples;
+}
+
+}  // namespace
+
+template <class Exec>
+std::vector<model::Experiment> experiments(const Exec& exec) {
+  constexpr int count = 14;
+  return model::list_experiments(count, size_of,
+                                 [&exec](int i, const model::Conditions& conditions) {
+                                   return run_experiment(exec, i, conditions);
+                                 });
+}
+
+#define QUINTET_INSTANTIATE(Exec) template std::vector<model::Experiment> experiments(const Exec&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail::conv

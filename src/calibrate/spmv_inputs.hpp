@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/context.hpp"
+#include "calibrate/spmv_experiments.hpp"
+
+namespace quintet::detail::spmv {
+
+/// Made where it will be used, in the context's temporaries.
+template <class Exec>
+CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe);
+
+}  // namespace quintet::detail::spmv

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/context.hpp"
+#include "calibrate/sptrsv_experiments.hpp"
+
+namespace quintet::detail::sptrsv {
+
+/// In the context's temporaries. Each row ends with its diagonal entry.
+template <class Exec>
+CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe);
+
+}  // namespace quintet::detail::sptrsv

@@ -1,0 +1,92 @@
+// Whether a plan can serve the matrices that it is given.
+#pragma once
+
+#include <array>
+#include <quintet/matrix.hpp>
+
+#include "runtime/aliasing.hpp"
+#include "runtime/device.hpp"
+#include "runtime/matrix_size.hpp"
+#include "runtime/public_call.hpp"
+#include "matrix/validate.hpp"
+
+namespace quintet::detail {
+
+template <class Pointer>
+auto& built(const Pointer& state) {
+  if (!state) throw StateError("the plan is empty: it was never built, or was moved from");
+  return *state;
+}
+
+[[noreturn]] inline void refuse_size(const MatrixSize& planned, const MatrixSize& given,
+                                     const char* name) {
+  throw ShapeError("the plan is for a ", planned.rows, " x ", planned.cols, " matrix of ",
+                   planned.entries, " entries, but ", name, " is ", given.rows, " x ", given.cols,
+                   " with ", given.entries);
+}
+
+/// A, trimmed to the plan's entries, unless it has another size. Its arrays may be longer. On a
+/// GPU only the comparison of patterns can tell whether its last offset is then the plan's.
+template <class Exec, class Matrix>
+Matrix of_planned_size(const Exec& exec, const MatrixSize& planned, const Matrix& A,
+                       const char* name) {
+  MatrixSize given = size_of(A.pattern);
+  if (given.rows == planned.rows && given.entries > planned.entries) {
+    given.entries =
+        is_host<Exec> && given.rows > 0 ? A.pattern.offsets[given.rows] : planned.entries;
+  }
+  if (given != planned) refuse_size(planned, given, name);
+  require_on_device(exec, A);
+  return trimmed(A, planned.entries);
+}
+
+/// Waits for `exec`.
+template <class Exec, class Ordinal, class Offset>
+void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t planned_hash,
+                     const CsrPattern<Ordinal, Offset>& given, const char* name) {
+  public_call("quintet::core::validate", [&] {
+    const PatternFacts facts = inspect_pattern(exec, given);
+    const MatrixSize size = {given.rows, given.cols, facts.entries};
+    if (size != planned) refuse_size(planned, size, name);
+    if (facts.hash == planned_hash) return;
+    throw StructureError(name, " has the plan's size, ", size.rows, " x ", size.cols, " with ",
+                         size.entries, " entries, but another pattern");
+  });
+}
+
+/// Returns `result`, trimmed to its entries. Throws unless it has the right shape, room and place,
+/// and no array of it that is written shares memory with another or with an input.
+template <class Exec, class Scalar, class Ordinal, class... Inputs>
+ResultArrays<Scalar, Ordinal> checked_result(const Exec& exec, const MatrixSize& size,
+                                             ResultArrays<Scalar, Ordinal> result,
+                                             bool writes_pattern, const Inputs&... inputs) {
+  if (result.rows != size.rows || result.cols != size.cols || result.entries < size.entries) {
+    throw ShapeError("the result is ", size.rows, " x ", size.cols, " with ", size.entries,
+                     " entries, but the matrix given for it is ", result.rows, " x ", result.cols,
+                     " with ", result.entries);
+  }
+  result.entries = size.entries;
+  const Index offset_bytes =
+      result.rows == 0 ? 0 : (result.rows + 1) * (result.offsets.is_wide ? 8 : 4);
+  const std::array names = {"the result's values", "the result's columns",
+                            "the result's row offsets"};
+  const std::array<const void*, 3> starts = {result.values, result.columns, result.offsets.data};
+  const std::array arrays = {footprint(result.values, result.entries),
+                             footprint(result.columns, result.entries),
+                             footprint(static_cast<const std::byte*>(starts[2]), offset_bytes)};
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (arrays[i].rows > 0) Device<Exec>::require_reachable(exec, starts[i], names[i]);
+    if (i > 0 && !writes_pattern) continue;
+    if ((overlap(arrays[i], inputs) || ...)) {
+      throw AliasError(names[i], " at ", starts[i], " share memory with an input");
+    }
+    for (std::size_t other = i + 1; other < arrays.size(); ++other) {
+      if (overlap(arrays[i], arrays[other])) {
+        throw AliasError(names[i], " at ", starts[i], " share memory with ", names[other]);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace quintet::detail

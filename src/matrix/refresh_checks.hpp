@@ -1,0 +1,103 @@
+// The pattern checks of the plans that hold no matrix, but write a result from given operands.
+#pragma once
+
+#include <initializer_list>
+
+#include "matrix/checksums.hpp"
+#include "runtime/faults.hpp"
+#include "runtime/public_call.hpp"
+
+namespace quintet::detail {
+
+/// Where the checksums of a result's pattern come from, from the least reliable on.
+enum class ResultSource {
+  none,
+  caller,          // a result that only looked sound
+  unchecked_fill,  // whose operands' check may still fail
+  plan,
+};
+
+/// Compares every call's operands and result, whole, with the patterns that the plan is for.
+template <class Exec>
+class RefreshChecks {
+ public:
+  /// Records one or two operands. The result is recorded once it is known.
+  RefreshChecks(const Exec& exec, Backend backend, std::initializer_list<MatrixWords> operands,
+                const MatrixWords& result_size)
+      : backend_(backend) {
+    Index count = result_size.chunks();
+    for (const MatrixWords& operand : operands) count += operand.chunks();
+    checksums_ = allocate_checksums(exec, count);
+    result_chunks_ = result_size.chunks();
+    run_checksums(exec, backend_, operand_jobs(ChecksumAction::record, operands));
+    factors_are_alike_ = are_same_arrays(operands);
+  }
+
+  bool knows_result() const { return source_ != ResultSource::none; }
+  FaultSink sink() const { return faults_.sink(); }
+
+  /// Unless it has been recorded from as good a source.
+  void record_result(const Exec& exec, const MatrixWords& result, ResultSource source) {
+    if (source <= source_) return;
+    run_checksums(exec, backend_, {{result_job(ChecksumAction::record, result)}});
+    source_ = source;
+  }
+
+  /// Compares the operands, and the result if it is given and known. A host throws at once.
+  void compare(const Exec& exec, std::initializer_list<MatrixWords> operands,
+               const MatrixWords* result, bool may_overlap = false) {
+    ChecksumJobs jobs = operand_jobs(ChecksumAction::compare, operands);
+    if (factors_are_alike_ && are_same_arrays(operands)) jobs.of[1].count = 0;
+    if (result != nullptr && knows_result())
+      jobs.of[2] = result_job(ChecksumAction::compare, *result);
+    run_checksums(exec, backend_, jobs, may_overlap);
+    if constexpr (is_host<Exec>) throw_if_fault();
+  }
+
+  void throw_if_fault() {
+    if (!faults_.has_fault()) return;
+    // The call that failed may be the one whose result was recorded.
+    if (source_ != ResultSource::plan) source_ = ResultSource::none;
+    faults_.throw_if_fault();
+  }
+
+ private:
+  static bool are_same_arrays(std::initializer_list<MatrixWords> operands) {
+    const MatrixWords* given = operands.begin();
+    return operands.size() == 2 && given[0].offsets == given[1].offsets &&
+           given[0].columns == given[1].columns && given[0].rows == given[1].rows;
+  }
+
+  ChecksumJob result_job(ChecksumAction action, const MatrixWords& result) const {
+    return whole_matrix(action, result, checksums_.get(), sink(), MatrixRole::result);
+  }
+
+  ChecksumJobs operand_jobs(ChecksumAction action,
+                            std::initializer_list<MatrixWords> operands) const {
+    const MatrixWords* given = operands.begin();
+    std::uint64_t* first = checksums_.get() + result_chunks_;
+    if (operands.size() == 1) return {{whole_matrix(action, given[0], first, sink())}};
+    return {{whole_matrix(action, given[0], first, sink(), MatrixRole::left_factor),
+             whole_matrix(action, given[1], first + given[0].chunks(), sink(),
+                          MatrixRole::right_factor)}};
+  }
+
+  Backend backend_;
+  FaultSlot faults_;
+  std::shared_ptr<std::uint64_t[]> checksums_;  // the result's, and then each operand's
+  Index result_chunks_ = 0;
+  bool factors_are_alike_ = false;
+  ResultSource source_ = ResultSource::none;
+};
+
+/// A plan's `check`. It has no `checks` if its options turned them off.
+template <class Exec>
+void wait_and_throw(const Exec& exec, int plan_device, RefreshChecks<Exec>* checks) {
+  public_call(check_label, [&] {
+    require_device(exec, plan_device);
+    wait_for(exec, check_label);
+    if (checks != nullptr) checks->throw_if_fault();
+  });
+}
+
+}  // namespace quintet::detail

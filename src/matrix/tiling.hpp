@@ -1,0 +1,36 @@
+// Cuts a pattern into square tiles and a side list of the entries whose tiles are too sparse.
+#pragma once
+
+#include "runtime/context.hpp"
+#include "matrix/tile_survey.hpp"
+
+namespace quintet::detail {
+
+/// In temporary memory: a family copies what it keeps. Tiles go strip by strip of 2^shift rows, and
+/// a tile's entries row by row. Sources are places in the original.
+template <class Ordinal, class Offset>
+struct Tiling {
+  Index strip_count;
+  Index count;
+  Index entries;               // in tiles
+  const Offset* strip_starts;  // among the tiles
+  const Ordinal* strips;
+  const Ordinal* crosses;       // how many widths along its strip a tile lies
+  const Offset* tile_starts;    // among the entries
+  const std::uint16_t* places;  // row << shift | column, within the tile
+  const Offset* sources;
+  CsrPattern<Ordinal, Offset> side;
+  const Offset* side_sources;
+};
+
+/// Keeps the tiles that have at least `least_entries`. Waits for the context's instance.
+template <class Exec, class Ordinal, class Offset>
+Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                       int shift, int least_entries);
+
+/// Estimates from a sample what cut_into_tiles would find, which is the same for A's transpose.
+template <class Exec, class Ordinal, class Offset>
+TileSurvey survey_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                        int least_entries);
+
+}  // namespace quintet::detail

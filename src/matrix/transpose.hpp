@@ -1,0 +1,40 @@
+#pragma once
+
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
+#include "primitives/atomics.hpp"
+
+namespace quintet::detail {
+
+template <class Ordinal, class Offset>
+struct TransposedPattern {
+  CsrPattern<Ordinal, Offset> pattern;  // with sorted rows
+  const Offset* sources = nullptr;      // where each entry is in the original
+};
+
+/// The same on every run, since it sorts where an atomic scatter would race.
+template <class Exec, class Ordinal, class Offset>
+TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
+                                                     const CsrPattern<Ordinal, Offset>& A);
+
+template <class T, class Offset>
+struct GatherElement {
+  const Offset* sources;
+  const T* from;
+  T* to;
+  bool conjugate;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    to[k] = sources[k] < 0 ? T(0) : conjugate_if(conjugate, from[sources[k]]);
+  }
+};
+
+/// to[k] = from[sources[k]], conjugated on request. A negative source gives a zero.
+template <class Exec, class T, class Offset>
+void gather_values(const Exec& exec, Index count, const Offset* sources, const T* from, T* to,
+                   bool conjugate = false) {
+  for_each(exec, "quintet::core::gather_values", count,
+           GatherElement<T, Offset>{sources, from, to, conjugate});
+}
+
+}  // namespace quintet::detail

@@ -1,0 +1,99 @@
+// Loops over uneven work that serve a CPU's few threads and a GPU's many alike.
+#pragma once
+
+#include <algorithm>
+#include "primitives/atomics.hpp"
+#include "primitives/parallel.hpp"
+
+namespace quintet::detail {
+
+/// A host's loop in which a thread that is done takes items from the others.
+template <class Exec, class Body>
+void for_each_stolen(const Exec& exec, const char* label, Index count, const Body& body) {
+  using Stealing =
+      Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
+  Kokkos::parallel_for(label, Stealing(exec, 0, count).set_chunk_size(1), body);
+}
+
+/// The host form of a loop over uneven items: calls body(first, end) on ranges of equal work.
+/// work_before(i) is that of the items before items[i], in entries.
+template <class Exec, class Item, class WorkBefore, class Body>
+void for_each_share(const Exec& exec, const char* label, const Item* items, Index count,
+                    Index total_work, const WorkBefore& work_before, const Body& body) {
+  // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
+  constexpr Index least_share = 1 << 16;
+  constexpr Index most_each = 32;
+  const Index threads = exec.concurrency();
+  const Index shares =
+      threads * std::clamp(total_work / threads / least_share, Index{1}, most_each);
+  const auto start_of = [=](Index share) -> Index {
+    if (share == 0 || share == shares) return share == 0 ? 0 : count;
+    const Index work = total_work * share / shares;
+    const auto is_earlier = [&](const Item& item) { return work_before(&item - items) < work; };
+    return std::partition_point(items, items + count, is_earlier) - items;
+  };
+  const auto run_share = [=](Index share) { body(start_of(share), start_of(share + 1)); };
+  if (shares == threads) return for_each(exec, label, shares, run_share);
+  for_each_stolen(exec, label, shares, run_share);
+}
+
+template <class Body>
+struct OneShare {
+  Index count;
+  Index grain;
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(Index share) const {
+    body(Atomics{grain >= count}, share * grain, smaller(count, (share + 1) * grain));
+  }
+};
+
+/// Cuts [0, count) into shares, and calls body(atomics, first, end) on each. A GPU's thread takes
+/// `gpu_grain` items, and a CPU's at least `host_grain`.
+template <class Exec, class Body>
+void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_grain,
+                    Index host_grain, const Body& body) {
+  if (count == 0) return;
+  if constexpr (is_host<Exec>) {
+    constexpr Index shares_each = 16;  // so that a thread that is held up can be helped
+    const Index threads = exec.concurrency();
+    const Index grain = threads == 1 ? count : larger(host_grain, count / threads / shares_each);
+    for_each_stolen(exec, label, ceil_div(count, grain), OneShare<Body>{count, grain, body});
+  } else {
+    for_each(exec, label, ceil_div(count, gpu_grain), OneShare<Body>{count, gpu_grain, body});
+  }
+}
+
+/// Segment i spans [starts[i], starts[i + 1]).
+template <class Start>
+struct Spans {
+  const Start* starts;
+  Index count;
+
+  /// Calls visit(segment, from, to) on the parts of segments that lie in [first, end), which it
+  /// gives as places within the segment.
+  template <class Visit>
+  KOKKOS_FUNCTION void for_each_part(Index first, Index end, const Visit& visit) const {
+    for (Index segment = segment_of(starts, count, first); first < end;) {
+      const Index start = starts[segment];
+      const Index stop = smaller<Index>(starts[segment + 1], end);
+      visit(segment, first - start, stop - start);
+      first = stop;
+      // A search passes over any number of empty segments.
+      ++segment;
+      if (first < end && starts[segment + 1] == first) {
+        segment += segment_of(starts + segment, count - segment, first);
+      }
+    }
+  }
+};
+
+/// for_each_grain on the items of segments, each of which is about one scattered access.
+template <class Exec, class Body>
+void for_each_even_share(const Exec& exec, const char* label, Index items, const Body& body) {
+  constexpr Index items_for_each_search = 4;
+  constexpr Index items_worth_a_thread = 2048;
+  for_each_grain(exec, label, items, items_for_each_search, items_worth_a_thread, body);
+}
+
+}  // namespace quintet::detail

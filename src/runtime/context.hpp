@@ -1,0 +1,151 @@
+// What the steps of one call share: the instance, the backend, and where memory comes from.
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <quintet/detail/transfer.hpp>
+#include <quintet/workspace.hpp>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "runtime/arena.hpp"
+#include "runtime/device.hpp"
+
+namespace quintet::detail {
+
+/// The memory that a plan owns.
+struct Storage {
+  /// On this and `held_elsewhere` together.
+  std::optional<std::size_t> limit = std::nullopt;
+  std::size_t held_elsewhere = 0;
+  std::vector<Block> blocks = {};
+
+  std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const Block& block : blocks) total += block.bytes;
+    return total;
+  }
+};
+
+template <class Exec>
+class Context {
+ public:
+  /// With no `storage`, as in a one-shot call, everything is a temporary.
+  Context(const Exec& instance, Backend resolved, const std::optional<Workspace>& workspace,
+          Storage* storage)
+      : exec(instance),
+        backend(resolved),
+        workspace_(workspace ? *workspace : Workspace()),
+        storage_(storage) {
+    workspace_.arena().restart(Exec::memory_space::name(), Device<Exec>::id(exec));
+  }
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context() = default;
+
+  /// Uninitialised, and valid for the work that this call enqueues.
+  template <class T>
+  T* temporary(Index count) {
+    if (count == 0) return nullptr;
+    const auto grow = [this](std::size_t bytes) {
+      return allocate("quintet::core::workspace", bytes);
+    };
+    return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), roomiest_block, grow));
+  }
+
+  /// Several of those in one piece.
+  template <class... T, class... Count>
+  std::tuple<T*...> temporary_together(Count... counts) {
+    return carve<T...>(temporary<std::byte>((padded_bytes<T>(counts) + ...)), counts...);
+  }
+
+  /// Uninitialised, and valid as long as the plan.
+  template <class T>
+  T* lasting(const char* label, Index count) {
+    if (storage_ == nullptr || count == 0) return temporary<T>(count);
+    const std::size_t needed = bytes_held() + bytes_of<T>(count);
+    if (storage_->limit && needed > *storage_->limit) {
+      throw OutOfMemoryError("memory_limit is ", *storage_->limit, " bytes, but with ", label,
+                             " the plan needs at least ", needed);
+    }
+    storage_->blocks.push_back(allocate(label, bytes_of<T>(count)));
+    return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
+  }
+
+  /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
+  template <class... T, class... Count>
+  std::tuple<T*...> lasting_together(const char* label, Count... counts) {
+    return carve<T...>(lasting<std::byte>(label, (padded_bytes<T>(counts) + ...)), counts...);
+  }
+
+  /// Arrays that are valid as long as `holder`, and then go back to the workspace.
+  template <class... T, class... Count>
+  std::tuple<T*...> borrowed(const char* label, Block& holder, Count... counts) {
+    if (const Index bytes = (padded_bytes<T>(counts) + ...); bytes > 0) {
+      holder = workspace_.arena().lend(static_cast<std::size_t>(bytes),
+                                       [&](std::size_t size) { return allocate(label, size); });
+    }
+    return carve<T...>(holder.memory.get(), counts...);
+  }
+
+  /// Returns make(), in which even what would last is temporary.
+  template <class Make>
+  auto temporarily(const Make& make) {
+    Storage* const kept = std::exchange(storage_, nullptr);
+    auto result = make();
+    storage_ = kept;
+    return result;
+  }
+
+  /// The workspace's, for a one-shot call that does not wait.
+  FaultSlot& faults() { return workspace_.arena().faults(); }
+
+  bool is_for_plan() const { return storage_ != nullptr; }
+
+  /// By the plan, so far.
+  std::size_t bytes_held() const {
+    return storage_ == nullptr ? 0 : storage_->held_elsewhere + storage_->bytes();
+  }
+
+  const Exec& exec;
+  const Backend backend;
+  /// For a call that must keep within a limit: the workspace rounds no block up beyond this.
+  std::size_t roomiest_block = std::numeric_limits<std::size_t>::max();
+
+ private:
+  template <class T>
+  static std::size_t bytes_of(Index count) {
+    if (count > std::numeric_limits<Index>::max() / Index{sizeof(T)}) {
+      throw OutOfMemoryError("cannot allocate ", count, " elements of ", sizeof(T), " bytes");
+    }
+    // Rounded as Kokkos does, so that reports match what a profiler shows.
+    const std::size_t bytes = static_cast<std::size_t>(count) * sizeof(T);
+    return bytes + -bytes % 8;
+  }
+
+  template <class T>
+  static Index padded_bytes(Index count) {
+    constexpr Index cache_line = 128;
+    return round_up(static_cast<Index>(bytes_of<T>(count)), cache_line);
+  }
+
+  template <class... T, class... Count>
+  static std::tuple<T*...> carve(std::byte* memory, Count... counts) {
+    const auto take = [&](Index bytes) {
+      return bytes == 0 ? nullptr : std::exchange(memory, memory + bytes);
+    };
+    return {reinterpret_cast<T*>(take(padded_bytes<T>(counts)))...};
+  }
+
+  Block allocate(const char* label, std::size_t bytes) const {
+    using View = Kokkos::View<char*, typename Exec::memory_space>;
+    const auto view = std::make_shared<View>(allocate_view<View>(exec, label, bytes));
+    return {{view, reinterpret_cast<std::byte*>(view->data())}, bytes};
+  }
+
+  Workspace workspace_;
+  Storage* storage_;
+};
+
+}  // namespace quintet::detail

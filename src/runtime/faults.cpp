@@ -1,0 +1,109 @@
+#include "runtime/faults.hpp"
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "runtime/device.hpp"
+
+namespace quintet::detail {
+namespace {
+
+/// Its pages last as long as the process.
+class WordPool {
+ public:
+  static WordPool& instance() {
+    static auto* const pool = new WordPool;  // never destroyed, as a static plan may outlive it
+    return *pool;
+  }
+
+  std::uint64_t* take() {
+    constexpr std::size_t page_words = 512;
+    const std::lock_guard lock(mutex_);
+    if (free_.empty()) {
+      free_.reserve(words_ + page_words);  // so that give_back cannot fail
+      auto* page = static_cast<std::uint64_t*>(
+          Device<Kokkos::DefaultExecutionSpace>::allocate_pinned(page_words * sizeof(*free_[0])));
+      for (std::size_t i = 0; i < page_words; ++i) free_.push_back(page + i);
+      words_ += page_words;
+    }
+    std::uint64_t* word = free_.back();
+    free_.pop_back();
+    return word;
+  }
+
+  void give_back(std::uint64_t* word) {
+    const std::lock_guard lock(mutex_);
+    free_.push_back(word);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::uint64_t*> free_;
+  std::size_t words_ = 0;
+};
+
+/// Never 0, which a clear word holds.
+std::uint32_t next_token() {
+  static std::atomic<std::uint32_t> tokens = 0;
+  return tokens++ % ((1U << fault_token_bits) - 1) + 1;
+}
+
+[[noreturn]] void refuse_pattern(MatrixRole role) {
+  if (role == MatrixRole::result) {
+    throw StructureError(
+        "the matrix given for the result does not have the result's pattern: call fill once, "
+        "before the calls that write only values");
+  }
+  throw StructureError(role == MatrixRole::only          ? "the matrix"
+                       : role == MatrixRole::left_factor ? "A"
+                                                         : "B",
+                       " has another pattern than the plan was built for, if only in the order "
+                       "within its rows: build a new plan");
+}
+
+}  // namespace
+
+FaultSlot::FaultSlot() : word_(WordPool::instance().take()), token_(next_token()) { *word_ = 0; }
+
+FaultSlot::~FaultSlot() { WordPool::instance().give_back(word_); }
+
+void FaultSlot::throw_fault() {
+  const std::uint64_t word = *static_cast<volatile std::uint64_t*>(word_);
+  *word_ = 0;
+  token_ = next_token();
+  const Index number = static_cast<Index>(word) >> fault_number_shift;
+  const auto kind =
+      static_cast<FaultKind>(word >> fault_token_bits & ((1U << fault_kind_bits) - 1));
+  constexpr const char* earlier = "an earlier product wrote NaN, since ";
+  switch (kind) {
+    case FaultKind::changed_values:
+      throw StateError(
+          "the matrix's values have changed since the plan took them, so its latest results may be "
+          "wrong: call update_values after each change");
+    case FaultKind::changed_pattern:
+      refuse_pattern(static_cast<MatrixRole>(number));
+    case FaultKind::first_offset:
+      throw StructureError(earlier, "its matrix's row offsets start at ", number, ", not 0",
+                           first_offset_advice(number));
+    case FaultKind::bad_offsets:
+      throw StructureError(earlier,
+                           "its matrix's row offsets fall, or pass the arrays' end, at or ",
+                           "after row ", number, ": validate names the row");
+    default:
+      throw StructureError(earlier, "its matrix has an entry in column ", number,
+                           ", which is out of range",
+                           kind == FaultKind::column_past_end ? column_base_advice : "");
+  }
+}
+
+std::string first_offset_advice(Index first_offset) {
+  if (first_offset == 1) {
+    return ". These arrays seem to count from 1: subtract 1 from the offsets and the columns";
+  }
+  if (first_offset <= 0) return "";
+  return concat(". For a range of rows, subtract the first offset from all, and skip ",
+                first_offset, " columns and values");
+}
+
+}  // namespace quintet::detail
