@@ -7,7 +7,7 @@
 
 namespace quintet::detail {
 
-QUINTET_FUNCTION int count_ones(std::uint32_t word) {
+QUINTET_FUNCTION int popcount(std::uint32_t word) {
 #if defined(__CUDA_ARCH__)
   return static_cast<int>(__popc(word));
 #elif defined(QUINTET_DEVICE_PASS) || defined(__POPCNT__) || !defined(__x86_64__)
@@ -21,7 +21,7 @@ QUINTET_FUNCTION int count_ones(std::uint32_t word) {
 }
 
 /// The place of the lowest bit that is set, in a word that has one.
-QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
+QUINTET_FUNCTION int countr_zero(std::uint32_t word) {
 #ifdef __CUDA_ARCH__
   return static_cast<int>(__ffs(static_cast<int>(word))) - 1;
 #else
@@ -29,7 +29,7 @@ QUINTET_FUNCTION int lowest_one(std::uint32_t word) {
 #endif
 }
 
-QUINTET_FUNCTION int lowest_one_64(std::uint64_t word) {
+QUINTET_FUNCTION int countr_zero_64(std::uint64_t word) {
 #ifdef __CUDA_ARCH__
   return static_cast<int>(__ffsll(static_cast<long long>(word))) - 1;
 #else

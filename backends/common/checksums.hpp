@@ -47,7 +47,7 @@ struct MatrixWords {
 
   QUINTET_FUNCTION Index offset_count() const { return rows == 0 ? 0 : rows + 1; }
   QUINTET_FUNCTION Index chunks() const {
-    return ceil_div(larger(offset_count(), entries), checksum_chunk);
+    return ceil_div(max(offset_count(), entries), checksum_chunk);
   }
 
   /// For a square matrix. An entry whose column is out of range is not used.
@@ -143,7 +143,7 @@ QUINTET_FUNCTION constexpr std::uint32_t checksum_weight(int plane, int i) {
 /// How many of an array's `length` elements lie in the chunk.
 QUINTET_FUNCTION int chunk_length(Index length, Index chunk) {
   return static_cast<int>(
-      larger<Index>(smaller<Index>(length - chunk * checksum_chunk, checksum_chunk), 0));
+      max<Index>(min<Index>(length - chunk * checksum_chunk, checksum_chunk), 0));
 }
 
 QUINTET_FUNCTION std::uint64_t join_hashes(std::uint64_t pattern, std::uint64_t values) {

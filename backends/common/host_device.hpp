@@ -23,12 +23,12 @@
 namespace quintet::detail {
 
 template <class T>
-QUINTET_FUNCTION constexpr T smaller(T a, T b) {
+QUINTET_FUNCTION constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-QUINTET_FUNCTION constexpr T larger(T a, T b) {
+QUINTET_FUNCTION constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 

@@ -8,7 +8,7 @@
 #include <concepts>
 #include <memory>
 #include <quintet/bfs_options.hpp>
-#include <quintet/detail/engine.hpp>
+#include <quintet/detail/matrix_plan_impl.hpp>
 #include <quintet/detail/sparse_arrays.hpp>
 #include <quintet/matrix.hpp>
 #include <quintet/report.hpp>
@@ -84,7 +84,7 @@ class BfsPlan {
   /// Checks A's structure, searches it once, and chooses an algorithm. Waits for `exec`.
   template <SparseMatrix Matrix>
   BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
-      : engine_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
+      : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
                 options) {}
 
   /// Does not allocate. A source that is no vertex throws before anything is written.
@@ -94,23 +94,23 @@ class BfsPlan {
                 const Parents& parents = {}) const {
     return detail::with_search_operands<Exec, Vertex>(
         sources, levels, parents,
-        [&](const auto& vectors) { engine_.run(exec, Op::none, vectors); });
+        [&](const auto& vectors) { impl_.run(exec, Op::none, vectors); });
   }
 
   /// Waits for `exec`, and throws StructureError if the graph has changed in place. It compares the
   /// whole graph, where a search compares a sample.
-  void check(const Exec& exec) const { engine_.check(exec); }
+  void check(const Exec& exec) const { impl_.check(exec); }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, Graph{detail::canonical_pattern<Exec>(A)});
+    impl_.validate(exec, Graph{detail::canonical_pattern<Exec>(A)});
   }
 
-  Report report() const { return engine_.report(Op::none); }
+  Report report() const { return impl_.report(Op::none); }
 
  private:
-  detail::Engine<BfsOptions, detail::SearchOperands<Vertex>, Exec, Graph> engine_;
+  detail::MatrixPlanImpl<BfsOptions, detail::SearchOperands<Vertex>, Exec, Graph> impl_;
 };
 
 // As constrained as the constructor, whose own guide would otherwise win with the default indices.

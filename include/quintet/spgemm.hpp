@@ -22,13 +22,13 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  Index most_entries, const SpgemmOptions& options);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class SpgemmEngine {
+class SpgemmPlanImpl {
  public:
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
   using Result = ResultArrays<Scalar, Ordinal>;
 
-  SpgemmEngine() = default;
-  SpgemmEngine(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& options);
+  SpgemmPlanImpl() = default;
+  SpgemmPlanImpl(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& options);
 
   /// With no arrays.
   Result result_size() const;
@@ -79,18 +79,18 @@ class SpgemmPlan {
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
   SpgemmPlan(const Exec& exec, const MatrixA& A, const MatrixB& B,
              const SpgemmOptions& options = {})
-      : engine_(exec, arrays(A), arrays(B), options) {}
+      : impl_(exec, arrays(A), arrays(B), options) {}
 
   /// Of C.
-  std::int64_t rows() const { return engine_.result_size().rows; }
-  std::int64_t cols() const { return engine_.result_size().cols; }
-  std::int64_t nnz() const { return engine_.result_size().entries; }
+  std::int64_t rows() const { return impl_.result_size().rows; }
+  std::int64_t cols() const { return impl_.result_size().cols; }
+  std::int64_t nnz() const { return impl_.result_size().entries; }
 
   /// Allocates C as a matrix of A's kind, with A's type of row offsets unless one is named.
   template <class ResultOffset = void, SparseMatrix MatrixA, SparseMatrix MatrixB>
   detail::ResultOf<MatrixA, ResultOffset> multiply(const Exec& exec, const MatrixA& A,
                                                    const MatrixB& B) const {
-    engine_.checked_operands(exec, arrays(A), arrays(B));
+    impl_.checked_operands(exec, arrays(A), arrays(B));
     auto C = detail::allocate_matrix<detail::ResultOf<MatrixA, ResultOffset>>(
         exec, detail::product_label, rows(), cols(), nnz());
     fill(exec, A, B, C);
@@ -101,27 +101,27 @@ class SpgemmPlan {
   /// allocates nor waits.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void fill(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
-    engine_.run(exec, arrays(A), arrays(B),
+    impl_.run(exec, arrays(A), arrays(B),
                 detail::canonical_result<Exec, Scalar, Ordinal, true>(C), true);
   }
 
   /// Writes only the values of a C that has the product's pattern. Neither allocates nor waits.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void multiply(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
-    engine_.run(exec, arrays(A), arrays(B),
+    impl_.run(exec, arrays(A), arrays(B),
                 detail::canonical_result<Exec, Scalar, Ordinal, false>(C), false);
   }
 
   /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
-  void check(const Exec& exec) const { engine_.check(exec); }
+  void check(const Exec& exec) const { impl_.check(exec); }
 
   /// Throws unless both have the patterns that the plan was built for. Waits for `exec`.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
   void validate(const Exec& exec, const MatrixA& A, const MatrixB& B) const {
-    engine_.validate(exec, arrays(A), arrays(B));
+    impl_.validate(exec, arrays(A), arrays(B));
   }
 
-  Report report() const { return engine_.report(); }
+  Report report() const { return impl_.report(); }
 
  private:
   template <class Matrix>
@@ -129,9 +129,9 @@ class SpgemmPlan {
     return detail::factor_like<Exec, Arrays>(factor);
   }
 
-  detail::SpgemmEngine<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
+  detail::SpgemmPlanImpl<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
                        detail::CanonicalIndex<Offset>>
-      engine_;
+      impl_;
 };
 
 template <class Exec, class MatrixA, class MatrixB>

@@ -22,13 +22,13 @@ struct TransposeOptions {
 namespace detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class TransposeEngine {
+class TransposePlanImpl {
  public:
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
-  TransposeEngine() = default;
+  TransposePlanImpl() = default;
   /// Unless it `lasts`, its memory is the workspace's, and it serves only the next call.
-  TransposeEngine(const Exec& exec, const Matrix& A, const TransposeOptions& options, bool lasts);
+  TransposePlanImpl(const Exec& exec, const Matrix& A, const TransposeOptions& options, bool lasts);
 
   Index entries() const;
   void run(const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
@@ -51,8 +51,8 @@ class TransposeEngine {
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-using TransposeEngineFor =
-    TransposeEngine<Exec, Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
+using TransposePlanImplFor =
+    TransposePlanImpl<Exec, Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
 
 }  // namespace detail
 
@@ -75,18 +75,18 @@ class TransposePlan {
   /// Checks A's structure and sorts its entries by column. Waits for `exec`.
   template <SparseMatrix Matrix>
   TransposePlan(const Exec& exec, const Matrix& A, const TransposeOptions& options = {})
-      : engine_(exec, detail::matrix_for_plan<Exec, Arrays>(A), options, true) {}
+      : impl_(exec, detail::matrix_for_plan<Exec, Arrays>(A), options, true) {}
 
   /// Allocates the transpose, as a matrix of A's kind.
   template <SparseMatrix Matrix>
   detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A) const {
-    return engine_.make(exec, A);
+    return impl_.make(exec, A);
   }
 
   /// Writes pattern and values into the caller's arrays. Neither allocates nor waits.
   template <SparseMatrix Matrix, SparseMatrix Result>
   void fill(const Exec& exec, const Matrix& A, const Result& result) const {
-    engine_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
+    impl_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
                 detail::canonical_result<Exec, Scalar, Ordinal, true>(result), true);
   }
 
@@ -94,21 +94,21 @@ class TransposePlan {
   /// waits.
   template <SparseMatrix Matrix, SparseMatrix Result>
   void transpose(const Exec& exec, const Matrix& A, const Result& result) const {
-    engine_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
+    impl_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
                 detail::canonical_result<Exec, Scalar, Ordinal, false>(result), false);
   }
 
   /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
-  void check(const Exec& exec) const { engine_.check(exec); }
+  void check(const Exec& exec) const { impl_.check(exec); }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
+    impl_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
   }
 
  private:
-  detail::TransposeEngineFor<Exec, Scalar, Ordinal, Offset> engine_;
+  detail::TransposePlanImplFor<Exec, Scalar, Ordinal, Offset> impl_;
 };
 
 template <class Exec, class Matrix>
@@ -121,7 +121,7 @@ template <ExecutionSpace Exec, SparseMatrix Matrix>
 detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A,
                                    const TransposeOptions& options = {}) {
   using namespace detail;
-  return TransposeEngineFor<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>(
+  return TransposePlanImplFor<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>(
              exec, canonical_matrix<Exec>(A), options, false)
       .make(exec, A);
 }

@@ -18,7 +18,7 @@ class GenericKernels {
  public:
   GenericKernels(Context<Exec>& context, Index vertices) {
     std::tie(counters_, starts_) =
-        context.template lasting_together<generic::Counters, Index>(scratch_label, 1, vertices + 1);
+        context.template persistent_together<generic::Counters, Index>(scratch_label, 1, vertices + 1);
   }
 
   /// Waits for `exec`.
@@ -41,7 +41,7 @@ class TunedKernels<Kokkos::Cuda> {
  public:
   TunedKernels(Context<Kokkos::Cuda>& context, Index /*vertices*/)
       : result_(context),
-        counters_(context.lasting<cuda_backend::SearchCounters>(scratch_label, 1)) {}
+        counters_(context.persistent<cuda_backend::SearchCounters>(scratch_label, 1)) {}
 
   template <class Ordinal, class Offset>
   Progress search(const Kokkos::Cuda& exec, const Search<Ordinal, Offset>& job) const {
@@ -52,7 +52,7 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
  private:
-  Mailbox<Progress> result_;
+  Readback<Progress> result_;
   cuda_backend::SearchCounters* counters_;
 };
 #endif

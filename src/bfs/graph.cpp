@@ -17,7 +17,7 @@ template <class Exec, class Ordinal, class Offset>
 bool are_equal(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                const CsrPattern<Ordinal, Offset>& B) {
   return 0 == reduce<Kokkos::Sum>(
-                  exec, label, larger(A.rows, A.entries), KOKKOS_LAMBDA(Index i, Index & unlike) {
+                  exec, label, max(A.rows, A.entries), KOKKOS_LAMBDA(Index i, Index & unlike) {
                     if (i < A.rows && A.offsets[i] != B.offsets[i]) unlike += 1;
                     if (i < A.entries && A.columns[i] != B.columns[i]) unlike += 1;
                   });
@@ -26,7 +26,7 @@ bool are_equal(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
 template <class Exec, class Ordinal, class Offset>
 Edges<Ordinal, Offset> keep_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A) {
   const auto tiling = cut_into_tiles(context, A, tile_shift, least_tile_edges);
-  auto* words = context.template lasting<std::uint32_t>(label, tiling.count * word_bits);
+  auto* words = context.template persistent<std::uint32_t>(label, tiling.count * word_bits);
   fill(context.exec, label, tiling.count * word_bits, words, 0U);
   for_each(
       context.exec, label, tiling.count, KOKKOS_LAMBDA(Index tile) {
@@ -34,10 +34,10 @@ Edges<Ordinal, Offset> keep_tiles(Context<Exec>& context, const CsrPattern<Ordin
           words[tile * word_bits + word_of(tiling.places[k])] |= bit_of(tiling.places[k]);
         }
       });
-  return {keep(context, label, tiling.side),
-          {tiling.count, keep(context, label, tiling.strip_starts, tiling.strip_count + 1),
-           keep(context, label, tiling.strips, tiling.count),
-           keep(context, label, tiling.crosses, tiling.count), words}};
+  return {persist(context, label, tiling.side),
+          {tiling.count, persist(context, label, tiling.strip_starts, tiling.strip_count + 1),
+           persist(context, label, tiling.strips, tiling.count),
+           persist(context, label, tiling.crosses, tiling.count), words}};
 }
 
 /// Returns how many there are.
@@ -46,12 +46,12 @@ Index mark_enterable(const Exec& exec, const CsrPattern<Ordinal, Offset>& in, st
   return reduce<Kokkos::Sum>(
       exec, label, words_for(in.rows), KOKKOS_LAMBDA(Index word, Index & count) {
         std::uint32_t found = 0;
-        for (Index v = word * word_bits; v < smaller((word + 1) * word_bits, in.rows); ++v) {
+        for (Index v = word * word_bits; v < min((word + 1) * word_bits, in.rows); ++v) {
           const Index length = row_length(in, v);
           if (length > 1 || (length == 1 && in.columns[in.offsets[v]] != v)) found |= bit_of(v);
         }
         bits[word] = found;
-        count += count_ones(found);
+        count += popcount(found);
       });
 }
 
@@ -80,14 +80,14 @@ KeptGraph<Ordinal, Offset> make_graph(Context<Exec>& context, const CsrPattern<O
       graph.in = graph.out;
     } else {
       graph.in =
-          is_tiled ? keep_tiles(context, in) : Edges<Ordinal, Offset>{keep(context, label, in), {}};
+          is_tiled ? keep_tiles(context, in) : Edges<Ordinal, Offset>{persist(context, label, in), {}};
     }
-    auto* enterable = context.template lasting<std::uint32_t>(label, words_for(A.rows));
+    auto* enterable = context.template persistent<std::uint32_t>(label, words_for(A.rows));
     kept.whole.vertices = mark_enterable(context.exec, in, enterable);
     graph.enterable = enterable;
   }
   count_items(context.exec, kept);
-  graph.pieces = context.template lasting<Piece<Ordinal>>(label, graph.piece_count);
+  graph.pieces = context.template persistent<Piece<Ordinal>>(label, graph.piece_count);
   return kept;
 }
 

@@ -9,9 +9,9 @@
 namespace quintet::detail {
 
 template <class Exec, class Ordinal, class Offset>
-class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
+class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   using Matrix = GraphArrays<Ordinal, Offset>;
-  using Source = Basis<BfsOptions, Matrix>;
+  using Source = PlanInput<BfsOptions, Matrix>;
   using Searcher = bfs::Searcher<Exec, Ordinal, Offset>;
 
  public:
@@ -34,16 +34,16 @@ class Mode<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
     bfs::require_operands(exec, A.pattern, io);
   }
 
-  Mode(Context<Exec>& context, Op /*op*/, const Source& basis)
-      : searcher_(context, basis.A.pattern, basis.options, basis.profile) {}
+  OpPlan(Context<Exec>& context, Op /*op*/, const Source& input)
+      : searcher_(context, input.A.pattern, input.options, input.profile) {}
 
   void run(const Exec& exec, const SearchOperands<Ordinal>& io) const { searcher_.run(exec, io); }
 
   /// A graph has none.
-  void update_values(const Exec& /*exec*/, const Source& /*basis*/) {}
+  void update_values(const Exec& /*exec*/, const Source& /*input*/) {}
 
-  void explain(Report& report, const Source& basis) const {
-    searcher_.explain(report, basis.profile);
+  void explain(Report& report, const Source& input) const {
+    searcher_.explain(report, input.profile);
   }
 
  private:
@@ -64,7 +64,7 @@ void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                                \
-  template class Engine<BfsOptions, SearchOperands<Ordinal>, Exec, GraphArrays<Ordinal, Offset>>; \
+  template class MatrixPlanImpl<BfsOptions, SearchOperands<Ordinal>, Exec, GraphArrays<Ordinal, Offset>>; \
   template void bfs_once(const Exec&, const GraphArrays<Ordinal, Offset>&,                        \
                          const SearchOperands<Ordinal>&, const BfsOptions&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)

@@ -32,7 +32,7 @@ Marks<Ordinal> make_marks(Context<Exec>& context, Index vertices) {
   using Word = std::uint32_t;
   const Index words = words_for(vertices);
   const auto [visited, settled, recent, queue] =
-      context.template lasting_together<Word, Word, Word, Ordinal>(scratch_label, words, words,
+      context.template persistent_together<Word, Word, Word, Ordinal>(scratch_label, words, words,
                                                                    words, vertices);
   return {visited, settled, recent, queue};
 }
@@ -70,11 +70,11 @@ struct Searcher<Exec, Ordinal, Offset>::State {
     // An edge's vertex is likelier than just any to be in the largest component.
     job.sources.source = probed_source = row_of_entry(context.exec, A, A.entries / 2);
     job.levels = {context.template temporary<Ordinal>(A.rows), A.rows, 1, 1, 0};
-    job.trace.capacity = smaller(A.rows, most_traced);
+    job.trace.capacity = min(A.rows, most_traced);
     job.trace.levels = context.template temporary<Level>(job.trace.capacity);
     features.level_count = search(context.exec, job).levels;
     features.levels =
-        fetch(context.exec, job.trace.levels, smaller(features.level_count, job.trace.capacity));
+        fetch(context.exec, job.trace.levels, min(features.level_count, job.trace.capacity));
   }
 };
 
@@ -88,7 +88,7 @@ Searcher<Exec, Ordinal, Offset>::Searcher(Context<Exec>& context,
                                                     A.entries,
                                                     A.rows,
                                                     {0, sizeof(Ordinal), sizeof(Offset)},
-                                                    survey_tiles(context, A, least_tile_edges)}})) {
+                                                    estimate_tiles(context, A, least_tile_edges)}})) {
   State& state = *state_;
   state.blank_job.marks = make_marks<Ordinal>(context, A.rows);
   if (context.is_for_plan()) {

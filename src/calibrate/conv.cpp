@@ -77,7 +77,7 @@ struct Trials {
   void time(Backend backend, bool allow_tf32) {
     if (!samples.empty() && !conditions.has_time()) return;
     const Index channels = channels_of(experiment);
-    Storage storage;
+    PlanMemory storage;
     Context<Exec> context(exec, backend, workspace, &storage);
     auto* one = context.template temporary<Scalar>(1);
     fill(exec, label, 1, one, Scalar(1.0F));
@@ -97,7 +97,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
   const Index weights = channels_of(experiment) * channels_of(experiment);
   const auto points = static_cast<Index>(conditions.size * entry_products) / weights;
   Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
-  const auto map = draw_map(context, experiment, larger(points, Index{tile_rows}));
+  const auto map = draw_map(context, experiment, max(points, Index{tile_rows}));
   Trials<Exec> trials = {exec, experiment, conditions, *map};
   for (const Backend backend : backends_of<Exec>()) trials.template time<float>(backend, false);
   if constexpr (Device<Exec>::has_tuned_kernels) {

@@ -18,8 +18,8 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
   Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
   const auto pattern = synthesise(context, graph_recipe(experiment, conditions.size));
   const Index n = pattern.rows;
-  auto* ones = context.template temporary<Scalar>(larger(pattern.entries, n));
-  fill(exec, label, larger(pattern.entries, n), ones, Scalar(1));
+  auto* ones = context.template temporary<Scalar>(max(pattern.entries, n));
+  fill(exec, label, max(pattern.entries, n), ones, Scalar(1));
   const CsrArrays<Scalar, int, int> A = {pattern, ones};
   auto* indices = context.template temporary<int>(n);
   const SparseArray<Scalar, int> y = {n, n, context.template temporary<int>(n),
@@ -39,7 +39,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
       });
       const Problem problem = {trial.made.features(), conditions.profile, backend};
       for (const double share : densities) {
-        const Index size = larger(static_cast<Index>(share * model::real(n)), Index{1});
+        const Index size = max(static_cast<Index>(share * model::real(n)), Index{1});
         for_each(
             exec, label, size,
             KOKKOS_LAMBDA(Index i) { indices[i] = static_cast<int>(sample_position(i, size, n)); });

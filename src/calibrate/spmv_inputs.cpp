@@ -30,8 +30,8 @@ KOKKOS_INLINE_FUNCTION Index length_of(const Recipe& recipe, Index row) {
 KOKKOS_INLINE_FUNCTION Index column_of(const Recipe& recipe, Index row, Index length, Index slot) {
   const Index run = slot / recipe.run;
   const Index runs =
-      ceil_div(recipe.is_stencil ? larger<Index>(length, recipe.mean_length) : length, recipe.run);
-  const Index stretch = larger(recipe.reach / runs, Index{recipe.run});
+      ceil_div(recipe.is_stencil ? max<Index>(length, recipe.mean_length) : length, recipe.run);
+  const Index stretch = max(recipe.reach / runs, Index{recipe.run});
   const std::uint64_t stream =
       recipe.is_stencil ? recipe.seed : mix(recipe.seed, static_cast<std::uint64_t>(row));
   const Index first = recipe.reach == recipe.cols && !recipe.is_stencil ? 0 : row;

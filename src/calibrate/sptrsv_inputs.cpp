@@ -28,7 +28,7 @@ struct RowMaker {
     constexpr Index ranks = 1024;
     if (recipe.pattern == Pattern::window) return 1 + draw(recipe.seed, row, 2 * recipe.length - 1);
     if (recipe.pattern != Pattern::power_law) return recipe.length;
-    return smaller(row, recipe.length * ranks / 8 / (1 + draw(recipe.seed, row, ranks)));
+    return min(row, recipe.length * ranks / 8 / (1 + draw(recipe.seed, row, ranks)));
   }
 
   /// The row itself where there is none.
@@ -36,7 +36,7 @@ struct RowMaker {
     const std::uint64_t stream = mix(recipe.seed, static_cast<std::uint64_t>(row));
     switch (recipe.pattern) {
       case Pattern::window:
-        return row == 0 ? row : row - 1 - draw(stream, j, smaller(recipe.reach, row));
+        return row == 0 ? row : row - 1 - draw(stream, j, min(recipe.reach, row));
       case Pattern::power_law:
         return draw(stream, j, 1 + draw(~stream, j, row));
       case Pattern::colours: {

@@ -16,7 +16,7 @@ struct RowMaker {
     // As in R-MAT, each bit that is clear in a row's number makes it longer.
     double length = recipe.length;
     for (Index bit = 1; bit < recipe.rows; bit *= 2) length *= (row & bit) == 0 ? 1.5 : 0.5;
-    return smaller(static_cast<Index>(length), recipe.rows);
+    return min(static_cast<Index>(length), recipe.rows);
   }
 
   KOKKOS_FUNCTION Index in_box(Index row, Index j, Index count, Index stride) const {
@@ -38,7 +38,7 @@ struct RowMaker {
                    static_cast<double>(count * grain);
     if (recipe.pattern == GraphPattern::window) {
       const Index first =
-          larger(smaller(row - recipe.reach / 2, recipe.rows - recipe.reach), Index{0});
+          max(min(row - recipe.reach / 2, recipe.rows - recipe.reach), Index{0});
       return first + static_cast<Index>(place * static_cast<double>(recipe.reach));
     }
     Index col = 0;

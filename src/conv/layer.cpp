@@ -20,7 +20,7 @@ struct Layer<Exec, Scalar>::State {
     Decision decision;
   };
 
-  Storage storage;
+  PlanMemory storage;
   Product<Exec, Scalar> product;
   std::array<Index, 3> shape;
   ConvOptions options;
@@ -87,7 +87,7 @@ Layer<Exec, Scalar>::Layer(const Exec& exec, const Weights<Scalar>& weights,
     }
     if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
 
-    Storage storage;
+    PlanMemory storage;
     const Workspace workspace = options.workspace.value_or(Workspace());
     Context<Exec> context(exec, resolve_backend<Exec>(options.backend), workspace, &storage);
     const Product<Exec, Scalar> product(context, weights, options.allow_tf32);

@@ -33,7 +33,7 @@ void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet
   const Voxel* to = output.voxels;
   for_each(
       context.exec, "quintet::conv::map_keys",
-      larger(inputs + outputs, Index{links.runs.volume + 1}), KOKKOS_LAMBDA(Index i) {
+      max(inputs + outputs, Index{links.runs.volume + 1}), KOKKOS_LAMBDA(Index i) {
         if (i < inputs + outputs) keys[i] = format.key(i < inputs ? from[i] : to[i - inputs]);
         if (i <= links.runs.volume) counts[i] = 0;
         if (i == 0) *search.later_pieces = 0;
@@ -47,7 +47,7 @@ void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet
 template <class Exec>
 SortedIndices sort_by_mask(Context<Exec>& context, const Links& links) {
   const int runs = links.runs.count();
-  const int length = smaller(links.runs.length, links.runs.column_places);
+  const int length = min(links.runs.length, links.runs.column_places);
   const auto sharing = static_cast<int>(ceil_div(runs, word_bits / length));
   const SortKeys packing(Index{1} << ceil_div(runs, sharing) * length, links.rows);
   auto* keys = context.template temporary<std::uint64_t>(links.rows);
@@ -65,7 +65,7 @@ SortedIndices sort_by_mask(Context<Exec>& context, const Links& links) {
         for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
         keys[row] = packing.pack(mask, row);
       });
-  return {sort_by_rank(context, packing, keys, links.rows), packing.index_bits()};
+  return {radix_sort(context, packing, keys, links.rows), packing.index_bits()};
 }
 
 template <class Exec>

@@ -52,7 +52,7 @@ struct TunedMapKernels<Kokkos::Cuda> {
                                Index points) const {
     constexpr Index least_part = 1024;
     constexpr Index most_parts = 256;
-    const Index parts = smaller(ceil_div(points, least_part), most_parts);
+    const Index parts = min(ceil_div(points, least_part), most_parts);
     auto* results = context.temporary<Result>(parts);
     run_cuda(context.exec, label,
              [&](cudaStream_t stream) { return enqueue(stream, job, results, parts); });

@@ -21,7 +21,7 @@ PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>&
   constexpr Index skew = is_host<Exec> ? 16 : 0;
   const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple) + skew;
   const Index count = given.extents[0] * depth * width;
-  auto* padded = context.template lasting<Scalar>(weights_label, count);
+  auto* padded = context.template persistent<Scalar>(weights_label, count);
   const Scalar* from = given.data;
   const Index strides[] = {given.strides[0], given.strides[1], given.strides[2]};
   const Index first_bad = reduce<Kokkos::Min>(
@@ -33,7 +33,7 @@ PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>&
           weight = from[i / width / depth * strides[0] + input * strides[1] + output * strides[2]];
         }
         padded[i] = weight;
-        if (!(fabsf(static_cast<float>(weight)) < splittable_limit)) least = smaller(least, i);
+        if (!(fabsf(static_cast<float>(weight)) < splittable_limit)) least = min(least, i);
       });
   if (count > 0 && first_bad < count) {
     throw ArgumentError("the weight at (", first_bad / width / depth, ", ",
@@ -96,7 +96,7 @@ Product<Exec, Scalar>::Product(Context<Exec>& context, const Weights<Scalar>& we
       weights_(pad_weights(context, weights, features_.input_pieces())),
       kernels_(context, features_, weights_) {
   features_.block_tiles = kernels_.visit([](const auto& kernels) { return kernels.block_tiles(); });
-  wait_for(context.exec, weights_label);
+  fence(context.exec, weights_label);
 }
 
 template <class Exec, class Scalar>

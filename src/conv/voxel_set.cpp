@@ -49,11 +49,11 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
                          const Bounds& bounds) {
   const KeyFormat format = key_format(bounds);
   const int key_bits = bits_for(format.cells + (bounds.skipped_points > 0 ? 1 : 0));
-  const int part_bits = smaller(key_bits, 64 - SortKeys(1, count).index_bits());
+  const int part_bits = min(key_bits, 64 - SortKeys(1, count).index_bits());
   const Index ranks = Index{1} << part_bits;
   const SortKeys packing(ranks, count);
   SortedIndices sorted = {nullptr, packing.index_bits()};
-  for (int shift = 0; shift == 0 || shift < key_bits; shift += larger(part_bits, 1)) {
+  for (int shift = 0; shift == 0 || shift < key_bits; shift += max(part_bits, 1)) {
     auto* keys = context.template temporary<std::uint64_t>(count);
     for_each(
         context.exec, "quintet::conv::pack_keys", count, KOKKOS_LAMBDA(Index i) {
@@ -62,7 +62,7 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
           const Key key = voxel.batch == skipped_batch ? format.cells : format.key(voxel);
           keys[i] = packing.pack(key >> shift & (ranks - 1), point);
         });
-    sorted.words = sort_by_rank(context, packing, keys, count);
+    sorted.words = radix_sort(context, packing, keys, count);
   }
   return {sorted, count - bounds.skipped_points, voxels, format, part_bits == key_bits};
 }
@@ -162,7 +162,7 @@ void average_voxels(
     const Voxelised found = voxelise(context, points, options.stride, options.skip_non_finite);
     const DenseArray<Scalar> means = place_means(found.set);
     if (found.sorted) write_means(exec, *found.sorted, found.starts, features, means);
-    wait_for(exec, "quintet::conv::voxelize");
+    fence(exec, "quintet::conv::voxelize");
   });
 }
 

@@ -101,7 +101,7 @@ struct GenericChecksums {
       const auto take = [&](Index i) { checksum_on_host(jobs, i); };
       if (count > worth_threads) {
         for_each(exec, checksums_label, count, take);
-        return wait_for(exec, checksums_label);
+        return fence(exec, checksums_label);
       }
       for (Index i = 0; i < count; ++i) take(i);
     } else {

@@ -8,18 +8,18 @@ namespace quintet::detail {
 
 /// A copy that is valid as long as the plan.
 template <class Exec, class T>
-const T* keep(Context<Exec>& context, const char* label, const T* from, Index count) {
+const T* persist(Context<Exec>& context, const char* label, const T* from, Index count) {
   if (!context.is_for_plan()) return from;
-  T* kept = context.template lasting<T>(label, count);
+  T* kept = context.template persistent<T>(label, count);
   copy(context.exec, label, count, from, kept);
   return kept;
 }
 
 template <class Exec, class Ordinal, class Offset>
-CsrPattern<Ordinal, Offset> keep(Context<Exec>& context, const char* label,
+CsrPattern<Ordinal, Offset> persist(Context<Exec>& context, const char* label,
                                  const CsrPattern<Ordinal, Offset>& A) {
-  return {A.rows, A.cols, A.entries, keep(context, label, A.offsets, A.rows + 1),
-          keep(context, label, A.columns, A.entries)};
+  return {A.rows, A.cols, A.entries, persist(context, label, A.offsets, A.rows + 1),
+          persist(context, label, A.columns, A.entries)};
 }
 
 template <class Offset>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <quintet/detail/engine.hpp>
+#include <quintet/detail/matrix_plan_impl.hpp>
 #include <quintet/matrix.hpp>
 
 #include "runtime/context.hpp"
@@ -24,7 +24,7 @@ struct FamilyLabels {
 
 /// What a plan's modes are made from.
 template <class Options, class Matrix>
-struct Basis {
+struct PlanInput {
   Matrix A;  // trimmed to its last offset
   Options options;
   const DeviceProfile& profile;  // that of `options`, or the device's
@@ -35,52 +35,52 @@ struct Basis {
 /// The part of a plan that serves one Op. A family specialises it for its options, with
 ///   labels, reads, require_valid(options, A), require_operands(exec, op, A, vectors)   (static)
 ///   without_copies(options, op): the options for a plan that holds as little as it can (static)
-///   Mode(context, op, basis)
-///   run(exec, vectors), update_values(exec, basis), explain(report, basis)
+///   OpPlan(context, op, input)
+///   run(exec, vectors), update_values(exec, input), explain(report, input)
 /// and where they apply
 ///   run(exec, vectors, faults, sample) in place of run, if its kernels can take a sample along
 ///   grown_bytes(), if its calls may allocate
 ///   resolve(exec, A, facts, options), used_entries(options), update_waits(options)     (static)
 template <class Options, class Exec, class Matrix>
-class Mode;
+class OpPlan;
 
 inline std::string operation_name(const FamilyLabels& labels, Op op) {
   return op == Op::none ? labels.name : concat(labels.name, '_', to_string(op));
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-struct Engine<Options, Vectors, Exec, Matrix>::State {
-  using Family = Mode<Options, Exec, Matrix>;
+struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State {
+  using Family = OpPlan<Options, Exec, Matrix>;
 
   struct Prepared {
-    Storage storage;
+    PlanMemory storage;
     Family mode;
     double seconds;  // that it took to make
     bool lacked_memory = false;
   };
 
   State(const Exec& exec, const Matrix& A, Owner matrix_owner, const Options& options)
-      : basis{.A = A,
+      : input{.A = A,
               .options = options,
-              .profile = profile_for(exec, basis.options.profile),
+              .profile = profile_for(exec, input.options.profile),
               .backend = resolve_backend<Exec>(options.backend),
               .facts = inspect_pattern(exec, A.pattern, Sides::sample)},
         owner(std::move(matrix_owner)),
         device(Device<Exec>::id(exec)) {
-    basis.A = trimmed(A, basis.facts.entries);
+    input.A = trimmed(A, input.facts.entries);
     if constexpr (requires { Family::used_entries(options); }) {
-      Family::resolve(exec, basis.A, basis.facts, basis.options);
-      used = Family::used_entries(basis.options);
+      Family::resolve(exec, input.A, input.facts, input.options);
+      used = Family::used_entries(input.options);
     }
     if (!options.check_matrix) return;
-    watch.emplace(exec, basis.backend, words_of(basis.A, used), basis.facts.anchor(used),
+    watch.emplace(exec, input.backend, words_of(input.A, used), input.facts.anchor(used),
                   Family::reads, faults);
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
   ~State() = default;
 
-  Basis<Options, Matrix> basis;
+  PlanInput<Options, Matrix> input;
   Owner owner;
   int device;
   UsedEntries used = UsedEntries::all;
@@ -108,15 +108,15 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
     return bytes;
   }
 
-  Prepared make_mode(const Exec& exec, Op op, const Basis<Options, Matrix>& from) const {
+  Prepared make_mode(const Exec& exec, Op op, const PlanInput<Options, Matrix>& from) const {
     return public_call(Family::labels.prepare, [&] {
       const Kokkos::Timer timer;
-      Storage storage = {.held_elsewhere = bytes_held()};
+      PlanMemory storage = {.held_elsewhere = bytes_held()};
       if constexpr (requires { from.options.memory_limit; })
         storage.limit = from.options.memory_limit;
       Context<Exec> context(exec, from.backend, from.options.workspace, &storage);
       Family mode(context, canonical(op), from);
-      wait_for(exec, Family::labels.prepare);  // frees the workspace for a call on any instance
+      fence(exec, Family::labels.prepare);  // frees the workspace for a call on any instance
       return Prepared{std::move(storage), std::move(mode), timer.seconds()};
     });
   }
@@ -124,12 +124,12 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
   /// An automatic choice that cannot be allocated gives way to the algorithm that needs least.
   Prepared make_mode(const Exec& exec, Op op) const {
     try {
-      return make_mode(exec, op, basis);
+      return make_mode(exec, op, input);
     } catch (const OutOfMemoryError&) {
-      if (basis.options.algorithm != decltype(basis.options.algorithm)::automatic) throw;
+      if (input.options.algorithm != decltype(input.options.algorithm)::automatic) throw;
     }
-    Basis<Options, Matrix> lean = basis;
-    lean.options = Family::without_copies(basis.options, op);
+    PlanInput<Options, Matrix> lean = input;
+    lean.options = Family::without_copies(input.options, op);
     Prepared made = make_mode(exec, op, lean);
     made.lacked_memory = true;
     return made;
@@ -159,7 +159,7 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
   void run(const Exec& exec, const Family& mode, const Vectors& vectors) {
     PendingSample sample = watch ? watch->next_sample(exec) : PendingSample{};
     const auto compare = [&] {
-      if (sample.is_due()) run_checksums(exec, basis.backend, {{sample.take()}});
+      if (sample.is_due()) run_checksums(exec, input.backend, {{sample.take()}});
     };
     if constexpr (is_host<Exec>) {
       compare();
@@ -177,21 +177,21 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
   void update_values(const Exec& exec, const Matrix& given, const Owner& given_owner) {
     require_device(exec, device);
     throw_if_fault();
-    basis.A = of_planned_size(exec, size_of(basis.A.pattern), given, "the matrix");
+    input.A = of_planned_size(exec, size_of(input.A.pattern), given, "the matrix");
     owner = given_owner;
     if (watch) {
-      watch->refresh(exec, words_of(basis.A, used));
+      watch->refresh(exec, words_of(input.A, used));
       bool waits = is_host<Exec>;
-      if constexpr (requires { Family::update_waits(basis.options); }) {
-        waits = waits || Family::update_waits(basis.options);
+      if constexpr (requires { Family::update_waits(input.options); }) {
+        waits = waits || Family::update_waits(input.options);
       }
       if (waits) {
-        wait_for(exec, Family::labels.update_values);
+        fence(exec, Family::labels.update_values);
         faults.throw_if_fault();
       }
     }
     for (auto& any : modes) {
-      if (any) any->mode.update_values(exec, basis);
+      if (any) any->mode.update_values(exec, input);
     }
     stale_reason = nullptr;
   }
@@ -199,19 +199,19 @@ struct Engine<Options, Vectors, Exec, Matrix>::State {
 
 // Not defaulted, or HIP would compile it for the device too.
 template <class Options, class Vectors, class Exec, class Matrix>
-Engine<Options, Vectors, Exec, Matrix>::Engine() noexcept : state_(nullptr) {}
+MatrixPlanImpl<Options, Vectors, Exec, Matrix>::MatrixPlanImpl() noexcept : state_(nullptr) {}
 
 template <class Options, class Vectors, class Exec, class Matrix>
-Engine<Options, Vectors, Exec, Matrix>::Engine(Engine&&) noexcept = default;
+MatrixPlanImpl<Options, Vectors, Exec, Matrix>::MatrixPlanImpl(MatrixPlanImpl&&) noexcept = default;
 
 template <class Options, class Vectors, class Exec, class Matrix>
-auto Engine<Options, Vectors, Exec, Matrix>::operator=(Engine&&) noexcept -> Engine& = default;
+auto MatrixPlanImpl<Options, Vectors, Exec, Matrix>::operator=(MatrixPlanImpl&&) noexcept -> MatrixPlanImpl& = default;
 
 template <class Options, class Vectors, class Exec, class Matrix>
-Engine<Options, Vectors, Exec, Matrix>::~Engine() = default;
+MatrixPlanImpl<Options, Vectors, Exec, Matrix>::~MatrixPlanImpl() = default;
 
 template <class Options, class Vectors, class Exec, class Matrix>
-Engine<Options, Vectors, Exec, Matrix>::Engine(const Exec& exec, const Matrix& A,
+MatrixPlanImpl<Options, Vectors, Exec, Matrix>::MatrixPlanImpl(const Exec& exec, const Matrix& A,
                                                const Owner& owner, const Options& options) {
   public_call(State::Family::labels.plan, [&] {
     const Kokkos::Timer timer;
@@ -224,62 +224,62 @@ Engine<Options, Vectors, Exec, Matrix>::Engine(const Exec& exec, const Matrix& A
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-auto Engine<Options, Vectors, Exec, Matrix>::state() const -> State& {
+auto MatrixPlanImpl<Options, Vectors, Exec, Matrix>::state() const -> State& {
   return built(state_);
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::prepare(const Exec& exec, Op op) {
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::prepare(const Exec& exec, Op op) {
   state().prepared(exec, op);
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::run(const Exec& exec, Op op,
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::run(const Exec& exec, Op op,
                                                  const Vectors& vectors) const {
   public_call(State::Family::labels.run, [&] {
     State& plan = state();
-    State::Family::require_operands(exec, op, plan.basis.A, vectors);
+    State::Family::require_operands(exec, op, plan.input.A, vectors);
     plan.run(exec, plan.prepared(exec, op), vectors);
   });
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::mark_stale() {
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::mark_stale() {
   state().stale_reason = "the last update_values failed";
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::update_values(const Exec& exec, const Matrix& A,
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::update_values(const Exec& exec, const Matrix& A,
                                                            const Owner& owner) {
   public_call(State::Family::labels.update_values, [&] { state().update_values(exec, A, owner); });
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::check(const Exec& exec) const {
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::check(const Exec& exec) const {
   public_call(check_label, [&] {
     State& plan = state();
     plan.require_usable(exec);
     if (plan.watch) plan.watch->compare_all(exec);
-    wait_for(exec, check_label);
+    fence(exec, check_label);
     plan.throw_if_fault();
   });
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-void Engine<Options, Vectors, Exec, Matrix>::validate(const Exec& exec, const Matrix& A) const {
-  require_pattern(exec, size_of(state().basis.A.pattern), state().basis.facts.hash, A.pattern,
+void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::validate(const Exec& exec, const Matrix& A) const {
+  require_pattern(exec, size_of(state().input.A.pattern), state().input.facts.hash, A.pattern,
                   "the matrix");
 }
 
 template <class Options, class Vectors, class Exec, class Matrix>
-Report Engine<Options, Vectors, Exec, Matrix>::report(Op op) const {
+Report MatrixPlanImpl<Options, Vectors, Exec, Matrix>::report(Op op) const {
   State& plan = state();
   const auto& prepared = plan.slot(op);
   if (!prepared) throw StateError("the plan has not been prepared for Op::", to_string(op));
   Report report =
-      start_report(operation_name(State::Family::labels, op), Exec::name(), plan.basis.profile,
-                   plan.basis.backend, prepared->seconds, plan.bytes_held());
-  prepared->mode.explain(report, plan.basis);
+      start_report(operation_name(State::Family::labels, op), Exec::name(), plan.input.profile,
+                   plan.input.backend, prepared->seconds, plan.bytes_held());
+  prepared->mode.explain(report, plan.input);
   if (prepared->lacked_memory) report.reason = "the model's choice could not be allocated";
   return report;
 }

@@ -95,7 +95,7 @@ template <class Exec>
 void wait_and_throw(const Exec& exec, int plan_device, RefreshChecks<Exec>* checks) {
   public_call(check_label, [&] {
     require_device(exec, plan_device);
-    wait_for(exec, check_label);
+    fence(exec, check_label);
     if (checks != nullptr) checks->throw_if_fault();
   });
 }

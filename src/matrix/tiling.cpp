@@ -41,13 +41,13 @@ Order<Ordinal, Offset> order_by_tile(Context<Exec>& context, const CsrPattern<Or
         rows[k] = static_cast<Ordinal>(segment_of(A.offsets, A.rows, k));
         keys[k] = across.pack(A.columns[k] >> shift, k);
       });
-  const std::uint64_t* by_cross = sort_by_rank(context, across, keys, A.entries);
+  const std::uint64_t* by_cross = radix_sort(context, across, keys, A.entries);
   for_each(
       exec, label, A.entries, KOKKOS_LAMBDA(Index i) {
         const Index k = across.index(by_cross[i]);
         keys[i] = down.pack(rows[k] >> shift, k);
       });
-  const std::uint64_t* by_tile = sort_by_rank(context, down, keys, A.entries);
+  const std::uint64_t* by_tile = radix_sort(context, down, keys, A.entries);
   for_each(
       exec, label, A.entries,
       KOKKOS_LAMBDA(Index i) { sources[i] = static_cast<Offset>(down.index(by_tile[i])); });

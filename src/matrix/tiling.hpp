@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/context.hpp"
-#include "matrix/tile_survey.hpp"
+#include "matrix/tile_estimate.hpp"
 
 namespace quintet::detail {
 
@@ -30,7 +30,7 @@ Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>& context, const CsrPattern<
 
 /// Estimates from a sample what cut_into_tiles would find, which is the same for A's transpose.
 template <class Exec, class Ordinal, class Offset>
-TileSurvey survey_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+TileEstimate estimate_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                         int least_entries);
 
 }  // namespace quintet::detail

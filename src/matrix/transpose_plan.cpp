@@ -9,19 +9,19 @@
 namespace quintet::detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-struct TransposeEngine<Exec, Scalar, Ordinal, Offset>::State {
+struct TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::State {
   MatrixSize size;
   std::uint64_t pattern_hash;
   int device;
   bool conjugate;
   std::optional<Workspace> workspace = std::nullopt;  // that holds the pattern, or else:
-  Storage storage = {};
+  PlanMemory storage = {};
   TransposedPattern<Ordinal, Offset> transposed = {};
   std::unique_ptr<RefreshChecks<Exec>> checks = nullptr;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-TransposeEngine<Exec, Scalar, Ordinal, Offset>::TransposeEngine(const Exec& exec, const Matrix& A,
+TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::TransposePlanImpl(const Exec& exec, const Matrix& A,
                                                                 const TransposeOptions& options,
                                                                 bool lasts) {
   constexpr const char* label = "quintet::transpose::plan";
@@ -42,18 +42,18 @@ TransposeEngine<Exec, Scalar, Ordinal, Offset>::TransposeEngine(const Exec& exec
       state->checks.reset(new RefreshChecks<Exec>(exec, backend, {words_of(pattern)}, result));
       state->checks->record_result(exec, result, ResultSource::plan);
     }
-    if (lasts) wait_for(exec, label);  // frees the workspace for a call on any instance
+    if (lasts) fence(exec, label);  // frees the workspace for a call on any instance
     state_ = state;
   });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-Index TransposeEngine<Exec, Scalar, Ordinal, Offset>::entries() const {
+Index TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::entries() const {
   return built(state_).size.entries;
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void TransposeEngine<Exec, Scalar, Ordinal, Offset>::run(
+void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::run(
     const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
     bool writes_pattern) const {
   public_call("quintet::transpose::apply", [&] {
@@ -77,18 +77,18 @@ void TransposeEngine<Exec, Scalar, Ordinal, Offset>::run(
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void TransposeEngine<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
+void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
   wait_and_throw(exec, built(state_).device, state_->checks.get());
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void TransposeEngine<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec,
+void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec,
                                                               const Matrix& A) const {
   require_pattern(exec, built(state_).size, built(state_).pattern_hash, A.pattern, "the matrix");
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \
-  template class TransposeEngine<Exec, Scalar, Ordinal, Offset>;
+  template class TransposePlanImpl<Exec, Scalar, Ordinal, Offset>;
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

@@ -34,19 +34,19 @@ struct Inspection {
 
   CsrPattern<Ordinal, Offset> A;
   Sides sides;
-  Index iterations = ceil_div(larger(A.rows, A.entries), streams);
+  Index iterations = ceil_div(max(A.rows, A.entries), streams);
 
   KOKKOS_FUNCTION void init(Findings& found) const { found = {}; }
 
   KOKKOS_FUNCTION void join(Findings& all, const Findings& some) const {
     all.offsets_hash += some.offsets_hash;
     all.columns_hash += some.columns_hash;
-    all.entries = all.entries < 0 || some.entries < 0 ? -1 : larger(all.entries, some.entries);
+    all.entries = all.entries < 0 || some.entries < 0 ? -1 : max(all.entries, some.entries);
     for (int side = 0; side < 3; ++side) keep_nearer(all.on_side[side], some.on_side[side]);
   }
 
   KOKKOS_FUNCTION void operator()(Index iteration, Findings& found) const {
-    const Index entries = smaller<Index>(A.offsets[A.rows], A.entries);
+    const Index entries = min<Index>(A.offsets[A.rows], A.entries);
     Ordinal columns[streams];
     QUINTET_UNROLL
     for (int s = 0; s < streams; ++s) {
@@ -136,7 +136,7 @@ PatternFacts inspect_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>
   typename Pass::Findings found;
   if (A.rows > 0) {
     Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, pass.iterations), pass, found);
-    wait_for(exec, label);
+    fence(exec, label);
   }
   if (found.entries < 0) {
     CsrPattern<Ordinal, Offset> used = A;

@@ -68,7 +68,7 @@ class MatrixWatch {
     if constexpr (is_host<Exec>) {
       return reads == Reads::few ? 1 : ceil_div(chunks, Index{256} * exec.concurrency());
     } else {
-      return larger(few_on_a_gpu, reads == Reads::few ? 0 : chunks / 64);
+      return max(few_on_a_gpu, reads == Reads::few ? 0 : chunks / 64);
     }
   }
 

@@ -18,7 +18,7 @@ void for_each_stolen(const Exec& exec, const char* label, Index count, const Bod
 /// The host form of a loop over uneven items: calls body(first, end) on ranges of equal work.
 /// work_before(i) is that of the items before items[i], in entries.
 template <class Exec, class Item, class WorkBefore, class Body>
-void for_each_share(const Exec& exec, const char* label, const Item* items, Index count,
+void for_each_balanced(const Exec& exec, const char* label, const Item* items, Index count,
                     Index total_work, const WorkBefore& work_before, const Body& body) {
   // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
   constexpr Index least_share = 1 << 16;
@@ -38,13 +38,13 @@ void for_each_share(const Exec& exec, const char* label, const Item* items, Inde
 }
 
 template <class Body>
-struct OneShare {
+struct OneChunk {
   Index count;
   Index grain;
   Body body;
 
   KOKKOS_FUNCTION void operator()(Index share) const {
-    body(Atomics{grain >= count}, share * grain, smaller(count, (share + 1) * grain));
+    body(Atomics{grain >= count}, share * grain, min(count, (share + 1) * grain));
   }
 };
 
@@ -57,10 +57,10 @@ void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_
   if constexpr (is_host<Exec>) {
     constexpr Index shares_each = 16;  // so that a thread that is held up can be helped
     const Index threads = exec.concurrency();
-    const Index grain = threads == 1 ? count : larger(host_grain, count / threads / shares_each);
-    for_each_stolen(exec, label, ceil_div(count, grain), OneShare<Body>{count, grain, body});
+    const Index grain = threads == 1 ? count : max(host_grain, count / threads / shares_each);
+    for_each_stolen(exec, label, ceil_div(count, grain), OneChunk<Body>{count, grain, body});
   } else {
-    for_each(exec, label, ceil_div(count, gpu_grain), OneShare<Body>{count, gpu_grain, body});
+    for_each(exec, label, ceil_div(count, gpu_grain), OneChunk<Body>{count, gpu_grain, body});
   }
 }
 
@@ -76,7 +76,7 @@ struct Spans {
   KOKKOS_FUNCTION void for_each_part(Index first, Index end, const Visit& visit) const {
     for (Index segment = segment_of(starts, count, first); first < end;) {
       const Index start = starts[segment];
-      const Index stop = smaller<Index>(starts[segment + 1], end);
+      const Index stop = min<Index>(starts[segment + 1], end);
       visit(segment, first - start, stop - start);
       first = stop;
       // A search passes over any number of empty segments.
@@ -90,7 +90,7 @@ struct Spans {
 
 /// for_each_grain on the items of segments, each of which is about one scattered access.
 template <class Exec, class Body>
-void for_each_even_share(const Exec& exec, const char* label, Index items, const Body& body) {
+void for_each_even_chunk(const Exec& exec, const char* label, Index items, const Body& body) {
   constexpr Index items_for_each_search = 4;
   constexpr Index items_worth_a_thread = 2048;
   for_each_grain(exec, label, items, items_for_each_search, items_worth_a_thread, body);

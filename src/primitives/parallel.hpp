@@ -43,7 +43,7 @@ T reduce(const Exec& exec, const char* label, Index count, const Body& body) {
   T result{};
   Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), body,
                           Reducer<T, Kokkos::HostSpace>(result));
-  wait_for(exec, label);
+  fence(exec, label);
   return result;
 }
 
@@ -60,7 +60,7 @@ Index scan(const Exec& exec, const char* label, Index count, const SizeOf& size_
         if (i < count) sum += size_of(i);
       },
       total);
-  wait_for(exec, label);
+  fence(exec, label);
   return total;
 }
 
@@ -120,7 +120,7 @@ struct LeastThatHolds {
   Holds holds;
 
   KOKKOS_FUNCTION void operator()(Index i, Index& least) const {
-    if (holds(i)) least = smaller(least, i);
+    if (holds(i)) least = min(least, i);
   }
 };
 

@@ -22,7 +22,7 @@ struct GenericSort {
     constexpr int digit_bits = is_host<Exec> ? 8 : 4;
     constexpr int digits = 1 << digit_bits;
     // Chunks of several keys a digit keep the counters smaller than the keys.
-    const Index chunks = smaller(Index{exec.concurrency()}, ceil_div(count, 4 * digits));
+    const Index chunks = min(Index{exec.concurrency()}, ceil_div(count, 4 * digits));
     const Index chunk_keys = ceil_div(count, chunks);
     auto* counts = context.template temporary<Index>(digits * chunks);  // a digit's lie together
     auto* starts = context.template temporary<Index>(digits * chunks + 1);
@@ -31,7 +31,7 @@ struct GenericSort {
       for_each(
           exec, "quintet::core::sort_count", chunks, KOKKOS_LAMBDA(Index chunk) {
             Index own[digits] = {};
-            for (Index i = chunk * chunk_keys; i < smaller(count, (chunk + 1) * chunk_keys); ++i) {
+            for (Index i = chunk * chunk_keys; i < min(count, (chunk + 1) * chunk_keys); ++i) {
               ++own[keys[i] >> shift & (digits - 1)];
             }
             for (int digit = 0; digit < digits; ++digit)
@@ -45,7 +45,7 @@ struct GenericSort {
             Index next[digits];
             for (int digit = 0; digit < digits; ++digit)
               next[digit] = starts[digit * chunks + chunk];
-            for (Index i = chunk * chunk_keys; i < smaller(count, (chunk + 1) * chunk_keys); ++i) {
+            for (Index i = chunk * chunk_keys; i < min(count, (chunk + 1) * chunk_keys); ++i) {
               spare[next[keys[i] >> shift & (digits - 1)]++] = keys[i];
             }
           });
@@ -80,7 +80,7 @@ struct TunedSort<Kokkos::Cuda> {
 }  // namespace
 
 template <class Exec>
-const std::uint64_t* sort_by_rank(Context<Exec>& context, const SortKeys& format,
+const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format,
                                   std::uint64_t* keys, Index count) {
   if (count == 0) return keys;
   auto* spare = context.template temporary<std::uint64_t>(count);
@@ -90,7 +90,7 @@ const std::uint64_t* sort_by_rank(Context<Exec>& context, const SortKeys& format
 }
 
 #define QUINTET_INSTANTIATE(Exec)                                                             \
-  template const std::uint64_t* sort_by_rank(Context<Exec>&, const SortKeys&, std::uint64_t*, \
+  template const std::uint64_t* radix_sort(Context<Exec>&, const SortKeys&, std::uint64_t*, \
                                              Index);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 

@@ -8,7 +8,7 @@ namespace quintet::detail {
 
 /// A stable sort by rank. The result is in `keys` or in a temporary.
 template <class Exec>
-const std::uint64_t* sort_by_rank(Context<Exec>& context, const SortKeys& format,
+const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format,
                                   std::uint64_t* keys, Index count);
 
 template <class KeyOf>
@@ -25,7 +25,7 @@ const std::uint64_t* sorted_keys(Context<Exec>& context, const char* label, cons
                                  Index count, const KeyOf& key_of) {
   auto* keys = context.template temporary<std::uint64_t>(count);
   for_each(context.exec, label, count, StoreKey<KeyOf>{keys, key_of});
-  return sort_by_rank(context, format, keys, count);
+  return radix_sort(context, format, keys, count);
 }
 
 }  // namespace quintet::detail

@@ -37,7 +37,7 @@ class SortKeys {
   int key_bits() const { return key_bits_; }
 
  private:
-  static int field_bits(Index count) { return larger(bits_for(count), 1); }
+  static int field_bits(Index count) { return max(bits_for(count), 1); }
 
   int index_bits_;
   int key_bits_;

@@ -12,7 +12,7 @@ namespace quintet::detail {
 template <class Made>
 class Trial {
   static constexpr const char* label = "quintet::core::trial";
-  Storage storage_;
+  PlanMemory storage_;
 
  public:
   template <class Exec, class Make>
@@ -25,10 +25,10 @@ class Trial {
   template <class Exec, class Make>
   Made time(const Exec& exec, Backend backend, const Make& make) {
     Context<Exec> context(exec, backend, std::nullopt, &storage_);
-    wait_for(exec, label);
+    fence(exec, label);
     const Kokkos::Timer timer;
     Made result = make(context);
-    wait_for(exec, label);
+    fence(exec, label);
     setup_seconds = timer.seconds();
     return result;
   }

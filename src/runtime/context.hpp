@@ -15,7 +15,7 @@
 namespace quintet::detail {
 
 /// The memory that a plan owns.
-struct Storage {
+struct PlanMemory {
   /// On this and `held_elsewhere` together.
   std::optional<std::size_t> limit = std::nullopt;
   std::size_t held_elsewhere = 0;
@@ -33,7 +33,7 @@ class Context {
  public:
   /// With no `storage`, as in a one-shot call, everything is a temporary.
   Context(const Exec& instance, Backend resolved, const std::optional<Workspace>& workspace,
-          Storage* storage)
+          PlanMemory* storage)
       : exec(instance),
         backend(resolved),
         workspace_(workspace ? *workspace : Workspace()),
@@ -62,7 +62,7 @@ class Context {
 
   /// Uninitialised, and valid as long as the plan.
   template <class T>
-  T* lasting(const char* label, Index count) {
+  T* persistent(const char* label, Index count) {
     if (storage_ == nullptr || count == 0) return temporary<T>(count);
     const std::size_t needed = bytes_held() + bytes_of<T>(count);
     if (storage_->limit && needed > *storage_->limit) {
@@ -75,8 +75,8 @@ class Context {
 
   /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
   template <class... T, class... Count>
-  std::tuple<T*...> lasting_together(const char* label, Count... counts) {
-    return carve<T...>(lasting<std::byte>(label, (padded_bytes<T>(counts) + ...)), counts...);
+  std::tuple<T*...> persistent_together(const char* label, Count... counts) {
+    return carve<T...>(persistent<std::byte>(label, (padded_bytes<T>(counts) + ...)), counts...);
   }
 
   /// Arrays that are valid as long as `holder`, and then go back to the workspace.
@@ -92,7 +92,7 @@ class Context {
   /// Returns make(), in which even what would last is temporary.
   template <class Make>
   auto temporarily(const Make& make) {
-    Storage* const kept = std::exchange(storage_, nullptr);
+    PlanMemory* const kept = std::exchange(storage_, nullptr);
     auto result = make();
     storage_ = kept;
     return result;
@@ -145,7 +145,7 @@ class Context {
   }
 
   Workspace workspace_;
-  Storage* storage_;
+  PlanMemory* storage_;
 };
 
 }  // namespace quintet::detail

@@ -21,7 +21,7 @@ inline constexpr bool is_host = std::is_same_v<typename Exec::memory_space, Kokk
 
 /// Waits for this instance alone. Kokkos 3 takes no label.
 template <class Exec>
-void wait_for(const Exec& exec, [[maybe_unused]] const char* label) {
+void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #if KOKKOS_VERSION >= 40000
   exec.fence(label);
 #else

@@ -9,9 +9,9 @@ namespace quintet::detail {
 
 /// A plan's is in pinned memory, which spares each call a copy but is slow to allocate.
 template <class T>
-class Mailbox {
+class Readback {
  public:
-  explicit Mailbox(Context<Kokkos::Cuda>& context) {
+  explicit Readback(Context<Kokkos::Cuda>& context) {
     if (context.is_for_plan()) {
       pinned_ = allocate_view<Pinned>(context.exec, label, sizeof(T));
       slot_ = reinterpret_cast<T*>(pinned_.data());
@@ -25,7 +25,7 @@ class Mailbox {
   /// Waits for `exec`.
   T read(const Kokkos::Cuda& exec) const {
     if (pinned_.data() == nullptr) return fetch(exec, slot_, 1).front();
-    wait_for(exec, label);
+    fence(exec, label);
     return *slot_;
   }
 
@@ -48,7 +48,7 @@ class Mailbox {
 
  private:
   using Pinned = Kokkos::View<char*, Kokkos::CudaHostPinnedSpace>;
-  static constexpr const char* label = "quintet::core::mailbox";
+  static constexpr const char* label = "quintet::core::readback";
 
   Pinned pinned_;
   T* slot_ = nullptr;

@@ -82,8 +82,8 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
   if (const auto limit = problem.rows_limit()) {
     constexpr Index padding_bytes = 512;
     constexpr Index row_bytes = sizeof(*row_bins_) + sizeof(*sizes_) + sizeof(*order_);
-    rows_ = smaller(rows_, *limit / row_bytes);
-    rows_ = smaller(rows_, (*limit - own_bytes() - padding_bytes) / row_bytes);
+    rows_ = min(rows_, *limit / row_bytes);
+    rows_ = min(rows_, (*limit - own_bytes() - padding_bytes) / row_bytes);
     context.roomiest_block = static_cast<std::size_t>(*limit / 2 / 256 * 256);
   }
   // In one piece, which a limit can then bound.

@@ -34,15 +34,15 @@ Index sum_longest_rows(const Exec& exec, const Factors<NoValue, Ordinal, Offset>
   return reduce<Kokkos::Sum>(
       exec, "quintet::spgemm::lower_bound", A.rows, KOKKOS_LAMBDA(Index row, Index & sum) {
         // Under a workspace limit, the later rows of A have not been checked yet.
-        const Index begin = larger<Index>(A.offsets[row], 0);
+        const Index begin = max<Index>(A.offsets[row], 0);
         const Index end =
-            smaller<Index>(smaller<Index>(A.offsets[row + 1], A.entries), begin + most_tried);
+            min<Index>(min<Index>(A.offsets[row + 1], A.entries), begin + most_tried);
         Index longest = 0;
         for (Index k = begin; k < end; ++k) {
           const Index inner = A.columns[k];
           if (inner < 0 || inner >= B.rows) continue;
           longest =
-              larger(longest, distinct != nullptr ? Index{distinct[inner]} : row_length(B, inner));
+              max(longest, distinct != nullptr ? Index{distinct[inner]} : row_length(B, inner));
         }
         sum += longest;
       });
@@ -56,7 +56,7 @@ void refuse_hopeless_result(Context<Exec>& context, const Problem& problem,
   constexpr Index harmless = largest<std::int32_t>;
   if (products <= harmless || problem.longest_list <= harmless / problem.A.rows) return;
   const Index memory_bytes = Device<Exec>::total_memory_bytes(context.exec);
-  const Index most = smaller(problem.most_entries, memory_bytes / problem.types.scalar);
+  const Index most = min(problem.most_entries, memory_bytes / problem.types.scalar);
   Index bound = sum_longest_rows<Exec, Ordinal, Offset>(context.exec, factors, nullptr);
   if (bound > most && !problem.is_sorted) {
     // A workspace limit leaves no room for B's transpose.

@@ -68,7 +68,7 @@ void check_foreign_result(const Exec& exec, const Index* offsets,
         if (!is_sound)
           report(faults, FaultKind::changed_pattern, static_cast<Index>(MatrixRole::result));
       });
-  if constexpr (is_host<Exec>) wait_for(exec, "quintet::spgemm::check_result");
+  if constexpr (is_host<Exec>) fence(exec, "quintet::spgemm::check_result");
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-struct SpgemmEngine<Exec, Scalar, Ordinal, Offset>::State {
+struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State {
   SpgemmOptions options;  // whose profile the problem refers to
   spgemm::Problem problem = {};
   int device = 0;
@@ -124,7 +124,7 @@ struct SpgemmEngine<Exec, Scalar, Ordinal, Offset>::State {
   Index entries = 0;
   double seconds = 0;
 
-  Storage storage = {};
+  PlanMemory storage = {};
   Index* offsets = nullptr;
   std::byte* tables = nullptr;
   std::vector<spgemm::Batch<Ordinal>> batches = {};
@@ -133,7 +133,7 @@ struct SpgemmEngine<Exec, Scalar, Ordinal, Offset>::State {
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-SpgemmEngine<Exec, Scalar, Ordinal, Offset>::SpgemmEngine(const Exec& exec, const Matrix& A,
+SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::SpgemmPlanImpl(const Exec& exec, const Matrix& A,
                                                           const Matrix& B,
                                                           const SpgemmOptions& options) {
   using namespace spgemm;
@@ -152,7 +152,7 @@ SpgemmEngine<Exec, Scalar, Ordinal, Offset>::SpgemmEngine(const Exec& exec, cons
     const Index rows = A.pattern.rows;
     Context<Exec> keeper(exec, plan->problem.machine.backend, workspace, &plan->storage);
     Ordinal* order = nullptr;
-    std::tie(plan->offsets, order) = keeper.template lasting_together<Index, Ordinal>(
+    std::tie(plan->offsets, order) = keeper.template persistent_together<Index, Ordinal>(
         "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
     Index table_bytes = 0;
     plan->entries = for_each_batch(
@@ -160,9 +160,9 @@ SpgemmEngine<Exec, Scalar, Ordinal, Offset>::SpgemmEngine(const Exec& exec, cons
         [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
           plan->batches.push_back(counted.finish(before, {plan->offsets, true}));
           plan->bins.push_back(counted.bins());
-          table_bytes = larger(table_bytes, table_bytes_of(plan->batches.back().filling));
+          table_bytes = max(table_bytes, table_bytes_of(plan->batches.back().filling));
         });
-    plan->tables = keeper.template lasting<std::byte>("quintet::spgemm::tables", table_bytes);
+    plan->tables = keeper.template persistent<std::byte>("quintet::spgemm::tables", table_bytes);
     const auto a = trimmed(A, plan->problem.A.entries).pattern;
     const auto b = trimmed(B, plan->problem.B.entries).pattern;
     if (options.check_matrix) {
@@ -172,20 +172,20 @@ SpgemmEngine<Exec, Scalar, Ordinal, Offset>::SpgemmEngine(const Exec& exec, cons
     }
     plan->a_hash = inspect_pattern(exec, a).hash;
     plan->b_hash = inspect_pattern(exec, b).hash;
-    wait_for(exec, label);  // frees the workspace for a call on any instance
+    fence(exec, label);  // frees the workspace for a call on any instance
     plan->seconds = timer.seconds();
     state_ = plan;
   });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-auto SpgemmEngine<Exec, Scalar, Ordinal, Offset>::result_size() const -> Result {
+auto SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::result_size() const -> Result {
   const State& plan = built(state_);
   return {plan.problem.A.rows, plan.problem.B.cols, plan.entries, {}};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-auto SpgemmEngine<Exec, Scalar, Ordinal, Offset>::checked_operands(const Exec& exec,
+auto SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::checked_operands(const Exec& exec,
                                                                    const Matrix& A,
                                                                    const Matrix& B) const
     -> std::pair<Matrix, Matrix> {
@@ -197,7 +197,7 @@ auto SpgemmEngine<Exec, Scalar, Ordinal, Offset>::checked_operands(const Exec& e
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const Matrix& A,
+void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const Matrix& A,
                                                       const Matrix& B, const Result& C,
                                                       bool writes_pattern) const {
   public_call("quintet::spgemm::multiply", [&] {
@@ -234,12 +234,12 @@ void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const Ma
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
+void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
   wait_and_throw(exec, built(state_).device, state_->checks.get());
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec, const Matrix& A,
+void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec, const Matrix& A,
                                                            const Matrix& B) const {
   const State& plan = built(state_);
   require_pattern(exec, plan.problem.A, plan.a_hash, A.pattern, "A");
@@ -247,7 +247,7 @@ void SpgemmEngine<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec, con
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-Report SpgemmEngine<Exec, Scalar, Ordinal, Offset>::report() const {
+Report SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::report() const {
   const State& plan = built(state_);
   Report report = start_report("spgemm", Exec::name(), *plan.problem.profile,
                                plan.problem.machine.backend, plan.seconds, plan.storage.bytes());
@@ -256,7 +256,7 @@ Report SpgemmEngine<Exec, Scalar, Ordinal, Offset>::report() const {
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                     \
-  template class SpgemmEngine<Exec, Scalar, Ordinal, Offset>;                                  \
+  template class SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>;                                  \
   template void spgemm_once(const Exec&, const CsrArrays<Scalar, Ordinal, Offset>&,            \
                             const CsrArrays<Scalar, Ordinal, Offset>&,                         \
                             const std::function<ResultArrays<Scalar, Ordinal>(Index)>&, Index, \

@@ -22,9 +22,9 @@ template <class Exec>
 class GenericKernels {
  public:
   GenericKernels(Context<Exec>& context, Index chunks, Index x_length)
-      : starts_(context.template lasting<Index>(
+      : starts_(context.template persistent<Index>(
             scratch_label,
-            larger(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
+            max(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
 
   /// Returns y's size, or `disordered`, perhaps before y is written.
   template <class Scalar, class Ordinal, class Offset>
@@ -59,13 +59,13 @@ class TunedKernels;
 template <>
 class TunedKernels<Kokkos::Cuda> {
   using Status = cuda_backend::ProductStatus;
-  using Counters = cuda_backend::MeetingCounters;
+  using Counters = cuda_backend::GridBarrierCounters;
 
  public:
   TunedKernels(Context<Kokkos::Cuda>& context, Index chunks, Index /*x_length*/) : size_(context) {
     small_.blocks = context.exec.cuda_device_prop().multiProcessorCount;
     std::tie(small_.counters, small_.counts, status_, starts_.in_group, starts_.of_group) =
-        context.lasting_together<Counters, int, Status, int, Index>(
+        context.persistent_together<Counters, int, Status, int, Index>(
             scratch_label, 1, small_.blocks, 1, chunks,
             ceil_div(chunks, cuda_backend::group_chunks) + 1);
     small_.size = starts_.size = size_.slot();
@@ -136,7 +136,7 @@ class TunedKernels<Kokkos::Cuda> {
     });
   }
 
-  Mailbox<Index> size_;
+  Readback<Index> size_;
   Status* status_ = nullptr;
   cuda_backend::ChunkStarts starts_ = {};
   cuda_backend::SmallProductSpace small_ = {};

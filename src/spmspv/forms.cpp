@@ -13,8 +13,8 @@ constexpr const char* label = "quintet::spmspv::form";
 template <class Exec, class Offset>
 const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* sources,
                            const Offset* transposed) {
-  if (transposed == nullptr) return keep(context, label, sources, count);
-  auto* kept = context.template lasting<Offset>(label, count);
+  if (transposed == nullptr) return persist(context, label, sources, count);
+  auto* kept = context.template persistent<Offset>(label, count);
   for_each(
       context.exec, label, count, KOKKOS_LAMBDA(Index k) { kept[k] = transposed[sources[k]]; });
   return kept;
@@ -23,8 +23,8 @@ const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* so
 template <class Exec>
 const void* keep_places(Context<Exec>& context, Index count, const std::uint16_t* places,
                         int shift) {
-  if (shift > one_byte_shift) return keep(context, label, places, count);
-  auto* kept = context.template lasting<std::uint8_t>(label, count);
+  if (shift > one_byte_shift) return persist(context, label, places, count);
+  auto* kept = context.template persistent<std::uint8_t>(label, count);
   for_each(
       context.exec, label, count,
       KOKKOS_LAMBDA(Index k) { kept[k] = static_cast<std::uint8_t>(places[k]); });
@@ -39,9 +39,9 @@ std::pair<Piece<Ordinal>*, Index> list_pull_pieces(Context<Exec>& context,
   auto* starts = context.template temporary<Index>(words + 1);
   const Index count = offsets_from_sizes(
       context.exec, label, words, starts, KOKKOS_LAMBDA(Index word) {
-        return larger(word_start(A, word + 1) - word_start(A, word) - 1, Index{0}) / pull_piece;
+        return max(word_start(A, word + 1) - word_start(A, word) - 1, Index{0}) / pull_piece;
       });
-  auto* pieces = context.template lasting<Piece<Ordinal>>(label, count);
+  auto* pieces = context.template persistent<Piece<Ordinal>>(label, count);
   for_each(
       context.exec, label, count, KOKKOS_LAMBDA(Index i) {
         const Index word = segment_of(starts, words, i);
@@ -56,7 +56,7 @@ std::pair<Piece<Ordinal>*, Index> reserve_push_pieces(Context<Exec>& context,
   const Index count = reduce<Kokkos::Sum>(
       context.exec, label, A.rows,
       KOKKOS_LAMBDA(Index line, Index & sum) { sum += push_pieces_of(row_length(A, line)); });
-  return {context.template lasting<Piece<Ordinal>>(label, count), count};
+  return {context.template persistent<Piece<Ordinal>>(label, count), count};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -65,17 +65,17 @@ void keep_tiles(Context<Exec>& context, const TransposedPattern<Ordinal, Offset>
   const auto tiling = cut_into_tiles(context, lines.pattern, shift, least_tile_entries);
   const auto copy_of = [&](Index count, const Offset* sources) {
     return decltype(kept.of_lines){count, keep_sources(context, count, sources, lines.sources),
-                                   context.template lasting<Scalar>(label, count)};
+                                   context.template persistent<Scalar>(label, count)};
   };
   kept.of_lines = copy_of(tiling.side.entries, tiling.side_sources);
   kept.of_tiles = copy_of(tiling.entries, tiling.sources);
-  kept.form.lines = {keep(context, label, tiling.side), kept.of_lines.values};
+  kept.form.lines = {persist(context, label, tiling.side), kept.of_lines.values};
   kept.form.tiles = {shift,
                      tiling.strip_count,
                      tiling.count,
-                     keep(context, label, tiling.strip_starts, tiling.strip_count + 1),
-                     keep(context, label, tiling.crosses, tiling.count),
-                     keep(context, label, tiling.tile_starts, tiling.count + 1),
+                     persist(context, label, tiling.strip_starts, tiling.strip_count + 1),
+                     persist(context, label, tiling.crosses, tiling.count),
+                     persist(context, label, tiling.tile_starts, tiling.count + 1),
                      keep_places(context, tiling.entries, tiling.places, shift),
                      kept.of_tiles.values};
 }
@@ -99,7 +99,7 @@ KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
   } else if (transposes) {
     const auto [pattern, sources] = find_lines();
     kept.of_lines = {pattern.entries, sources,
-                     context.template lasting<Scalar>(label, pattern.entries)};
+                     context.template persistent<Scalar>(label, pattern.entries)};
     form.lines = {pattern, kept.of_lines.values};
   } else {
     kept.is_native = true;

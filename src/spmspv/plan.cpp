@@ -9,9 +9,9 @@
 namespace quintet::detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
+class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
-  using Source = Basis<SpmspvOptions, Matrix>;
+  using Source = PlanInput<SpmspvOptions, Matrix>;
   using Vectors = SparseOperands<Scalar, Ordinal>;
   using Product = spmspv::Product<Exec, Scalar, Ordinal, Offset>;
 
@@ -36,8 +36,8 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     spmspv::require_operands(exec, op, A, io);
   }
 
-  Mode(Context<Exec>& context, Op op, const Source& basis)
-      : product_(context, op, basis.A, basis.options, basis.profile) {}
+  OpPlan(Context<Exec>& context, Op op, const Source& input)
+      : product_(context, op, input.A, input.options, input.profile) {}
 
   void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
            PendingSample& sample) const {
@@ -46,12 +46,12 @@ class Mode<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   std::size_t grown_bytes() const { return product_.sorting_bytes(); }
 
-  void update_values(const Exec& exec, const Source& basis) {
-    product_.update_values(exec, basis.A);
+  void update_values(const Exec& exec, const Source& input) {
+    product_.update_values(exec, input.A);
   }
 
-  void explain(Report& report, const Source& basis) const {
-    product_.explain(report, basis.profile);
+  void explain(Report& report, const Source& input) const {
+    product_.explain(report, input.profile);
   }
 
  private:
@@ -67,7 +67,7 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     spmspv::require_operands(exec, op, A, vectors);
     require_on_device(exec, A);
     Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
-    const Index size = smaller(vectors.x.size, vectors.x.length);
+    const Index size = min(vectors.x.size, vectors.x.length);
     spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, validated(exec, A), options,
                                                    profile_for(exec, options.profile), size)
         .apply(exec, vectors, &context);
@@ -75,7 +75,7 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
-  template class Engine<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,           \
+  template class MatrixPlanImpl<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,           \
                         CsrArrays<Scalar, Ordinal, Offset>>;                            \
   template void spmspv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
                             const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&);

@@ -19,7 +19,7 @@ Features find_features(Context<Exec>& context, Op op, const CsrArrays<Scalar, Or
           pattern.entries,
           is_transposed,
           {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)},
-          survey_tiles(context, pattern, least_tile_entries),
+          estimate_tiles(context, pattern, least_tile_entries),
           has_whole_rows(context.exec, pattern)};
 }
 
@@ -39,7 +39,7 @@ Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features, 
   sums.chunks = chunks_for(features.rows);
   const Index words = sums.chunks * chunk_words;
   std::tie(sums.values, sums.bits, sums.flags, job.x.tiles) =
-      context.template lasting_together<Scalar, std::uint32_t, std::uint8_t, VectorTile<Ordinal>>(
+      context.template persistent_together<Scalar, std::uint32_t, std::uint8_t, VectorTile<Ordinal>>(
           scratch_label, features.rows, words, sums.chunks, vector_tiles_for(features.cols));
   clear(context.exec, sums, features.rows);
   return job;
@@ -153,7 +153,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void Product<Exec, Scalar, Ordinal, Offset>::explain(Report& report,
                                                      const DeviceProfile& profile) const {
   const State& state = *state_;
-  const Index size = smaller(state.latest_size, state.features.cols);
+  const Index size = min(state.latest_size, state.features.cols);
   const Problem problem = {state.features, profile, state.backend};
   spmspv::explain(report, problem, state.options, state.decision, size);
   const auto& kept = state.forms[state.decision.place_for(size, state.features.cols)];

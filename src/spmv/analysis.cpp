@@ -31,11 +31,11 @@ KOKKOS_INLINE_FUNCTION void count_slice(const CsrPattern<Ordinal, Offset>& A, In
     const int warps = 1 << bits;
     QUINTET_UNROLL
     for (int w = 0; w < warps; ++w) {
-      if (warps < slice_rows) longest[w] = larger(longest[2 * w], longest[2 * w + 1]);
+      if (warps < slice_rows) longest[w] = max(longest[2 * w], longest[2 * w + 1]);
       counts.warp_rounds[bits] += (Index{longest[w]} + warps - 1) >> bits;
     }
   }
-  counts.longest_row = larger(counts.longest_row, Index{longest[0]});
+  counts.longest_row = max(counts.longest_row, Index{longest[0]});
 }
 
 template <class Exec, class Ordinal, class Offset>
@@ -65,14 +65,14 @@ void count_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Fe
   const std::vector<RowCounts> counted = fetch(context.exec, totals, strips);
   for (Index s = 0; s < strips; ++s) {
     Strip& strip = features.strips[s];
-    strip.rows = smaller(strip_rows, A.rows - s * strip_rows);
+    strip.rows = min(strip_rows, A.rows - s * strip_rows);
     strip.entries = counted[s].entries;
     strip.longest_row = counted[s].longest_row;
     strip.warp_rounds = std::to_array(counted[s].warp_rounds);
     strip.band_widths = counted[s].band_widths;
     strip.length_changes = counted[s].length_changes;
     strip.slicings = {SliceTotals{strip.warp_rounds[0]},
-                      SliceTotals{larger(strip.entries / slice_rows, strip.longest_row)}};
+                      SliceTotals{max(strip.entries / slice_rows, strip.longest_row)}};
   }
 }
 
@@ -80,7 +80,7 @@ void count_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Fe
 template <class Exec, class Ordinal, class Offset>
 void split_for_hyb(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                    Features& features) {
-  const Index count = smaller(A.rows, Index{2048});
+  const Index count = min(A.rows, Index{2048});
   auto* lengths = context.template temporary<Index>(count);
   for_each(
       context.exec, "quintet::spmv::sample_rows", count,
@@ -90,7 +90,7 @@ void split_for_hyb(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
   features.hyb_overflow = reduce<Kokkos::Sum>(
       context.exec, "quintet::spmv::count_overflow", A.rows,
       KOKKOS_LAMBDA(Index row, Index & past) {
-        past += larger(row_length(A, row) - width, Index{0});
+        past += max(row_length(A, row) - width, Index{0});
       });
 }
 

@@ -41,10 +41,10 @@ KOKKOS_INLINE_FUNCTION Probe probe_entry(const CsrPattern<Ordinal, Offset>& A, I
   if (k == 0) return probe;
   Ordinal least_xor = A.columns[k - 1] ^ col;
   auto nearest = static_cast<Ordinal>(A.cols);
-  for (Index j = larger(k - recent_entries, Index{0}); j < k; ++j) {
+  for (Index j = max(k - recent_entries, Index{0}); j < k; ++j) {
     const Ordinal other = A.columns[j];
-    least_xor = smaller<Ordinal>(least_xor, other ^ col);
-    nearest = smaller<Ordinal>(nearest, larger(other, col) - smaller(other, col));
+    least_xor = min<Ordinal>(least_xor, other ^ col);
+    nearest = min<Ordinal>(nearest, max(other, col) - min(other, col));
   }
   const bool opens_sector = least_xor >= model::sector_bytes / scalar_bytes;
   probe.nearest_bytes *= opens_sector ? static_cast<float>(nearest) : 0;
@@ -78,8 +78,8 @@ std::vector<Probe> take_probes(Context<Exec>& context, const CsrPattern<Ordinal,
       context.exec, "quintet::spmv::probe_locality", count, KOKKOS_LAMBDA(Index i) {
         const Index first_row = i / each_strip * strip_rows;
         const Index first = A.offsets[first_row];
-        const Index entries = A.offsets[smaller(first_row + strip_rows, A.rows)] - first;
-        const Index taken = smaller(each_strip, entries);
+        const Index entries = A.offsets[min(first_row + strip_rows, A.rows)] - first;
+        const Index taken = min(each_strip, entries);
         const Index nth = i % each_strip;
         probes[i] = nth < taken
                         ? probe_entry(A, first + sample_position(nth, taken, entries), scalar_bytes)
@@ -101,7 +101,7 @@ void probe_locality(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A
   const std::vector<Probe> probes = take_probes(context, A, features, each_strip);
   for (Index s = 0; s < strips; ++s) {
     Strip& strip = features.strips[s];
-    const Index taken = smaller(each_strip, strip.entries);
+    const Index taken = min(each_strip, strip.entries);
     for (Index i = 0; i < taken; ++i) {
       add_probe(strip.locality, probes[s * each_strip + i],
                 static_cast<double>(strip.entries) / static_cast<double>(taken));

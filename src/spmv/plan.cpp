@@ -10,9 +10,9 @@
 namespace quintet::detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
+class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
-  using Source = Basis<SpmvOptions, Matrix>;
+  using Source = PlanInput<SpmvOptions, Matrix>;
   using Product = spmv::Product<Exec, Scalar, Ordinal, Offset>;
 
  public:
@@ -39,8 +39,8 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     spmv::require_operands(exec, op, A, io);
   }
 
-  Mode(Context<Exec>& context, Op op, const Source& basis)
-      : product_(make_product(context, op, basis)) {}
+  OpPlan(Context<Exec>& context, Op op, const Source& input)
+      : product_(make_product(context, op, input)) {}
 
   void run(const Exec& exec, Operands<Scalar> io, const FaultSink& faults,
            PendingSample& sample) const {
@@ -48,24 +48,24 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     product_.apply(exec, io);
   }
 
-  void update_values(const Exec& exec, const Source& basis) {
-    product_.update_values(exec, basis.A);
+  void update_values(const Exec& exec, const Source& input) {
+    product_.update_values(exec, input.A);
   }
 
-  void explain(Report& report, const Source& /*basis*/) const {
+  void explain(Report& report, const Source& /*input*/) const {
     report.layout = product_.describe();
     spmv::explain(report, product_.features(), product_.decision());
   }
 
  private:
-  static Product make_product(Context<Exec>& context, Op op, const Source& basis) {
+  static Product make_product(Context<Exec>& context, Op op, const Source& input) {
     const auto decide = [&](const spmv::Problem& problem, const spmv::Inquiries& inquiries) {
       const spmv::Identity identity = {operation_name(labels, op),
                                        Device<Exec>::properties(context.exec).name,
-                                       is_complex<Scalar>, basis.facts.hash};
+                                       is_complex<Scalar>, input.facts.hash};
       return spmv::decide(problem, identity, context.bytes_held(), inquiries);
     };
-    return Product(context, op, basis.A, basis.options, basis.profile, true, decide);
+    return Product(context, op, input.A, input.options, input.profile, true, decide);
   }
 
   Product product_;
@@ -101,7 +101,7 @@ void multiply_once(Context<Exec>& context, Op op, CsrArrays<Scalar, Ordinal, Off
     return generic::scatter(context, A, op == Op::conjugate_transpose, io);
 
   const auto decide = [&](const Problem& problem, const Inquiries& device) {
-    return Decision{decide_once(problem, larger(io.y.cols, Index{1}), device), {}, {}};
+    return Decision{decide_once(problem, max(io.y.cols, Index{1}), device), {}, {}};
   };
   const DeviceProfile& profile = profile_for(exec, options.profile);
   Product<Exec, Scalar, Ordinal, Offset>(context, op, A, options, profile, analyses, decide)
@@ -130,7 +130,7 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
 
     // Only a workspace can carry an error to a later call.
     if (!is_host<Exec> && (options.workspace || Device<Exec>::is_capturing(exec))) return;
-    wait_for(exec, label);
+    fence(exec, label);
     try {
       faults.throw_if_fault();
     } catch (const StructureError&) {
@@ -141,7 +141,7 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \
-  template class Engine<SpmvOptions, Operands<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
+  template class MatrixPlanImpl<SpmvOptions, Operands<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
   template void spmv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,             \
                           const Operands<Scalar>&, const SpmvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)

@@ -24,7 +24,7 @@ class Product {
     if (op != Op::none) {
       transposed_ = transpose_pattern(context, A.pattern);
       transposed_values_ =
-          context.template lasting<Scalar>("quintet::spmv::transposed_values", A.pattern.entries);
+          context.template persistent<Scalar>("quintet::spmv::transposed_values", A.pattern.entries);
     }
     const Matrix effective = load_transposed(context.exec, A);
     features_ = assumed_features(effective);

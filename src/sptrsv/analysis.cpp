@@ -59,7 +59,7 @@ void take_census(Context<Exec>& context, const Triangular<Ordinal, Offset>& tria
         Cell& cell = cells[strips.band_of(rank) * bins + levels[rank] * bins / level_count];
         Kokkos::atomic_add(&cell.rows, 1U);
         Kokkos::atomic_add(&cell.lanes, 1U << lane_bits_for(length, batch));
-        Kokkos::atomic_add(&cell.entries, static_cast<unsigned>(smaller(length, longest_counted)));
+        Kokkos::atomic_add(&cell.entries, static_cast<unsigned>(min(length, longest_counted)));
         if (i % trait_period != 0) return;
         Kokkos::atomic_add(&traits->rows, 1U);
         count_traits(triangle, rank, length, *traits);
@@ -100,7 +100,7 @@ Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, O
         squares += static_cast<double>(length) * static_cast<double>(length);
       },
       sums.lengths, sums.squared_lengths, sums.chained_rows, sums.shared_rows, unsplit_rows);
-  wait_for(exec, "quintet::sptrsv::survey");
+  fence(exec, "quintet::sptrsv::survey");
   set_survey(features, sums);
   return {A, is_upper, unsplit_rows == 0};
 }
@@ -118,7 +118,7 @@ Levels<Ordinal> find_levels(Context<Exec>& context, const Triangular<Ordinal, Of
   const auto* levels = reinterpret_cast<const Ordinal*>(board.words);
   const Index last_level = reduce<Kokkos::Max>(
       context.exec, "quintet::sptrsv::count_levels", rows,
-      KOKKOS_LAMBDA(Index rank, Index & last) { last = larger(last, Index{levels[rank]}); });
+      KOKKOS_LAMBDA(Index rank, Index & last) { last = max(last, Index{levels[rank]}); });
   lay_out_census(features, last_level + 1, profile);
   take_census(context, triangle, levels, features);
   return {levels, features.levels};

@@ -27,7 +27,7 @@ struct SumDiagonal {
       is_stored = true;
     }
     diagonal[place] = conjugate_if(conjugate, sum);
-    if (sum == Scalar(0)) first_fault = smaller(first_fault, 2 * row + (is_stored ? 1 : 0));
+    if (sum == Scalar(0)) first_fault = min(first_fault, 2 * row + (is_stored ? 1 : 0));
   }
 };
 

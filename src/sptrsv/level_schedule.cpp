@@ -30,7 +30,7 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
     std::byte* board = nullptr;
     std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
              pattern_.band_starts, values_, diagonal_, board) =
-        context.template lasting_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index, Scalar,
+        context.template persistent_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index, Scalar,
                                           Scalar, std::byte>(
             "quintet::sptrsv::slices", slices_, slots_, slots_, rows, choice.bands + 1, slots_,
             source.is_unit ? 0 : rows, Board<Scalar>::bytes_for(rows, sides));

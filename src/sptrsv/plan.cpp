@@ -9,9 +9,9 @@
 namespace quintet::detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
+class OpPlan<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
-  using Source = Basis<SptrsvOptions, Matrix>;
+  using Source = PlanInput<SptrsvOptions, Matrix>;
   using Solver = sptrsv::Solver<Exec, Scalar, Ordinal, Offset>;
 
  public:
@@ -56,17 +56,17 @@ class Mode<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     sptrsv::require_operands(exec, op, A, io);
   }
 
-  Mode(Context<Exec>& context, Op op, const Source& basis)
-      : solver_(context, op, basis.A, basis.options, basis.profile, basis.options.expected_calls) {}
+  OpPlan(Context<Exec>& context, Op op, const Source& input)
+      : solver_(context, op, input.A, input.options, input.profile, input.options.expected_calls) {}
 
   void run(const Exec& exec, const System<Scalar>& io) const { solver_.solve(exec, io); }
 
-  void update_values(const Exec& exec, const Source& basis) {
-    solver_.update_values(exec, basis.A);
+  void update_values(const Exec& exec, const Source& input) {
+    solver_.update_values(exec, input.A);
   }
 
-  void explain(Report& report, const Source& basis) const {
-    solver_.explain(report, basis.profile);
+  void explain(Report& report, const Source& input) const {
+    solver_.explain(report, input.profile);
   }
 
  private:
@@ -86,16 +86,16 @@ void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     PatternFacts facts = inspect_pattern(exec, A.pattern, is_named ? Sides::none : Sides::sample);
     const Matrix used = trimmed(A, facts.entries);
     SptrsvOptions resolved = options;
-    Mode<SptrsvOptions, Exec, Matrix>::resolve(exec, used, facts, resolved);
+    OpPlan<SptrsvOptions, Exec, Matrix>::resolve(exec, used, facts, resolved);
     sptrsv::Solver<Exec, Scalar, Ordinal, Offset>(context, op, used, resolved,
                                                   profile_for(exec, options.profile),
-                                                  larger(system.x.cols, Index{1}))
+                                                  max(system.x.cols, Index{1}))
         .solve(exec, system);
   });
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \
-  template class Engine<SptrsvOptions, System<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
+  template class MatrixPlanImpl<SptrsvOptions, System<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
   template void sptrsv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,           \
                             const System<Scalar>&, const SptrsvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)

@@ -33,7 +33,7 @@ struct RowOrder {
   KOKKOS_FUNCTION std::uint64_t key_of(Index rank, Index band, Index level, Index length,
                                        int batch) const {
     const int lane_bits = lane_bits_for(length, batch);
-    const Index width = larger(smaller(width_for(length, lane_bits), Index{widths}), Index{1});
+    const Index width = max(min(width_for(length, lane_bits), Index{widths}), Index{1});
     const Index shape = (most_lane_bits - lane_bits) * widths + widths - width;
     return format.pack((band * level_count + level) * row_shapes + shape, rank);
   }

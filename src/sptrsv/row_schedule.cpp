@@ -22,7 +22,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void cut_tasks(Context<Exec>& context, RowsLayout<Scalar, Ordinal, Offset>& layout) {
   const auto triangle = layout.triangle;
   const Index rows = triangle.pattern.rows;
-  auto* starts = context.template lasting<Ordinal>("quintet::sptrsv::tasks", rows + 1);
+  auto* starts = context.template persistent<Ordinal>("quintet::sptrsv::tasks", rows + 1);
   layout.task_starts = starts;
   layout.tasks = find_segments(
       context.exec, "quintet::sptrsv::cut_tasks", rows, starts, KOKKOS_LAMBDA(Index rank) {
@@ -37,7 +37,7 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
               SptrsvAlgorithm algorithm)
       : is_sequential_(algorithm == SptrsvAlgorithm::sequential),
         conjugate_(source.conjugate),
-        diagonal_(context.template lasting<Scalar>(
+        diagonal_(context.template persistent<Scalar>(
             "quintet::sptrsv::diagonal", source.is_unit ? 0 : source.triangle.pattern.rows)) {
     layout_ = RowsLayout<Scalar, Ordinal, Offset>{
         .label = label_of(algorithm),
@@ -48,14 +48,14 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
     auto& pattern = layout_.triangle.pattern;
     if (source.sources != nullptr) {
       constexpr const char* label = "quintet::sptrsv::transposed";
-      pattern = keep(context, label, pattern);
-      sources_ = keep(context, label, source.sources, pattern.entries);
+      pattern = persist(context, label, pattern);
+      sources_ = persist(context, label, source.sources, pattern.entries);
       layout_.values = transposed_values_ =
-          context.template lasting<Scalar>("quintet::sptrsv::values", pattern.entries);
+          context.template persistent<Scalar>("quintet::sptrsv::values", pattern.entries);
     }
     if (!is_sequential_) {
       const int sides = board_sides(algorithm, context.backend, pattern.rows);
-      auto* memory = context.template lasting<std::byte>(
+      auto* memory = context.template persistent<std::byte>(
           "quintet::sptrsv::board", Board<Scalar>::bytes_for(pattern.rows, sides));
       layout_.board = open_board<Scalar>(context, memory, pattern.rows, sides);
     }

@@ -9,7 +9,7 @@ namespace {
 template <class Exec, class Ordinal, class Offset>
 RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& input) {
   const Index rows = input.triangle.pattern.rows;
-  const int bands = larger(input.bands, 1);
+  const int bands = max(input.bands, 1);
   const RowOrder unsorted = {SortKeys(bands * input.levels.count * row_shapes, rows),
                              input.levels.count};
   const BandCuts cuts(input.triangle, bands);
@@ -42,7 +42,7 @@ Index place_steps(const Exec& exec, const RowOrder& order, Index rows, int bands
 
 template <class Ordinal, class Exec>
 Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, int bands) {
-  const Index most = smaller(rows, larger(bands, 1) * order.level_count);
+  const Index most = min(rows, max(bands, 1) * order.level_count);
   auto* positions = context.template temporary<Ordinal>(most + 1);
   const Index count = place_steps(context.exec, order, rows, bands, positions);
   auto* slices = context.template temporary<Index>(count + 1);
@@ -63,7 +63,7 @@ Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index r
 /// The very last makes up for any that the step lacks.
 KOKKOS_INLINE_FUNCTION Index arrivals_of(Index slice, Index step_first, Index step_end) {
   if (slice + 1 < step_end) return step_end - slice <= band_warps ? 1 : 0;
-  return 1 + larger(band_warps - (step_end - step_first), Index{0});
+  return 1 + max(band_warps - (step_end - step_first), Index{0});
 }
 
 /// All but its first slot.
@@ -82,7 +82,7 @@ KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offs
   slice.first_position = static_cast<Ordinal>(first);
   slice.gate = input.bands == 0 && step > 0 ? steps.positions[step - 1] - 1 : -1;
   slice.width = static_cast<std::int32_t>(width_for(length, run.lane_bits));
-  slice.rows = smaller(Index{run.slice_rows()}, run.end - first);
+  slice.rows = min(Index{run.slice_rows()}, run.end - first);
   slice.lane_bits = run.lane_bits;
   slice.arrivals = arrivals_of(index, steps.slices[step], steps.slices[step + 1]);
   slice.step_number = step % (1 << step_number_bits);
@@ -171,7 +171,7 @@ Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
         // No row of this step overwrites such a position, and its whole slice entered the ring.
         const Index oldest_kept = Index{steps.positions[step + 1]} - ring_places + crew_lanes;
         ring_floors[s] =
-            static_cast<Ordinal>(larger(oldest_kept, order.band_start(steps.positions[step])));
+            static_cast<Ordinal>(max(oldest_kept, order.band_start(steps.positions[step])));
       });
   const Index slots = scan(
       exec, "quintet::sptrsv::count_slots", count,

@@ -26,7 +26,7 @@ TYPED_TEST(CoreSort, OrdersByRankAndKeepsTies) {
         }
         const auto on_device = this->view_of(keys);
         Context context(this->instance, backend, std::nullopt, nullptr);
-        const auto* sorted = detail::sort_by_rank(context, format, on_device.data(), count);
+        const auto* sorted = detail::radix_sort(context, format, on_device.data(), count);
         std::stable_sort(keys.begin(), keys.end(),
                          [&](auto a, auto b) { return format.rank(a) < format.rank(b); });
         EXPECT_EQ(detail::fetch(this->instance, sorted, count), keys);

@@ -93,14 +93,14 @@ Case voxel_case(const ConvTarget& target, const PointProblem& problem) {
 
 class RandomCases {
  public:
-  RandomCases(std::string space, std::uint64_t seed) : space_(std::move(space)), engine_(seed) {}
+  RandomCases(std::string space, std::uint64_t seed) : space_(std::move(space)), impl_(seed) {}
 
   Case spmv() {
     const Target target = target_of(all_targets());
     HostMatrix A = matrix();
     const Op op = one_of(all_ops);
     const int vectors = 1 + static_cast<int>(below(5));
-    Problem problem = target.problem(std::move(A), op, vectors, engine_());
+    Problem problem = target.problem(std::move(A), op, vectors, impl_());
     problem.placement = static_cast<Placement>(below(3));
     if (one_in(3)) problem.beta = static_cast<double>(below(2));
     SpmvOptions options = one_of(target.configurations(true));
@@ -111,7 +111,7 @@ class RandomCases {
   Case sptrsv() {
     const SolveTarget target = target_of(solve_targets());
     HostMatrix A =
-        one_in(awkward_odds) ? one_of(awkward_triangles()).A : random_triangles(engine_());
+        one_in(awkward_odds) ? one_of(awkward_triangles()).A : random_triangles(impl_());
     SolveProblem problem =
         target.problem(std::move(A), Triangle::lower, Op::none, one_in(4) ? 3 : 1);
     problem.triangle = one_of(both_triangles);
@@ -124,7 +124,7 @@ class RandomCases {
 
   Case spgemm() {
     const ProductTarget target = target_of(product_targets());
-    const Factors factors = random_factors(engine_());
+    const Factors factors = random_factors(impl_());
     const SpgemmOptions options = one_of(product_configurations(target.backends));
     return spgemm_case(target, factors, options, one_of(all_routes));
   }
@@ -145,10 +145,10 @@ class RandomCases {
     problem.semiring = one_of(semirings_of(target));
     if (const Size length = problem.xs[0].length; length > 0) {
       const Size size = below(100);
-      problem.xs.push_back(jumbled_vector(length, size, target.is_complex, engine_()));
+      problem.xs.push_back(jumbled_vector(length, size, target.is_complex, impl_()));
     }
     const Size rows = problem.op == Op::none ? problem.A.rows : problem.A.cols;
-    if (one_in(2)) problem.allowed = random_mask(rows, engine_());
+    if (one_in(2)) problem.allowed = random_mask(rows, impl_());
     problem.is_complemented = one_in(2);
     SpmspvOptions options = one_of(sparse_configurations(target.backends));
     options.deterministic = one_in(3);
@@ -157,7 +157,7 @@ class RandomCases {
 
   Case bfs() {
     const SearchTarget target = target_of(search_targets());
-    SearchProblem problem = random_search(engine_());
+    SearchProblem problem = random_search(impl_());
     if (one_in(3)) {
       problem = {squared(matrix()), {{}}};
       if (problem.A.rows > 0) problem.sources.push_back({below(problem.A.rows)});
@@ -170,9 +170,9 @@ class RandomCases {
 
   Case conv() {
     const ConvTarget target = target_of(conv_targets());
-    const ConvProblem problem = random_problem(target, engine_());
+    const ConvProblem problem = random_problem(target, impl_());
     if (one_in(8)) return map_case(target, problem.map);
-    if (one_in(7)) return voxel_case(target, random_points(target, engine_()));
+    if (one_in(7)) return voxel_case(target, random_points(target, impl_()));
     ConvOptions options = {.algorithm = one_of(conv_algorithms)};
     if (one_in(4)) options.algorithm = ConvAlgorithm::automatic;
     options.gather_tile = one_of(std::array{0, 1, 2, 4, 8});
@@ -193,7 +193,7 @@ class RandomCases {
  private:
   static constexpr Size awkward_odds = 10;
 
-  Size below(Size end) { return static_cast<Size>(engine_() % end); }
+  Size below(Size end) { return static_cast<Size>(impl_() % end); }
   bool one_in(Size odds) { return below(odds) == 0; }
 
   template <class Choices>
@@ -209,16 +209,16 @@ class RandomCases {
   /// Now and then one that takes many blocks of a GPU.
   HostMatrix matrix() {
     if (one_in(awkward_odds)) return one_of(awkward_matrices()).A;
-    if (!one_in(50)) return random_matrix(engine_());
+    if (!one_in(50)) return random_matrix(impl_());
     const std::array recipes = {concat("rmat:", 10 + below(4), ":8"),
                                 concat("grid2d5:", 30 + below(100)),
                                 concat("mixed:", 8 + below(8))};
     const std::string recipe = one_of(recipes);
-    return generate_matrix(recipe, engine_());
+    return generate_matrix(recipe, impl_());
   }
 
   std::string space_;
-  std::mt19937_64 engine_;
+  std::mt19937_64 impl_;
 };
 
 }  // namespace

@@ -43,10 +43,10 @@ TYPED_TEST(CoreWorkspace, GivesDisjointPiecesAndStopsGrowing) {
 }
 
 TYPED_TEST(CoreWorkspace, KeepsArraysTogetherOnLinesOfTheirOwn) {
-  detail::Storage storage;
+  detail::PlanMemory storage;
   Context context(this->instance, Backend::generic, std::nullopt, &storage);
   const auto [chars, none, doubles] =
-      context.template lasting_together<char, int, double>("together", 129, 0, 16);
+      context.template persistent_together<char, int, double>("together", 129, 0, 16);
   ASSERT_EQ(storage.blocks.size(), 1U);
   EXPECT_EQ(storage.bytes(), 384U);
   EXPECT_EQ(static_cast<void*>(chars), storage.blocks[0].memory.get());
@@ -55,12 +55,12 @@ TYPED_TEST(CoreWorkspace, KeepsArraysTogetherOnLinesOfTheirOwn) {
 }
 
 TYPED_TEST(CoreWorkspace, NamesAFailedAllocationAndStaysUsable) {
-  detail::Storage storage;
+  detail::PlanMemory storage;
   Context context(this->instance, Backend::generic, std::nullopt, &storage);
   constexpr Index petabyte = Index{1} << 50;
   EXPECT_TRUE(throws<OutOfMemoryError>([&] { context.template temporary<char>(petabyte); },
                                        {std::to_string(petabyte), "quintet::core::workspace"}));
-  EXPECT_THROW(context.template lasting<double>("huge", Index{1} << 62), OutOfMemoryError);
+  EXPECT_THROW(context.template persistent<double>("huge", Index{1} << 62), OutOfMemoryError);
   EXPECT_NE(context.template temporary<char>(1), nullptr);
   const auto y = this->vector({0, 0});
   spmv(this->instance, 1, this->small_matrix(), this->vector({1, 1, 1}), 0, y);

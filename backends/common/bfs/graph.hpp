@@ -34,7 +34,7 @@ struct Item {
   std::uint32_t bits;
 
   QUINTET_FUNCTION Ordinal lowest(std::uint32_t some) const {
-    return word * word_bits + lowest_one(some);
+    return word * word_bits + countr_zero(some);
   }
 };
 

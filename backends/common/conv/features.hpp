@@ -87,7 +87,7 @@ struct Results {
   template <int channels, class T, class Combine>
   static QUINTET_FUNCTION void with_elements(const T* row, Index stride, Index first,
                                              const Combine& combine) {
-    constexpr int together = smaller(channels, piece_channels<T>);
+    constexpr int together = min(channels, piece_channels<T>);
     QUINTET_UNROLL
     for (int start = 0; start < channels; start += together) {
       const Pack<T, together> pack =

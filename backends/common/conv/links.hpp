@@ -19,7 +19,7 @@ inline constexpr int absent = -1;
 /// The input row at a run's `step`th place.
 QUINTET_FUNCTION int linked_row(Link link, int step) {
   if ((link >> step & 1) == 0) return absent;
-  return static_cast<int>(link >> longest_run) + count_ones(link & ((1U << step) - 1));
+  return static_cast<int>(link >> longest_run) + popcount(link & ((1U << step) - 1));
 }
 
 /// A kernel's columns along z, each cut into runs.
@@ -35,7 +35,7 @@ struct Runs {
     return run / per_column() * column_places + run % per_column() * length;
   }
   QUINTET_FUNCTION int size(int run) const {
-    return smaller(length, column_places - run % per_column() * length);
+    return min(length, column_places - run % per_column() * length);
   }
   QUINTET_FUNCTION int run_of(int place) const {
     return place / column_places * per_column() + place % column_places / length;

@@ -44,7 +44,7 @@ struct Search {
   int* later_pieces;    // their number
 
   static QUINTET_FUNCTION Index blocks_of(Index keys) {
-    return larger(ceil_div(keys, block_keys), Index{1});
+    return max(ceil_div(keys, block_keys), Index{1});
   }
   QUINTET_FUNCTION Index most_pieces() const {
     return range_count + links.rows / piece_queries * links.runs.count();
@@ -72,10 +72,10 @@ struct Search {
     int first = 0;
     int end = 0;
     for (int step = 1 << bits_for(queries); step > 0; step /= 2) {
-      const Key after_first = outputs[smaller(first + step, queries) - 1];
-      const Key after_end = outputs[smaller(end + step, queries) - 1];
-      if (after_first < low) first = smaller(first + step, queries);
-      if (after_end < high) end = smaller(end + step, queries);
+      const Key after_first = outputs[min(first + step, queries) - 1];
+      const Key after_end = outputs[min(end + step, queries) - 1];
+      if (after_first < low) first = min(first + step, queries);
+      if (after_end < high) end = min(end + step, queries);
     }
     return {block, run, first, end, shift, links.runs.size(run)};
   }

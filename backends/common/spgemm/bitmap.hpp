@@ -35,23 +35,23 @@ struct Window {
   }
 
   QUINTET_FUNCTION int place_of(Ordinal column) const {
-    return before[word_of(column)] + count_ones(bits[word_of(column)] & (bit_of(column) - 1));
+    return before[word_of(column)] + popcount(bits[word_of(column)] & (bit_of(column) - 1));
   }
 
   /// Returns the number of marks, and on request fills in `before`.
   template <class Crew>
   QUINTET_FUNCTION int count(const Crew& crew, bool keeps_places) const {
     // An odd number of words keeps the threads in different banks of shared memory.
-    const int each = ((words + crew.size - 1) >> lowest_one(crew.size)) | 1;
+    const int each = ((words + crew.size - 1) >> countr_zero(crew.size)) | 1;
     const int first = crew.rank * each;
-    const int end = smaller(first + each, words);
+    const int end = min(first + each, words);
     int mine = 0;
-    for (int word = first; word < end; ++word) mine += count_ones(bits[word]);
+    for (int word = first; word < end; ++word) mine += popcount(bits[word]);
     int total = 0;
     int earlier = crew.scan(mine, total);
     for (int word = first; keeps_places && word < end; ++word) {
       before[word] = earlier;
-      earlier += count_ones(bits[word]);
+      earlier += popcount(bits[word]);
     }
     crew.sync();
     return total;
@@ -62,7 +62,7 @@ struct Window {
     std::uint32_t left = bits[word];
     if (left == 0) return;
     for (int place = before[word]; left != 0 && place < count; left &= left - 1) {
-      columns[place++] = first_column + word * word_bits + lowest_one(left);
+      columns[place++] = first_column + word * word_bits + countr_zero(left);
     }
   }
 };
@@ -75,7 +75,7 @@ struct BitmapAccumulator {
     const bool knows_columns = has_values<Scalar> && !job.writes_columns;
     int done = 0;
     for (auto [first, end] = extent_of(crew, job, row); crew.any(first < end);) {
-      const auto words = smaller<Index>((end - first + word_bits - 1) / word_bits, job.shape.words);
+      const auto words = min<Index>((end - first + word_bits - 1) / word_bits, job.shape.words);
       const Window<Ordinal> window = {static_cast<Ordinal>(first), static_cast<int>(words),
                                       scratch.template keys<std::uint32_t>(),
                                       scratch.template spare<int>()};
@@ -92,12 +92,12 @@ struct BitmapAccumulator {
       }
       int found = window.count(crew, has_values<Scalar>);
       if constexpr (has_values<Scalar>) {
-        found = smaller(found, row.size - done);
+        found = min(found, row.size - done);
         fill(crew, job, {row.begin, row.length, found, row.columns + done, row.values + done},
              window, scratch);
       }
       done += found;
-      first += smaller(words * word_bits, end - first);
+      first += min(words * word_bits, end - first);
     }
     return done;
   }
@@ -119,14 +119,14 @@ struct BitmapAccumulator {
     Ordinal highest = 0;
     for (Index index = crew.rank; index < row.length; index += crew.size) {
       const Ordinal column = job.factors.A.pattern.columns[row.begin + index];
-      lowest = smaller(lowest, column);
-      highest = larger(highest, column);
+      lowest = min(lowest, column);
+      highest = max(highest, column);
     }
     lowest = crew.least(lowest);
     highest = -crew.least(-highest);
     if (row.size == 0 || row.length == 0) return {0, 0};
-    const Index end = smaller(job.band.middle(highest) + job.band.above + 1, cols);
-    return {smaller(larger(job.band.middle(lowest) - job.band.below, Index{0}), end), end};
+    const Index end = min(job.band.middle(highest) + job.band.above + 1, cols);
+    return {min(max(job.band.middle(lowest) - job.band.below, Index{0}), end), end};
   }
 
   /// `part` is the window's part of the row. It is put together in scratch if it fits there.

@@ -20,8 +20,8 @@ QUINTET_FUNCTION void merge_halves(const Crew& crew, Key* keys, std::uint32_t co
       if (high >= count) continue;
       const Key a = keys[low];
       const Key b = keys[high];
-      keys[low] = smaller(a, b);
-      keys[high] = larger(a, b);
+      keys[low] = min(a, b);
+      keys[high] = max(a, b);
     }
     crew.sync();
   }

@@ -34,7 +34,7 @@ class BitSorter {
   QUINTET_FUNCTION void add(Word number) {
     words_[number / bits] |= Word{1} << number % bits;
     summary_[number / bits / bits] |= Word{1} << number / bits % bits;
-    greatest_ = larger(greatest_, number);
+    greatest_ = max(greatest_, number);
   }
 
   template <class Take>
@@ -42,9 +42,9 @@ class BitSorter {
     for (Word top = 0; top <= greatest_ / bits / bits; ++top) {
       if (summary_[top] == 0) continue;
       for (Word used = replace(summary_[top], 0); used != 0; used &= used - 1) {
-        const Word word = top * bits + lowest_one_64(used);
+        const Word word = top * bits + countr_zero_64(used);
         for (Word left = replace(words_[word], 0); left != 0; left &= left - 1) {
-          take(word * bits + lowest_one_64(left));
+          take(word * bits + countr_zero_64(left));
         }
       }
     }
@@ -88,7 +88,7 @@ struct DenseAccumulator {
           sums[column & mask] += value;
           if (is_new(column)) found[count++] = column;
         });
-        count = sort(found, smaller<Index>(count, row.size), scratch, row.columns);
+        count = sort(found, min<Index>(count, row.size), scratch, row.columns);
       } else {
         for_each_product([&](Ordinal column, Scalar value) { sums[column & mask] += value; });
         count = row.size;
@@ -106,7 +106,7 @@ struct DenseAccumulator {
                                      const Scratch<Scalar, Ordinal>& scratch, Ordinal* sorted) {
     const Index capacity = scratch.shape.capacity;
     Ordinal lowest = largest<Ordinal>;
-    for (Index i = 0; i < count; ++i) lowest = smaller(lowest, found[i]);
+    for (Index i = 0; i < count; ++i) lowest = min(lowest, found[i]);
     BitSorter sorter(scratch.template spare<BitSorter::Word>(), capacity);
     for (Index i = 0; i < count; ++i) sorter.add((found[i] - lowest) & (capacity - 1));
     Index done = 0;

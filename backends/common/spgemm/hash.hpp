@@ -8,7 +8,7 @@ namespace quintet::detail::spgemm {
 
 /// At most half full, which keeps the longest probe of a crew short.
 QUINTET_FUNCTION int hash_bits_for(Index entries) {
-  return bits_for(larger<Index>(entries, thread_items)) + 1;
+  return bits_for(max<Index>(entries, thread_items)) + 1;
 }
 
 template <class Ordinal>
@@ -72,7 +72,7 @@ struct HashAccumulator {
                                   const Scratch<Scalar, Ordinal>& scratch) const {
     Ordinal* keys = scratch.keys();
     Scalar* sums = scratch.values();
-    const HashTable table(keys, smaller(hash_bits_for(row.size), bits_for(job.shape.capacity)));
+    const HashTable table(keys, min(hash_bits_for(row.size), bits_for(job.shape.capacity)));
     for (std::uint32_t slot = crew.rank; slot < table.slots(); slot += crew.size) {
       keys[slot] = table.vacant;
       if constexpr (has_values<Scalar>) sums[slot] = Scalar(0);
@@ -110,7 +110,7 @@ struct HashAccumulator {
     }
     int count = 0;
     int next = crew.scan(mine, count);
-    const int end = smaller(next + mine, most);
+    const int end = min(next + mine, most);
     // A vacant slot's key is overwritten by the next, which spares a branch that is a coin's toss.
     for (std::uint32_t slot = crew.rank; next < end; slot += crew.size) {
       const Ordinal key = keys[slot];
@@ -118,7 +118,7 @@ struct HashAccumulator {
       next += key >= 0 ? 1 : 0;
     }
     crew.sync();
-    count = smaller(count, most);
+    count = min(count, most);
     crew.sort(sorted, count);
     return count;
   }

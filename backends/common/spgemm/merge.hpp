@@ -26,7 +26,7 @@ class Heads {
   QUINTET_FUNCTION Ordinal least() const {
     Ordinal column = heads_[0];
     QUINTET_UNROLL
-    for (int i = 1; i < Count; ++i) column = smaller(column, heads_[i]);
+    for (int i = 1; i < Count; ++i) column = min(column, heads_[i]);
     return column;
   }
 
@@ -148,8 +148,8 @@ struct StagedMerge {
         scratch.keys(), scratch.values(), [&](int i) -> List<Scalar, int> {
           const Index begin = next;
           next += length_of(i);
-          return {static_cast<int>(smaller(begin, capacity)),
-                  static_cast<int>(smaller(next, capacity)), Scalar(0)};
+          return {static_cast<int>(min(begin, capacity)),
+                  static_cast<int>(min(next, capacity)), Scalar(0)};
         });
     return merge_into_row(squad, heads, job, row);
   }
@@ -169,17 +169,17 @@ struct TwoLevelMerge {
     const auto squad = crew.squad();
     const int shares = shares_for(squad.size);
     const auto each =
-        static_cast<int>(smaller<Index>(ceil_div(row.length, shares), thread_items * squad.size));
+        static_cast<int>(min<Index>(ceil_div(row.length, shares), thread_items * squad.size));
     const Index capacity = job.shape.capacity;
     auto* partials = scratch.template spare<List<NoValue, int>>();
     Index used = 0;
     for (int first = 0; first < shares; first += crew.size / squad.size) {
       const int share = first + crew.rank / squad.size;
       auto heads = heads_of<thread_items, Crew>(job.factors, row, share * each + squad.rank,
-                                                squad.size, smaller(share + 1, shares) * each);
+                                                squad.size, min(share + 1, shares) * each);
       // A share gets room for all its products, as how many combine is not known yet.
       Index total = 0;
-      const Index begin = smaller(used + crew.scan(heads.length(), total), capacity);
+      const Index begin = min(used + crew.scan(heads.length(), total), capacity);
       used += total;
       const int entries =
           merge(squad, heads, [&](int entry, Ordinal column, [[maybe_unused]] Scalar sum) {
@@ -189,7 +189,7 @@ struct TwoLevelMerge {
           });
       if (squad.rank == 0 && share < shares) {
         partials[share] = {
-            static_cast<int>(begin), static_cast<int>(smaller(begin + entries, capacity)), {}};
+            static_cast<int>(begin), static_cast<int>(min(begin + entries, capacity)), {}};
       }
     }
     crew.sync();

@@ -39,9 +39,9 @@ struct SortAccumulator {
       done += runs;
       if constexpr (has_values<Scalar>) {
         if (!starts_run) continue;
-        Scalar sum = values[smaller<Key>(key & number_mask, capacity - 1)];
+        Scalar sum = values[min<Key>(key & number_mask, capacity - 1)];
         for (++at; at < count && (key = keys[at]) >> number_bits == column; ++at) {
-          sum += values[smaller<Key>(key & number_mask, capacity - 1)];
+          sum += values[min<Key>(key & number_mask, capacity - 1)];
         }
         job.store(row, entry, static_cast<Ordinal>(column), sum);
       }

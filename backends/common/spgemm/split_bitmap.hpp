@@ -92,7 +92,7 @@ class SplitBitmap {
  private:
   /// This part's share of `count` things starts here, and ends where the next one's does.
   QUINTET_FUNCTION Index start(Index count, int next = 0) const {
-    return smaller(ceil_div(count, job_.shape.parts) * (part_ + next), count);
+    return min(ceil_div(count, job_.shape.parts) * (part_ + next), count);
   }
 
   template <class Body>

@@ -14,8 +14,8 @@ inline constexpr int first_bin_bits = 6;
 QUINTET_FUNCTION int bin_of(Index lists, Index products) {
   if (lists <= few_heads && products <= 32) return 0;
   if (lists <= thread_items && products <= 64) return 1;
-  const int doublings = larger(bits_for(larger(lists, products)) - first_bin_bits, 0);
-  return smaller(short_bins + doublings, bin_count - 1);
+  const int doublings = max(bits_for(max(lists, products)) - first_bin_bits, 0);
+  return min(short_bins + doublings, bin_count - 1);
 }
 
 /// Of some quantity over several rows.
@@ -27,7 +27,7 @@ struct Amount {
     // Unsigned, since what is read from a malformed matrix may overflow.
     sum =
         static_cast<Index>(static_cast<std::uint64_t>(sum) + static_cast<std::uint64_t>(other.sum));
-    most = larger(most, other.most);
+    most = max(most, other.most);
   }
 };
 
@@ -74,8 +74,8 @@ struct RowReach {
   QUINTET_FUNCTION void add(const CsrPattern<Ordinal, Offset>& B, Ordinal column) {
     using Unsigned = std::make_unsigned_t<Offset>;
     const bool is_within = column >= 0 && column < B.rows;
-    lowest = smaller(lowest, column);
-    highest = larger(highest, is_within ? column : largest<Ordinal>);
+    lowest = min(lowest, column);
+    highest = max(highest, is_within ? column : largest<Ordinal>);
     if (!is_within) return;
     products +=
         static_cast<Unsigned>(B.offsets[column + 1]) - static_cast<Unsigned>(B.offsets[column]);
@@ -113,7 +113,7 @@ struct SurveyJob {
   /// inspect_row takes back those across two rows.
   template <int Count>
   QUINTET_FUNCTION void inspect_entries(Index first, int stride, RowTally& found) const {
-    const auto left = static_cast<int>(smaller<Index>(B.entries - first, Count * stride));
+    const auto left = static_cast<int>(min<Index>(B.entries - first, Count * stride));
     const auto last_column = static_cast<Ordinal>(B.cols - 1);
     const Ordinal* columns = B.columns + first;
     int strays = 0;
@@ -137,8 +137,8 @@ struct SurveyJob {
     const Ordinal last = B.columns[end - 1];
     found.of[descents].sum -= begin > 0 && B.columns[begin - 1] >= first ? 1 : 0;
     found.of[list_length].add({0, end - begin});
-    found.of[below_band].add({0, band.middle(row) - larger<Index>(first, 0)});
-    found.of[above_band].add({0, larger<Index>(last, 0) - band.middle(row)});
+    found.of[below_band].add({0, band.middle(row) - max<Index>(first, 0)});
+    found.of[above_band].add({0, max<Index>(last, 0) - band.middle(row)});
   }
 
   QUINTET_FUNCTION bool follows(const RowSpan& span) const {
@@ -165,7 +165,7 @@ struct SurveyJob {
         {{1, 0}, {lists, lists}, {products, products}, {width, width}, {follows(span) ? 1 : 0, 0}}};
     const int bin = bin_of(lists, products);
     bins[row] = static_cast<std::uint8_t>(bin);
-    sizes[row] = static_cast<int>(smaller(smaller(products, B.cols), Index{largest<int>}));
+    sizes[row] = static_cast<int>(min(min(products, B.cols), Index{largest<int>}));
     return bin;
   }
 };
@@ -190,7 +190,7 @@ QUINTET_FUNCTION RowReach<Ordinal> reach_of(const Crew& crew, const SurveyJob<Or
       if (first + i * crew.size < length) reach.add(job.B, columns[i]);
     }
   }
-  return {crew.sum(reach.products), crew.least(larger<Ordinal>(reach.lowest, 0)),
+  return {crew.sum(reach.products), crew.least(max<Ordinal>(reach.lowest, 0)),
           -crew.least(-reach.highest)};
 }
 

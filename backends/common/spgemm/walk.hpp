@@ -67,7 +67,7 @@ QUINTET_FUNCTION int list_holding(const AnyList* lists, int count, int known, Co
       last = probe;
     }
   }
-  return smaller(first, count - 1);
+  return min(first, count - 1);
 }
 
 /// Calls visit(column, value, number), where `number` counts the row's products in order, and
@@ -79,19 +79,19 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
   using Count = std::make_unsigned_t<Offset>;
   // A run of threads takes consecutive products, and so mostly stays within its list.
   constexpr int longest_run = 32;
-  const int run = smaller(crew.size, longest_run);
-  const int run_bits = lowest_one(larger(crew.size / longest_run, 1));
+  const int run = min(crew.size, longest_run);
+  const int run_bits = countr_zero(max(crew.size / longest_run, 1));
   const auto last_position = static_cast<Count>(factors.B.pattern.entries - 1);
   auto* lists = reinterpret_cast<List<Scalar, Offset>*>(memory);
   Count walked = 0;
-  for (Offset left = row.length; crew.any(left > 0); left = larger<Offset>(left - crew.size, 0)) {
-    const int count = static_cast<int>(smaller<Offset>(left, crew.size));
+  for (Offset left = row.length; crew.any(left > 0); left = max<Offset>(left - crew.size, 0)) {
+    const int count = static_cast<int>(min<Offset>(left, crew.size));
     auto list =
         list_of<Crew>(factors, row, crew.rank < count ? row.length - left + crew.rank : row.length);
     const auto length = static_cast<Count>(list.end - list.begin);
     Count total = 0;
     const Count start = crew.scan(length, total);
-    total = smaller<Count>(total, largest<Offset>);
+    total = min<Count>(total, largest<Offset>);
     // From here `end` counts products, and `begin` turns a product's number into its position.
     lists[crew.rank] = {static_cast<Offset>(list.begin - start),
                         static_cast<Offset>(start + length), list.factor()};
@@ -99,7 +99,7 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
 
     const Count share = ((total >> run_bits) + longest_run) / longest_run * longest_run;
     const Count first = share * (crew.rank / longest_run);
-    const Count end = smaller(first + share, total);
+    const Count end = min(first + share, total);
     int current = -1;
     list.end = 0;
     for (Count next = first + crew.rank % longest_run; next < end; next += loads_ahead * run) {
@@ -113,7 +113,7 @@ QUINTET_FUNCTION auto walk_evenly(const Crew& crew, const Factors<Scalar, Ordina
           list = lists[current];
         }
         products[i] = products[i].template at<Crew>(
-            factors.B, smaller<Count>(list.begin + number, last_position), list.factor());
+            factors.B, min<Count>(list.begin + number, last_position), list.factor());
       }
       QUINTET_UNROLL
       for (int i = 0; i < loads_ahead; ++i) {
@@ -139,8 +139,8 @@ QUINTET_FUNCTION auto walk_by_rows(const Crew& crew,
   auto* lists = reinterpret_cast<List<Scalar, Offset>*>(memory);
   const Count own = crew.rank < width ? crew.rank : largest<Offset>;
   Count walked = 0;
-  for (Offset left = row.length; crew.any(left > 0); left = larger<Offset>(left - crew.size, 0)) {
-    const int count = static_cast<int>(smaller<Offset>(left, crew.size));
+  for (Offset left = row.length; crew.any(left > 0); left = max<Offset>(left - crew.size, 0)) {
+    const int count = static_cast<int>(min<Offset>(left, crew.size));
     auto list =
         list_of<Crew>(factors, row, crew.rank < count ? row.length - left + crew.rank : row.length);
     list.end -= list.begin;  // and so its length
@@ -155,7 +155,7 @@ QUINTET_FUNCTION auto walk_by_rows(const Crew& crew,
         held[i] = lists[next + i];
         firsts[i] = walked;
         walked += held[i].end;
-        longest = larger<Count>(longest, held[i].end);
+        longest = max<Count>(longest, held[i].end);
       }
       QUINTET_KEEP_LOOP
       for (Count done = 0; crew.any(done < longest); done += width) {

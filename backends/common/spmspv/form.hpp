@@ -13,14 +13,14 @@ inline constexpr int pull_piece = 1024;
 /// Where the entries of a word's rows start.
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION Index word_start(const CsrPattern<Ordinal, Offset>& A, Index word) {
-  return A.offsets[smaller(word * word_bits, A.rows)];
+  return A.offsets[min(word * word_bits, A.rows)];
 }
 
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION Piece<Ordinal> pull_piece_of(const CsrPattern<Ordinal, Offset>& A, Index word,
                                               Index number) {
   const Index first = word_start(A, word) + number * pull_piece;
-  const Index length = smaller(word_start(A, word + 1) - first, Index{pull_piece});
+  const Index length = min(word_start(A, word + 1) - first, Index{pull_piece});
   return {first, static_cast<Ordinal>(word), static_cast<int>(length)};
 }
 

@@ -39,7 +39,7 @@ struct TiledVector : SparseArray<const Scalar, const Ordinal> {
   QUINTET_FUNCTION void tile(Index place) const {
     const Index word = word_of(this->indices[place]);
     if (place > 0 && word_of(this->indices[place - 1]) == word) return;
-    const Index end = smaller(place + word_bits, this->size);
+    const Index end = min(place + word_bits, this->size);
     std::uint32_t bits = 0;
     for (Index next = place; next < end && word_of(this->indices[next]) == word; ++next) {
       bits |= bit_of(this->indices[next]);
@@ -54,7 +54,7 @@ struct TiledVector : SparseArray<const Scalar, const Ordinal> {
 
   static QUINTET_FUNCTION Ordinal find_in(const VectorTile<Ordinal> tile, Ordinal index) {
     if ((tile.bits & bit_of(index)) == 0) return -1;
-    return tile.first + count_ones(tile.bits & (bit_of(index) - 1));
+    return tile.first + popcount(tile.bits & (bit_of(index) - 1));
   }
 
   /// Whether there is an entry in the `run`th run of 16, 32 or 64 indices, 2^shift.

@@ -47,8 +47,8 @@ class ColumnClamp {
   QUINTET_FUNCTION explicit ColumnClamp(Index cols) : last_(static_cast<Unsigned>(cols - 1)) {}
 
   QUINTET_FUNCTION Ordinal operator()(Ordinal column) {
-    greatest_ = larger(greatest_, static_cast<Unsigned>(column));
-    return static_cast<Ordinal>(smaller(static_cast<Unsigned>(column), last_));
+    greatest_ = max(greatest_, static_cast<Unsigned>(column));
+    return static_cast<Ordinal>(min(static_cast<Unsigned>(column), last_));
   }
 
   QUINTET_FUNCTION bool has_clamped() const { return greatest_ > last_; }

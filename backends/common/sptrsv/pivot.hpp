@@ -31,7 +31,7 @@ class Pivot {
       scale_ = scale_for(magnitude(diagonal));
       inverse_ = 1 / (diagonal * scale_);
     } else {
-      scale_ = scale_for(larger(magnitude(diagonal.real()), magnitude(diagonal.imag())));
+      scale_ = scale_for(max(magnitude(diagonal.real()), magnitude(diagonal.imag())));
       inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
     }
     settle(inverse_);

@@ -15,7 +15,7 @@ inline constexpr int hybrid_row_length = 10;
 
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION bool shares_rows(const Triangular<Ordinal, Offset>& triangle, Index run_start) {
-  const Index end = smaller(run_start + crew_lanes, triangle.pattern.rows);
+  const Index end = min(run_start + crew_lanes, triangle.pattern.rows);
   return triangle.entries_before(end) - triangle.entries_before(run_start) >=
          hybrid_row_length * (end - run_start);
 }
@@ -85,7 +85,7 @@ class RowCursor {
     Note<Scalar> notes[batch];
     QUINTET_UNROLL
     for (int i = 0; i < batch; ++i) {
-      const Count j = smaller<Count>(next_ + i * stride_, row_.length - 1);
+      const Count j = min<Count>(next_ + i * stride_, row_.length - 1);
       const Ordinal rank = A_.triangle.template rank_of<Loads>(row_, j);
       ranks[i] = next_ + i * stride_ < row_.length ? rank : rank_;
       values[i] = Loads::once(A_.values + A_.triangle.entry(row_, j));
@@ -168,7 +168,7 @@ QUINTET_FUNCTION void solve_task(const RowsLayout<Scalar, Ordinal, Offset>& A,
   const bool is_hybrid = A.task_starts != nullptr;
   const auto start_of = [&](Index any) {
     return is_hybrid ? A.task_starts[any]
-                     : static_cast<Ordinal>(smaller(any * crew_lanes, A.triangle.pattern.rows));
+                     : static_cast<Ordinal>(min(any * crew_lanes, A.triangle.pattern.rows));
   };
   const Ordinal first = start_of(task);
   const Ordinal end = start_of(task + 1);

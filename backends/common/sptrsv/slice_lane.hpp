@@ -74,7 +74,7 @@ QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<
   // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
   const int lane = crew.lane();
   const int stride = slice.lanes();
-  const int own = smaller(lane, stride - 1);
+  const int own = min(lane, stride - 1);
   const Ordinal position = slice.first_position + (own >> slice.lane_bits);
   const bool leads = lane < stride && lane % (1 << slice.lane_bits) == 0;
   const Ordinal row = Loads::once(A.rows + position);

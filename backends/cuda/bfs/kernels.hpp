@@ -3,14 +3,14 @@
 #include <cuda_runtime_api.h>
 
 #include "backends/common/bfs/search.hpp"
-#include "backends/cuda/common/meeting_counters.hpp"
+#include "backends/cuda/common/grid_barrier_counters.hpp"
 
 namespace quintet::detail::cuda_backend {
 
 /// What the blocks of a search share. Each part has a line of the cache to itself.
 struct SearchCounters {
   bfs::Progress opened;  // by the first block alone
-  MeetingCounters meetings;
+  GridBarrierCounters barrier;
   alignas(128) Index queued;
   alignas(128) Index pieces;
 };

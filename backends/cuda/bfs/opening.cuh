@@ -78,7 +78,7 @@ class Opening {
     const auto neighbours = job_.graph.out.template of<false>(vertex);
     const std::uint32_t before = atomicOr(job_.marks.visited + word_of(vertex), bit_of(vertex));
     const bool is_new = (before & bit_of(vertex)) == 0;
-    const auto edges = static_cast<unsigned>(smaller<Offset>(neighbours.items, too_many));
+    const auto edges = static_cast<unsigned>(min<Offset>(neighbours.items, too_many));
     return {is_new, vertex, parent, neighbours.first_edge, is_new ? edges : 0};
   }
 
@@ -94,7 +94,7 @@ class Opening {
     if (vertices == 0) return 0;
     const unsigned so_far = segmented_scan(edges, 0);
     constexpr int last_lane = warp_lanes - 1;
-    const unsigned of_warp = vertices << edges_bits | smaller(so_far, +too_many);
+    const unsigned of_warp = vertices << edges_bits | min(so_far, +too_many);
     const unsigned before = lane_id() == last_lane ? atomicAdd(&tally, of_warp) : 0;
     return (from_lane(before, last_lane) & edges_mask) + so_far - edges;
   }

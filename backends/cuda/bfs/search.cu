@@ -7,7 +7,7 @@
 #include "backends/cuda/bfs/kernels.hpp"
 #include "backends/cuda/bfs/opening.cuh"
 #include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/common/meeting.cuh"
+#include "backends/cuda/common/grid_barrier.cuh"
 #include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/common/ranges.cuh"
 #include "cuda_types.hpp"
@@ -69,7 +69,7 @@ class Searcher {
  public:
   __device__ Searcher(const bfs::Search<Ordinal, Offset>& job, SearchCounters* counters,
                       State& state)
-      : job_(job), counters_(counters), state_(state), meetings_(&counters->meetings) {}
+      : job_(job), counters_(counters), state_(state), barrier_(&counters->barrier) {}
 
   __device__ __forceinline__ void run() {
     start();
@@ -103,7 +103,7 @@ class Searcher {
       state_.progress = {};
     }
     for (Index v = global_thread(); v < job_.graph.vertices(); v += threads()) job_.clear(v);
-    meetings_.wait_for_all();
+    barrier_.wait_for_all();
     if (!HasTiles && job_.source_count() == 1 && !is_barred(Step::push)) {
       if (blockIdx.x == 0) open();
       return;
@@ -184,7 +184,7 @@ class Searcher {
     if (keeps) {
       __syncthreads();
     } else {
-      spill(smaller(found, State::most_found));
+      spill(min(found, State::most_found));
     }
     if (warp_in_block() == 0) agree(found, items, keeps);
     __syncthreads();
@@ -212,7 +212,7 @@ class Searcher {
     const bool only_pushes = is_barred(Step::pull) && is_barred(Step::sweep);
     const bool is_first = state_.progress.levels == 0;
     const bool publishes = is_first || !keeps || !only_pushes;
-    const Index total = meetings_.meet(lane_id() == 0   ? found
+    const Index total = barrier_.arrive_and_sum(lane_id() == 0   ? found
                                        : lane_id() == 1 ? items
                                                         : queued,
                                        publishes);
@@ -234,7 +234,7 @@ class Searcher {
   __device__ __forceinline__ void settle() {
     const Index words = words_for(job_.graph.vertices());
     for (Index word = global_thread(); word < words; word += threads()) job_.marks.settle(word);
-    meetings_.wait_for_all();
+    barrier_.wait_for_all();
   }
 
   static __device__ __forceinline__ Known from_owner(const Known& own, int lane) {
@@ -279,7 +279,7 @@ class Searcher {
       pieces += push_vertices(own, skips_tiles, looks_first);
     }
     if (const Index end = state_.queue_end; end > state_.queue_first) {
-      const Index share = smaller(ceil_div(end - state_.queue_first, warps()), Index{warp_lanes});
+      const Index share = min(ceil_div(end - state_.queue_first, warps()), Index{warp_lanes});
       for (Index first = state_.queue_first + warp() * share; first < end;
            first += warps() * share) {
         Known own = {};
@@ -297,7 +297,7 @@ class Searcher {
     if (lane_id() == 0) state_.warp_items[warp_in_block()] = listed_by_warp;
     __syncthreads();
     if (warp_in_block() == 0) {
-      const Index listed = meetings_.meet(group_sum(state_.warp_items[lane_id()], warp_lanes));
+      const Index listed = barrier_.arrive_and_sum(group_sum(state_.warp_items[lane_id()], warp_lanes));
       if (lane_id() == 0) {
         state_.pieces_first = state_.pieces_end;
         state_.pieces_end += listed;
@@ -318,12 +318,12 @@ class Searcher {
   /// A lane looks at a tile's header, and then the warp multiplies each tile that is worth it.
   __device__ __forceinline__ void sweep() {
     const auto& tiles = job_.graph.in.tiles;
-    const Index share = smaller(ceil_div(tiles.count, warps()), Index{warp_lanes});
+    const Index share = min(ceil_div(tiles.count, warps()), Index{warp_lanes});
     for (Index first = warp() * share; first < tiles.count; first += warps() * share) {
       const Index own = first + lane_id();
       const bool is_live = lane_id() < share && own < tiles.count && job_.is_worth_sweeping(own);
       for (unsigned live = lanes_where(is_live); live != 0; live &= live - 1) {
-        const Index tile = first + lowest_one(live);
+        const Index tile = first + countr_zero(live);
         const Ordinal strip = tiles.strips[tile];
         const Ordinal parent =
             job_.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + lane_id()]});
@@ -340,28 +340,28 @@ class Searcher {
     Item<Ordinal> items[pull_depth];
 #pragma unroll
     for (int i = 0; i < pull_depth; ++i) {
-      const Index place = smaller<Index>(first + i * stride, vertex.neighbours.items - 1);
+      const Index place = min<Index>(first + i * stride, vertex.neighbours.items - 1);
       items[i] = job_.graph.in.template item<HasTiles>(vertex.number, vertex.neighbours, place);
     }
     Ordinal parent = -1;
 #pragma unroll
-    for (int i = 0; i < pull_depth; ++i) parent = larger(parent, job_.parent_in(items[i]));
+    for (int i = 0; i < pull_depth; ++i) parent = max(parent, job_.parent_in(items[i]));
     return parent;
   }
 
   __device__ __forceinline__ Ordinal find_parent(const Known& own) const {
     Ordinal parent = -1;
-    const Offset alone = smaller<Offset>(own.neighbours.items, lone_items);
+    const Offset alone = min<Offset>(own.neighbours.items, lone_items);
     for (int i = 0; i < alone && parent < 0; i += pull_depth) parent = try_items(own, i, 1);
     for (unsigned lanes = lanes_where(parent < 0 && own.neighbours.items > alone); lanes != 0;
          lanes &= lanes - 1) {
-      const Known vertex = from_owner(own, lowest_one(lanes));
+      const Known vertex = from_owner(own, countr_zero(lanes));
       for (Index i = lone_items; i < vertex.neighbours.items; i += pull_depth * warp_lanes) {
         const Ordinal found = try_items(vertex, i + lane_id(), warp_lanes);
         const unsigned finders = lanes_where(found >= 0);
         if (finders == 0) continue;
-        const Ordinal first_found = from_lane(found, lowest_one(finders));
-        if (lane_id() == lowest_one(lanes)) parent = first_found;
+        const Ordinal first_found = from_lane(found, countr_zero(finders));
+        if (lane_id() == countr_zero(lanes)) parent = first_found;
         break;
       }
     }
@@ -393,7 +393,7 @@ class Searcher {
   const bfs::Search<Ordinal, Offset>& job_;
   SearchCounters* counters_;
   State& state_;
-  Meetings meetings_;
+  GridBarrier barrier_;
   Ordinal level_ = 0;  // of the vertices being found
   Index items_ = 0;    // that leave those which this lane has found
 };
@@ -420,7 +420,7 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   if (const cudaError_t error = cudaMemsetAsync(counters, 0, sizeof(*counters), stream))
     return error;
   const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.items, edges_a_block);
-  const Index blocks = smaller<Index>(wanted, smaller(processors, Meetings::most_blocks));
+  const Index blocks = min<Index>(wanted, min(processors, GridBarrier::most_blocks));
   const bool has_tiles = job.graph.out.tiles.count > 0;
   return launch(
       has_tiles ? search_kernel<true, Ordinal, Offset> : search_kernel<false, Ordinal, Offset>,

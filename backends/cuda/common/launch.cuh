@@ -104,7 +104,7 @@ cudaError_t favour_cache(void (*kernel)(Parameters...), const Grid& grid, int re
   if (status != cudaSuccess) return status;
   const Index bytes = resident_threads / grid.block_threads *
                       (static_cast<Index>(grid.shared_bytes) + reserved_bytes);
-  const auto percent = static_cast<int>(smaller(ceil_div(100 * bytes, most_bytes), Index{100}));
+  const auto percent = static_cast<int>(min(ceil_div(100 * bytes, most_bytes), Index{100}));
   return cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, percent);
 }
 

@@ -47,7 +47,7 @@ __device__ __forceinline__ int list_pieces(Ordinal owner, Index first, Index len
     const Index skipped = Index{i} * push_piece;
     const Index left = from_lane(length, lane) - skipped;
     const Piece<Ordinal> piece = {from_lane(first, lane) + skipped, from_lane(owner, lane),
-                                  static_cast<int>(smaller(left, Index{push_piece}))};
+                                  static_cast<int>(min(left, Index{push_piece}))};
     if (exists && next < capacity) pieces[next] = piece;
     next += warp_lanes;
   });

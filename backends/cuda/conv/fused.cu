@@ -39,7 +39,7 @@ struct alignas(piece_bytes) Visit {
     const int own = __popc(hits);
     const int so_far = count + segmented_scan(own, 0);
     for (Visit* next = visits + so_far - own; hits != 0; hits &= hits - 1) {
-      const int step = lowest_one(hits);
+      const int step = countr_zero(hits);
       *next++ = {&map.links.at(run, 0), 1U << step, runs.offset_of(first_place + step)};
     }
     count = from_lane(so_far, warp_lanes - 1);
@@ -76,7 +76,7 @@ class FusedBlock {
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) {
       // A row past the end repeats the last, and is not stored.
-      positions_[row] = smaller(position(row), static_cast<unsigned>(job.map.links.rows - 1));
+      positions_[row] = min(position(row), static_cast<unsigned>(job.map.links.rows - 1));
     }
   }
 
@@ -139,7 +139,7 @@ class FusedBlock {
     int& count = visits_[-1].offset;
     if (threadIdx.x < warp_lanes) {
       const auto end_tile =
-          static_cast<int>(smaller(Index{first_tile_} + block_tiles(), map.tiles()));
+          static_cast<int>(min(Index{first_tile_} + block_tiles(), map.tiles()));
       const int found = list_visits(map, first_tile_, end_tile, visits_);
       if (threadIdx.x == 0) count = found;
     }

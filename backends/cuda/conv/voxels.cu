@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(quantise_threads)
 template <class Use>
 __device__ __forceinline__ void for_each_round(const SortedPoints& sorted, Index part_size,
                                                const Use& use) {
-  const Index end = smaller(sorted.count, (blockIdx.x + 1) * part_size);
+  const Index end = min(sorted.count, (blockIdx.x + 1) * part_size);
   for (Index first = blockIdx.x * part_size; first < end; first += numbering_threads) {
     const Index i = first + threadIdx.x;
     use(i, i < end && sorted.starts_voxel(i));

@@ -57,7 +57,7 @@ struct Lanes : CrewAtomics {
   template <class T>
   __device__ __forceinline__ T least(T value) const {
     for (int distance = size / 2; distance > 0; distance /= 2) {
-      value = smaller(value, __shfl_xor_sync(all_lanes, value, distance));
+      value = min(value, __shfl_xor_sync(all_lanes, value, distance));
     }
     return value;
   }

@@ -19,7 +19,7 @@ struct BufferedMerge {
       // The warp's crews pool their memory. The capacity is odd, which keeps them in different
       // banks.
       const int capacity = static_cast<int>(job.shape.capacity);
-      const int lane_bits = lowest_one(crew.size);
+      const int lane_bits = countr_zero(crew.size);
       const int slots = (warp_lanes >> lane_bits) * capacity;
       const int mine = lane_id() >> lane_bits;
       auto* sums =
@@ -30,7 +30,7 @@ struct BufferedMerge {
       const Index start = row.size == 0 ? 0 : row.values - job.values;
       const float per_slot = __frcp_rn(static_cast<float>(capacity));
       for (int done = 0; crew.any(done < row.size); done += capacity) {
-        const int count = smaller(row.size - done, capacity);
+        const int count = min(row.size - done, capacity);
 #pragma unroll 1
         for (int i = 0; crew.any(i < count); ++i) {
           const Ordinal column = crew.least(heads.least());

@@ -57,8 +57,8 @@ class alignas(16) LaneKeys {
     for (int low = 0; low < items; ++low) {
       const int high = low ^ partner_bits;
       if (high < low) continue;
-      const Key least = smaller(keys_[low], keys_[high]);
-      keys_[high] = larger(keys_[low], keys_[high]);
+      const Key least = min(keys_[low], keys_[high]);
+      keys_[high] = max(keys_[low], keys_[high]);
       keys_[low] = least;
     }
   }
@@ -84,7 +84,7 @@ class alignas(16) LaneKeys {
 template <class Crew, class Key>
 __device__ __forceinline__ void sort_in_registers(const Crew& crew, Key* keys, int count) {
   constexpr int items = spgemm::thread_items;
-  const int lanes = smaller(crew.size, warp_lanes);
+  const int lanes = min(crew.size, warp_lanes);
   const unsigned tile = lanes * items;
   const auto for_each_tile = [&](const auto& work) {
     for (int first = crew.rank * items; __any_sync(all_lanes, first < count);

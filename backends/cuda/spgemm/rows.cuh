@@ -26,7 +26,7 @@ template <class Accumulator, int FixedLanes, class Job>
 __global__ void __launch_bounds__(most_lane_block_threads) lanes_kernel(const Job job) {
   const OverlapScope overlap;
   const Lanes crew(FixedLanes > 0 ? FixedLanes : job.shape.threads);
-  const int lane_bits = lowest_one(crew.size);
+  const int lane_bits = countr_zero(crew.size);
   const int crew_bytes = job.shape.list_bytes + static_cast<int>(job.shape.table_bytes);
   std::byte* lists = shared_memory() + (threadIdx.x >> lane_bits) * crew_bytes;
   spgemm::accumulate<Accumulator>(crew, job, global_thread() >> lane_bits, lists,

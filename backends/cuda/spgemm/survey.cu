@@ -61,7 +61,7 @@ class BlockTallies {
 
   __device__ __forceinline__ void flush() {
     while (const unsigned waiting = __ballot_sync(all_lanes, bin_ >= 0)) {
-      const int bin = from_lane(bin_, lowest_one(waiting));
+      const int bin = from_lane(bin_, countr_zero(waiting));
       Amount mine;
 #pragma unroll
       for (int i = 0; i < Count; ++i) {
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_processor)
   }
   const Lanes crew(lanes);
   for (Index thread = global_thread(); crew.any(thread < job.rows * lanes); thread += threads) {
-    const Index row = thread >> lowest_one(lanes);
+    const Index row = thread >> countr_zero(lanes);
     const auto span = row < job.rows ? span_of(job.A, job.first_row + row) : RowSpan{};
     const bool is_long = span.end - span.begin > long_row_steps * lanes;
     const auto reach = reach_of(crew, job, span.begin, is_long ? span.begin : span.end);
@@ -146,7 +146,7 @@ __global__ void __launch_bounds__(wide_block_threads)
   const Index row = global_thread();
   const int bin = row < rows ? bins[row] : -1;
   const unsigned alike = __match_any_sync(all_lanes, bin);
-  const int leader = lowest_one(alike);
+  const int leader = countr_zero(alike);
   int place = 0;
   if (bin >= 0 && lane_id() == leader) place = atomicAdd(&counts[bin], __popc(alike));
   place = from_lane(place, leader) + __popc(alike & ((1U << lane_id()) - 1));
@@ -181,7 +181,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 Index resident(Index threads, int processors) {
-  return smaller<Index>(threads, Index{processors} * blocks_per_processor * block_threads);
+  return min<Index>(threads, Index{processors} * blocks_per_processor * block_threads);
 }
 
 }  // namespace
@@ -190,9 +190,9 @@ template <class Ordinal, class Offset>
 cudaError_t survey(cudaStream_t stream, const SurveyJob<Ordinal, Offset>& job, int processors,
                    SpgemmCounters* counters, Ordinal* queue) {
   constexpr int entries_per_lane = 8;
-  const auto lanes = static_cast<int>(smaller<Index>(
+  const auto lanes = static_cast<int>(min<Index>(
       power_of_two_from(ceil_div(job.A.entries, job.A.rows * entries_per_lane)), warp_lanes));
-  const Index threads = larger(job.rows * lanes, job.inspects_b ? job.B.entries / 8 : 0);
+  const Index threads = max(job.rows * lanes, job.inspects_b ? job.B.entries / 8 : 0);
   if (const auto status = cudaMemsetAsync(counters, 0, sizeof(*counters), stream)) return status;
   if (const auto status = launch(survey_kernel<Ordinal, Offset>,
                                  {resident(threads, processors), block_threads, sizeof(Survey)},

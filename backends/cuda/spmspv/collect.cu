@@ -89,7 +89,7 @@ __global__ void __launch_bounds__(move_threads)
   // The rows are listed first, so that the lanes then move neighbours in y.
   int count = 0;
   for (unsigned words = lanes_where(own_bits != 0); words != 0; words &= words - 1) {
-    const int word = lowest_one(words);
+    const int word = countr_zero(words);
     const std::uint32_t bits = from_lane(own_bits, word);
     if ((bits >> lane_id() & 1) != 0) {
       rows[count + __popc(bits & lanes_below())] =

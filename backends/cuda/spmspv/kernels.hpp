@@ -6,7 +6,7 @@
 
 #include "backends/common/spmspv/form.hpp"
 #include "backends/cuda/common/complex.hpp"
-#include "backends/cuda/common/meeting_counters.hpp"
+#include "backends/cuda/common/grid_barrier_counters.hpp"
 
 namespace quintet::detail::cuda_backend {
 
@@ -29,7 +29,7 @@ struct ChunkStarts {
 /// What a product in one launch needs beside the status.
 struct SmallProductSpace {
   Index blocks;               // at most one for each multiprocessor
-  MeetingCounters* counters;  // zero between products
+  GridBarrierCounters* counters;  // zero between products
   int* counts;                // of each block's rows
   Index* size;                // of y, or `disordered`, in memory that the host reads
 };

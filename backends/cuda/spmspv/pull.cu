@@ -37,8 +37,8 @@ struct Batch {
   __device__ __forceinline__ bool has_any(int first, int end) const {
     unsigned found = 0;
     for (int word = first / warp_lanes; word * warp_lanes < end; ++word) {
-      const int below = larger(first - word * warp_lanes, 0);
-      const int above = larger((word + 1) * warp_lanes - end, 0);
+      const int below = max(first - word * warp_lanes, 0);
+      const int above = max((word + 1) * warp_lanes - end, 0);
       found |= present[word] & all_lanes << below & all_lanes >> above;
     }
     return found != 0;
@@ -92,7 +92,7 @@ __device__ __forceinline__ Scalar add_runs(const Ring add, Scalar sum, const Sca
                                            int first, int end) {
   const bool is_long = end - first > long_run;
   for (unsigned owners = lanes_where(is_long); owners != 0; owners &= owners - 1) {
-    const int owner = lowest_one(owners);
+    const int owner = countr_zero(owners);
     const int run_end = from_lane(end, owner);
     Scalar part = add.zero<Scalar>();
     for (int i = from_lane(first, owner) + lane_id(); i < run_end; i += warp_lanes) {
@@ -149,8 +149,8 @@ __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
           }
         });
     __syncwarp();
-    const int run_first = larger(own_first - done, 0);
-    int run_end = smaller(own_end - done, batch);
+    const int run_first = max(own_first - done, 0);
+    int run_end = min(own_end - done, batch);
     if constexpr (!IsFull) {
       if (run_first >= run_end || !own.has_any(run_first, run_end)) run_end = run_first;
       sum.is_present |= run_first < run_end;
@@ -179,8 +179,8 @@ __global__ void __launch_bounds__(pull_threads)
   const bool is_first = number >= A.piece_count;
   const Index word = is_first ? number - A.piece_count : A.pieces[number].owner;
   const Index row = word * word_bits + lane_id();
-  const Offset row_first = pattern.offsets[smaller(row, pattern.rows)];
-  const Offset row_end = pattern.offsets[smaller(row + 1, pattern.rows)];
+  const Offset row_first = pattern.offsets[min(row, pattern.rows)];
+  const Offset row_end = pattern.offsets[min(row + 1, pattern.rows)];
   const bool is_wanted = row < pattern.rows && spmspv::allows(sums.mask, row);
   if (is_disordered || lanes_where(is_wanted) == 0) return;
 
@@ -193,9 +193,9 @@ __global__ void __launch_bounds__(pull_threads)
     const Offset word_first = from_lane(row_first, 0);
     const Offset first = is_first ? word_first : static_cast<Offset>(A.pieces[number].first);
     const Offset left = from_lane(row_end, warp_lanes - 1) - first;
-    const Offset length = smaller<Offset>(left, spmspv::pull_piece);
+    const Offset length = min<Offset>(left, spmspv::pull_piece);
     const auto within = [&](Offset entry) {
-      return static_cast<int>(larger<Offset>(smaller<Offset>(entry - first, length), 0));
+      return static_cast<int>(max<Offset>(min<Offset>(entry - first, length), 0));
     };
     sum = sum_in_batches<IsFull>(A.lines, job.x, ring, first, static_cast<int>(length),
                                  within(row_first), within(is_wanted ? row_end : row_first));

@@ -40,7 +40,7 @@ cudaError_t push(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
                  status, columns_a_warp)) {
     return error;
   }
-  const Index piece_threads = smaller(A.piece_count * push_piece, resident_warps * warp_lanes);
+  const Index piece_threads = min(A.piece_count * push_piece, resident_warps * warp_lanes);
   return launch(push_pieces_kernel<Scalar, Ordinal, Offset>, {piece_threads, push_piece}, stream, A,
                 job, status);
 }

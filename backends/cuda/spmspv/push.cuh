@@ -10,8 +10,8 @@ namespace quintet::detail::cuda_backend {
 /// Enough columns to fill a warp's lanes once, and more only when there are no warps to spare.
 template <class Ordinal, class Offset>
 int columns_for_a_warp(const CsrPattern<Ordinal, Offset>& columns, Index x_size, Index warps) {
-  const Index filling = warp_lanes * columns.rows / larger(columns.entries, Index{1});
-  return static_cast<int>(smaller(larger(filling, ceil_div(x_size, warps)), Index{warp_lanes}));
+  const Index filling = warp_lanes * columns.rows / max(columns.entries, Index{1});
+  return static_cast<int>(min(max(filling, ceil_div(x_size, warps)), Index{warp_lanes}));
 }
 
 template <class Updates, class Scalar, class Ordinal, class Offset>

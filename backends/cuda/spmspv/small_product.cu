@@ -3,7 +3,7 @@
 #include <cub/block/block_scan.cuh>
 
 #include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/common/meeting.cuh"
+#include "backends/cuda/common/grid_barrier.cuh"
 #include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/spmspv/push.cuh"
 #include "cuda_types.hpp"
@@ -64,7 +64,7 @@ class RunOfRows {
 
 /// What a push counts. Where x is out of order, the count of pieces may wrap.
 enum Finding { rows_found, pieces_listed, disorders };
-using Findings = unsigned[meeting_totals];
+using Findings = unsigned[barrier_sums];
 
 /// Counts the rows that get their first term. That tells y's size a meeting sooner than counting
 /// bits would, and the host's next launch then hides the rest of this one.
@@ -77,11 +77,11 @@ struct CountingAtomics : Atomics {
 };
 
 /// Adds up the block's findings with those of all others.
-__device__ __forceinline__ void add_up(Meetings& meetings, const Findings& own, Findings& all) {
+__device__ __forceinline__ void add_up(GridBarrier& barrier, const Findings& own, Findings& all) {
   __syncthreads();
   if (threadIdx.x < warp_lanes) {
-    const bool has_total = lane_id() < meeting_totals;
-    const Index sum = meetings.meet(has_total ? own[lane_id()] : 0);
+    const bool has_total = lane_id() < barrier_sums;
+    const Index sum = barrier.arrive_and_sum(has_total ? own[lane_id()] : 0);
     if (has_total) all[lane_id()] = static_cast<unsigned>(sum);
   }
   __syncthreads();
@@ -91,10 +91,10 @@ __device__ __forceinline__ void add_up(Meetings& meetings, const Findings& own, 
 template <class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ Index push_all(const Form<Scalar, Ordinal, Offset>& A,
                                           const Job<Scalar, Ordinal>& job, ProductStatus* status,
-                                          Meetings& meetings, int columns_a_warp) {
+                                          GridBarrier& barrier, int columns_a_warp) {
   __shared__ Findings own;
   __shared__ Findings all;
-  if (threadIdx.x < meeting_totals) own[threadIdx.x] = 0;
+  if (threadIdx.x < barrier_sums) own[threadIdx.x] = 0;
   __syncthreads();
   const CountingAtomics atomics = {{}, &own[rows_found]};
   // Neighbouring warps are on different multiprocessors.
@@ -107,22 +107,22 @@ __device__ __forceinline__ Index push_all(const Form<Scalar, Ordinal, Offset>& A
     if (pieces > 0 && lane_id() == 0) atomicAdd(&own[pieces_listed], pieces);
   }
   if (is_disordered != 0) atomicOr(&own[disorders], 1);
-  add_up(meetings, own, all);
+  add_up(barrier, own, all);
   if (all[disorders] != 0) return spmspv::disordered;
   if (all[pieces_listed] > 0) {
     push_pieces(atomics, A, job, all[pieces_listed]);
-    add_up(meetings, own, all);
+    add_up(barrier, own, all);
   }
   return all[rows_found];
 }
 
 /// Where in y a block's `count` rows start. This is the last meeting, and the last block to leave
 /// it clears what they all share.
-__device__ __forceinline__ int find_start(int count, Meetings& meetings, ProductStatus* status,
+__device__ __forceinline__ int find_start(int count, GridBarrier& barrier, ProductStatus* status,
                                           const SmallProductSpace& space) {
   __shared__ int start;
   if (threadIdx.x == 0) space.counts[blockIdx.x] = count;
-  meetings.wait_for_all();
+  barrier.wait_for_all();
   if (threadIdx.x < warp_lanes) {
     int before = 0;
     for (unsigned block = lane_id(); block < blockIdx.x; block += warp_lanes) {
@@ -144,16 +144,16 @@ __global__ void __launch_bounds__(small_threads)
                          ProductStatus* status, const SmallProductSpace space, int columns_a_warp,
                          int words_a_block) {
   __shared__ RunOfRows run;
-  Meetings meetings(space.counters);
-  const Index size = push_all(A, job, status, meetings, columns_a_warp);
+  GridBarrier barrier(space.counters);
+  const Index size = push_all(A, job, status, barrier, columns_a_warp);
   if (global_thread() == 0) *space.size = size;
 
   const auto& sums = job.sums;
   const Index words = sums.chunks * chunk_words;
-  const Index first_word = smaller(Index{blockIdx.x} * words_a_block, words);
+  const Index first_word = min(Index{blockIdx.x} * words_a_block, words);
   const int count = run.take(sums.bits + first_word,
-                             static_cast<int>(smaller<Index>(words - first_word, words_a_block)));
-  const int start = find_start(count, meetings, status, space);
+                             static_cast<int>(min<Index>(words - first_word, words_a_block)));
+  const int start = find_start(count, barrier, status, space);
   const bool writes = size != spmspv::disordered && size <= job.y.size;
   for (auto n = static_cast<int>(threadIdx.x); n < count; n += small_threads) {
     const Index row = first_word * word_bits + run.row(n);
@@ -173,7 +173,7 @@ cudaError_t small_product(cudaStream_t stream, const Form<Scalar, Ordinal, Offse
   const Index words = job.sums.chunks * chunk_words;
   int processors = 0;
   if (const cudaError_t error = stream_processors(stream, processors)) return error;
-  const Index blocks = smaller<Index>(space.blocks, processors);
+  const Index blocks = min<Index>(space.blocks, processors);
   const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * small_warps);
   return launch(
       small_product_kernel<Scalar, Ordinal, Offset>,

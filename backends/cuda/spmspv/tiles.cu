@@ -23,7 +23,7 @@ __device__ __forceinline__ void for_each_entry(const Tiles<Scalar, Ordinal, Offs
                                                const Visit& visit) {
   const Index end = tiles.strip_starts[strip + 1];
   for (Index headers = tiles.strip_starts[strip]; headers < end; headers += warp_lanes) {
-    const Index tile = smaller(headers + lane_id(), end - 1);
+    const Index tile = min(headers + lane_id(), end - 1);
     const Ordinal cross = tiles.crosses[tile];
     const Offset first = tiles.tile_starts[tile];
     const auto length = static_cast<int>(tiles.tile_starts[tile + 1] - first);
@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(tile_threads)
   const bool is_first = lane_id() < entries_a_warp && own < x.size && x.is_first(own, tiles.shift);
   const Ordinal own_strip = is_first ? x.indices[own] >> tiles.shift : 0;
   for (unsigned owners = lanes_where(is_first); owners != 0; owners &= owners - 1) {
-    const Ordinal strip = from_lane(own_strip, lowest_one(owners));
+    const Ordinal strip = from_lane(own_strip, countr_zero(owners));
     for_each_entry(
         tiles, strip, [](Ordinal /*cross*/) { return true; },
         [&](int column, Ordinal row, Index entry, bool exists) {
@@ -106,7 +106,7 @@ cudaError_t multiply_tiles(cudaStream_t stream, const Form<Scalar, Ordinal, Offs
                   {tiles.strips * warp_lanes, tile_threads}, stream, tiles, job, status);
   }
   // About one strip a warp.
-  const Index entries_a_warp = smaller(ceil_div(job.x.size, tiles.strips), Index{warp_lanes});
+  const Index entries_a_warp = min(ceil_div(job.x.size, tiles.strips), Index{warp_lanes});
   return launch(tile_columns_kernel<Scalar, Ordinal, Offset>,
                 {ceil_div(job.x.size, entries_a_warp) * warp_lanes, tile_threads}, stream, tiles,
                 job, status, static_cast<int>(entries_a_warp));

@@ -28,7 +28,7 @@ __global__ void __launch_bounds__(tuning::Coo::threads)
   const Index tile = global_thread() / warp_lanes;
   if (tile >= A.carries.tiles) return;
   const Index start = tile * tile_entries;
-  const int count = static_cast<int>(smaller(A.entries - start, Index{tile_entries}));
+  const int count = static_cast<int>(min(A.entries - start, Index{tile_entries}));
   const Ordinal row_after = A.carries.tile_rows[tile + 1];
   const auto row_at = [&](int i) {
     return i < count ? StreamingLoads::reused(A.rows + start + i) : row_after;

@@ -12,7 +12,7 @@ __device__ __forceinline__ void multiply_csr_row(
     const Operands<Scalar>& io) {
   const auto& pattern = A.matrix.pattern;
   const int lanes = A.lanes;
-  const int lane_bits = lowest_one(lanes);
+  const int lane_bits = countr_zero(lanes);
   const Index row = thread >> lane_bits;
   const int lane = lane_id() & (lanes - 1);
 

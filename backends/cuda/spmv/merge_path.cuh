@@ -25,7 +25,7 @@ constexpr std::size_t merge_shared_bytes(int block_threads) {
 /// The widest groups of lanes that still let the block take all its segments in one round.
 __device__ __forceinline__ int lane_bits_for(int threads, int segments) {
   const int segment_bits = warp_lanes - __clz(segments - 1);
-  const int lanes = smaller(larger(threads >> segment_bits, 1), warp_lanes);
+  const int lanes = min(max(threads >> segment_bits, 1), warp_lanes);
   return warp_lanes - 1 - __clz(lanes);
 }
 
@@ -48,7 +48,7 @@ __device__ __forceinline__ Scalar segment_sum(const Scalar* products, int begin,
   const bool leads_group = (lane_id() & (lanes - 1)) == 0;
   for (unsigned waiting = __ballot_sync(all_lanes, is_long && leads_group); waiting != 0;
        waiting &= waiting - 1) {
-    const int owner = lowest_one(waiting);
+    const int owner = countr_zero(waiting);
     const Scalar total =
         range_sum(products, from_lane(begin, owner), from_lane(end, owner), warp_lanes);
     if (lane_id() == owner) sum = total;
@@ -74,7 +74,7 @@ __device__ __forceinline__ void finish_cut_rows(
   const bool is_last = run.is_cut() && arrives_last(A.arrivals.counts[run.last], run);
   for (unsigned waiting = __ballot_sync(all_lanes, is_last); waiting != 0; waiting &= waiting - 1) {
     __syncwarp();  // orders the other lanes' loads after the owner's acquire
-    const int owner = lowest_one(waiting);
+    const int owner = countr_zero(waiting);
     const spmv::TileRun owned = {from_lane(run.first, owner), from_lane(run.last, owner)};
     Scalar sum(0);
     for (int t = owned.first + lane_id(); t <= owned.last; t += warp_lanes)

@@ -24,7 +24,7 @@ constexpr unsigned long_row = 64;
 template <class T>
 __device__ __forceinline__ T warp_max(T value) {
   for (int distance = warp_lanes / 2; distance > 0; distance /= 2) {
-    value = larger(value, from_lane(value, lane_id() ^ distance));
+    value = max(value, from_lane(value, lane_id() ^ distance));
   }
   return value;
 }
@@ -62,12 +62,12 @@ class LevelFinder {
     do {
       for (unsigned rows = lanes_where(can_read() && row_.length - next_ > long_row); rows != 0;
            rows &= rows - 1) {
-        read_together(lowest_one(rows));
+        read_together(countr_zero(rows));
       }
       while (can_read()) {
         const int blanks = read_batch(row_, next_, 1, lane_id(), own_);
         // One blank is remembered as awaited, so there is no need to come back to its batch.
-        if (blanks <= 1) next_ = smaller<Count>(next_ + batch, row_.length);
+        if (blanks <= 1) next_ = min<Count>(next_ + batch, row_.length);
       }
       post_finished();
     } while (posted_ != all_lanes && wait_for_news());
@@ -94,7 +94,7 @@ class LevelFinder {
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
       if (ranks[i] < first_) {
-        found.level = larger<Ordinal>(found.level, levels[i] + 1);
+        found.level = max<Ordinal>(found.level, levels[i] + 1);
       } else if (ranks[i] - first_ < owner) {
         found.lanes |= 1U << (ranks[i] - first_);
       }
@@ -116,8 +116,8 @@ class LevelFinder {
     }
     found = {warp_max(found.level), warp_max(found.awaited), warp_or(found.lanes)};
     if (lane_id() != owner) return;
-    own_ = {larger(own_.level, found.level), found.awaited, own_.lanes | found.lanes};
-    next_ = smaller(next, row.length);
+    own_ = {max(own_.level, found.level), found.awaited, own_.lanes | found.lanes};
+    next_ = min(next, row.length);
   }
 
   /// Some lane waits for another warp, or all would have been posted. It asks for one word only,
@@ -125,7 +125,7 @@ class LevelFinder {
   __device__ bool wait_for_news() {
     for (;;) {
       const Ordinal level = own_.awaited >= 0 ? board_.read(own_.awaited).value() : -1;
-      if (level >= 0) own_ = {larger<Ordinal>(own_.level, level + 1), -1, own_.lanes};
+      if (level >= 0) own_ = {max<Ordinal>(own_.level, level + 1), -1, own_.lanes};
       if (lanes_where(level >= 0) != 0) return true;
     }
   }
@@ -152,7 +152,7 @@ class LevelFinder {
     Ordinal level = own_.level;
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
       const Ordinal earlier = from_lane(level, lane_id() - distance);
-      if (distance <= chain_length) level = larger<Ordinal>(level, earlier + distance);
+      if (distance <= chain_length) level = max<Ordinal>(level, earlier + distance);
     }
     if (is_finished) own_.level = level;
     return is_finished;
@@ -163,11 +163,11 @@ class LevelFinder {
     const bool is_read = (read >> lane_id() & 1) != 0;
     unsigned left = (posted_ >> lane_id() & 1) != 0 ? 0 : own_.lanes;
     for (unsigned needed = warp_or(is_read ? left : 0) & read; needed != 0; needed &= needed - 1) {
-      const int lane = lowest_one(needed);
+      const int lane = countr_zero(needed);
       const Ordinal level = from_lane(left == 0 ? own_.level : Ordinal{-1}, lane);
       if (level >= 0 && (left >> lane & 1) != 0) {
         left &= ~(1U << lane);
-        own_.level = larger<Ordinal>(own_.level, level + 1);
+        own_.level = max<Ordinal>(own_.level, level + 1);
       }
     }
     return is_read && left == 0;

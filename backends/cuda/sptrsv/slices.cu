@@ -50,7 +50,7 @@ __global__ void __launch_bounds__(slice_block_threads)
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
-  const Index warps = smaller(A.arrays.count, Index{A.processors} * warps_per_processor);
+  const Index warps = min(A.arrays.count, Index{A.processors} * warps_per_processor);
   return launch(slices_kernel<Scalar, Ordinal>,
                 {warps * warp_lanes, slice_block_threads, 0, Start::early}, stream, A.arrays, io);
 }

@@ -3,7 +3,7 @@
 
 #include <memory>
 #include <quintet/detail/canonical.hpp>
-#include <quintet/detail/engine.hpp>
+#include <quintet/detail/matrix_plan_impl.hpp>
 #include <quintet/matrix.hpp>
 #include <quintet/report.hpp>
 
@@ -19,45 +19,45 @@ class MatrixPlan {
 
  public:
   /// Builds what calls with `op` need. The first such call does so otherwise.
-  void prepare(const Exec& exec, Op op) { engine_.prepare(exec, op); }
+  void prepare(const Exec& exec, Op op) { impl_.prepare(exec, op); }
 
   /// Takes new values without a new analysis, and holds on to `A` in place of the former matrix.
   /// Another pattern, even another order within a row, throws StructureError: at once on a host,
   /// and on a GPU from a later call.
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
-    engine_.mark_stale();
-    engine_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
+    impl_.mark_stale();
+    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
                           std::make_shared<const Matrix>(A));
   }
 
   /// Waits for `exec`, and throws any deferred error. It compares the whole matrix with what the
   /// plan took, where the other calls compare a sample.
-  void check(const Exec& exec) const { engine_.check(exec); }
+  void check(const Exec& exec) const { impl_.check(exec); }
 
   /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
-    engine_.validate(exec, matrix_for_plan<Exec, Arrays>(A));
+    impl_.validate(exec, matrix_for_plan<Exec, Arrays>(A));
   }
 
   /// What was chosen for `op`, which must have been prepared.
-  Report report(Op op = Op::none) const { return engine_.report(op); }
+  Report report(Op op = Op::none) const { return impl_.report(op); }
 
  protected:
   MatrixPlan() = default;
 
   template <class Matrix>
   MatrixPlan(const Exec& exec, const Matrix& A, const Options& options)
-      : engine_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
+      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
                 options) {}
 
   void run(const Exec& exec, Op op, const Vectors& vectors) const {
-    engine_.run(exec, op, vectors);
+    impl_.run(exec, op, vectors);
   }
 
  private:
-  Engine<Options, Vectors, Exec, Arrays> engine_;
+  MatrixPlanImpl<Options, Vectors, Exec, Arrays> impl_;
 };
 
 }  // namespace quintet::detail

@@ -35,7 +35,7 @@ void start(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
         job.clear(vertex);
         if (vertex == 0) *counters = {};
       });
-  for_each_even_share(
+  for_each_even_chunk(
       exec, label, job.source_count(),
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, 0, atomics);
@@ -89,7 +89,7 @@ void push(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
       });
   const Spans<Index> vertices = {starts, now.frontier.vertices};
   const Index level = now.levels;
-  for_each_even_share(
+  for_each_even_chunk(
       exec, label, items, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
         vertices.for_each_part(first, end, [&](Index i, Index from, Index to) {
@@ -120,7 +120,7 @@ void sweep(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
           if (!job.is_worth_sweeping(tile)) continue;
           const Index strip = tiles.strips[tile];
           for (std::uint32_t bits = job.pull_candidates(strip); bits != 0; bits &= bits - 1) {
-            const int row = lowest_one(bits);
+            const int row = countr_zero(bits);
             const Ordinal parent =
                 job.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + row]});
             if (parent >= 0) finder.claim(strip * word_bits + row, parent);
@@ -141,7 +141,7 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
           if (word == word_of(first)) bits &= ~(bit_of(first) - 1);
           if (word == word_of(end)) bits &= bit_of(end) - 1;
           for (; bits != 0; bits &= bits - 1) {
-            const auto vertex = static_cast<Ordinal>(word * word_bits + lowest_one(bits));
+            const auto vertex = static_cast<Ordinal>(word * word_bits + countr_zero(bits));
             const Neighbours<Offset> own = job.graph.in.of(vertex);
             Ordinal parent = -1;
             for (Index i = 0; i < own.items && parent < 0; ++i) {
@@ -190,7 +190,7 @@ void choose_least_parents(const Exec& exec, const CsrPattern<Ordinal, Offset>& A
                           const Search<Ordinal, Offset>& job) {
   constexpr const char* label = "quintet::bfs::least_parents";
   const Spans<Offset> rows = {A.offsets, A.rows};
-  for_each_even_share(
+  for_each_even_chunk(
       exec, label, A.entries, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         rows.for_each_part(first, end, [&](Index vertex, Index from, Index to) {
           const Ordinal level = job.level_of(vertex);
@@ -202,7 +202,7 @@ void choose_least_parents(const Exec& exec, const CsrPattern<Ordinal, Offset>& A
           }
         });
       });
-  wait_for(exec, label);
+  fence(exec, label);
 }
 
 }  // namespace quintet::detail::bfs::generic

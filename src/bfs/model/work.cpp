@@ -37,7 +37,7 @@ class Counter {
       : problem_(problem),
         features_(problem.features),
         algorithm_(algorithm),
-        tiled_(has_tiles(algorithm) ? features_.survey.at(tile_shift) : TileSurvey::Width{}),
+        tiled_(has_tiles(algorithm) ? features_.survey.at(tile_shift) : TileEstimate::Width{}),
         side_(std::max(real(features_.edges) - tiled_.entries, 0.0)) {}
 
   Rates rates() const {
@@ -157,7 +157,7 @@ class Counter {
   const Problem& problem_;
   const Features& features_;
   BfsAlgorithm algorithm_;
-  TileSurvey::Width tiled_;
+  TileEstimate::Width tiled_;
   double side_;
 };
 

@@ -4,7 +4,7 @@
 #include <quintet/bfs_options.hpp>
 
 #include "backends/common/bfs/steps.hpp"
-#include "matrix/tile_survey.hpp"
+#include "matrix/tile_estimate.hpp"
 #include "model/counting.hpp"
 #include "model/rank.hpp"
 
@@ -22,7 +22,7 @@ struct Features {
   Index edges = 0;
   Index enterable = 0;  // vertices; all of them, until the entering edges are known
   model::TypeBytes bytes = {};
-  TileSurvey survey = {};
+  TileEstimate survey = {};
   /// Of one search, which stands for all, with edges as its items. It may have been cut short.
   std::vector<Level> levels = {};
   Index level_count = 0;

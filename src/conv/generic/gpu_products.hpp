@@ -73,7 +73,7 @@ struct FusedPatches {
         hits |= links[r] & hit_bits;
       }
       for (; hits != 0; hits &= hits - 1) {
-        const int step = lowest_one(hits);
+        const int step = countr_zero(hits);
         const Scalar* inputs[Sums::rows];
         QUINTET_UNROLL
         for (int r = 0; r < Sums::rows; ++r) {
@@ -111,7 +111,7 @@ struct DensePatches {
     const Scalar* inputs[Sums::rows];
     QUINTET_UNROLL
     for (int r = 0; r < Sums::rows; ++r)
-      inputs[r] = job.input.row(smaller(first + r, job.rows - 1));
+      inputs[r] = job.input.row(min(first + r, job.rows - 1));
     Sums patch;
     patch.add(inputs, job.input.pieces, job.weights + column, job.weight_pitch);
     QUINTET_UNROLL

@@ -38,18 +38,18 @@ struct FusedStrips {
     const Runs& runs = map.links.runs;
     const Index tile = item / across();
     const Index first = tile * tile_rows;
-    const Index rows = smaller(Index{tile_rows}, map.links.rows - first);
+    const Index rows = min(Index{tile_rows}, map.links.rows - first);
     const Index column = item % across() * strip_width;
     std::array<StripSums, tile_rows> sums = {};
     for (int run = 0; run < runs.count(); ++run) {
       const Link* links = &map.links.at(run, first);
       for (Link hits = map.hits_of(run, tile); hits != 0; hits &= hits - 1) {
-        const int step = lowest_one(hits);
+        const int step = countr_zero(hits);
         const float* strip = weights.of(runs.offset_of(runs.first_place(run) + step)) + column;
         std::uint64_t finders = 0;  // spares a branch for each row
         for (Index r = 0; r < rows; ++r) finders |= std::uint64_t{links[r] >> step & 1} << r;
         for (; finders != 0; finders &= finders - 1) {
-          const int r = lowest_one_64(finders);
+          const int r = countr_zero_64(finders);
           const StripSums terms =
               multiply_strip(input, linked_row(links[r], step), strip, weights.outputs);
           for (int c = 0; c < strip_width; ++c) sums[r][c] += terms[c];
@@ -73,9 +73,9 @@ struct DenseStrips {
   void operator()(Index item) const {
     const Index first = item / across() * tile_rows;
     const Index column = item % across() * strip_width;
-    for (Index row = first; row < smaller(first + tile_rows, job.rows); ++row) {
+    for (Index row = first; row < min(first + tile_rows, job.rows); ++row) {
       const StripSums sums = multiply_strip(job.input, row, job.weights + column, job.weight_pitch);
-      std::copy_n(sums.begin(), smaller(Index{strip_width}, job.product_pitch - column),
+      std::copy_n(sums.begin(), min(Index{strip_width}, job.product_pitch - column),
                   job.products + row * job.product_pitch + column);
     }
   }

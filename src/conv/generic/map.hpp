@@ -22,7 +22,7 @@ void search_backward(const Exec& exec, const Search& search) {
         SearchPiece piece =
             search.range_of(static_cast<int>(range / runs), static_cast<int>(range % runs));
         const int end = piece.end_query;
-        piece.end_query = smaller(piece.first_query + piece_queries, end);
+        piece.end_query = min(piece.first_query + piece_queries, end);
         search.pieces[range] = piece;
         if (piece.end_query == end) return;
         const auto later = static_cast<int>(ceil_div(end - piece.end_query, piece_queries));
@@ -30,7 +30,7 @@ void search_backward(const Exec& exec, const Search& search) {
                             Kokkos::atomic_fetch_add(search.later_pieces, later);
         while (piece.end_query < end) {
           piece.first_query = piece.end_query;
-          piece.end_query = smaller(piece.first_query + piece_queries, end);
+          piece.end_query = min(piece.first_query + piece_queries, end);
           *next++ = piece;
         }
       });
@@ -123,15 +123,15 @@ void MapKernels<Exec>::tile_links(const Links& links, const SortedIndices& sorte
         const Index first = item / runs * tiles_each;
         int pairs[longest_run] = {};
         Index visits = 0;
-        for (Index tile = first; tile < smaller(first + tiles_each, tiled.tiles()); ++tile) {
+        for (Index tile = first; tile < min(first + tiles_each, tiled.tiles()); ++tile) {
           Link hits = 0;
-          for (Index i = tile * tile_rows; i < smaller((tile + 1) * tile_rows, links.rows); ++i) {
+          for (Index i = tile * tile_rows; i < min((tile + 1) * tile_rows, links.rows); ++i) {
             const Link link = tiled.links.at(run, i);
             hits |= link & hit_bits;
             for (int step = 0; step < longest_run; ++step) pairs[step] += link >> step & 1;
           }
           tiled.hits_of(run, tile) = static_cast<std::uint8_t>(hits);
-          visits += count_ones(hits);
+          visits += popcount(hits);
         }
         for (int step = 0; step < longest_run; ++step) {
           if (pairs[step] == 0) continue;

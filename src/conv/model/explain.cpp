@@ -38,7 +38,7 @@ void explain(Report& report, const MapFeatures& map, const LayerFeatures& layer,
       {"outputs", real(map.outputs)},
       {"pairs", real(map.pairs())},
       {"offsets_per_tile",
-       real(map.tile_visits) / real(larger(ceil_div(map.outputs, tile_rows), Index{1}))},
+       real(map.tile_visits) / real(max(ceil_div(map.outputs, tile_rows), Index{1}))},
       {"input_channels", real(layer.inputs)},
       {"output_channels", real(layer.outputs)}};
   // No convolution runs without a layer, so there is nothing to repay.

@@ -31,7 +31,7 @@ struct LayerFeatures {
 
   /// At least one, so that no product has a depth of zero.
   Index input_pieces() const {
-    return ceil_div(larger(inputs, Index{1}) * scalar_bytes(arithmetic), piece_bytes);
+    return ceil_div(max(inputs, Index{1}) * scalar_bytes(arithmetic), piece_bytes);
   }
   /// Of a row of gather_scatter's products, which are float.
   Index product_pieces() const { return ceil_div(outputs, piece_channels<float>); }

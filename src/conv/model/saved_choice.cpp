@@ -13,7 +13,7 @@ using model::real;
 model::TuningKey key_of(const Problem& problem, const ConvOptions& options,
                         const std::string& device) {
   const auto& [map, layer, profile] = problem;
-  const double density = real(map.pairs()) / real(larger(map.outputs, Index{1}));
+  const double density = real(map.pairs()) / real(max(map.outputs, Index{1}));
   std::string text =
       concat(layer.inputs, " to ", layer.outputs, " channels, ", name_of(layer.arithmetic), ", ",
              map.volume(), map.identity == absent ? " offsets" : " offsets in place", ", up to ",

@@ -56,7 +56,7 @@ Work tensor_core_tiles(const Problem& problem, int block_rows) {
   const int tiles = block_rows / tile_rows;
   const double blocks = real(ceil_div(map.outputs, block_rows));
   const double mean_visits =
-      real(map.tile_visits) / real(larger(ceil_div(map.outputs, tile_rows), Index{1}));
+      real(map.tile_visits) / real(max(ceil_div(map.outputs, tile_rows), Index{1}));
   // Twice the rows agree on one place fewer, or a little more.
   const double visits = std::min(mean_visits + std::log2(tiles), real(map.volume()));
   const double block_steps = visits * shape.steps_per_place;
@@ -101,7 +101,7 @@ Work plain_tiles(const Problem& problem) {
 Work move_rows(std::string_view kernel, Index rows, double pairs, Index pieces, int tile,
                std::size_t segments) {
   const double lanes = real(ceil_div(pieces, tile));
-  const double each = real(smaller(Index{tile}, pieces));
+  const double each = real(min(Index{tile}, pieces));
   const auto looks = static_cast<double>(segments);
   return {
       .kernel = kernel,
@@ -110,7 +110,7 @@ Work move_rows(std::string_view kernel, Index rows, double pairs, Index pieces, 
       .branches = pairs * lanes,
       .threads = real(rows) * lanes,
       .steps = real(rows) * lanes * looks,
-      .longest_chain = looks + pairs / real(larger(rows, Index{1})) * each};
+      .longest_chain = looks + pairs / real(max(rows, Index{1})) * each};
 }
 
 Work multiply_rows(const Problem& problem, double rows, double launches) {

@@ -27,7 +27,7 @@ struct ByWorkers {
     if constexpr (requires { Accumulator::needs_clear_table; })
       std::memset(table, 0, mine.shape.spare_at + mine.shape.words * sizeof(std::uint32_t));
     for (Index first = worker * run; first < mine.rows; first += mine.crews * run) {
-      for (Index place = first; place < smaller(first + run, mine.rows); ++place) {
+      for (Index place = first; place < min(first + run, mine.rows); ++place) {
         accumulate<Accumulator>(Solo(), mine, place, nullptr, table);
       }
     }
@@ -97,7 +97,7 @@ void run_crews(const Exec& exec, const char* label, const Job& job) {
     for_each(exec, label, job.rows, ByThreads<Accumulator, Job>{job});
   } else {
     constexpr Index most_teams = 1 << 22;
-    run_teams(exec, label, IsInWorkspace ? job.crews : smaller(job.rows, most_teams),
+    run_teams(exec, label, IsInWorkspace ? job.crews : min(job.rows, most_teams),
               ByTeams<Accumulator, IsInWorkspace, Job>{job});
   }
 }

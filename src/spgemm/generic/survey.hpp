@@ -25,7 +25,7 @@ template <class Exec, class Functor>
 auto sum(const Exec& exec, const char* label, Index count, const Functor& functor) {
   typename Functor::value_type total;
   Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), functor, total);
-  wait_for(exec, label);
+  fence(exec, label);
   return total;
 }
 
@@ -47,7 +47,7 @@ struct Inspect : Summing<Tallies<quantities, 1>> {
 template <class Exec, class Ordinal, class Offset>
 RowTally inspect(const Exec& exec, const SurveyJob<Ordinal, Offset>& job) {
   const Inspect<Ordinal, Offset> body = {{}, job};
-  const Index count = larger(job.B.rows, ceil_div(job.B.entries, body.entries_each));
+  const Index count = max(job.B.rows, ceil_div(job.B.entries, body.entries_each));
   return sum(exec, survey_label, count, body).bins[0];
 }
 
@@ -140,7 +140,7 @@ Survey survey_rows(const Exec& exec, const SurveyJob<Ordinal, Offset>& job,
   } else {
     constexpr int team_threads = 256;
     const Index threads = exec.concurrency() / 2;
-    const SurveyOnGpu<Ordinal, Offset> body = {job, smaller(job.rows, threads),
+    const SurveyOnGpu<Ordinal, Offset> body = {job, min(job.rows, threads),
                                                reinterpret_cast<Survey*>(memory),
                                                survey_copies(job.rows), queue};
     fill(exec, survey_label, survey_bytes(job.rows) / Index{sizeof(Index)},

@@ -117,7 +117,7 @@ inline bool is_faster(const Launch& a, const Launch& b) { return a.seconds < b.s
 
 inline Index table_bytes_of(const Launches& launches) {
   Index most = 0;
-  for (const Launch& launch : launches) most = larger(most, launch.table_bytes());
+  for (const Launch& launch : launches) most = max(most, launch.table_bytes());
   return most;
 }
 

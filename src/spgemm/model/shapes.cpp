@@ -32,7 +32,7 @@ Index spare_bytes_of(const Problem& problem, const Group& group) {
 
 /// With no limit, a row gets its table however large that is.
 Index tables_allowed(const Problem& problem, const Group& group, Index table_bytes) {
-  return larger<Index>(spare_bytes_of(problem, group) / table_bytes,
+  return max<Index>(spare_bytes_of(problem, group) / table_bytes,
                        problem.workspace_limit ? 0 : 1);
 }
 
@@ -72,7 +72,7 @@ class Sizer {
     const Index lists = group_.lists.most;
     if (shape.algorithm == smem_spgemm) {
       const int squad = machine_.is_tuned() ? squad_lanes : 1;
-      shape.threads = machine_.is_gpu ? larger(squad * shares_for(squad), warp_threads) : 1;
+      shape.threads = machine_.is_gpu ? max(squad * shares_for(squad), warp_threads) : 1;
       return lists <= Index{shares_for(squad)} * squad * thread_items;
     }
     if (lists > Index{machine_.is_tuned() ? warp_threads : 1} * thread_items) return false;
@@ -91,7 +91,7 @@ class Sizer {
         // More would take the cache that the lists need.
         constexpr Index most_buffered_bytes = 204;
         const Index most_buffered = most_buffered_bytes / (ordinal_ + scalar_);
-        const Index rounds = larger(ceil_div(group_.entries.most, most_buffered), Index{1});
+        const Index rounds = max(ceil_div(group_.entries.most, most_buffered), Index{1});
         shape.capacity = ceil_div(group_.entries.most, rounds) | 1;
         shape.table_bytes = round_up(shape.capacity * (ordinal_ + scalar_), 8);
       }
@@ -105,7 +105,7 @@ class Sizer {
 
   bool size_sort() {
     if (group_.products.most > room()) return false;
-    shape.capacity = round_up(larger(group_.products.most, Index{1}), thread_items);
+    shape.capacity = round_up(max(group_.products.most, Index{1}), thread_items);
     const int key_bits = bits_for(problem_.B.cols) + (is_count_ ? 0 : bits_for(shape.capacity));
     // The generic kernels have only the wide form.
     shape.has_wide_keys = key_bits > 32 || !machine_.is_tuned();
@@ -128,11 +128,11 @@ class Sizer {
     if (home_ == Home::scratch && !machine_.is_gpu) return size_dense();
     const Index word_bytes = is_count_ ? 4 : 8;
     const Index available = room() / crews_in_warp() - shape.list_bytes - 16 * vector_bytes;
-    const Index wanted = larger(ceil_div(most_span(problem_, group_), word_bits), Index{1});
-    const Index windows = ceil_div(wanted, larger(available / word_bytes, Index{1}));
+    const Index wanted = max(ceil_div(most_span(problem_, group_), word_bits), Index{1});
+    const Index windows = ceil_div(wanted, max(available / word_bytes, Index{1}));
     if (windows > most_windows) return false;
     shape.words = static_cast<int>(ceil_div(wanted, windows));
-    const Index sum_bytes = larger(scalar_, ordinal_);  // the columns pass through there too
+    const Index sum_bytes = max(scalar_, ordinal_);  // the columns pass through there too
     if (machine_.is_gpu && !is_count_ && home_ == Home::scratch) {
       const Index fitting = (available - shape.words * word_bytes) / sum_bytes;
       shape.capacity = std::clamp(fitting, Index{0}, group_.entries.most);
@@ -185,7 +185,7 @@ class Sizer {
   }
 
   Index crews_in_warp() const {
-    return machine_.is_tuned() ? larger(warp_threads >> lowest_one(shape.threads), 1) : 1;
+    return machine_.is_tuned() ? max(warp_threads >> countr_zero(shape.threads), 1) : 1;
   }
 
   /// A host thread's scratch is part of the workspace.
@@ -258,7 +258,7 @@ std::optional<Launch> make_launch(const Problem& problem, Pass pass, const Group
       return std::nullopt;
   }
   if (machine.is_gpu && choice.algorithm != global_hash) return launch;
-  launch.crews = std::min(group.rows, larger(machine.concurrency / launch.shape.threads, Index{1}));
+  launch.crews = std::min(group.rows, max(machine.concurrency / launch.shape.threads, Index{1}));
   if (const Index bytes = launch.shape.table_bytes; bytes > 0) {
     launch.crews = std::min(launch.crews, tables_allowed(problem, group, bytes));
   }

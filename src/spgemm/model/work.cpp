@@ -100,7 +100,7 @@ class RowCounter {
         is_gpu_(problem.machine.is_gpu),
         threads_(launch.shape.threads),
         scatter_(launch.group.scatter() * launch.group.scatter()),
-        rows_each_(real(launch.group.rows) / real(larger(launch.crews, Index{1}))) {}
+        rows_each_(real(launch.group.rows) / real(max(launch.crews, Index{1}))) {}
 
   RowSteps steps() const {
     switch (shape_.algorithm) {
@@ -227,7 +227,7 @@ double resident_rows(const Problem& problem, Pass pass, const Launch& launch) {
 /// most twice as long as one another.
 double lock_step_stretch(const Shape& shape, double longest_over_mean) {
   const int warp_bits = bits_for(warp_threads);
-  const int crew_bits = larger(warp_bits - bits_for(shape.threads), 0);
+  const int crew_bits = max(warp_bits - bits_for(shape.threads), 0);
   return std::lerp(1.0, std::min(longest_over_mean, 2.0), real(crew_bits) / warp_bits);
 }
 
@@ -288,7 +288,7 @@ model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) 
           .bytes = problem.machine.is_gpu ? moved_bytes : 0,
           .gathers = group.scatter() * (2 * real(group.lists.sum) + read_bytes / model::line_bytes),
           .gather_span =
-              b_bytes * (group.mean(group.spread) + 1) / real(larger(problem.B.rows, Index{1})),
+              b_bytes * (group.mean(group.spread) + 1) / real(max(problem.B.rows, Index{1})),
           .lines = threads * mean.table / parts,
           .branches = threads * mean.other,
           .threads = threads,

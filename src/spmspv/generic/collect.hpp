@@ -25,7 +25,7 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
       exec, collect_label, parts, starts, KOKKOS_LAMBDA(Index part) {
         Index count = 0;
         if (sums.flags[part * span / chunk_words] == 0) return count;
-        for (Index i = 0; i < span; ++i) count += count_ones(sums.bits[part * span + i]);
+        for (Index i = 0; i < span; ++i) count += popcount(sums.bits[part * span + i]);
         return count;
       });
   const SparseArray<Scalar, Ordinal> y = job.y;
@@ -36,7 +36,7 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
         Atomics().store(sums.flags[part * span / chunk_words], std::uint8_t{0});
         for (Index word = part * span; word < (part + 1) * span; ++word) {
           for (std::uint32_t bits = sums.bits[word]; bits != 0; bits &= bits - 1) {
-            const Index row = word * word_bits + lowest_one(bits);
+            const Index row = word * word_bits + countr_zero(bits);
             const Scalar sum = sums.take(row);
             if (size > y.size) continue;
             y.indices[place] = static_cast<Ordinal>(row);

@@ -36,13 +36,13 @@ void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A
   const auto& pattern = A.pattern;
   const auto work_before = [=](Index word) { return word_start(pattern, word) + word * word_bits; };
   const Index words = words_for(pattern.rows);
-  for_each_share(
+  for_each_balanced(
       exec, pull_label, job.sums.bits, words, work_before(words), work_before,
       [=](Index first, Index end) {
         const auto [x, sums, y] = job;
         for (Index word = first; word < end; ++word) {
           std::uint32_t bits = 0;
-          const Index end_row = smaller((word + 1) * word_bits, pattern.rows);
+          const Index end_row = min((word + 1) * word_bits, pattern.rows);
           for (Index row = word * word_bits; row < end_row; ++row) {
             auto sum = sums.ring.template zero<Scalar>();
             if (allows(sums.mask, row) && pull_entries(A, x, sums.ring, pattern.offsets[row],
@@ -68,8 +68,8 @@ void pull_by_pieces(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
         const Piece<Ordinal> piece = A.pull_at(word_of(i));
         const Index row = Index{piece.owner} * word_bits + (i & (word_bits - 1));
         if (row >= pattern.rows || !allows(job.sums.mask, row)) return;
-        const Index first = larger<Index>(pattern.offsets[row], piece.first);
-        const Index end = smaller<Index>(pattern.offsets[row + 1], piece.first + piece.length);
+        const Index first = max<Index>(pattern.offsets[row], piece.first);
+        const Index end = min<Index>(pattern.offsets[row + 1], piece.first + piece.length);
         auto sum = job.sums.ring.template zero<Scalar>();
         if (pull_entries(A.lines, job.x, job.sums.ring, first, end, sum)) {
           job.sums.add(Atomics(), row, sum);
@@ -92,7 +92,7 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
       label, Teams<Exec>(exec, teams, threads, lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
         const Index first = team.league_rank() * rows_a_team;
         Kokkos::parallel_for(
-            Kokkos::TeamThreadRange(team, first, smaller(first + rows_a_team, size)), [&](Index i) {
+            Kokkos::TeamThreadRange(team, first, min(first + rows_a_team, size)), [&](Index i) {
               const Offset* row = A.pattern.offsets + job.y.indices[i];
               Scalar sum(0);
               Kokkos::parallel_reduce(

@@ -18,7 +18,7 @@ void push(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
       exec, push_label, job.x.size, starts,
       KOKKOS_LAMBDA(Index i) { return row_length(A.pattern, job.x.indices[i]); });
   const Spans<Index> columns = {starts, job.x.size};
-  for_each_even_share(
+  for_each_even_chunk(
       exec, push_label, products, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         const Sums<Scalar> sums = job.sums;
         columns.for_each_part(first, end, [&](Index i, Index from, Index to) {

@@ -42,7 +42,7 @@ class Counter {
         scatter_(features_.survey.scatter) {}
 
   std::vector<Work> call(const Choice& choice) const {
-    const TileSurvey::Width tiled = choice.shift > 0 ? features_.survey.at(choice.shift) : none;
+    const TileEstimate::Width tiled = choice.shift > 0 ? features_.survey.at(choice.shift) : none;
     const double side = std::max(entries_ - tiled.entries, 0.0);
     if (is_small(choice, tiled)) return {small_product()};
     if (is_direct(choice)) return {tile_vector(), pull_direct()};
@@ -78,7 +78,7 @@ class Counter {
   }
 
  private:
-  static constexpr TileSurvey::Width none = {};
+  static constexpr TileEstimate::Width none = {};
 
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
   bool is_full() const { return size_ >= cols_; }
@@ -97,7 +97,7 @@ class Counter {
            is_full() && features_.has_whole_rows;
   }
 
-  bool is_small(const Choice& choice, const TileSurvey::Width& tiled) const {
+  bool is_small(const Choice& choice, const TileEstimate::Width& tiled) const {
     return problem_.backend == Backend::tuned && !choice.is_by_rows() && tiled.tiles == 0 &&
            is_small_product(entries_ * density_, chunks_for(features_.rows),
                             problem_.profile.processors);
@@ -181,7 +181,7 @@ class Counter {
     return work;
   }
 
-  Work tiles(const Choice& choice, const TileSurvey::Width& tiled) const {
+  Work tiles(const Choice& choice, const TileEstimate::Width& tiled) const {
     const double width = 1 << choice.shift;
     const bool is_by_rows = choice.is_by_rows();
     const double read = tiled.entries * met(width);

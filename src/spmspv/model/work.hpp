@@ -3,7 +3,7 @@
 
 #include <quintet/spmspv_options.hpp>
 
-#include "matrix/tile_survey.hpp"
+#include "matrix/tile_estimate.hpp"
 #include "model/counting.hpp"
 #include "model/rank.hpp"
 
@@ -30,7 +30,7 @@ struct Features {
   bool is_transposed = false;
   model::TypeBytes bytes = {};
   // These two are of A as it is stored, which stands in for its transpose.
-  TileSurvey survey = {};
+  TileEstimate survey = {};
   bool has_whole_rows = false;
 
   /// The algorithm that reads the caller's arrays as they are.

@@ -27,9 +27,9 @@ StackedPanels<Ordinal, Offset> stack_panels(Context<Exec>& context,
       });
 
   const Index rows = panels * A.rows;
-  auto* offsets = context.template lasting<Offset>("quintet::spmv::panel_offsets", rows + 1);
-  auto* columns = context.template lasting<Ordinal>("quintet::spmv::panel_columns", A.entries);
-  auto* sources = context.template lasting<Offset>("quintet::spmv::panel_sources", A.entries);
+  auto* offsets = context.template persistent<Offset>("quintet::spmv::panel_offsets", rows + 1);
+  auto* columns = context.template persistent<Ordinal>("quintet::spmv::panel_columns", A.entries);
+  auto* sources = context.template persistent<Offset>("quintet::spmv::panel_sources", A.entries);
   for_each(
       exec, "quintet::spmv::panel_offsets", rows + 1, KOKKOS_LAMBDA(Index row) {
         const std::uint64_t first = format.pack(row / A.rows, A.offsets[row % A.rows]);
@@ -54,7 +54,7 @@ class ColumnPanels final : public Format<Exec, Scalar, Ordinal, Offset> {
       : width_(width),
         stacked_(stack_panels(context, A.pattern, width)),
         values_(
-            context.template lasting<Scalar>("quintet::spmv::panel_values", A.pattern.entries)) {
+            context.template persistent<Scalar>("quintet::spmv::panel_values", A.pattern.entries)) {
     const Index rows = A.pattern.rows;
     Index start = 0;
     for (Index first = 0; first < stacked_.pattern.rows; first += rows) {

@@ -13,7 +13,7 @@ Index offsets_of_tails(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, I
                        Index* offsets) {
   return offsets_from_sizes(
       exec, "quintet::spmv::coo_offsets", A.rows, offsets,
-      KOKKOS_LAMBDA(Index row) { return larger(row_length(A, row) - skipped, Index{0}); });
+      KOKKOS_LAMBDA(Index row) { return max(row_length(A, row) - skipped, Index{0}); });
 }
 
 /// Sets each entry's row and, where `sources` is given, its place in CSR.
@@ -54,16 +54,16 @@ class Coo final : public Format<Exec, Scalar, Ordinal, Offset> {
     if (entries == 0) return;
 
     const Index gathered = skipped > 0 ? entries : 0;
-    auto* rows = context.template lasting<Ordinal>("quintet::spmv::coo_rows", entries);
-    auto* columns = context.template lasting<Ordinal>("quintet::spmv::coo_columns", gathered);
-    values_ = context.template lasting<Scalar>("quintet::spmv::coo_values", gathered);
-    sources_ = context.template lasting<Offset>("quintet::spmv::coo_sources", gathered);
+    auto* rows = context.template persistent<Ordinal>("quintet::spmv::coo_rows", entries);
+    auto* columns = context.template persistent<Ordinal>("quintet::spmv::coo_columns", gathered);
+    values_ = context.template persistent<Scalar>("quintet::spmv::coo_values", gathered);
+    sources_ = context.template persistent<Offset>("quintet::spmv::coo_sources", gathered);
     expand_rows(exec, A.pattern, offsets, entries, rows, sources_);
     gather_values(exec, gathered, sources_, A.pattern.columns, columns);
 
     const Index tiles = ceil_div(entries, Layout::tile_entries);
-    auto* tile_rows = context.template lasting<Ordinal>("quintet::spmv::tile_rows", tiles + 1);
-    auto* sums = context.template lasting<Scalar>("quintet::spmv::carries", tiles);
+    auto* tile_rows = context.template persistent<Ordinal>("quintet::spmv::tile_rows", tiles + 1);
+    auto* sums = context.template persistent<Scalar>("quintet::spmv::carries", tiles);
     find_tile_rows(exec, rows, tiles, Layout::tile_entries, A.pattern.rows, tile_rows);
     layout_ = {entries, rows, columns, values_, {tiles, tile_rows, sums}};
   }

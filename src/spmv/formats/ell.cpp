@@ -15,16 +15,16 @@ Index lay_out_bands(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A
   const bool banded = ell_needs_bands(A.rows, A.entries, width);
   const Index pitch = banded ? ell_band_rows : round_up(A.rows, ell_pitch_multiple);
   const Index bands = ceil_div(A.rows, pitch);
-  auto* starts = context.template lasting<Index>("quintet::spmv::ell_bands", bands + 1);
+  auto* starts = context.template persistent<Index>("quintet::spmv::ell_bands", bands + 1);
   pattern = {A.rows, banded ? ell_band_shift : one_band_shift, pitch, starts, nullptr};
   return offsets_from_sizes(
       context.exec, "quintet::spmv::ell_widths", bands, starts, KOKKOS_LAMBDA(Index band) {
         if (!banded) return width;
         Index longest = 0;
-        for (Index row = band * pitch; row < smaller((band + 1) * pitch, A.rows); ++row) {
-          longest = larger(longest, row_length(A, row));
+        for (Index row = band * pitch; row < min((band + 1) * pitch, A.rows); ++row) {
+          longest = max(longest, row_length(A, row));
         }
-        return smaller(longest, width);
+        return min(longest, width);
       });
 }
 
@@ -50,8 +50,8 @@ class Ell final : public Format<Exec, Scalar, Ordinal, Offset> {
   Ell(Context<Exec>& context, const Matrix& A, Index width, LaunchShape shape)
       : width_(width), shape_(shape) {
     const Index slots = lay_out_bands(context, A.pattern, width, pattern_) * pattern_.pitch;
-    auto* columns = context.template lasting<Ordinal>("quintet::spmv::ell_columns", slots);
-    values_ = context.template lasting<Scalar>("quintet::spmv::ell_values", slots);
+    auto* columns = context.template persistent<Ordinal>("quintet::spmv::ell_columns", slots);
+    values_ = context.template persistent<Scalar>("quintet::spmv::ell_values", slots);
     pattern_.columns = columns;
     if (width == 0) return;
     pad_rows(context.exec, pattern_, A.pattern.offsets, A.pattern.columns, Ordinal{no_column},

@@ -32,7 +32,7 @@ class Format {
       Operands<Scalar> batch = io;
       batch.x.data += first * io.x.col_stride;
       batch.y.data += first * io.y.col_stride;
-      batch.x.cols = batch.y.cols = smaller(at_once, io.y.cols - first);
+      batch.x.cols = batch.y.cols = min(at_once, io.y.cols - first);
       multiply(exec, backend, batch);
     }
   }

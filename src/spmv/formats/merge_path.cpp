@@ -33,7 +33,7 @@ void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index ti
         out.starts[tile] = static_cast<Offset>(A.offsets[row] + (cuts ? into_row : 0));
         if (out.runs == nullptr) return;
         const auto tile_of = [&](Index item) {
-          return static_cast<std::int32_t>(larger<Index>(smaller(item / stride, tiles - 1), 0));
+          return static_cast<std::int32_t>(max<Index>(min(item / stride, tiles - 1), 0));
         };
         TileRun run{};
         if (cuts) {
@@ -57,12 +57,12 @@ class MergePath final : public Format<Exec, Scalar, Ordinal, Offset> {
     const bool cuts_rows = tiles > 1 && longest_row > merge_snap_entries;
     const Index counted = cuts_rows && one_launch ? tiles : 0;
     const TileArrays<Ordinal, Offset> arrays = {
-        context.template lasting<Ordinal>("quintet::spmv::tile_rows", tiles + 1),
-        context.template lasting<Offset>("quintet::spmv::tile_starts", tiles + 1),
-        context.template lasting<TileRun>("quintet::spmv::tile_runs", counted > 0 ? tiles + 1 : 0),
-        context.template lasting<unsigned>("quintet::spmv::arrivals", counted)};
-    auto* sums = context.template lasting<Scalar>("quintet::spmv::carries", tiles);
-    auto* last_shares = context.template lasting<Scalar>("quintet::spmv::last_shares", counted);
+        context.template persistent<Ordinal>("quintet::spmv::tile_rows", tiles + 1),
+        context.template persistent<Offset>("quintet::spmv::tile_starts", tiles + 1),
+        context.template persistent<TileRun>("quintet::spmv::tile_runs", counted > 0 ? tiles + 1 : 0),
+        context.template persistent<unsigned>("quintet::spmv::arrivals", counted)};
+    auto* sums = context.template persistent<Scalar>("quintet::spmv::carries", tiles);
+    auto* last_shares = context.template persistent<Scalar>("quintet::spmv::last_shares", counted);
     find_tiles(context.exec, A.pattern, tiles, stride, arrays);
     layout_ = {A,
                arrays.starts,

@@ -25,7 +25,7 @@ class Partitioned final : public Format<Exec, Scalar, Ordinal, Offset> {
   Partitioned(Context<Exec>& context, Pieces pieces, std::optional<LaunchShape> shared_launch)
       : pieces_(std::move(pieces)) {
     if (is_host<Exec> || !shared_launch) return;
-    parts_ = context.template lasting<Layout>("quintet::spmv::parts", std::ssize(pieces_));
+    parts_ = context.template persistent<Layout>("quintet::spmv::parts", std::ssize(pieces_));
     shared_ = {parts_, {}, *shared_launch};
   }
 

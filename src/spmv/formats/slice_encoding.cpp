@@ -83,10 +83,10 @@ SlicedPattern<Ordinal> encode_slices(Context<Exec>& context, const CsrPattern<Or
   const Exec& exec = context.exec;
   const Index count = ceil_div(A.rows, slice_rows);
   const Index sorted_rows = slicing.pattern.order == nullptr ? 0 : A.rows;
-  auto* slices = context.template lasting<Slice>("quintet::spmv::slices", count);
-  auto* order = context.template lasting<Ordinal>("quintet::spmv::row_order", sorted_rows);
+  auto* slices = context.template persistent<Slice>("quintet::spmv::slices", count);
+  auto* order = context.template persistent<Ordinal>("quintet::spmv::row_order", sorted_rows);
   auto* codes =
-      context.template lasting<std::byte>("quintet::spmv::slice_codes", totals.code_bytes);
+      context.template persistent<std::byte>("quintet::spmv::slice_codes", totals.code_bytes);
   copy(exec, "quintet::spmv::keep_slices", count, slicing.pattern.slices, slices);
   copy(exec, "quintet::spmv::keep_order", sorted_rows, slicing.pattern.order, order);
 

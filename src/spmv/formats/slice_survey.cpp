@@ -121,7 +121,7 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
       exec, "quintet::spmv::find_guides", ceil_div(A.rows, slice_rows), KOKKOS_LAMBDA(Index slice) {
         const Index first = slice * slice_rows;
         Index guide = pattern.row_at(first);
-        for (Index position = first; position < smaller(first + slice_rows, A.rows); ++position) {
+        for (Index position = first; position < min(first + slice_rows, A.rows); ++position) {
           const Index row = pattern.row_at(position);
           if (row_length(A, row) > row_length(A, guide)) guide = row;
         }

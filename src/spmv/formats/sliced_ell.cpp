@@ -57,7 +57,7 @@ class SlicedEll final : public Format<Exec, Scalar, Ordinal, Offset> {
       : shape_(shape),
         description_(describe_slicing(context.exec, slicing)),
         pattern_(encode_slices(context, A.pattern, slicing)),
-        values_(context.template lasting<Scalar>("quintet::spmv::slice_values",
+        values_(context.template persistent<Scalar>("quintet::spmv::slice_values",
                                                  slicing.totals.slots * slice_rows)) {}
 
   void load_values(const Exec& exec, const Matrix& A) override {

@@ -14,7 +14,7 @@ struct CooTile {
   const Operands<Scalar>& io;
   Index index;
   Index start = index * Layout::tile_entries;
-  int count = static_cast<int>(smaller(A.entries - start, Index{Layout::tile_entries}));
+  int count = static_cast<int>(min(A.entries - start, Index{Layout::tile_entries}));
   const Ordinal* rows = A.rows + start;
 
   KOKKOS_INLINE_FUNCTION bool ends_segment(int i) const {

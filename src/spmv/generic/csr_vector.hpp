@@ -20,7 +20,7 @@ void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Off
   constexpr Index row_work = 3;  // in entries
   const auto& pattern = A.matrix.pattern;
   const Offset* offsets = pattern.offsets;
-  for_each_share(
+  for_each_balanced(
       exec, A.label, offsets, pattern.rows, pattern.entries + row_work * pattern.rows,
       [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
       [=, columns = pattern.columns, values = A.matrix.values](Index first, Index end) {
@@ -28,7 +28,7 @@ void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Off
         // A block's columns are still in cache when it is multiplied.
         const Index block_rows = own.checks.is_validated ? end - first : 128;
         for (Index start = first; start < end; start += block_rows) {
-          const Index stop = smaller(start + block_rows, end);
+          const Index stop = min(start + block_rows, end);
           if (!has_sound_columns(columns, offsets[start], offsets[stop], own)) {
             store_not_a_number(own, start, stop);
             continue;
@@ -44,7 +44,7 @@ template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
 void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
   const int lanes = lanes_that_launch(A.matrix.pattern.rows, A.shape.block_threads, A.lanes);
-  const int lane_bits = lowest_one(lanes);
+  const int lane_bits = countr_zero(lanes);
   const int team_rows = A.shape.block_threads / lanes;
   const auto teams = static_cast<int>(ceil_div(A.matrix.pattern.rows, team_rows));
   Kokkos::parallel_for(

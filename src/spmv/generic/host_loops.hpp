@@ -44,7 +44,7 @@ struct PrefetchedVector {
   void prefetch_after(Index k) const {
     constexpr Index entries_ahead = 64;
     constexpr int second_level = 2;
-    __builtin_prefetch(data + columns[smaller(k + entries_ahead, last_entry)], 0, second_level);
+    __builtin_prefetch(data + columns[min(k + entries_ahead, last_entry)], 0, second_level);
   }
 };
 

@@ -85,7 +85,7 @@ void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, O
                                tile.first_entry + tile.entries));
   };
   const Index stride = merge_tile_stride(A.shape.block_threads);
-  for_each_share(
+  for_each_balanced(
       exec, A.label, A.tile_starts, A.carries.tiles, A.carries.tiles * stride,
       [=](Index t) { return t * stride; },
       [=](Index first, Index end) {

@@ -70,7 +70,7 @@ template <class Scalar, class Ordinal, class Reader>
 void multiply_slice(const SlicedLayout<Scalar, Ordinal>& A, Index slice, const Reader& x,
                     const Operands<Scalar>& io) {
   const Index first = slice * slice_rows;
-  const Index end = smaller(first + slice_rows, A.pattern.rows);
+  const Index end = min(first + slice_rows, A.pattern.rows);
   if (A.pattern.slices[slice].code == ColumnCode::shared && end - first == slice_rows) {
     return multiply_shared_slice(A, first, x, io);
   }
@@ -87,7 +87,7 @@ void slices_by_threads(const Exec& exec, const SlicedLayout<Scalar, Ordinal>& A,
     return slices[s].first_slot + s;
   };
   const Index total = work_before(count - 1) + A.pattern.slices[count - 1].width + 1;
-  for_each_share(exec, A.label, A.pattern.slices, count, total, work_before,
+  for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
                  [=](Index first, Index end) {
                    const Operands<Scalar> own = io;  // which no store to y can change
                    for (Index slice = first; slice < end; ++slice) multiply_slice(A, slice, x, own);

@@ -16,7 +16,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void scatter_atomically(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                         bool conjugate, const Operands<Scalar>& io) {
   scale(exec, io.beta, io.y);
-  const Index threads = larger(A.pattern.entries, A.pattern.rows);
+  const Index threads = max(A.pattern.entries, A.pattern.rows);
   for_each(
       exec, "quintet::spmv::scatter", threads, KOKKOS_LAMBDA(Index k) {
         const auto& pattern = A.pattern;
@@ -56,7 +56,7 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
                        bool conjugate, const Operands<Scalar>& io) {
   const auto& pattern = A.pattern;
   const Index copies =
-      smaller(Index{context.exec.concurrency()}, larger(pattern.entries / pattern.cols, Index{1}));
+      min(Index{context.exec.concurrency()}, max(pattern.entries / pattern.cols, Index{1}));
   const Index share = ceil_div(pattern.entries, copies);
   auto* partial = context.template temporary<Scalar>(copies * pattern.cols);
 
@@ -64,11 +64,11 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
     for_each(context.exec, "quintet::spmv::scatter", copies, [=](Index part) {
       Scalar* mine = partial + part * pattern.cols;
       for (Index col = 0; col < pattern.cols; ++col) mine[col] = Scalar(0);
-      const Index end = smaller((part + 1) * share, pattern.entries);
+      const Index end = min((part + 1) * share, pattern.entries);
       Index k = part * share;
       for (Index row = segment_of(pattern.offsets, pattern.rows, k); k < end; ++row) {
         const Scalar x = io.x.data[row * io.x.row_stride + v * io.x.col_stride];
-        for (const Index row_end = smaller(Index{pattern.offsets[row + 1]}, end); k < row_end;
+        for (const Index row_end = min(Index{pattern.offsets[row + 1]}, end); k < row_end;
              ++k) {
           const Index column = pattern.columns[k];
           if (column < 0 || column >= pattern.cols) {

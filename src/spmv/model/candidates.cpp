@@ -57,7 +57,7 @@ std::vector<Setting> settings_of(const Problem& problem, SpmvAlgorithm algorithm
                                  const Strip& rows) {
   const SpmvOptions& options = problem.options;
   const auto most_lanes =
-      static_cast<int>(std::bit_floor<unsigned>(smaller(problem.profile.lanes, max_lanes_per_row)));
+      static_cast<int>(std::bit_floor<unsigned>(min(problem.profile.lanes, max_lanes_per_row)));
   std::vector<Setting> settings;
   switch (algorithm) {
     case SpmvAlgorithm::csr_vector:

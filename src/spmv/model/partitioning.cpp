@@ -19,7 +19,7 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
     std::erase_if(formats, [](const Setting& one) { return !runs_from_csr(one.algorithm); });
   const auto rows_of = [&](const model::Run& run) {
     return Part{run.first_strip * features.strip_rows,
-                smaller(run.end_strip * features.strip_rows, features.rows), formats[run.format]};
+                min(run.end_strip * features.strip_rows, features.rows), formats[run.format]};
   };
 
   // The search mostly asks for the same run again, or for it and the strip before.

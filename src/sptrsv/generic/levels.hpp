@@ -17,7 +17,7 @@ struct PostLevelsInOrder {
     for (Index rank = 0; rank < triangle.pattern.rows; ++rank) {
       Ordinal level = 0;
       triangle.for_each_dependency(rank, [&](Offset /*entry*/, Ordinal dependency) {
-        level = larger<Ordinal>(level, levels.read(dependency).value() + 1);
+        level = max<Ordinal>(level, levels.read(dependency).value() + 1);
       });
       levels.post(rank, level);
     }
@@ -45,7 +45,7 @@ struct TryLevels {
         if (dependency >= rank) continue;
         const Note<Ordinal> note = levels.read(dependency);
         if (note.is_blank()) break;
-        level = larger<Ordinal>(level, note.value() + 1);
+        level = max<Ordinal>(level, note.value() + 1);
       }
       if (!is_done && next == row.length) {
         levels.post(rank, level);

@@ -38,7 +38,7 @@ void for_each_ticket(const Exec& exec, const char* label, const Board<Scalar>& b
                      Index run, const Body& body) {
   for_each(exec, label, exec.concurrency(), [&](Index /*thread*/) {
     for (Index first = 0; (first = draw_ticket(board) * run) < count;) {
-      body(first, smaller(first + run, count));
+      body(first, min(first + run, count));
     }
   });
 }

@@ -6,7 +6,7 @@
 namespace quintet::detail {
 namespace {
 
-constexpr const char* tile_survey_label = "quintet::core::survey_tiles";
+constexpr const char* tile_estimate_label = "quintet::core::estimate_tiles";
 constexpr int width_count = most_tile_shift - least_tile_shift + 1;
 constexpr int widest = 1 << most_tile_shift;
 
@@ -31,7 +31,7 @@ struct CountNeighbours {
       // Taken to be sorted. If it is not, only the estimate suffers.
       const Index left = own_column / widest * widest;
       first = partition_point(first, end, [&](Index k) { return A.columns[k] < left; });
-      end = smaller(end, first + widest);
+      end = min(end, first + widest);
     }
     int found[width_count] = {};
     for (Index k = first; k < end; ++k) {
@@ -47,27 +47,27 @@ struct CountNeighbours {
 }  // namespace
 
 template <class Exec, class Ordinal, class Offset>
-TileSurvey survey_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+TileEstimate estimate_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                         int least_entries) {
   constexpr Index most_samples = 1024;
   constexpr Index entries_a_sample = 256;
-  TileSurvey survey;
+  TileEstimate survey;
   if (A.entries == 0) return survey;
   const Exec& exec = context.exec;
-  const Index samples = smaller(most_samples, ceil_div(A.entries, entries_a_sample));
+  const Index samples = min(most_samples, ceil_div(A.entries, entries_a_sample));
   int* counts = context.template temporary<int>(samples * width_count);
-  fill(exec, tile_survey_label, samples * width_count, counts, 0);
-  for_each(exec, tile_survey_label, samples * widest,
+  fill(exec, tile_estimate_label, samples * width_count, counts, 0);
+  for_each(exec, tile_estimate_label, samples * widest,
            CountNeighbours<Ordinal, Offset>{A, samples, counts});
   survey.longest_row = reduce<Kokkos::Max>(
-      exec, tile_survey_label, A.rows,
-      KOKKOS_LAMBDA(Index row, Index & most) { most = larger(most, row_length(A, row)); });
+      exec, tile_estimate_label, A.rows,
+      KOKKOS_LAMBDA(Index row, Index & most) { most = max(most, row_length(A, row)); });
 
   const std::vector<int> found = fetch(exec, counts, samples * width_count);
   const double weight = static_cast<double>(A.entries) / static_cast<double>(samples);
   survey.scatter = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const double count = larger(found[i], 1);
+    const double count = max(found[i], 1);
     const std::size_t w = i % width_count;
     if (1 << (least_tile_shift + w) == word_bits) {
       survey.scatter += 1 / (count * static_cast<double>(samples));
@@ -80,7 +80,7 @@ TileSurvey survey_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \
-  template TileSurvey survey_tiles(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int);
+  template TileEstimate estimate_tiles(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

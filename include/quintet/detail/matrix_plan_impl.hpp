@@ -9,16 +9,16 @@ namespace quintet::detail {
 
 /// `Options` tells the families apart. `Vectors` holds the dense operands of one call.
 template <class Options, class Vectors, class Exec, class Matrix>
-class Engine {
+class MatrixPlanImpl {
  public:
   /// Whatever keeps a matrix's arrays alive.
   using Owner = std::shared_ptr<const void>;
 
-  Engine() noexcept;
-  Engine(const Exec& exec, const Matrix& A, const Owner& owner, const Options& options);
-  Engine(Engine&& other) noexcept;
-  Engine& operator=(Engine&& other) noexcept;
-  ~Engine();
+  MatrixPlanImpl() noexcept;
+  MatrixPlanImpl(const Exec& exec, const Matrix& A, const Owner& owner, const Options& options);
+  MatrixPlanImpl(MatrixPlanImpl&& other) noexcept;
+  MatrixPlanImpl& operator=(MatrixPlanImpl&& other) noexcept;
+  ~MatrixPlanImpl();
 
   void prepare(const Exec& exec, Op op);
   void run(const Exec& exec, Op op, const Vectors& vectors) const;

@@ -2,34 +2,34 @@
 // own top bits, so that the one load which ends the wait brings it too.
 #pragma once
 
-#include "backends/cuda/common/meeting_counters.hpp"
+#include "backends/cuda/common/grid_barrier_counters.hpp"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
 
-class Meetings {
+class GridBarrier {
  public:
   using Word = unsigned long long;
   static constexpr int arrival_shift = 52;
   static constexpr int most_blocks = (1 << (64 - arrival_shift)) - 1;
 
-  __device__ explicit Meetings(MeetingCounters* counters) : counters_(counters) {}
+  __device__ explicit GridBarrier(GridBarrierCounters* counters) : counters_(counters) {}
 
   /// For all threads, with nothing to add up.
   __device__ __forceinline__ void wait_for_all() {
     __syncthreads();
-    if (threadIdx.x < warp_lanes) meet(0);
+    if (threadIdx.x < warp_lanes) arrive_and_sum(0);
     __syncthreads();
   }
 
-  /// For a block's first warp, between two __syncthreads. Each of the first `meeting_totals` lanes
+  /// For a block's first warp, between two __syncthreads. Each of the first `barrier_sums` lanes
   /// brings a number, and gets the sum of that lane's over all blocks. A block that has
   /// written nothing for the others need not `publish`, which takes as long as the meeting itself.
-  __device__ __forceinline__ Index meet(Index own, bool publishes = true) {
+  __device__ __forceinline__ Index arrive_and_sum(Index own, bool publishes = true) {
     // Totals only grow, and meetings take turns between two. A block can come to the meeting after
     // next only once all have left this one.
     Word sum = 0;
-    if (lane_id() < meeting_totals) {
+    if (lane_id() < barrier_sums) {
       Word* total = &counters_->turns[turn_].totals[lane_id()];
       const Word arrival = (Word{1} << arrival_shift) + static_cast<Word>(own);
       if (publishes) {  // NOLINT(bugprone-branch-clone): it ignores asm's text
@@ -52,7 +52,7 @@ class Meetings {
   }
 
  private:
-  MeetingCounters* counters_;
+  GridBarrierCounters* counters_;
   int turn_ = 0;
   Word before_ = 0;  // what this turn's total was after its last meeting
   Word other_ = 0;

@@ -10,7 +10,7 @@ inline constexpr int least_tile_shift = 4;
 inline constexpr int most_tile_shift = 6;
 
 /// How a matrix would fall into tiles.
-struct TileSurvey {
+struct TileEstimate {
   struct Width {
     double tiles = 0;    // that are dense enough to keep
     double entries = 0;  // in those
