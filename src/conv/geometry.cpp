@@ -67,11 +67,12 @@ Geometry lay_out(const MapOptions& options, const Lattice& input, const Lattice&
   const KeyFormat format = format_between(low, high);
   geometry.format = format;
   // An axis with one place takes no step, which need not then fit a key.
-  geometry.shifts = {.kernel_y = size.y,
-                     .first = -(down.x * format.x_step + down.y * format.y_step + down.z),
-                     .x = size.x > 1 ? step.x * format.x_step : 0,
-                     .y = size.y > 1 ? step.y * format.y_step : 0,
-                     .z = step.z};
+  geometry.shifts =
+      KernelShifts{.kernel_y = size.y,
+                   .first = -(down.x * format.x_step + down.y * format.y_step + down.z),
+                   .x = size.x > 1 ? step.x * format.x_step : 0,
+                   .y = size.y > 1 ? step.y * format.y_step : 0,
+                   .z = step.z};
   return geometry;
 }
 

@@ -137,11 +137,11 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
     map->serial = ++maps_built;
     map->stream = Device<Exec>::stream(exec);
     map->links = {geometry.runs, output->size()};
-    map->features = {.inputs = input->size(),
-                     .outputs = output->size(),
-                     .runs = geometry.runs.count(),
-                     .identity = input == output ? geometry.centre : absent,
-                     .pairs_at = std::vector<Index>(geometry.runs.volume)};
+    map->features = MapFeatures{.inputs = input->size(),
+                                .outputs = output->size(),
+                                .runs = geometry.runs.count(),
+                                .identity = input == output ? geometry.centre : absent,
+                                .pairs_at = std::vector<Index>(geometry.runs.volume)};
     map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
     map->summary.options.workspace.reset();  // which serves one thread, and need not last as long
     if (map->links.rows > 0) fill_map(context, geometry, *map);

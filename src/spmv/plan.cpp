@@ -44,7 +44,8 @@ class Mode<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   void run(const Exec& exec, Operands<Scalar> io, const FaultSink& faults,
            PendingSample& sample) const {
-    io.checks = {.faults = faults, .array_length = product_.features().entries, .sample = &sample};
+    io.checks = ProductChecks{
+        .faults = faults, .array_length = product_.features().entries, .sample = &sample};
     product_.apply(exec, io);
   }
 
@@ -125,7 +126,7 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
     }
     FaultSlot& faults = context.faults();
     Operands<Scalar> io = operands;
-    io.checks = {.faults = faults.sink(), .is_validated = false};
+    io.checks = ProductChecks{.faults = faults.sink(), .is_validated = false};
     spmv::multiply_once(context, op, A, io, options);
 
     // Only a workspace can carry an error to a later call.

@@ -49,9 +49,9 @@ std::vector<SearchResult> search(const SearchProblem& p, const BfsOptions& optio
 }  // namespace
 
 std::vector<SearchTarget> search_targets() {
-#define QUINTET_TARGET(Exec, Ordinal, Offset) \
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) \
   SearchTarget{traits_of<Exec, double, Ordinal, Offset>(), search<Exec, Ordinal, Offset>},
-  return {QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_TARGET)};
+  return {QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)};
 }
 
 }  // namespace quintet::test

@@ -25,7 +25,8 @@ void stall(const Cuda& exec) {
 void expect_replay(const Cuda& exec, const ConvOptions& options, const MapProblem& map, int inputs,
                    int outputs) {
   Scene scene(exec, map, inputs, outputs);
-  scene.problem.epilogue = {.bias = random_rows(1, outputs, 3).values, .relu = true};
+  scene.problem.epilogue =
+      reference::ConvEpilogue{.bias = random_rows(1, outputs, 3).values, .relu = true};
   const auto bias = device_array<float>(exec, scene.problem.epilogue.bias, outputs);
   const auto real_features = device_rows(exec, scene.problem.features);
   Kokkos::deep_copy(exec, scene.input.features, 9.0F);

@@ -191,8 +191,8 @@ void add_space(std::vector<ConvTarget>& targets) {
 
 std::vector<ConvTarget> conv_targets() {
   std::vector<ConvTarget> targets;
-#define QUINTET_TARGET(Exec) add_space<Exec>(targets);
-  QUINTET_FOR_SPACE(QUINTET_TARGET)
+#define QUINTET_INSTANTIATE(Exec) add_space<Exec>(targets);
+  QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
   return targets;
 }
 

@@ -75,8 +75,8 @@ struct Calls {
 }  // namespace
 
 std::vector<ProductTarget> product_targets() {
-#define QUINTET_TARGET(...) Calls<__VA_ARGS__>::target(),
-  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_TARGET)};
+#define QUINTET_INSTANTIATE(...) Calls<__VA_ARGS__>::target(),
+  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)};
 }
 
 }  // namespace quintet::test

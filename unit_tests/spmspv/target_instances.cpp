@@ -70,8 +70,8 @@ std::vector<HostSparseVector> multiply(const SparseProblem& p, SpmspvOptions opt
 }  // namespace
 
 std::vector<SparseTarget> sparse_targets() {
-#define QUINTET_TARGET(...) SparseTarget{traits_of<__VA_ARGS__>(), multiply<__VA_ARGS__>},
-  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_TARGET)};
+#define QUINTET_INSTANTIATE(...) SparseTarget{traits_of<__VA_ARGS__>(), multiply<__VA_ARGS__>},
+  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)};
 }
 
 }  // namespace quintet::test

@@ -34,8 +34,8 @@ HostArray multiply(const Problem& p, const SpmvOptions& options, Route route) {
 }  // namespace
 
 std::vector<Target> all_targets() {
-#define QUINTET_TARGET(...) Target{traits_of<__VA_ARGS__>(), multiply<__VA_ARGS__>},
-  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_TARGET)};
+#define QUINTET_INSTANTIATE(...) Target{traits_of<__VA_ARGS__>(), multiply<__VA_ARGS__>},
+  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)};
 }
 
 }  // namespace quintet::test

@@ -32,8 +32,8 @@ HostArray solve(const SolveProblem& p, SptrsvOptions options, Route route) {
 }  // namespace
 
 std::vector<SolveTarget> solve_targets() {
-#define QUINTET_TARGET(...) SolveTarget{traits_of<__VA_ARGS__>(), solve<__VA_ARGS__>},
-  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_TARGET)};
+#define QUINTET_INSTANTIATE(...) SolveTarget{traits_of<__VA_ARGS__>(), solve<__VA_ARGS__>},
+  return {QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)};
 }
 
 }  // namespace quintet::test

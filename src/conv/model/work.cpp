@@ -119,11 +119,11 @@ Work multiply_rows(const Problem& problem, double rows, double launches) {
   if (layer.backend == Backend::tuned) {
     constexpr Index tile = 32;  // about the least that the library works on
     const TunedKernel kernel = tuned_product(layer.arithmetic);
-    work = {.kernel = kernel.name,
-            .threads = rows * real(ceil_div(layer.outputs, tile)),
-            .steps = rows * real(round_up(layer.inputs, tile) * round_up(layer.outputs, tile)) /
-                     kernel.step_products,
-            .longest_chain = launches * real(layer.input_pieces())};
+    work = Work{.kernel = kernel.name,
+                .threads = rows * real(ceil_div(layer.outputs, tile)),
+                .steps = rows * real(round_up(layer.inputs, tile) * round_up(layer.outputs, tile)) /
+                         kernel.step_products,
+                .longest_chain = launches * real(layer.input_pieces())};
   }
   work.bytes = rows * (input_bytes(layer) + real(layer.product_pieces()) * piece_bytes);
   work.launches = launches;

@@ -48,10 +48,10 @@ void set_survey(Features& features, const Survey& sums) {
   // In a plane mesh the chains are its lines, and longer than the sides of a cube.
   const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
   features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});
-  features.traits = {.rows = 1,
-                     .dependent_rows = 1,
-                     .adjacent_rows = dependencies > 0 ? 1U : 0U,
-                     .scattered_rows = 0};
+  features.traits = Traits{.rows = 1,
+                           .dependent_rows = 1,
+                           .adjacent_rows = dependencies > 0 ? 1U : 0U,
+                           .scattered_rows = 0};
 }
 
 void lay_out_census(Features& features, Index levels, const DeviceProfile& profile) {
