@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 add_executable(quintet_perf
   bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp facts.cpp harness.cpp inputs.cpp main.cpp
-  operation.cpp pcg.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+  operation.cpp pcg.cpp read.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -38,7 +38,7 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv|read)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
   set_tests_properties(perf_checks_every_result PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")

@@ -6,6 +6,7 @@
 #include "conv.hpp"
 #include "conv_cloud.hpp"
 #include "pcg.hpp"
+#include "read.hpp"
 #include "spgemm.hpp"
 #include "spmspv.hpp"
 #include "spmv.hpp"
@@ -17,7 +18,7 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
   // Defaults go first, so that the caller's own flags win. Forced algorithms, the peers' slower
-  // variants and PCG run on request.
+  // variants, PCG and reading run on request.
   std::string filter =
       "--benchmark_filter=^(copy|sp|bfs|conv).*/(quintet|quintet_generic|quintet_own_workspace|"
       "cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_kernels.*|graphblas.*|device)$";
@@ -37,6 +38,7 @@ int main(int argc, char** argv) {
   const perf::Operation bfs = perf::bfs_operation();
   const perf::Operation pcg = perf::pcg_operation();
   for (const perf::Input& input : perf::selected_inputs()) {
+    perf::add_read_benchmark(input);
     if (input.use != perf::Use::vectors) perf::add_benchmarks(spgemm, input);
     if (input.use == perf::Use::spgemm) continue;
     perf::add_benchmarks(spmv, input);
