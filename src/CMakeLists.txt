@@ -163,7 +163,7 @@ target_include_directories(quintet PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>")
 target_compile_features(quintet PUBLIC cxx_std_20)
 target_link_libraries(quintet PUBLIC quintet::kokkos
-  PRIVATE $<BUILD_INTERFACE:quintet_internals> $<LINK_ONLY:LibArchive::LibArchive>)
+  PRIVATE $<BUILD_INTERFACE:quintet_internals> LibArchive::LibArchive)
 set_target_properties(quintet PROPERTIES
   POSITION_INDEPENDENT_CODE ON VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
   INSTALL_RPATH_USE_LINK_PATH ON

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <quintet/error.hpp>
 
 namespace quintet::cli {
 namespace {
@@ -32,7 +33,7 @@ std::string refuse_replacing(const std::string& output, std::initializer_list<st
   const std::string refusal = "the output " + output + " would replace ";
   for (const std::string& input : inputs) {
     if (input == "-" && is_standard_input(output)) return refusal + "the file on standard input";
-    if (is_same_file(output, input)) return refusal + "the input " + input;
+    if (is_same_file(output, input)) return detail::concat(refusal, "the input ", input);
   }
   const char* profile = std::getenv("QUINTET_PROFILE");
   if (profile != nullptr && is_same_file(output, profile)) return refusal + "$QUINTET_PROFILE";

@@ -23,11 +23,11 @@ bool seems_float64(std::string_view bytes) {
   };
   int numbers = 0;
   int doubles = 0;
-  for (; bytes.size() >= sizeof(double); bytes.remove_prefix(sizeof(double))) {
-    const double whole = little_float64.decode(bytes.data());
+  for (std::size_t at = 0; at + sizeof(double) <= bytes.size(); at += sizeof(double)) {
+    const double whole = little_float64.decode(&bytes[at]);
     if (whole == 0 || std::isnan(whole)) continue;
     ++numbers;
-    if (is_everyday(whole) && !is_everyday(little_float32.decode(bytes.data()))) ++doubles;
+    if (is_everyday(whole) && !is_everyday(little_float32.decode(&bytes[at]))) ++doubles;
   }
   return doubles >= fewest && 3 * doubles > 2 * numbers;
 }

@@ -86,8 +86,8 @@ std::errc parse_real(std::string_view text, double& value) {
   const std::errc error = parse_whole(plain, value);
   if (error != std::errc::result_out_of_range || !underflows(plain)) return error;
   // Some standard libraries refuse the subnormal numbers too.
-  long double wide = plain.starts_with('-') ? -0.0L : 0.0L;
-  parse_whole(plain, wide);
+  long double wide = 0;
+  if (parse_whole(plain, wide) != std::errc{}) wide = plain.starts_with('-') ? -0.0L : 0.0L;
   value = static_cast<double>(wide);
   return {};
 }

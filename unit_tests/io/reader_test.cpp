@@ -58,8 +58,7 @@ TEST(IoReader, ReadsAFileHoweverItWasSaved) {
            "%%MatrixMarket matrix coordinate real general\n%\n\n2 2 2\n% note\n1 1 1.5\n2 1 -200",
            "%%MatrixMarket matrix coordinate real general\n2 2 2\n+1 01 +.15E+1\n2 1 -2.D2\n",
            "%%MatrixMarket matrix coordinate float general\n2 2 2\n1 1 1.5+000\n2 1 -.2+003\n",
-           "%%MatrixMarket matrix coordinate real general\n2. 2.0 2e0\n1.000e+00 1 1.5\n2 1. "
-           "-200\n",
+           "%%MatrixMarket matrix coordinate real general\n2. 2 2e0\n1.0e+00 1 1.5\n2 1. -200",
            "%%MatrixMarket matrix array real general\n2 2\n1.5\n-200\n0\n-0\n",
        }) {
     EXPECT_TRUE(sparse(text) == clean) << text;
@@ -127,7 +126,7 @@ TEST(IoReader, ReadsEntriesAcrossItsBuffer) {
   for (const std::string end : {"\n", "\r\n", "\r"}) {
     // The buffer ends at each place of a line in turn.
     for (std::size_t shift = 0; shift < 14; ++shift) {
-      std::string text = general + std::string(shift, ' ') + "99 99 6000" + end;
+      std::string text = detail::concat(general, std::string(shift, ' '), "99 99 6000", end);
       for (int line = 0; line < entries; ++line) text += "12 34 5.625" + end;
       EXPECT_EQ(sparse(text).values.parts, Doubles(entries, 5.625));
       EXPECT_TRUE(throws<ParseError>([&] { sparse(text + "1 1 1"); }, {"A.mtx:6003:"}));
