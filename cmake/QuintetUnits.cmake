@@ -14,11 +14,12 @@ function(quintet_add_sources target)
       string(REGEX MATCH "^[^/.]+" unit "${source}")
     endif()
     cmake_path(GET source EXTENSION LAST_ONLY extension)
-    cmake_path(ABSOLUTE_PATH source)
     list(APPEND units ${unit}${extension})
     string(APPEND text_${unit}${extension}
       "#include \"${source}\"  // NOLINT(bugprone-suspicious-include)\n#undef QUINTET_INSTANTIATE\n")
   endforeach()
+  # The units name their sources by relative paths, so that a compiler cache serves any checkout.
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   list(REMOVE_DUPLICATES units)
   foreach(unit IN LISTS units)
     # Clang's static analyser enters the included sources of a file with this name.

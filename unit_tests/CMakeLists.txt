@@ -2,7 +2,8 @@ find_package(GTest CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
 # Tests with no Kokkos in them, which a GPU build leaves to the plain host compiler.
-add_library(quintet_plain_tests OBJECT
+add_library(quintet_plain_tests OBJECT)
+quintet_add_sources(quintet_plain_tests
   bfs/results_test.cpp
   bfs/targets.cpp
   conv/clouds.cpp
@@ -12,7 +13,6 @@ add_library(quintet_plain_tests OBJECT
   conv/results_test.cpp
   conv/targets.cpp
   conv/voxels_test.cpp
-  runtime/aliasing_test.cpp
   io/cloud_test.cpp
   io/generators_test.cpp
   io/limits_test.cpp
@@ -23,7 +23,6 @@ add_library(quintet_plain_tests OBJECT
   io/writer_test.cpp
   model/files_test.cpp
   model/model_test.cpp
-  reliability/cases.cpp
   spgemm/choice_test.cpp
   spgemm/factors.cpp
   spgemm/results_test.cpp
@@ -37,39 +36,46 @@ add_library(quintet_plain_tests OBJECT
   sptrsv/choice_test.cpp
   sptrsv/results_test.cpp
   sptrsv/targets.cpp
-  sptrsv/triangles.cpp
+  sptrsv/triangles.cpp)
+quintet_add_sources(quintet_plain_tests UNIT shared
+  reliability/cases.cpp
+  runtime/aliasing_test.cpp
   support/matrices.cpp)
 target_include_directories(quintet_plain_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
 target_link_libraries(quintet_plain_tests PRIVATE LibArchive::LibArchive)
 quintet_compile_for_host(quintet_plain_tests)
 
 add_executable(quintet_tests $<TARGET_OBJECTS:quintet_plain_tests>)
-quintet_add_sources(quintet_tests UNIT targets
-  bfs/target_instances.cpp
-  conv/target_instances.cpp
-  spgemm/target_instances.cpp
-  spmspv/target_instances.cpp
-  spmv/target_instances.cpp
-  sptrsv/target_instances.cpp
-  support/main.cpp
-  support/tool_events.cpp)
-quintet_add_sources(quintet_tests UNIT solver_plans
-  primitives/launch_test.cpp
+quintet_add_sources(quintet_tests UNIT shared
   matrix/matrix_test.cpp
+  primitives/launch_test.cpp
   primitives/sort_test.cpp
   runtime/workspace_test.cpp
-  spgemm/plan_test.cpp
+  support/main.cpp
+  support/tool_events.cpp)
+quintet_add_sources(quintet_tests
   spmv/model_test.cpp
   spmv/plan_test.cpp
+  spmv/target_instances.cpp
   spmv/tools_test.cpp
+
   sptrsv/levels_test.cpp
   sptrsv/plan_test.cpp
-  sptrsv/progress_test.cpp)
-quintet_add_sources(quintet_tests UNIT other_plans
+  sptrsv/progress_test.cpp
+  sptrsv/target_instances.cpp
+
+  spgemm/plan_test.cpp
+  spgemm/target_instances.cpp
+
+  spmspv/plan_test.cpp
+  spmspv/target_instances.cpp
+
   bfs/plan_test.cpp
+  bfs/target_instances.cpp
+
   conv/layer_test.cpp
-  spmspv/plan_test.cpp)
-quintet_add_sources(quintet_tests
+  conv/target_instances.cpp
+
   reliability/changes_test.cpp
   reliability/reliability_test.cpp
   reliability/structure_test.cpp)
@@ -77,7 +83,6 @@ target_link_libraries(quintet_tests PRIVATE
   quintet::quintet quintet_inputs LibArchive::LibArchive Threads::Threads)
 
 foreach(target quintet_plain_tests quintet_tests)
-  target_include_directories(${target} PRIVATE .)
   target_link_libraries(${target} PRIVATE quintet_internals quintet_reference GTest::gtest)
   quintet_enable_warnings(${target})
 endforeach()
@@ -98,9 +103,9 @@ if(TARGET quintet::kokkos_kernels)
 endif()
 if(TARGET quintet_cli)
   # Not among the plain tests, since nvcc_wrapper --host-only mangles a quoted definition.
-  target_sources(quintet_tests PRIVATE cli/conv_test.cpp cli/program_test.cpp)
+  quintet_add_sources(quintet_tests cli/conv_test.cpp cli/program_test.cpp)
   target_link_libraries(quintet_tests PRIVATE nlohmann_json::nlohmann_json)
-  set_source_files_properties(cli/conv_test.cpp cli/program_test.cpp PROPERTIES
+  set_source_files_properties("${quintet_latest_unit}" PROPERTIES
     COMPILE_DEFINITIONS "QUINTET_PROGRAM=\"$<TARGET_FILE:quintet_cli>\"")
   add_dependencies(quintet_tests quintet_cli)
 endif()

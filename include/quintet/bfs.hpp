@@ -85,7 +85,7 @@ class BfsPlan {
   template <SparseMatrix Matrix>
   BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
       : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
-                options) {}
+              options) {}
 
   /// Does not allocate. A source that is no vertex throws before anything is written.
   template <detail::SourceOrSources S, DenseView Levels,
@@ -93,8 +93,7 @@ class BfsPlan {
   BfsResult run(const Exec& exec, const S& sources, const Levels& levels,
                 const Parents& parents = {}) const {
     return detail::with_search_operands<Exec, Vertex>(
-        sources, levels, parents,
-        [&](const auto& vectors) { impl_.run(exec, Op::none, vectors); });
+        sources, levels, parents, [&](const auto& vectors) { impl_.run(exec, Op::none, vectors); });
   }
 
   /// Waits for `exec`, and throws StructureError if the graph has changed in place. It compares the

@@ -2,7 +2,7 @@
 // offset k at which the map finds an input row j, accumulated in float.
 #pragma once
 
-#include <memory>
+#include <quintet/detail/plan_handle.hpp>
 #include <quintet/kernel_map.hpp>
 #include <quintet/report.hpp>
 #include <quintet/sparse_tensor.hpp>
@@ -14,11 +14,8 @@ namespace detail::conv {
 template <class Exec, class Scalar>
 class Layer {
  public:
-  Layer() noexcept;
+  Layer() = default;
   Layer(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& options);
-  Layer(Layer&& other) noexcept;
-  Layer& operator=(Layer&& other) noexcept;
-  ~Layer();
 
   /// The weights' extents.
   std::array<Index, 3> shape() const;
@@ -29,7 +26,7 @@ class Layer {
 
  private:
   struct State;
-  std::unique_ptr<State> state_;
+  PlanHandle<State> state_;
 };
 
 template <class Exec, class Element, class Scalar, class Memory, class Layout>

@@ -6,7 +6,7 @@
 
 #include <concepts>
 #include <functional>
-#include <memory>
+#include <quintet/detail/plan_handle.hpp>
 #include <quintet/detail/results.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spgemm_options.hpp>
@@ -32,9 +32,7 @@ class SpgemmPlanImpl {
 
   /// With no arrays.
   Result result_size() const;
-  /// Both, trimmed to their entries.
-  std::pair<Matrix, Matrix> checked_operands(const Exec& exec, const Matrix& A,
-                                             const Matrix& B) const;
+  void require_operands(const Exec& exec, const Matrix& A, const Matrix& B) const;
   void run(const Exec& exec, const Matrix& A, const Matrix& B, const Result& C,
            bool writes_pattern) const;
   void check(const Exec& exec) const;
@@ -43,7 +41,7 @@ class SpgemmPlanImpl {
 
  private:
   struct State;
-  std::shared_ptr<const State> state_;
+  PlanHandle<State> state_;
 };
 
 inline constexpr const char* product_label = "quintet::spgemm::result";
@@ -71,9 +69,6 @@ class SpgemmPlan {
  public:
   /// An empty plan, to be assigned later.
   SpgemmPlan() = default;
-  SpgemmPlan(SpgemmPlan&&) noexcept = default;
-  SpgemmPlan& operator=(SpgemmPlan&&) noexcept = default;
-  ~SpgemmPlan() = default;
 
   /// Checks both structures, counts C's rows and chooses their accumulators. Waits for `exec`.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
@@ -90,7 +85,7 @@ class SpgemmPlan {
   template <class ResultOffset = void, SparseMatrix MatrixA, SparseMatrix MatrixB>
   detail::ResultOf<MatrixA, ResultOffset> multiply(const Exec& exec, const MatrixA& A,
                                                    const MatrixB& B) const {
-    impl_.checked_operands(exec, arrays(A), arrays(B));
+    impl_.require_operands(exec, arrays(A), arrays(B));
     auto C = detail::allocate_matrix<detail::ResultOf<MatrixA, ResultOffset>>(
         exec, detail::product_label, rows(), cols(), nnz());
     fill(exec, A, B, C);
@@ -101,15 +96,15 @@ class SpgemmPlan {
   /// allocates nor waits.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void fill(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
-    impl_.run(exec, arrays(A), arrays(B),
-                detail::canonical_result<Exec, Scalar, Ordinal, true>(C), true);
+    impl_.run(exec, arrays(A), arrays(B), detail::canonical_result<Exec, Scalar, Ordinal, true>(C),
+              true);
   }
 
   /// Writes only the values of a C that has the product's pattern. Neither allocates nor waits.
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void multiply(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
-    impl_.run(exec, arrays(A), arrays(B),
-                detail::canonical_result<Exec, Scalar, Ordinal, false>(C), false);
+    impl_.run(exec, arrays(A), arrays(B), detail::canonical_result<Exec, Scalar, Ordinal, false>(C),
+              false);
   }
 
   /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
@@ -130,7 +125,7 @@ class SpgemmPlan {
   }
 
   detail::SpgemmPlanImpl<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
-                       detail::CanonicalIndex<Offset>>
+                         detail::CanonicalIndex<Offset>>
       impl_;
 };
 

@@ -2,16 +2,20 @@
 // stay.
 #pragma once
 
-#include <memory>
+#include <functional>
 #include <optional>
+#include <quintet/detail/plan_handle.hpp>
 #include <quintet/detail/results.hpp>
 #include <quintet/options.hpp>
 #include <quintet/workspace.hpp>
 
 namespace quintet {
 
+/// The options of `transpose` and `TransposePlan`.
 struct TransposeOptions {
+  /// Whether complex values are conjugated too.
   bool conjugate = false;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
   std::optional<Workspace> workspace = std::nullopt;
@@ -21,14 +25,19 @@ struct TransposeOptions {
 
 namespace detail {
 
+/// `result_for(entries)` is called once.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void transpose_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                    const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
+                    const TransposeOptions& options);
+
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class TransposePlanImpl {
  public:
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
 
   TransposePlanImpl() = default;
-  /// Unless it `lasts`, its memory is the workspace's, and it serves only the next call.
-  TransposePlanImpl(const Exec& exec, const Matrix& A, const TransposeOptions& options, bool lasts);
+  TransposePlanImpl(const Exec& exec, const Matrix& A, const TransposeOptions& options);
 
   Index entries() const;
   void run(const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
@@ -36,23 +45,17 @@ class TransposePlanImpl {
   void check(const Exec& exec) const;
   void validate(const Exec& exec, const Matrix& A) const;
 
-  template <class Source>
-  ResultOf<Source> make(const Exec& exec, const Source& source) const {
-    const Matrix A = matrix_for_plan<Exec, Matrix>(source);
-    auto result = allocate_matrix<ResultOf<Source>>(exec, "quintet::transpose::result",
-                                                    A.pattern.cols, A.pattern.rows, entries());
-    run(exec, A, canonical_result<Exec, Scalar, Ordinal, true>(result), true);
-    return result;
-  }
-
  private:
   struct State;
-  std::shared_ptr<const State> state_;
+  PlanHandle<State> state_;
 };
 
-template <class Exec, class Scalar, class Ordinal, class Offset>
-using TransposePlanImplFor =
-    TransposePlanImpl<Exec, Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
+template <class Exec, class Matrix>
+ResultOf<Matrix> allocate_transpose(const Exec& exec, const Matrix& A, Index entries) {
+  const auto pattern = canonical_matrix<Exec>(A).pattern;
+  return allocate_matrix<ResultOf<Matrix>>(exec, "quintet::transpose::result", pattern.cols,
+                                           pattern.rows, entries);
+}
 
 }  // namespace detail
 
@@ -60,6 +63,9 @@ using TransposePlanImplFor =
 ///
 /// The plan does not hold A: each call takes it. Another pattern, in A or in a result of which only
 /// values are written, throws StructureError: at once on a host, and on a GPU from a later call.
+///
+/// \tparam Exec the execution space that runs the kernels
+/// \tparam Scalar, Ordinal, Offset the types of A's values, columns and row offsets
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class TransposePlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -68,47 +74,68 @@ class TransposePlan {
  public:
   /// An empty plan, to be assigned later.
   TransposePlan() = default;
-  TransposePlan(TransposePlan&&) noexcept = default;
-  TransposePlan& operator=(TransposePlan&&) noexcept = default;
-  ~TransposePlan() = default;
 
   /// Checks A's structure and sorts its entries by column. Waits for `exec`.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] A the matrix, of which only the pattern is read
+  /// \param options whether to conjugate, and where temporaries come from
   template <SparseMatrix Matrix>
   TransposePlan(const Exec& exec, const Matrix& A, const TransposeOptions& options = {})
-      : impl_(exec, detail::matrix_for_plan<Exec, Arrays>(A), options, true) {}
+      : impl_(exec, detail::matrix_for_plan<Exec, Arrays>(A), options) {}
 
-  /// Allocates the transpose, as a matrix of A's kind.
+  /// Allocates the transpose and writes it.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A a matrix with the plan's pattern
+  /// \return a matrix of A's kind
   template <SparseMatrix Matrix>
   detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A) const {
-    return impl_.make(exec, A);
+    auto result = detail::allocate_transpose(exec, A, impl_.entries());
+    fill(exec, A, result);
+    return result;
   }
 
   /// Writes pattern and values into the caller's arrays. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A a matrix with the plan's pattern
+  /// \param[out] result a matrix of the transposed shape, with room for A's entries
   template <SparseMatrix Matrix, SparseMatrix Result>
   void fill(const Exec& exec, const Matrix& A, const Result& result) const {
     impl_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
-                detail::canonical_result<Exec, Scalar, Ordinal, true>(result), true);
+              detail::canonical_result<Exec, Scalar, Ordinal, true>(result), true);
   }
 
-  /// Writes only the values of a matrix that has the transpose's pattern. Neither allocates nor
-  /// waits.
+  /// Writes only the values of the transpose. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A a matrix with the plan's pattern
+  /// \param[in,out] result a matrix that has the transpose's pattern already
   template <SparseMatrix Matrix, SparseMatrix Result>
   void transpose(const Exec& exec, const Matrix& A, const Result& result) const {
     impl_.run(exec, detail::matrix_for_plan<Exec, Arrays>(A),
-                detail::canonical_result<Exec, Scalar, Ordinal, false>(result), false);
+              detail::canonical_result<Exec, Scalar, Ordinal, false>(result), false);
   }
 
-  /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
+  /// Throws what the calls so far found wrong with their matrices.
+  ///
+  /// \param exec the instance of those calls, for which it waits
   void check(const Exec& exec) const { impl_.check(exec); }
 
-  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
+  /// Throws unless a matrix has the pattern that the plan was built for.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] A the matrix
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
     impl_.validate(exec, detail::matrix_for_plan<Exec, Arrays>(A));
   }
 
  private:
-  detail::TransposePlanImplFor<Exec, Scalar, Ordinal, Offset> impl_;
+  detail::TransposePlanImpl<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
+                            detail::CanonicalIndex<Offset>>
+      impl_;
 };
 
 template <class Exec, class Matrix>
@@ -116,14 +143,24 @@ TransposePlan(const Exec&, const Matrix&, const TransposeOptions& = {})
     -> TransposePlan<Exec, detail::ScalarOf<Matrix>, detail::OrdinalOf<Matrix>,
                      detail::OffsetOf<Matrix>>;
 
-/// A new matrix of A's kind. Checks A's structure, for which it waits for `exec`.
+/// One transpose. Checks A's structure, for which it waits for `exec`.
+///
+/// \param exec the instance that does the work
+/// \param[in] A the matrix
+/// \param options whether to conjugate, and where temporaries come from
+/// \return a new matrix of A's kind
 template <ExecutionSpace Exec, SparseMatrix Matrix>
 detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A,
                                    const TransposeOptions& options = {}) {
   using namespace detail;
-  return TransposePlanImplFor<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>(
-             exec, canonical_matrix<Exec>(A), options, false)
-      .make(exec, A);
+  ResultOf<Matrix> result;
+  const std::function result_for = [&](Index entries) {
+    result = allocate_transpose(exec, A, entries);
+    return canonical_result<Exec, ScalarOf<Matrix>, CanonicalIndex<OrdinalOf<Matrix>>, true>(
+        result);
+  };
+  transpose_once(exec, canonical_matrix<Exec>(A), result_for, options);
+  return result;
 }
 
 }  // namespace quintet

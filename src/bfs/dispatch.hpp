@@ -17,8 +17,8 @@ template <class Exec>
 class GenericKernels {
  public:
   GenericKernels(Context<Exec>& context, Index vertices) {
-    std::tie(counters_, starts_) =
-        context.template persistent_together<generic::Counters, Index>(scratch_label, 1, vertices + 1);
+    std::tie(counters_, starts_) = context.template persistent_together<generic::Counters, Index>(
+        scratch_label, 1, vertices + 1);
   }
 
   /// Waits for `exec`.

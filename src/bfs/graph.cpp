@@ -1,10 +1,10 @@
 #include "bfs/graph.hpp"
 
 #include "bfs/model/work.hpp"
+#include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/tiling.hpp"
 #include "matrix/transpose.hpp"
-#include "instances.hpp"
 
 namespace quintet::detail::bfs {
 namespace {
@@ -79,8 +79,8 @@ KeptGraph<Ordinal, Offset> make_graph(Context<Exec>& context, const CsrPattern<O
     if (are_equal(context.exec, A, in)) {
       graph.in = graph.out;
     } else {
-      graph.in =
-          is_tiled ? keep_tiles(context, in) : Edges<Ordinal, Offset>{persist(context, label, in), {}};
+      graph.in = is_tiled ? keep_tiles(context, in)
+                          : Edges<Ordinal, Offset>{persist(context, label, in), {}};
     }
     auto* enterable = context.template persistent<std::uint32_t>(label, words_for(A.rows));
     kept.whole.vertices = mark_enterable(context.exec, in, enterable);

@@ -3,8 +3,8 @@
 #include "bfs/checks.hpp"
 #include "bfs/options.hpp"
 #include "bfs/searcher.hpp"
-#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
+#include "matrix/matrix_plan.hpp"
 
 namespace quintet::detail {
 
@@ -15,6 +15,7 @@ class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   using Searcher = bfs::Searcher<Exec, Ordinal, Offset>;
 
  public:
+  static constexpr Family family = Family::bfs;
   static constexpr FamilyLabels labels = {"bfs", "quintet::bfs::plan", "quintet::bfs::prepare",
                                           "quintet::bfs::run", "quintet::bfs::update_values"};
 
@@ -56,16 +57,18 @@ void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
   public_call("quintet::bfs::once", [&] {
     bfs::require_valid(options, A.pattern.rows, A.pattern.cols);
     bfs::require_operands(exec, A.pattern, vectors);
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::bfs, options.backend),
+                          options.workspace, nullptr);
     bfs::Searcher<Exec, Ordinal, Offset>(context, validated(exec, A).pattern, options,
                                          profile_for(exec, options.profile))
         .run(exec, vectors);
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                                \
-  template class MatrixPlanImpl<BfsOptions, SearchOperands<Ordinal>, Exec, GraphArrays<Ordinal, Offset>>; \
-  template void bfs_once(const Exec&, const GraphArrays<Ordinal, Offset>&,                        \
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                         \
+  template class MatrixPlanImpl<BfsOptions, SearchOperands<Ordinal>, Exec, \
+                                GraphArrays<Ordinal, Offset>>;             \
+  template void bfs_once(const Exec&, const GraphArrays<Ordinal, Offset>&, \
                          const SearchOperands<Ordinal>&, const BfsOptions&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -2,10 +2,10 @@
 
 #include "bfs/dispatch.hpp"
 #include "bfs/graph.hpp"
-#include "runtime/launch.hpp"
-#include "matrix/validate.hpp"
-#include "matrix/tiling.hpp"
 #include "instances.hpp"
+#include "matrix/tiling.hpp"
+#include "matrix/validate.hpp"
+#include "runtime/launch.hpp"
 
 namespace quintet::detail::bfs {
 namespace {
@@ -33,7 +33,7 @@ Marks<Ordinal> make_marks(Context<Exec>& context, Index vertices) {
   const Index words = words_for(vertices);
   const auto [visited, settled, recent, queue] =
       context.template persistent_together<Word, Word, Word, Ordinal>(scratch_label, words, words,
-                                                                   words, vertices);
+                                                                      words, vertices);
   return {visited, settled, recent, queue};
 }
 
@@ -82,13 +82,13 @@ template <class Exec, class Ordinal, class Offset>
 Searcher<Exec, Ordinal, Offset>::Searcher(Context<Exec>& context,
                                           const CsrPattern<Ordinal, Offset>& A,
                                           const BfsOptions& options, const DeviceProfile& profile)
-    : state_(std::make_shared<State>(State{A, options, context.backend,
-                                           decltype(State::kernels)(context, A.rows),
-                                           Features{A.rows,
-                                                    A.entries,
-                                                    A.rows,
-                                                    {0, sizeof(Ordinal), sizeof(Offset)},
-                                                    estimate_tiles(context, A, least_tile_edges)}})) {
+    : state_(std::make_shared<State>(
+          State{A, options, context.backend, decltype(State::kernels)(context, A.rows),
+                Features{A.rows,
+                         A.entries,
+                         A.rows,
+                         {0, sizeof(Ordinal), sizeof(Offset)},
+                         estimate_tiles(context, A, least_tile_edges)}})) {
   State& state = *state_;
   state.blank_job.marks = make_marks<Ordinal>(context, A.rows);
   if (context.is_for_plan()) {

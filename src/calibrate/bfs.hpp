@@ -3,6 +3,7 @@
 
 #include "bfs/checks.hpp"
 #include "bfs/searcher.hpp"
+#include "calibrate/calibration.hpp"
 #include "calibrate/synthetic.hpp"
 #include "primitives/trial.hpp"
 
@@ -21,7 +22,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const GraphRecipe& r
       {}, {context.template temporary<int>(A.rows), A.rows, 1, 1, 0}, {}, &reached, &levels};
 
   std::vector<model::Sample> samples;
-  for (const Backend backend : backends_of<Exec>()) {
+  for (const Backend backend : backends_of<Exec>(Family::bfs)) {
     Features features;
     const Problem problem = {features, conditions.profile, backend};
     const auto predicted = [&](BfsAlgorithm algorithm) {

@@ -4,13 +4,13 @@
 
 #include "calibrate/bfs.hpp"
 #include "calibrate/conv.hpp"
-#include "runtime/public_call.hpp"
-#include "instances.hpp"
-#include "model/profile.hpp"
 #include "calibrate/spgemm.hpp"
 #include "calibrate/spmspv.hpp"
 #include "calibrate/spmv.hpp"
 #include "calibrate/sptrsv.hpp"
+#include "instances.hpp"
+#include "model/profile.hpp"
+#include "runtime/public_call.hpp"
 
 namespace quintet {
 namespace {

@@ -5,9 +5,9 @@
 #include "conv/model/decision.hpp"
 #include "conv/model/work.hpp"
 #include "conv/product.hpp"
-#include "primitives/hash.hpp"
 #include "instances.hpp"
 #include "model/counting.hpp"
+#include "primitives/hash.hpp"
 
 namespace quintet::detail::conv {
 namespace {
@@ -99,8 +99,9 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
   Context<Exec> context(exec, Backend::generic, std::nullopt, nullptr);
   const auto map = draw_map(context, experiment, max(points, Index{tile_rows}));
   Trials<Exec> trials = {exec, experiment, conditions, *map};
-  for (const Backend backend : backends_of<Exec>()) trials.template time<float>(backend, false);
-  if constexpr (Device<Exec>::has_tuned_kernels) {
+  for (const Backend backend : backends_of<Exec>(Family::conv))
+    trials.template time<float>(backend, false);
+  if constexpr (Device<Exec>::has_tuned_kernels(Family::conv)) {
     trials.template time<float>(Backend::tuned, true);
     trials.template time<Kokkos::Experimental::half_t>(Backend::tuned, false);
   }

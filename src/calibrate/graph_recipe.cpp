@@ -4,9 +4,9 @@
 #include <bit>
 #include <cmath>
 
-#include "primitives/hash.hpp"
 #include "calibrate/calibration.hpp"
 #include "model/counting.hpp"
+#include "primitives/hash.hpp"
 
 namespace quintet::detail {
 

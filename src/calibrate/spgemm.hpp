@@ -1,11 +1,11 @@
 // SpGEMM's part in calibration.
 #pragma once
 
+#include "calibrate/spgemm_experiments.hpp"
 #include "calibrate/synthetic.hpp"
 #include "primitives/trial.hpp"
 #include "spgemm/analysis.hpp"
 #include "spgemm/launches.hpp"
-#include "calibrate/spgemm_experiments.hpp"
 #include "spgemm/model/work.hpp"
 
 namespace quintet::detail::spgemm {
@@ -103,7 +103,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const GraphRecipe& r
   fill(exec, "quintet::spgemm::trial", pattern.entries, values, Scalar(1));
 
   std::vector<model::Sample> samples;
-  for (const Backend backend : backends_of<Exec>()) {
+  for (const Backend backend : backends_of<Exec>(Family::spgemm)) {
     const auto more = Trials<Exec, Scalar>(exec, backend, {pattern, values}, conditions).run();
     samples.insert(samples.end(), more.begin(), more.end());
   }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "calibrate/graph_recipe.hpp"
 #include "calibrate/calibration.hpp"
+#include "calibrate/graph_recipe.hpp"
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {

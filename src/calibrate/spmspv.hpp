@@ -30,7 +30,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
   std::vector<model::Sample> samples;
   SpmspvOptions options = {.tile_width = 1 << (least_tile_shift + experiment % 3)};
   const std::vector<Choice> choices = list_choices(options);
-  for (const Backend backend : backends_of<Exec>()) {
+  for (const Backend backend : backends_of<Exec>(Family::spmspv)) {
     for (const Choice& choice : choices) {
       if (!samples.empty() && !conditions.has_time()) return samples;
       options.algorithm = choice.algorithm;

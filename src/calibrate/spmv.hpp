@@ -12,7 +12,8 @@ namespace quintet::detail::spmv {
 template <class Scalar, class Exec>
 std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe,
                                           const model::Conditions& conditions) {
-  Context<Exec> context(exec, resolve_backend<Exec>(Backend::automatic), std::nullopt, nullptr);
+  Context<Exec> context(exec, resolve_backend<Exec>(Family::spmv, Backend::automatic), std::nullopt,
+                        nullptr);
   const CsrPattern<int, int> pattern = synthesise(context, recipe);
   // No kernel's time depends on the values.
   auto* values = context.template temporary<Scalar>(pattern.entries);
@@ -26,7 +27,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
 
   const Trials trials(context, A);
   std::vector<model::Sample> samples;
-  for (const Backend backend : backends_of<Exec>()) {
+  for (const Backend backend : backends_of<Exec>(Family::spmv)) {
     const Candidates candidates = worth_timing({features, conditions.profile, options, backend});
     const auto timings = conditions.time_each(candidates.choices.size(), [&](std::size_t i) {
       return trials.time(backend, features, candidates.choices[i]);

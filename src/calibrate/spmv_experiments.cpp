@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "primitives/hash.hpp"
 #include "calibrate/calibration.hpp"
+#include "primitives/hash.hpp"
 #include "spmv/model/partitioning.hpp"
 
 namespace quintet::detail::spmv {

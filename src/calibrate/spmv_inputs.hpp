@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/context.hpp"
 #include "calibrate/spmv_experiments.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::spmv {
 

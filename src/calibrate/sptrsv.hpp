@@ -1,11 +1,11 @@
 // SpTRSV's part in calibration.
 #pragma once
 
+#include "calibrate/sptrsv_inputs.hpp"
 #include "primitives/trial.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/checks.hpp"
 #include "sptrsv/schedule.hpp"
-#include "calibrate/sptrsv_inputs.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -60,7 +60,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   fill(exec, "quintet::sptrsv::trial", pattern.entries, values, Scalar(1));
 
   std::vector<model::Sample> samples;
-  for (const Backend backend : backends_of<Exec>()) {
+  for (const Backend backend : backends_of<Exec>(Family::sptrsv)) {
     const Trials<Exec, Scalar> trials(exec, backend, {pattern, values}, conditions.profile);
     const Problem problem = {trials.features, conditions.profile, backend};
     const std::vector<Choice> choices = worth_timing(problem);

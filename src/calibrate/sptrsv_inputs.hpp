@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/context.hpp"
 #include "calibrate/sptrsv_experiments.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail::sptrsv {
 

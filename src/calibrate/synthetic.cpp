@@ -37,8 +37,7 @@ struct RowMaker {
     double place = static_cast<double>(j * grain + draw(stream, j, grain)) /
                    static_cast<double>(count * grain);
     if (recipe.pattern == GraphPattern::window) {
-      const Index first =
-          max(min(row - recipe.reach / 2, recipe.rows - recipe.reach), Index{0});
+      const Index first = max(min(row - recipe.reach / 2, recipe.rows - recipe.reach), Index{0});
       return first + static_cast<Index>(place * static_cast<double>(recipe.reach));
     }
     Index col = 0;

@@ -1,10 +1,10 @@
 // Makes calibration's matrices on the device.
 #pragma once
 
-#include "primitives/parallel.hpp"
-#include "runtime/context.hpp"
 #include "calibrate/graph_recipe.hpp"
 #include "primitives/hash.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail {
 

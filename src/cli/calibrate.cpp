@@ -3,9 +3,9 @@
 #include <quintet/quintet.hpp>
 
 #include "arguments.hpp"
-#include "io/output_file.hpp"
-#include "io/text.hpp"
 #include "output.hpp"
+#include "runtime/output_file.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -22,10 +22,10 @@ Calibration calibrate_named(const std::string& name, double seconds) {
   std::string names;
   for (const auto& [space, run] :
        {std::pair<const char*, Calibrate>(Spaces::name(), calibrate_on<Spaces>)...}) {
-    if (detail::io::lower_case(space) == detail::io::lower_case(name)) return run(seconds);
+    if (detail::lower_case(space) == detail::lower_case(name)) return run(seconds);
     names += detail::concat(names.empty() ? "" : ", ", space);
   }
-  throw ArgumentError("there is no execution space ", detail::io::quote(name), ": this build has ",
+  throw ArgumentError("there is no execution space ", detail::quote(name), ": this build has ",
                       names);
 }
 
@@ -36,7 +36,7 @@ void run(const CalibrateArguments& arguments) {
   if (!to_stdout) {
     // What would stop the profile from being saved should not wait for the measurements.
     require_place_for(arguments.output);
-    if (detail::io::holds_data(arguments.output)) load_profiles(arguments.output);
+    if (detail::holds_data(arguments.output)) load_profiles(arguments.output);
   }
   const Kokkos::Timer timer;
   const Calibration result = calibrate_named<QUINTET_EXECUTION_SPACES>(

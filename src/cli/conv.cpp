@@ -5,11 +5,11 @@
 #include <quintet/conv.hpp>
 #include <quintet/detail/timing.hpp>
 
-#include "primitives/hash.hpp"
 #include "ending.hpp"
 #include "input.hpp"
 #include "io/host_data.hpp"
 #include "planning.hpp"
+#include "primitives/hash.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -20,7 +20,7 @@ using Tensor = SparseTensor<float, Exec::memory_space>;
 /// Scaled so that outputs are about as large as inputs.
 Rows random_weights(std::int64_t rows, std::int64_t cols) {
   Rows weights =
-      detail::io::naming_memory_errors("the weights", [&] { return Rows::zeros(rows, cols); });
+      detail::naming_memory_errors("the weights", [&] { return Rows::zeros(rows, cols); });
   const double bound = std::sqrt(3 / static_cast<double>(rows));
   for (std::size_t i = 0; i < weights.values.size(); ++i) {
     const double uniform = static_cast<double>(detail::mix(0, i) >> 11) * 0x1p-52 - 1;

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "arguments.hpp"
-#include "io/output_file.hpp"
 #include "output.hpp"
+#include "runtime/output_file.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -21,7 +21,7 @@ int execute(const Arguments& arguments) {
   std::array<char*, 3> words = {name.data(), quiet.data(), nullptr};
   int count = 2;
   const Kokkos::ScopeGuard kokkos(count, words.data());
-  detail::io::remove_drafts_on_signals();
+  detail::remove_drafts_on_signals();
   run(arguments);
   return 0;
 }

@@ -4,8 +4,8 @@
 #include <quintet/spmv.hpp>
 
 #include "arguments.hpp"
-#include "io/output_file.hpp"
 #include "output.hpp"
+#include "runtime/output_file.hpp"
 #include "scalar_choice.hpp"
 
 namespace quintet::cli {
@@ -16,7 +16,7 @@ auto plan_options(const Exec& exec, const Arguments& arguments) {
   if (!arguments.profile.empty()) options.profile = load_profile(exec, arguments.profile);
   if (!arguments.tuning.empty()) {
     if (options.autotune) require_place_for(arguments.tuning);
-    const bool is_new = options.autotune && !detail::io::holds_data(arguments.tuning);
+    const bool is_new = options.autotune && !detail::holds_data(arguments.tuning);
     options.tuning = is_new ? Tuning() : load_tuning(arguments.tuning);
   }
   return options;

@@ -8,8 +8,8 @@
 #include <quintet/error.hpp>
 #include <quintet/spmv_options.hpp>
 
-#include "io/output_file.hpp"
 #include "output.hpp"
+#include "runtime/output_file.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -176,7 +176,7 @@ void draw(std::ostream& out, const std::string& title, const HostMatrix& A, cons
 void save_plot(const std::string& path, const std::string& title, const HostMatrix& A,
                const Report& report) {
   const auto write = [&](std::ostream& out) { draw(out, title, A, report); };
-  path == "-" ? write(std::cout) : detail::io::replace_file(path, write);
+  path == "-" ? write(std::cout) : detail::replace_file(path, write);
 }
 
 }  // namespace quintet::cli

@@ -110,7 +110,8 @@ class TunedKernels<Kokkos::Cuda> {
       return cuda_backend::fused_capacity(shape_, weights.offsets, block_tiles_);
     });
     if (block_tiles_ == 0) return;
-    arranged_ = context.persistent<Pack<float>>(weights_label, shape_.weight_pieces(weights.offsets));
+    arranged_ =
+        context.persistent<Pack<float>>(weights_label, shape_.weight_pieces(weights.offsets));
     run_cuda(context.exec, weights_label, [&](cudaStream_t stream) {
       return cuda_backend::arrange_weights(
           stream, shape_, retype_pointers<PaddedWeights<void>>(weights), arranged_);

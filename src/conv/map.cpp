@@ -3,9 +3,9 @@
 
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
-#include "runtime/public_call.hpp"
-#include "primitives/sort.hpp"
 #include "instances.hpp"
+#include "primitives/sort.hpp"
+#include "runtime/public_call.hpp"
 
 namespace quintet::detail::conv {
 namespace {
@@ -32,8 +32,8 @@ void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet
   const Voxel* from = input.voxels;
   const Voxel* to = output.voxels;
   for_each(
-      context.exec, "quintet::conv::map_keys",
-      max(inputs + outputs, Index{links.runs.volume + 1}), KOKKOS_LAMBDA(Index i) {
+      context.exec, "quintet::conv::map_keys", max(inputs + outputs, Index{links.runs.volume + 1}),
+      KOKKOS_LAMBDA(Index i) {
         if (i < inputs + outputs) keys[i] = format.key(i < inputs ? from[i] : to[i - inputs]);
         if (i <= links.runs.volume) counts[i] = 0;
         if (i == 0) *search.later_pieces = 0;
@@ -126,7 +126,8 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
     require_voxels(exec, input.get(), "input");
     std::shared_ptr<const VoxelSet> output = given.value_or(input);
     require_voxels(exec, output.get(), "output");
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
+                          options.workspace, nullptr);
     if (options.stride != 1) {
       output = coarsen(context, *input,
                        times(input->summary.stride, options.stride, "the output's stride"));

@@ -4,8 +4,8 @@
 #include "conv/map_dispatch.hpp"
 #include "conv/options.hpp"
 #include "conv/types.hpp"
-#include "runtime/public_call.hpp"
 #include "primitives/sort.hpp"
+#include "runtime/public_call.hpp"
 
 namespace quintet::detail::conv {
 namespace {
@@ -141,7 +141,8 @@ std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& poin
   return public_call("quintet::conv::coordinates", [&] {
     require_valid(options);
     require_points(exec, points);
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
+                          options.workspace, nullptr);
     return voxelise(context, points, options.stride, options.skip_non_finite).set;
   });
 }
@@ -158,7 +159,8 @@ void average_voxels(
       throw ShapeError("there are ", points.rows, " points, but features for ", features.rows);
     }
     require_on_device(exec, features, "the features");
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
+                          options.workspace, nullptr);
     const Voxelised found = voxelise(context, points, options.stride, options.skip_non_finite);
     const DenseArray<Scalar> means = place_means(found.set);
     if (found.sorted) write_means(exec, *found.sorted, found.starts, features, means);

@@ -8,9 +8,9 @@
 #include <quintet/conv_options.hpp>
 #include <quintet/host_cloud.hpp>
 
-#include "primitives/hash.hpp"
 #include "io/host_data.hpp"
-#include "io/text.hpp"
+#include "primitives/hash.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet {
 namespace detail::io {
@@ -110,8 +110,7 @@ HostCloud cloud_of(std::string_view recipe, std::uint64_t seed) {
 }  // namespace detail::io
 
 HostCloud generate_cloud(std::string_view recipe, std::uint64_t seed) {
-  return detail::io::naming_memory_errors(recipe,
-                                          [&] { return detail::io::cloud_of(recipe, seed); });
+  return detail::naming_memory_errors(recipe, [&] { return detail::io::cloud_of(recipe, seed); });
 }
 
 }  // namespace quintet

@@ -6,7 +6,8 @@
 #include <quintet/host_cloud.hpp>
 
 #include "io/cloud_formats.hpp"
-#include "io/output_file.hpp"
+#include "io/input.hpp"
+#include "runtime/output_file.hpp"
 
 namespace quintet {
 namespace {
@@ -92,7 +93,7 @@ void save(const std::filesystem::path& path, const HostCloud& cloud) {
     throw ArgumentError("clouds are saved as text or PLY, and ", path.string(),
                         " would be read back as another format: name it .txt or .ply");
   }
-  detail::io::replace_file(path, [&](std::ostream& out) {
+  detail::replace_file(path, [&](std::ostream& out) {
     if (extension == ".ply") write_ply_header(out, cloud);
     write_text(out, cloud);
   });

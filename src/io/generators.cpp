@@ -7,9 +7,9 @@
 #include <numeric>
 #include <quintet/host_io.hpp>
 
-#include "primitives/hash.hpp"
 #include "io/host_data.hpp"
-#include "io/text.hpp"
+#include "primitives/hash.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet {
 namespace detail::io {
@@ -214,7 +214,7 @@ HostMatrix pattern_of(std::string_view recipe, std::uint64_t seed) {
 }  // namespace detail::io
 
 HostMatrix generate_matrix(std::string_view recipe, std::uint64_t seed) {
-  return detail::io::naming_memory_errors(recipe, [&] {
+  return detail::naming_memory_errors(recipe, [&] {
     HostMatrix A = detail::io::pattern_of(recipe, seed);
     detail::io::fill_values(A, seed);
     return A;

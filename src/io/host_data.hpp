@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <new>
 #include <quintet/error.hpp>
 #include <quintet/host_io.hpp>
 #include <vector>
+
+#include "runtime/host_memory.hpp"
 
 namespace quintet::detail::io {
 
@@ -33,17 +34,5 @@ HostArray densify(const HostMatrix& A);
 
 /// Every element becomes an entry.
 HostMatrix sparsify(const HostArray& x);
-
-/// Runs `build`, and reports a failed host allocation as the library's own error.
-template <class Build>
-auto naming_memory_errors(std::string_view subject, const Build& build) {
-  try {
-    return build();
-  } catch (const std::bad_alloc&) {
-    throw OutOfMemoryError("not enough host memory for ", subject);
-  } catch (const std::length_error&) {
-    throw OutOfMemoryError("not enough host memory for ", subject);
-  }
-}
 
 }  // namespace quintet::detail::io

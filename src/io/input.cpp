@@ -9,7 +9,7 @@
 #include <quintet/error.hpp>
 #include <vector>
 
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::detail::io {
 namespace {
@@ -148,9 +148,19 @@ std::ifstream open_input(const std::filesystem::path& path) {
   return in;
 }
 
+namespace {
+
 bool names_compressed_file(const std::filesystem::path& name) {
   const std::string last = lower_case(name.extension().string());
   return last == ".gz" || last == ".xz" || last == ".bz2" || last == ".zst";
+}
+
+}  // namespace
+
+void require_uncompressed_name(const std::filesystem::path& path) {
+  if (!names_compressed_file(path)) return;
+  throw ArgumentError("files are written as plain text, which ", path.string(),
+                      " would misname: leave out ", path.extension().string());
 }
 
 std::string extension_of(const std::filesystem::path& name) {

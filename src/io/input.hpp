@@ -13,8 +13,8 @@ namespace quintet::detail::io {
 /// Throws FileError unless `path` can be read.
 std::ifstream open_input(const std::filesystem::path& path);
 
-/// Whether `name` ends in .gz, .xz, .bz2 or .zst, in any case.
-bool names_compressed_file(const std::filesystem::path& name);
+/// Throws ArgumentError for a name such as A.mtx.gz, since files are written as plain text.
+void require_uncompressed_name(const std::filesystem::path& path);
 
 /// In lower case, and from before that of any compression: .ply for scan.PLY.gz.
 std::string extension_of(const std::filesystem::path& name);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "io/input.hpp"
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::detail::io {
 

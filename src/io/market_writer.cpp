@@ -6,8 +6,9 @@
 #include <quintet/host_io.hpp>
 
 #include "io/host_data.hpp"
+#include "io/input.hpp"
 #include "io/market_header.hpp"
-#include "io/output_file.hpp"
+#include "runtime/output_file.hpp"
 
 namespace quintet {
 namespace detail::io {

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstring>
 
-#include "runtime/launch.hpp"
 #include "instances.hpp"
+#include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/common/checksums.hpp"

@@ -17,7 +17,7 @@ const T* persist(Context<Exec>& context, const char* label, const T* from, Index
 
 template <class Exec, class Ordinal, class Offset>
 CsrPattern<Ordinal, Offset> persist(Context<Exec>& context, const char* label,
-                                 const CsrPattern<Ordinal, Offset>& A) {
+                                    const CsrPattern<Ordinal, Offset>& A) {
   return {A.rows, A.cols, A.entries, persist(context, label, A.offsets, A.rows + 1),
           persist(context, label, A.columns, A.entries)};
 }

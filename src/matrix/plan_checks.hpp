@@ -4,19 +4,13 @@
 #include <array>
 #include <quintet/matrix.hpp>
 
+#include "matrix/validate.hpp"
 #include "runtime/aliasing.hpp"
 #include "runtime/device.hpp"
 #include "runtime/matrix_size.hpp"
 #include "runtime/public_call.hpp"
-#include "matrix/validate.hpp"
 
 namespace quintet::detail {
-
-template <class Pointer>
-auto& built(const Pointer& state) {
-  if (!state) throw StateError("the plan is empty: it was never built, or was moved from");
-  return *state;
-}
 
 [[noreturn]] inline void refuse_size(const MatrixSize& planned, const MatrixSize& given,
                                      const char* name) {

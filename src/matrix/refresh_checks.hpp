@@ -4,8 +4,7 @@
 #include <initializer_list>
 
 #include "matrix/checksums.hpp"
-#include "runtime/faults.hpp"
-#include "runtime/public_call.hpp"
+#include "runtime/plan_state.hpp"
 
 namespace quintet::detail {
 
@@ -22,9 +21,9 @@ template <class Exec>
 class RefreshChecks {
  public:
   /// Records one or two operands. The result is recorded once it is known.
-  RefreshChecks(const Exec& exec, Backend backend, std::initializer_list<MatrixWords> operands,
-                const MatrixWords& result_size)
-      : backend_(backend) {
+  RefreshChecks(const Exec& exec, PlanState<Exec>& plan,
+                std::initializer_list<MatrixWords> operands, const MatrixWords& result_size)
+      : backend_(plan.backend), faults_(plan.faults) {
     Index count = result_size.chunks();
     for (const MatrixWords& operand : operands) count += operand.chunks();
     checksums_ = allocate_checksums(exec, count);
@@ -33,14 +32,14 @@ class RefreshChecks {
     factors_are_alike_ = are_same_arrays(operands);
   }
 
-  bool knows_result() const { return source_ != ResultSource::none; }
-  FaultSink sink() const { return faults_.sink(); }
+  bool knows_result() const { return source() != ResultSource::none; }
 
   /// Unless it has been recorded from as good a source.
-  void record_result(const Exec& exec, const MatrixWords& result, ResultSource source) {
-    if (source <= source_) return;
+  void record_result(const Exec& exec, const MatrixWords& result, ResultSource from) {
+    if (from <= source()) return;
     run_checksums(exec, backend_, {{result_job(ChecksumAction::record, result)}});
-    source_ = source;
+    source_ = from;
+    faults_at_record_ = faults_.thrown();
   }
 
   /// Compares the operands, and the result if it is given and known. A host throws at once.
@@ -51,17 +50,16 @@ class RefreshChecks {
     if (result != nullptr && knows_result())
       jobs.of[2] = result_job(ChecksumAction::compare, *result);
     run_checksums(exec, backend_, jobs, may_overlap);
-    if constexpr (is_host<Exec>) throw_if_fault();
-  }
-
-  void throw_if_fault() {
-    if (!faults_.has_fault()) return;
-    // The call that failed may be the one whose result was recorded.
-    if (source_ != ResultSource::plan) source_ = ResultSource::none;
-    faults_.throw_if_fault();
+    if constexpr (is_host<Exec>) faults_.throw_if_fault();
   }
 
  private:
+  /// A call that has failed since may be the one whose result was recorded.
+  ResultSource source() const {
+    const bool is_sound = source_ == ResultSource::plan || faults_at_record_ == faults_.thrown();
+    return is_sound ? source_ : ResultSource::none;
+  }
+
   static bool are_same_arrays(std::initializer_list<MatrixWords> operands) {
     const MatrixWords* given = operands.begin();
     return operands.size() == 2 && given[0].offsets == given[1].offsets &&
@@ -69,35 +67,26 @@ class RefreshChecks {
   }
 
   ChecksumJob result_job(ChecksumAction action, const MatrixWords& result) const {
-    return whole_matrix(action, result, checksums_.get(), sink(), MatrixRole::result);
+    return whole_matrix(action, result, checksums_.get(), faults_.sink(), MatrixRole::result);
   }
 
   ChecksumJobs operand_jobs(ChecksumAction action,
                             std::initializer_list<MatrixWords> operands) const {
     const MatrixWords* given = operands.begin();
     std::uint64_t* first = checksums_.get() + result_chunks_;
-    if (operands.size() == 1) return {{whole_matrix(action, given[0], first, sink())}};
-    return {{whole_matrix(action, given[0], first, sink(), MatrixRole::left_factor),
-             whole_matrix(action, given[1], first + given[0].chunks(), sink(),
+    if (operands.size() == 1) return {{whole_matrix(action, given[0], first, faults_.sink())}};
+    return {{whole_matrix(action, given[0], first, faults_.sink(), MatrixRole::left_factor),
+             whole_matrix(action, given[1], first + given[0].chunks(), faults_.sink(),
                           MatrixRole::right_factor)}};
   }
 
   Backend backend_;
-  FaultSlot faults_;
+  FaultSlot& faults_;
   std::shared_ptr<std::uint64_t[]> checksums_;  // the result's, and then each operand's
   Index result_chunks_ = 0;
   bool factors_are_alike_ = false;
   ResultSource source_ = ResultSource::none;
+  int faults_at_record_ = 0;
 };
-
-/// A plan's `check`. It has no `checks` if its options turned them off.
-template <class Exec>
-void wait_and_throw(const Exec& exec, int plan_device, RefreshChecks<Exec>* checks) {
-  public_call(check_label, [&] {
-    require_device(exec, plan_device);
-    fence(exec, check_label);
-    if (checks != nullptr) checks->throw_if_fault();
-  });
-}
 
 }  // namespace quintet::detail

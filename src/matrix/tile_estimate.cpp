@@ -1,7 +1,7 @@
 #include "backends/common/bits.hpp"
-#include "primitives/hash.hpp"
-#include "matrix/tiling.hpp"
 #include "instances.hpp"
+#include "matrix/tiling.hpp"
+#include "primitives/hash.hpp"
 
 namespace quintet::detail {
 namespace {
@@ -48,7 +48,7 @@ struct CountNeighbours {
 
 template <class Exec, class Ordinal, class Offset>
 TileEstimate estimate_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                        int least_entries) {
+                            int least_entries) {
   constexpr Index most_samples = 1024;
   constexpr Index entries_a_sample = 256;
   TileEstimate survey;

@@ -1,7 +1,7 @@
 #include "matrix/tiling.hpp"
 
-#include "primitives/sort.hpp"
 #include "instances.hpp"
+#include "primitives/sort.hpp"
 
 namespace quintet::detail {
 namespace {

@@ -1,8 +1,8 @@
 // Cuts a pattern into square tiles and a side list of the entries whose tiles are too sparse.
 #pragma once
 
-#include "runtime/context.hpp"
 #include "matrix/tile_estimate.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail {
 
@@ -31,6 +31,6 @@ Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>& context, const CsrPattern<
 /// Estimates from a sample what cut_into_tiles would find, which is the same for A's transpose.
 template <class Exec, class Ordinal, class Offset>
 TileEstimate estimate_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                        int least_entries);
+                            int least_entries);
 
 }  // namespace quintet::detail

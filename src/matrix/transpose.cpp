@@ -1,7 +1,7 @@
 #include "matrix/transpose.hpp"
 
-#include "primitives/sort.hpp"
 #include "instances.hpp"
+#include "primitives/sort.hpp"
 
 namespace quintet::detail {
 
@@ -14,9 +14,12 @@ TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
       context, "quintet::core::transpose_keys", format, A.entries,
       KOKKOS_LAMBDA(Index k) { return format.pack(A.columns[k], k); });
 
-  auto* offsets = context.template persistent<Offset>("quintet::core::transposed_offsets", A.cols + 1);
-  auto* columns = context.template persistent<Ordinal>("quintet::core::transposed_columns", A.entries);
-  auto* sources = context.template persistent<Offset>("quintet::core::transposed_sources", A.entries);
+  auto* offsets =
+      context.template persistent<Offset>("quintet::core::transposed_offsets", A.cols + 1);
+  auto* columns =
+      context.template persistent<Ordinal>("quintet::core::transposed_columns", A.entries);
+  auto* sources =
+      context.template persistent<Offset>("quintet::core::transposed_sources", A.entries);
   for_each(
       exec, "quintet::core::transpose_offsets", A.cols + 1, KOKKOS_LAMBDA(Index col) {
         const auto is_earlier = [&](Index k) { return format.rank(sorted[k]) < col; };

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
 #include "runtime/context.hpp"
-#include "primitives/atomics.hpp"
 
 namespace quintet::detail {
 

@@ -1,94 +1,112 @@
+// The one-shot transpose and its plan.
 #include <quintet/transpose.hpp>
 
+#include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/plan_checks.hpp"
 #include "matrix/refresh_checks.hpp"
 #include "matrix/transpose.hpp"
-#include "instances.hpp"
 
 namespace quintet::detail {
+namespace {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-struct TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::State {
-  MatrixSize size;
-  std::uint64_t pattern_hash;
-  int device;
-  bool conjugate;
-  std::optional<Workspace> workspace = std::nullopt;  // that holds the pattern, or else:
-  PlanMemory storage = {};
-  TransposedPattern<Ordinal, Offset> transposed = {};
-  std::unique_ptr<RefreshChecks<Exec>> checks = nullptr;
-};
+void write_transpose(const Exec& exec, const TransposedPattern<Ordinal, Offset>& transposed,
+                     const Scalar* values, bool conjugate,
+                     const ResultArrays<Scalar, Ordinal>& result, bool writes_pattern) {
+  const auto& pattern = transposed.pattern;
+  if (writes_pattern) {
+    copy_offsets(exec, "quintet::transpose::offsets", pattern.rows, pattern.offsets,
+                 result.offsets);
+    copy(exec, "quintet::transpose::columns", pattern.entries, pattern.columns, result.columns);
+  }
+  gather_values(exec, pattern.entries, transposed.sources, values, result.values, conjugate);
+}
+
+}  // namespace
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::TransposePlanImpl(const Exec& exec, const Matrix& A,
-                                                                const TransposeOptions& options,
-                                                                bool lasts) {
-  constexpr const char* label = "quintet::transpose::plan";
-  public_call(label, [&] {
-    to_string(options.backend);  // refuses a value that is no Backend
-    const Backend backend = resolve_backend<Exec>(options.backend);
+void transpose_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                    const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
+                    const TransposeOptions& options) {
+  public_call("quintet::transpose::once", [&] {
+    const Backend backend = resolve_backend<Exec>(Family::matrix, options.backend);
     require_on_device(exec, A);
-    const PatternFacts facts = inspect_pattern(exec, A.pattern);
-    const auto pattern = trimmed(A, facts.entries).pattern;
-    const auto state = std::make_shared<State>(
-        State{size_of(pattern), facts.hash, Device<Exec>::id(exec), options.conjugate});
-    const Workspace workspace = options.workspace.value_or(Workspace());
-    if (!lasts) state->workspace = workspace;
-    Context<Exec> context(exec, backend, workspace, lasts ? &state->storage : nullptr);
-    state->transposed = transpose_pattern(context, pattern);
-    if (lasts && options.check_matrix) {
-      const MatrixWords result = words_of(state->transposed.pattern);
-      state->checks.reset(new RefreshChecks<Exec>(exec, backend, {words_of(pattern)}, result));
-      state->checks->record_result(exec, result, ResultSource::plan);
-    }
-    if (lasts) fence(exec, label);  // frees the workspace for a call on any instance
-    state_ = state;
+    const auto pattern = validated(exec, A).pattern;
+    Context<Exec> context(exec, backend, options.workspace, nullptr);
+    const auto transposed = transpose_pattern(context, pattern);
+    write_transpose(exec, transposed, A.values, options.conjugate, result_for(pattern.entries),
+                    true);
   });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
+struct TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
+  State(const Exec& exec, const Matrix& A, const TransposeOptions& options)
+      : PlanState<Exec>(exec, Family::matrix, options.backend), conjugate(options.conjugate) {
+    require_on_device(exec, A);
+    const PatternFacts facts = inspect_pattern(exec, A.pattern);
+    const auto pattern = trimmed(A, facts.entries).pattern;
+    size = size_of(pattern);
+    pattern_hash = facts.hash;
+    Context<Exec> context(exec, this->backend, options.workspace, &this->memory);
+    transposed = transpose_pattern(context, pattern);
+    if (!options.check_matrix) return;
+    const MatrixWords result = words_of(transposed.pattern);
+    checks.emplace(exec, *this, std::initializer_list<MatrixWords>{words_of(pattern)}, result);
+    checks->record_result(exec, result, ResultSource::plan);
+  }
+
+  bool conjugate;
+  MatrixSize size = {};
+  std::uint64_t pattern_hash = 0;
+  TransposedPattern<Ordinal, Offset> transposed = {};
+  std::optional<RefreshChecks<Exec>> checks;
+};
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::TransposePlanImpl(const Exec& exec,
+                                                                    const Matrix& A,
+                                                                    const TransposeOptions& options)
+    : state_(build_plan<State>("quintet::transpose::plan", exec, A, options)) {}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
 Index TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::entries() const {
-  return built(state_).size.entries;
+  return state_->size.entries;
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::run(
     const Exec& exec, const Matrix& A, const ResultArrays<Scalar, Ordinal>& result,
     bool writes_pattern) const {
-  public_call("quintet::transpose::apply", [&] {
-    const State& plan = built(state_);
-    const auto& pattern = plan.transposed.pattern;
-    require_device(exec, plan.device);
-    if (plan.checks) plan.checks->throw_if_fault();
+  use_plan("quintet::transpose::apply", exec, state_, [&](State& plan) {
     const Matrix from = of_planned_size(exec, plan.size, A, "the matrix");
-    const auto to = checked_result(exec, size_of(pattern), result, writes_pattern, from);
+    const auto to =
+        checked_result(exec, size_of(plan.transposed.pattern), result, writes_pattern, from);
     if (plan.checks && !Device<Exec>::is_capturing(exec)) {
       const MatrixWords words = words_of(to);
       plan.checks->compare(exec, {words_of(from.pattern)}, writes_pattern ? nullptr : &words);
     }
-    if (writes_pattern) {
-      copy_offsets(exec, "quintet::transpose::offsets", pattern.rows, pattern.offsets, to.offsets);
-      copy(exec, "quintet::transpose::columns", pattern.entries, pattern.columns, to.columns);
-    }
-    gather_values(exec, pattern.entries, plan.transposed.sources, from.values, to.values,
-                  plan.conjugate);
+    write_transpose(exec, plan.transposed, from.values, plan.conjugate, to, writes_pattern);
   });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
-  wait_and_throw(exec, built(state_).device, state_->checks.get());
+  check_plan(exec, state_);
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec,
-                                                              const Matrix& A) const {
-  require_pattern(exec, built(state_).size, built(state_).pattern_hash, A.pattern, "the matrix");
+                                                                const Matrix& A) const {
+  require_pattern(exec, state_->size, state_->pattern_hash, A.pattern, "the matrix");
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset) \
-  template class TransposePlanImpl<Exec, Scalar, Ordinal, Offset>;
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                 \
+  template class TransposePlanImpl<Exec, Scalar, Ordinal, Offset>;                         \
+  template void transpose_once(const Exec&, const CsrArrays<Scalar, Ordinal, Offset>&,     \
+                               const std::function<ResultArrays<Scalar, Ordinal>(Index)>&, \
+                               const TransposeOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

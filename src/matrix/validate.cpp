@@ -1,11 +1,11 @@
 #include "matrix/validate.hpp"
 
+#include "instances.hpp"
+#include "primitives/hash.hpp"
+#include "primitives/parallel.hpp"
 #include "runtime/device.hpp"
 #include "runtime/faults.hpp"
-#include "primitives/parallel.hpp"
-#include "primitives/hash.hpp"
 #include "runtime/public_call.hpp"
-#include "instances.hpp"
 
 namespace quintet::detail {
 namespace {

@@ -8,9 +8,9 @@
 #include <limits>
 #include <quintet/error.hpp>
 
-#include "io/host_data.hpp"
-#include "io/text.hpp"
 #include "model/json_syntax.hpp"
+#include "runtime/host_memory.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::detail::model {
 namespace {
@@ -56,7 +56,7 @@ std::string read_text(const std::filesystem::path& path, const FileKind& kind) {
       throw FileError("the ", kind.name, " file ", path.string(), " is past the limit of ",
                       largest_file, " bytes");
     }
-    io::naming_memory_errors(path.string(), [&] { text.append(chunk.data(), count); });
+    naming_memory_errors(path.string(), [&] { text.append(chunk.data(), count); });
   }
   if (!in.eof()) {
     throw FileError("cannot read the ", kind.name, " file ", path.string(), ": ",
@@ -68,7 +68,7 @@ std::string read_text(const std::filesystem::path& path, const FileKind& kind) {
 void read_entries(std::string_view text, const std::string& source, const FileKind& kind,
                   const std::function<void(const Json&)>& read) {
   try {
-    io::naming_memory_errors(source, [&] {
+    naming_memory_errors(source, [&] {
       require_sound_json(text, source, kind.name);
       const Json document = Json::parse(text);
       require_readable(document, source, kind);
@@ -105,10 +105,10 @@ const Json& member(const Json& object, const char* name, Json::value_t type) {
     throw ArgumentError("there should be an object, not a value of type ", object.type_name());
   }
   const auto found = object.find(name);
-  if (found == object.end()) throw ArgumentError("", io::quote(name), " is missing");
+  if (found == object.end()) throw ArgumentError("", quote(name), " is missing");
   const char* wanted = Json(type).type_name();
   if (std::string_view(wanted) != found->type_name()) {
-    throw ArgumentError("", io::quote(name), " should be of type ", wanted, ", not ",
+    throw ArgumentError("", quote(name), " should be of type ", wanted, ", not ",
                         found->type_name());
   }
   return *found;
@@ -125,7 +125,7 @@ double number_member(const Json& object, const char* name) {
 int integer_member(const Json& object, const char* name) {
   const double value = number_member(object, name);
   if (value != std::trunc(value) || std::abs(value) > std::numeric_limits<int>::max()) {
-    throw ArgumentError("", io::quote(name), " is ", value, ", but should be a 32-bit integer");
+    throw ArgumentError("", quote(name), " is ", value, ", but should be a 32-bit integer");
   }
   return static_cast<int>(value);
 }

@@ -7,7 +7,7 @@
 #include <sstream>
 #include <vector>
 
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::detail::model {
 namespace {
@@ -54,7 +54,7 @@ class SyntaxCheck final : public nlohmann::json::json_sax_t {
 
   bool key(string_t& name) override {
     if (!keys_by_depth_.back().insert(name).second) {
-      fail("is damaged: it has ", io::quote(name), " twice in one object");
+      fail("is damaged: it has ", quote(name), " twice in one object");
     }
     return true;
   }
@@ -64,7 +64,7 @@ class SyntaxCheck final : public nlohmann::json::json_sax_t {
                    const nlohmann::json::exception& error) override {
     constexpr int number_overflow = 406;
     if (error.id == number_overflow) {
-      fail_at(position - 1, "is damaged: the number ", io::quote(token), " overflows double");
+      fail_at(position - 1, "is damaged: the number ", quote(token), " overflows double");
     }
     if (position > text_.size()) fail_at(position, "is damaged: it ends too soon");
     no_json_at(position - 1);
@@ -100,7 +100,7 @@ class SyntaxCheck final : public nlohmann::json::json_sax_t {
   }
 
   [[noreturn]] void no_json_at(std::size_t position) const {
-    fail_at(position, "is damaged: it is no JSON at ", io::quote(text_.substr(position)));
+    fail_at(position, "is damaged: it is no JSON at ", quote(text_.substr(position)));
   }
 
   std::string_view text_;

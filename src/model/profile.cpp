@@ -5,7 +5,7 @@
 #include <mutex>
 #include <quintet/error.hpp>
 
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 #include "shipped_profiles.hpp"
 
 namespace quintet::detail::model {
@@ -121,10 +121,10 @@ DeviceProfile profile_in(const std::filesystem::path& path, const DeviceProperti
   constexpr std::size_t most_named = 8;
   std::string others;
   for (std::size_t i = 0; i < std::min(stored.size(), most_named); ++i) {
-    others += "; it has one for " + io::quote_name(stored[i].device);
+    others += "; it has one for " + quote_name(stored[i].device);
   }
   if (stored.size() > most_named) others += concat("; and ", stored.size() - most_named, " more");
-  throw FileError("the file ", path.string(), " has no profile for ", io::quote_name(device.name),
+  throw FileError("the file ", path.string(), " has no profile for ", quote_name(device.name),
                   others);
 }
 
@@ -132,8 +132,8 @@ void require_usable(const DeviceProfile& profile) {
   const auto require = [&](std::string_view kernel, std::string_view field, double value,
                            Range range) {
     if (value >= range.least && value <= range.most) return;
-    throw ArgumentError("the profile of ", io::quote_name(profile.device), " has ", field, " = ",
-                        value, kernel.empty() ? "" : " for the kernel " + io::quote(kernel),
+    throw ArgumentError("the profile of ", quote_name(profile.device), " has ", field, " = ", value,
+                        kernel.empty() ? "" : " for the kernel " + quote(kernel),
                         ", which must be from ", range.least, " to ", range.most);
   };
   require("", "processors", profile.processors, count_range);

@@ -2,10 +2,10 @@
 #include <quintet/error.hpp>
 #include <set>
 
-#include "io/output_file.hpp"
-#include "io/text.hpp"
 #include "model/json_file.hpp"
 #include "model/profile.hpp"
+#include "runtime/output_file.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet {
 namespace detail::model {
@@ -23,7 +23,7 @@ KernelCosts read_costs(const Json& json) {
   for (const auto& figure : json.items()) {
     const auto is_named = [&](const auto& field) { return figure.key() == field.name; };
     if (std::ranges::none_of(kernel_fields, is_named)) {
-      throw ArgumentError("there is no figure ", io::quote(figure.key()));
+      throw ArgumentError("there is no figure ", quote(figure.key()));
     }
   }
   return costs;
@@ -44,7 +44,7 @@ DeviceProfile read_profile(const Json& entry, const std::string& source) {
                            .lanes = integer_member(entry, "lanes")};
   for (const auto& field : device_fields) profile.*field.member = number_member(entry, field.name);
   for (const auto& kernel : member(entry, "kernels", Json::value_t::object).items()) {
-    within("the kernel " + io::quote(kernel.key()),
+    within("the kernel " + quote(kernel.key()),
            [&] { profile.kernels[kernel.key()] = read_costs(kernel.value()); });
   }
   require_usable(profile);
@@ -75,7 +75,7 @@ std::vector<DeviceProfile> parse_profiles(std::string_view text, const std::stri
   read_entries(text, source, profile_file, [&](const Json& entry) {
     profiles.push_back(read_profile(entry, source));
     if (!devices.insert(profiles.back().device).second) {
-      throw ArgumentError("there is a second profile of ", io::quote_name(profiles.back().device));
+      throw ArgumentError("there is a second profile of ", quote_name(profiles.back().device));
     }
   });
   return profiles;
@@ -94,11 +94,11 @@ void save(std::ostream& out, const DeviceProfile& profile) {
 
 void save(const std::filesystem::path& path, const DeviceProfile& profile) {
   std::vector<DeviceProfile> profiles;
-  if (detail::io::holds_data(path)) profiles = load_profiles(path);
+  if (detail::holds_data(path)) profiles = load_profiles(path);
   std::erase_if(profiles, [&](const DeviceProfile& old) { return old.device == profile.device; });
   profiles.push_back(profile);
-  detail::io::replace_file(
-      path, [&](std::ostream& out) { detail::model::write_profiles(out, profiles); });
+  detail::replace_file(path,
+                       [&](std::ostream& out) { detail::model::write_profiles(out, profiles); });
 }
 
 }  // namespace quintet

@@ -9,17 +9,6 @@
 namespace quintet::detail::model {
 namespace {
 
-void sort_ranking(Ranking& ranking, const Goal& goal) {
-  const auto order_of = [&](const Prediction& p) {
-    const double call = p.measured_seconds.value_or(p.seconds);
-    return std::tuple(!p.fits_memory, !p.measured_seconds,
-                      p.setup_seconds + static_cast<double>(goal.calls) * call);
-  };
-  std::stable_sort(ranking.begin(), ranking.end(), [&](const Ranked& a, const Ranked& b) {
-    return order_of(a.prediction) < order_of(b.prediction);
-  });
-}
-
 [[noreturn]] void refuse_all(const Ranking& ranking, std::size_t limit) {
   const auto smallest = std::min_element(
       ranking.begin(), ranking.end(),
@@ -31,18 +20,32 @@ void sort_ranking(Ranking& ranking, const Goal& goal) {
 
 }  // namespace
 
+void sort_ranking(Ranking& ranking, const Goal& goal) {
+  const auto order_of = [&](const Prediction& p) {
+    const double call = p.measured_seconds.value_or(p.seconds);
+    return std::tuple(!p.fits_memory, !p.measured_seconds,
+                      p.setup_seconds + static_cast<double>(goal.calls) * call);
+  };
+  std::stable_sort(ranking.begin(), ranking.end(), [&](const Ranked& a, const Ranked& b) {
+    return order_of(a.prediction) < order_of(b.prediction);
+  });
+}
+
+Prediction predict(const DeviceProfile& profile, const Candidate& candidate, const Goal& goal) {
+  const std::size_t bytes = goal.bytes_held + candidate.bytes;
+  return {.candidate = candidate.full_name(),
+          .seconds = predict(profile, candidate.call),
+          .setup_seconds = predict(profile, candidate.setup),
+          .bytes = bytes,
+          .fits_memory = bytes <= goal.memory_limit.value_or(bytes)};
+}
+
 Ranking rank(const DeviceProfile& profile, const std::vector<Candidate>& candidates,
              const Goal& goal) {
   Ranking ranking;
   ranking.reserve(candidates.size());
   for (const Candidate& candidate : candidates) {
-    const std::size_t bytes = goal.bytes_held + candidate.bytes;
-    ranking.push_back({ranking.size(),
-                       {.candidate = candidate.full_name(),
-                        .seconds = predict(profile, candidate.call),
-                        .setup_seconds = predict(profile, candidate.setup),
-                        .bytes = bytes,
-                        .fits_memory = bytes <= goal.memory_limit.value_or(bytes)}});
+    ranking.push_back({ranking.size(), predict(profile, candidate, goal)});
   }
   sort_ranking(ranking, goal);
   if (goal.memory_limit && !ranking.front().prediction.fits_memory) {
@@ -106,6 +109,15 @@ std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls)
   if (is_forced) return forced_reason;
   return concat("least ", evidence, " time for set-up and ", calls,
                 calls == 1 ? " call" : " calls");
+}
+
+std::string reason_for(bool is_forced, bool is_timed, const Goal& goal) {
+  if (is_forced) return forced_reason;
+  std::string reason = concat("least ", is_timed ? "measured" : "predicted", " time");
+  if (goal.counts_setup) {
+    reason += concat(" for set-up and ", goal.calls, goal.calls == 1 ? " call" : " calls");
+  }
+  return goal.memory_limit ? concat(reason, ", within ", *goal.memory_limit, " bytes") : reason;
 }
 
 void report_ranking(Report& report, const std::vector<Prediction>& ranking,

@@ -34,6 +34,7 @@ struct Goal {
   std::int64_t calls = 1;
   std::optional<std::size_t> memory_limit = std::nullopt;
   std::size_t bytes_held = 0;  // of that limit, whichever candidate is chosen
+  bool counts_setup = true;    // or else the family has none to speak of
 };
 
 struct Ranked {
@@ -42,6 +43,11 @@ struct Ranked {
 };
 
 using Ranking = std::vector<Ranked>;
+
+Prediction predict(const DeviceProfile& profile, const Candidate& candidate, const Goal& goal);
+
+/// As `rank` does, with the candidates that were timed first.
+void sort_ranking(Ranking& ranking, const Goal& goal);
 
 /// Orders at least one candidate by the time of set-up plus the calls, with those that need too
 /// much memory last. Ties keep their order. Throws OutOfMemoryError if none fits.
@@ -75,6 +81,8 @@ inline constexpr const char* saved_reason = "saved by an earlier tuning";
 
 /// For a report. `evidence` is "predicted" or "measured".
 std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls);
+
+std::string reason_for(bool is_forced, bool is_timed, const Goal& goal);
 
 /// Fills in what a summary of at least one candidate gives. Needs the report's plan_seconds.
 void report_ranking(Report& report, const std::vector<Prediction>& ranking,

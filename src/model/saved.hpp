@@ -3,8 +3,8 @@
 
 #include <quintet/error.hpp>
 
-#include "io/text.hpp"
 #include "model/tuning_table.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet::detail::model {
 
@@ -25,7 +25,7 @@ auto algorithm_of(const SavedSetting& saved, const Algorithms& algorithms) {
   for (const auto algorithm : algorithms) {
     if (to_string(algorithm) == saved.algorithm) return algorithm;
   }
-  throw ArgumentError("there is no algorithm ", io::quote(saved.algorithm));
+  throw ArgumentError("there is no algorithm ", quote(saved.algorithm));
 }
 
 /// Removes a parameter and returns it. One that was left out is zero.
@@ -36,7 +36,7 @@ inline std::int64_t take(SavedSetting& saved, const char* name) {
 
 inline void require_all_taken(const SavedSetting& saved) {
   if (saved.parameters.empty()) return;
-  throw ArgumentError("there is no parameter ", io::quote(saved.parameters.begin()->first));
+  throw ArgumentError("there is no parameter ", quote(saved.parameters.begin()->first));
 }
 
 /// For a key: those of the options that are not left to the model.

@@ -2,10 +2,10 @@
 #include <quintet/error.hpp>
 #include <quintet/tuning.hpp>
 
-#include "io/output_file.hpp"
-#include "io/text.hpp"
 #include "model/json_file.hpp"
 #include "model/tuning_table.hpp"
+#include "runtime/output_file.hpp"
+#include "runtime/text.hpp"
 
 namespace quintet {
 namespace detail::model {
@@ -17,7 +17,7 @@ constexpr FileKind tuning_file = {"tuning", 1};
 std::int64_t parameter_from(const std::string& name, const Json& json) {
   const double value = json.is_number() ? json.get<double>() : NAN;
   if (value != std::trunc(value) || std::abs(value) >= 0x1p53) {
-    throw ArgumentError("the parameter ", io::quote_name(name), " should be an integer below 2^53");
+    throw ArgumentError("the parameter ", quote_name(name), " should be an integer below 2^53");
   }
   return static_cast<std::int64_t>(value);
 }
@@ -34,7 +34,7 @@ void read_entry(const Json& json, TuningTable& table) {
   const TuningKey key = {text_member(json, "operation"), text_member(json, "device"),
                          text_member(json, "problem")};
   if (table.find(key))
-    throw ArgumentError("there is a second choice for ", io::quote_name(key.problem));
+    throw ArgumentError("there is a second choice for ", quote_name(key.problem));
   TuningEntry entry = {{}, number_member(json, "seconds")};
   if (entry.seconds < 0) throw ArgumentError("'seconds' is negative: ", entry.seconds);
   for (const Json& setting : member(json, "choice", Json::value_t::array)) {
@@ -79,8 +79,8 @@ Tuning load_tuning(const std::filesystem::path& path) {
 void save(const std::filesystem::path& path, const Tuning& tuning) {
   using namespace detail::model;
   TuningTable::Entries entries = tuning.table().entries();
-  if (detail::io::holds_data(path)) entries.merge(load_tuning(path).table().entries());
-  detail::io::replace_file(
+  if (detail::holds_data(path)) entries.merge(load_tuning(path).table().entries());
+  detail::replace_file(
       path, [&](std::ostream& out) { write_entries(out, tuning_file, tuning_json(entries)); });
 }
 

@@ -19,7 +19,7 @@ void for_each_stolen(const Exec& exec, const char* label, Index count, const Bod
 /// work_before(i) is that of the items before items[i], in entries.
 template <class Exec, class Item, class WorkBefore, class Body>
 void for_each_balanced(const Exec& exec, const char* label, const Item* items, Index count,
-                    Index total_work, const WorkBefore& work_before, const Body& body) {
+                       Index total_work, const WorkBefore& work_before, const Body& body) {
   // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
   constexpr Index least_share = 1 << 16;
   constexpr Index most_each = 32;

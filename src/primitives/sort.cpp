@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "runtime/launch.hpp"
 #include "instances.hpp"
+#include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/common/sort.hpp"
@@ -80,8 +80,8 @@ struct TunedSort<Kokkos::Cuda> {
 }  // namespace
 
 template <class Exec>
-const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format,
-                                  std::uint64_t* keys, Index count) {
+const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format, std::uint64_t* keys,
+                                Index count) {
   if (count == 0) return keys;
   auto* spare = context.template temporary<std::uint64_t>(count);
   return with_backend<Exec, TunedSort, GenericSort>(context.backend, [&](auto kernels) {
@@ -89,9 +89,8 @@ const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format,
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec)                                                             \
-  template const std::uint64_t* radix_sort(Context<Exec>&, const SortKeys&, std::uint64_t*, \
-                                             Index);
+#define QUINTET_INSTANTIATE(Exec) \
+  template const std::uint64_t* radix_sort(Context<Exec>&, const SortKeys&, std::uint64_t*, Index);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "primitives/parallel.hpp"
-#include "runtime/context.hpp"
 #include "primitives/sort_keys.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail {
 
 /// A stable sort by rank. The result is in `keys` or in a temporary.
 template <class Exec>
-const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format,
-                                  std::uint64_t* keys, Index count);
+const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format, std::uint64_t* keys,
+                                Index count);
 
 template <class KeyOf>
 struct StoreKey {

@@ -2,9 +2,9 @@
 
 #include <quintet/detail/timing.hpp>
 
-#include "runtime/context.hpp"
-#include "primitives/parallel.hpp"
 #include "model/rank.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
 
 namespace quintet::detail {
 

@@ -4,47 +4,71 @@
 
 #include "runtime/arena.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace quintet {
 namespace detail {
 namespace {
 
-constexpr std::size_t piece_alignment = 256;
+constexpr std::size_t alignment = 256;
 /// Small temporaries share a block, as each allocation is slow on a GPU. A larger one would less
 /// often fit in memory that CUDA has already mapped, and mapping more takes 0.1 ms.
 constexpr std::size_t smallest_block = std::size_t{1} << 18;
 
 }  // namespace
 
-void Arena::restart(std::string_view memory_space, int device) {
-  throw_if_fault();
-  if (bytes() > 0 && (memory_space != memory_space_ || device != device_)) {
-    throw DeviceError("the workspace holds ", memory_space_, " memory of device ", device_,
-                      ", but this call needs ", memory_space, " memory of device ", device,
-                      ": keep a workspace for each");
+Arena::Scope::Scope(Arena& arena, std::string_view memory_space, int device)
+    : arena_(arena), start_(arena.top_) {
+  if (arena.open_scopes_ == 0) arena.throw_if_fault();
+  const bool is_in_use = arena.open_scopes_ > 0 || arena.bytes() > 0;
+  if (is_in_use && (memory_space != arena.memory_space_ || device != arena.device_)) {
+    throw DeviceError("the workspace holds ", arena.memory_space_, " memory of device ",
+                      arena.device_, ", but this call needs ", memory_space, " memory of device ",
+                      device, ": keep a workspace for each");
   }
-  memory_space_ = memory_space;
-  device_ = device;
-  current_ = 0;
-  used_ = 0;
+  arena.memory_space_ = memory_space;
+  arena.device_ = device;
+  ++arena.open_scopes_;
+}
+
+Arena::Scope::~Scope() {
+  for (std::size_t i = start_.block; i < arena_.blocks_.size() && guard_bytes > 0; ++i) {
+    const Block& block = arena_.blocks_[i];
+    const std::size_t kept = i == start_.block ? start_.used : 0;
+    arena_.set_addressable(block.memory.get() + kept, block.bytes - kept, false);
+  }
+  arena_.top_ = start_;
+  --arena_.open_scopes_;
 }
 
 std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
                        const std::function<Block(std::size_t)>& allocate) {
-  bytes = (bytes + piece_alignment - 1) / piece_alignment * piece_alignment;
-  if (used_ > 0 && used_ + bytes > blocks_[current_].bytes) {
-    ++current_;
-    used_ = 0;
-  }
-  if (current_ == blocks_.size()) blocks_.emplace_back();
-  Block& block = blocks_[current_];
-  if (block.bytes < bytes) {
+  const std::size_t padded = (bytes + guard_bytes + alignment - 1) / alignment * alignment;
+  if (top_.used > 0 && top_.used + padded > blocks_[top_.block].bytes) top_ = {top_.block + 1, 0};
+  if (top_.block == blocks_.size()) blocks_.emplace_back();
+  Block& block = blocks_[top_.block];
+  if (block.bytes < padded) {
     block = {};  // first, so that the two never take memory together
-    block = allocate(std::max(bytes, std::min(smallest_block, roomiest)));
+    block = allocate(std::max(padded, std::min(smallest_block, roomiest)));
+    set_addressable(block.memory.get(), block.bytes, false);
   }
-  std::byte* piece = block.memory.get() + used_;
-  used_ += bytes;
-  return piece;
+  std::byte* start = block.memory.get() + top_.used;
+  top_.used += padded;
+  set_addressable(start, bytes, true);
+  return start;
 }
+
+#ifdef __SANITIZE_ADDRESS__
+void Arena::set_addressable(const std::byte* start, std::size_t bytes, bool is_addressable) const {
+  if (memory_space_ != "Host") return;
+  (is_addressable ? __asan_unpoison_memory_region : __asan_poison_memory_region)(start, bytes);
+}
+#else
+void Arena::set_addressable(const std::byte* /*start*/, std::size_t /*bytes*/,
+                            bool /*is_addressable*/) const {}
+#endif
 
 Block Arena::lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate) {
   const auto is_back = [](const Block& block) { return block.memory.use_count() == 1; };
@@ -72,9 +96,9 @@ std::size_t Arena::bytes() const {
 }
 
 void Arena::release() {
+  if (open_scopes_ > 0) throw StateError("a workspace cannot be released while a call uses it");
   blocks_.clear();
   lent_.clear();
-  current_ = used_ = 0;
 }
 
 }  // namespace detail

@@ -16,9 +16,7 @@ namespace quintet::detail {
 
 /// The memory that a plan owns.
 struct PlanMemory {
-  /// On this and `held_elsewhere` together.
   std::optional<std::size_t> limit = std::nullopt;
-  std::size_t held_elsewhere = 0;
   std::vector<Block> blocks = {};
 
   std::size_t bytes() const {
@@ -28,23 +26,24 @@ struct PlanMemory {
   }
 };
 
+/// A scope of its workspace: a Context that is made within another's life gets temporaries beyond
+/// that one's.
 template <class Exec>
 class Context {
  public:
-  /// With no `storage`, as in a one-shot call, everything is a temporary.
+  /// With no `plan_memory`, as in a one-shot call, everything is a temporary.
   Context(const Exec& instance, Backend resolved, const std::optional<Workspace>& workspace,
-          PlanMemory* storage)
+          PlanMemory* plan_memory)
       : exec(instance),
         backend(resolved),
         workspace_(workspace ? *workspace : Workspace()),
-        storage_(storage) {
-    workspace_.arena().restart(Exec::memory_space::name(), Device<Exec>::id(exec));
-  }
+        scope_(workspace_.arena(), Exec::memory_space::name(), Device<Exec>::id(exec)),
+        plan_memory_(plan_memory) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context() = default;
 
-  /// Uninitialised, and valid for the work that this call enqueues.
+  /// Uninitialised, and valid for the work that is enqueued while this Context lasts.
   template <class T>
   T* temporary(Index count) {
     if (count == 0) return nullptr;
@@ -54,23 +53,36 @@ class Context {
     return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), roomiest_block, grow));
   }
 
-  /// Several of those in one piece.
+  /// Several of those in one block.
   template <class... T, class... Count>
   std::tuple<T*...> temporary_together(Count... counts) {
-    return carve<T...>(temporary<std::byte>((padded_bytes<T>(counts) + ...)), counts...);
+    const auto guarded = [](Index count) { return count > 0 ? count + Index{guard_bytes} : 0; };
+    const Index bytes = (padded_bytes<T>(guarded(counts)) + ...);
+    std::byte* memory = temporary<std::byte>(bytes);
+    const std::tuple<T*...> arrays = carve<T...>(memory, guarded(counts)...);
+    if constexpr (guard_bytes > 0) {
+      const Arena& arena = workspace_.arena();
+      arena.set_addressable(memory, bytes, false);
+      const auto expose = [&](T*... starts) {
+        (arena.set_addressable(reinterpret_cast<std::byte*>(starts), bytes_of<T>(counts), true),
+         ...);
+      };
+      std::apply(expose, arrays);
+    }
+    return arrays;
   }
 
   /// Uninitialised, and valid as long as the plan.
   template <class T>
   T* persistent(const char* label, Index count) {
-    if (storage_ == nullptr || count == 0) return temporary<T>(count);
+    if (plan_memory_ == nullptr || count == 0) return temporary<T>(count);
     const std::size_t needed = bytes_held() + bytes_of<T>(count);
-    if (storage_->limit && needed > *storage_->limit) {
-      throw OutOfMemoryError("memory_limit is ", *storage_->limit, " bytes, but with ", label,
+    if (plan_memory_->limit && needed > *plan_memory_->limit) {
+      throw OutOfMemoryError("memory_limit is ", *plan_memory_->limit, " bytes, but with ", label,
                              " the plan needs at least ", needed);
     }
-    storage_->blocks.push_back(allocate(label, bytes_of<T>(count)));
-    return reinterpret_cast<T*>(storage_->blocks.back().memory.get());
+    plan_memory_->blocks.push_back(allocate(label, bytes_of<T>(count)));
+    return reinterpret_cast<T*>(plan_memory_->blocks.back().memory.get());
   }
 
   /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
@@ -92,21 +104,19 @@ class Context {
   /// Returns make(), in which even what would last is temporary.
   template <class Make>
   auto temporarily(const Make& make) {
-    PlanMemory* const kept = std::exchange(storage_, nullptr);
+    PlanMemory* const kept = std::exchange(plan_memory_, nullptr);
     auto result = make();
-    storage_ = kept;
+    plan_memory_ = kept;
     return result;
   }
 
   /// The workspace's, for a one-shot call that does not wait.
   FaultSlot& faults() { return workspace_.arena().faults(); }
 
-  bool is_for_plan() const { return storage_ != nullptr; }
+  bool is_for_plan() const { return plan_memory_ != nullptr; }
 
   /// By the plan, so far.
-  std::size_t bytes_held() const {
-    return storage_ == nullptr ? 0 : storage_->held_elsewhere + storage_->bytes();
-  }
+  std::size_t bytes_held() const { return plan_memory_ == nullptr ? 0 : plan_memory_->bytes(); }
 
   const Exec& exec;
   const Backend backend;
@@ -145,7 +155,8 @@ class Context {
   }
 
   Workspace workspace_;
-  PlanMemory* storage_;
+  Arena::Scope scope_;
+  PlanMemory* plan_memory_;
 };
 
 }  // namespace quintet::detail

@@ -8,8 +8,8 @@
 #include <quintet/detail/transfer.hpp>
 #include <quintet/error.hpp>
 #include <quintet/model.hpp>
-#include <vector>
 #include <quintet/options.hpp>
+#include <vector>
 
 #include "backends/common/host_device.hpp"
 #include "runtime/device_properties.hpp"
@@ -45,11 +45,16 @@ T element_at(const Exec& exec, const T* address) {
 
 inline Index host_memory_bytes() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
+/// What has kernels of its own. `matrix` stands for operations such as the transpose.
+enum class Family { matrix, spmv, sptrsv, spgemm, spmspv, bfs, conv };
+
 /// A CPU's. Each GPU space has its own.
 template <class Exec>
 struct Device {
   static_assert(is_host<Exec>);
-  static constexpr bool has_tuned_kernels = false;
+
+  /// Whether the family's `TunedKernels` are specialised for this space.
+  static constexpr bool has_tuned_kernels(Family /*family*/) { return false; }
 
   static int id(const Exec& /*exec*/) { return 0; }
 
@@ -77,7 +82,7 @@ struct Device {
 #ifdef KOKKOS_ENABLE_CUDA
 template <>
 struct Device<Kokkos::Cuda> {
-  static constexpr bool has_tuned_kernels = true;
+  static constexpr bool has_tuned_kernels(Family /*family*/) { return true; }
 
   static int id(const Kokkos::Cuda& exec) { return exec.cuda_device(); }
   static const void* stream(const Kokkos::Cuda& exec) { return exec.cuda_stream(); }
@@ -94,7 +99,7 @@ struct Device<Kokkos::Cuda> {
 #ifdef KOKKOS_ENABLE_HIP
 template <>
 struct Device<Kokkos::HIP> {
-  static constexpr bool has_tuned_kernels = false;
+  static constexpr bool has_tuned_kernels(Family /*family*/) { return false; }
 
   static int id(const Kokkos::HIP& exec) { return exec.hip_device(); }
   static const void* stream(const Kokkos::HIP& exec) { return exec.hip_stream(); }
@@ -116,15 +121,16 @@ inline void require_same_device(const char* what, int memory_device, int instanc
 }
 
 template <class Exec>
-std::vector<Backend> backends_of() {
-  if (Device<Exec>::has_tuned_kernels) return {Backend::tuned, Backend::generic};
+std::vector<Backend> backends_of(Family family) {
+  if (Device<Exec>::has_tuned_kernels(family)) return {Backend::tuned, Backend::generic};
   return {Backend::generic};
 }
 
 /// The backend that will run: tuned or generic.
 template <class Exec>
-Backend resolve_backend(Backend requested) {
-  constexpr bool has_tuned = Device<Exec>::has_tuned_kernels;
+Backend resolve_backend(Family family, Backend requested) {
+  to_string(requested);  // refuses a value that is no Backend
+  const bool has_tuned = Device<Exec>::has_tuned_kernels(family);
   if (requested == Backend::automatic) return has_tuned ? Backend::tuned : Backend::generic;
   if (requested == Backend::tuned && !has_tuned) {
     throw ArgumentError("there are no tuned kernels for ", Exec::name(),

@@ -1,8 +1,8 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/launch.hpp"
 #include "runtime/device.hpp"
+#include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 

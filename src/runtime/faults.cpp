@@ -72,6 +72,7 @@ void FaultSlot::throw_fault() {
   const std::uint64_t word = *static_cast<volatile std::uint64_t*>(word_);
   *word_ = 0;
   token_ = next_token();
+  ++thrown_;
   const Index number = static_cast<Index>(word) >> fault_number_shift;
   const auto kind =
       static_cast<FaultKind>(word >> fault_token_bits & ((1U << fault_kind_bits) - 1));

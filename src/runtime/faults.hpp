@@ -30,6 +30,9 @@ class FaultSlot {
     if (has_fault()) throw_fault();
   }
 
+  /// How many faults have been thrown. What was recorded before the latest one may be wrong.
+  int thrown() const { return thrown_; }
+
  private:
   static constexpr std::uint64_t token_mask = (std::uint64_t{1} << fault_token_bits) - 1;
 
@@ -37,9 +40,8 @@ class FaultSlot {
 
   std::uint64_t* word_;
   std::uint32_t token_;
+  int thrown_ = 0;
 };
-
-inline constexpr const char* check_label = "quintet::core::check";
 
 // The likely cause of a malformed matrix and what to do about it, to end a message with.
 

@@ -13,11 +13,18 @@
 
 namespace quintet::detail {
 
+/// Whether `Tuned` is specialised for the space. Shared steps such as sorting fall back on their
+/// generic form, so a new back end can start with the kernels of one family.
+template <class Exec, template <class> class Tuned>
+concept TunedFor = requires {
+  sizeof(Tuned<Exec>);
+};
+
 /// Returns use(kernels), with the backend's kernels made from `arguments`.
 template <class Exec, template <class> class Tuned, template <class> class Generic, class Use,
           class... Arguments>
 auto with_backend([[maybe_unused]] Backend backend, const Use& use, Arguments&... arguments) {
-  if constexpr (Device<Exec>::has_tuned_kernels) {
+  if constexpr (TunedFor<Exec, Tuned>) {
     if (backend == Backend::tuned) return use(Tuned<Exec>{arguments...});
   }
   return use(Generic<Exec>{arguments...});
@@ -26,9 +33,8 @@ auto with_backend([[maybe_unused]] Backend backend, const Use& use, Arguments&..
 /// Keeps the kernels of the context's backend, where those hold memory of their own.
 template <class Exec, template <class> class Tuned, template <class> class Generic>
 class BackendChoice {
-  using Either =
-      std::conditional_t<Device<Exec>::has_tuned_kernels, std::variant<Generic<Exec>, Tuned<Exec>>,
-                         std::variant<Generic<Exec>>>;
+  using Either = std::conditional_t<TunedFor<Exec, Tuned>, std::variant<Generic<Exec>, Tuned<Exec>>,
+                                    std::variant<Generic<Exec>>>;
 
  public:
   template <class... Arguments>

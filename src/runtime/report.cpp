@@ -1,7 +1,7 @@
-#include "runtime/report.hpp"
 #include <algorithm>
 #include <iomanip>
 #include <ostream>
+#include <quintet/report.hpp>
 #include <sstream>
 
 namespace quintet {
@@ -82,19 +82,6 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   print_bins(text, report.bins);
   print_ranking(text, report.ranking);
   return out << text.str();
-}
-
-Report detail::start_report(const std::string& operation, const char* execution_space,
-                            const DeviceProfile& profile, Backend backend, double plan_seconds,
-                            std::size_t bytes_held) {
-  Report report;
-  report.operation = operation;
-  report.execution_space = execution_space;
-  report.profile = profile.name();
-  report.backend = backend;
-  report.plan_seconds = plan_seconds;
-  report.bytes_held = bytes_held;
-  return report;
 }
 
 }  // namespace quintet

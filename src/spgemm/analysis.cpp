@@ -1,7 +1,7 @@
 #include "spgemm/analysis.hpp"
 
-#include "matrix/validate.hpp"
 #include "instances.hpp"
+#include "matrix/validate.hpp"
 #include "spgemm/dispatch.hpp"
 #include "spgemm/launches.hpp"
 #include "spgemm/lower_bound.hpp"
@@ -49,15 +49,16 @@ Problem Analysis<Exec, Ordinal, Offset>::pose(const Exec& exec, const Patterns& 
   const MatrixSize A = size_of(factors.A.pattern);
   const MatrixSize B = size_of(factors.B.pattern);
   require_valid(options, A, B);
-  Problem problem = {.A = A,
-                     .B = B,
-                     .types = {scalar_bytes, sizeof(Ordinal), sizeof(Offset)},
-                     .machine = with_passes(exec, resolve_backend<Exec>(options.backend), nullptr,
-                                            [](const auto& passes) { return passes.machine(); }),
-                     .profile = &profile_for(exec, options.profile),
-                     .algorithm = options.algorithm,
-                     .is_deterministic = options.deterministic,
-                     .workspace_limit = std::nullopt};
+  Problem problem = {
+      .A = A,
+      .B = B,
+      .types = {scalar_bytes, sizeof(Ordinal), sizeof(Offset)},
+      .machine = with_passes(exec, resolve_backend<Exec>(Family::spgemm, options.backend), nullptr,
+                             [](const auto& passes) { return passes.machine(); }),
+      .profile = &profile_for(exec, options.profile),
+      .algorithm = options.algorithm,
+      .is_deterministic = options.deterministic,
+      .workspace_limit = std::nullopt};
   if (options.workspace_limit) {
     problem.workspace_limit =
         static_cast<Index>(std::min<std::size_t>(*options.workspace_limit, largest<Index>));

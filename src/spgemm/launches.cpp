@@ -1,8 +1,8 @@
 // From a launch to its kernel.
 #include "spgemm/launches.hpp"
 
-#include "runtime/launch.hpp"
 #include "instances.hpp"
+#include "runtime/launch.hpp"
 #include "spgemm/generic/rows.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA

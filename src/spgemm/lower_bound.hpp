@@ -35,8 +35,7 @@ Index sum_longest_rows(const Exec& exec, const Factors<NoValue, Ordinal, Offset>
       exec, "quintet::spgemm::lower_bound", A.rows, KOKKOS_LAMBDA(Index row, Index & sum) {
         // Under a workspace limit, the later rows of A have not been checked yet.
         const Index begin = max<Index>(A.offsets[row], 0);
-        const Index end =
-            min<Index>(min<Index>(A.offsets[row + 1], A.entries), begin + most_tried);
+        const Index end = min<Index>(min<Index>(A.offsets[row + 1], A.entries), begin + most_tried);
         Index longest = 0;
         for (Index k = begin; k < end; ++k) {
           const Index inner = A.columns[k];

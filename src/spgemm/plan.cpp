@@ -1,11 +1,10 @@
 // The one-shot product and the plan.
 #include <quintet/spgemm.hpp>
 
+#include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/plan_checks.hpp"
 #include "matrix/refresh_checks.hpp"
-#include "runtime/report.hpp"
-#include "instances.hpp"
 #include "spgemm/analysis.hpp"
 #include "spgemm/launches.hpp"
 #include "spgemm/model/decision.hpp"
@@ -25,10 +24,10 @@ Index for_each_batch(const Exec& exec, Problem& problem,
   Index entries = 0;
   for (Index row = 0; row < problem.A.rows;) {
     Context<Exec> context(exec, problem.machine.backend, workspace, nullptr);
-    Analysis<Exec, Ordinal, Offset> analysis(context, problem, factors, row, order);
-    const Index before = std::exchange(entries, entries + analysis.count());
-    use(context, analysis, before, entries);
-    row += analysis.rows();
+    Analysis<Exec, Ordinal, Offset> rows(context, problem, factors, row, order);
+    const Index before = std::exchange(entries, entries + rows.count());
+    use(context, rows, before, entries);
+    row += rows.rows();
   }
   return entries;
 }
@@ -115,103 +114,88 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State {
+struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
+  State(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& given)
+      : PlanState<Exec>(exec, Family::spgemm, given.backend), options(given) {
+    using namespace spgemm;
+    using Rows = Analysis<Exec, Ordinal, Offset>;
+    const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
+    require_on_device(exec, A);
+    require_on_device(exec, B);
+    const Workspace workspace = std::exchange(options.workspace, {}).value_or(Workspace());
+    problem = Rows::pose(exec, patterns, sizeof(Scalar), options);
+
+    const Index rows = A.pattern.rows;
+    Context<Exec> context(exec, this->backend, workspace, &this->memory);
+    Ordinal* order = nullptr;
+    std::tie(offsets, order) = context.template persistent_together<Index, Ordinal>(
+        "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
+    Index table_bytes = 0;
+    entries = for_each_batch(
+        exec, problem, patterns, workspace, order,
+        [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
+          batches.push_back(counted.finish(before, {offsets, true}));
+          bins.push_back(counted.bins());
+          table_bytes = max(table_bytes, table_bytes_of(batches.back().filling));
+        });
+    tables = context.template persistent<std::byte>("quintet::spgemm::tables", table_bytes);
+    const auto a = trimmed(A, problem.A.entries).pattern;
+    const auto b = trimmed(B, problem.B.entries).pattern;
+    if (options.check_matrix) {
+      checks.emplace(exec, *this, std::initializer_list<MatrixWords>{words_of(a), words_of(b)},
+                     MatrixWords{.rows = rows, .entries = entries});
+    }
+    a_hash = inspect_pattern(exec, a).hash;
+    b_hash = inspect_pattern(exec, b).hash;
+  }
+
   SpgemmOptions options;  // whose profile the problem refers to
   spgemm::Problem problem = {};
-  int device = 0;
   std::uint64_t a_hash = 0;
   std::uint64_t b_hash = 0;
   Index entries = 0;
-  double seconds = 0;
-
-  PlanMemory storage = {};
   Index* offsets = nullptr;
   std::byte* tables = nullptr;
   std::vector<spgemm::Batch<Ordinal>> batches = {};
   std::vector<spgemm::Bins> bins = {};
-  std::unique_ptr<RefreshChecks<Exec>> checks = nullptr;
+  std::optional<RefreshChecks<Exec>> checks;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::SpgemmPlanImpl(const Exec& exec, const Matrix& A,
-                                                          const Matrix& B,
-                                                          const SpgemmOptions& options) {
-  using namespace spgemm;
-  using Rows = Analysis<Exec, Ordinal, Offset>;
-  constexpr const char* label = "quintet::spgemm::plan";
-  public_call(label, [&] {
-    const Kokkos::Timer timer;
-    const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
-    require_on_device(exec, A);
-    require_on_device(exec, B);
-    const auto plan = std::make_shared<State>(State{options});
-    const Workspace workspace = std::exchange(plan->options.workspace, {}).value_or(Workspace());
-    plan->problem = Rows::pose(exec, patterns, sizeof(Scalar), plan->options);
-    plan->device = Device<Exec>::id(exec);
-
-    const Index rows = A.pattern.rows;
-    Context<Exec> keeper(exec, plan->problem.machine.backend, workspace, &plan->storage);
-    Ordinal* order = nullptr;
-    std::tie(plan->offsets, order) = keeper.template persistent_together<Index, Ordinal>(
-        "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
-    Index table_bytes = 0;
-    plan->entries = for_each_batch(
-        exec, plan->problem, patterns, workspace, order,
-        [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
-          plan->batches.push_back(counted.finish(before, {plan->offsets, true}));
-          plan->bins.push_back(counted.bins());
-          table_bytes = max(table_bytes, table_bytes_of(plan->batches.back().filling));
-        });
-    plan->tables = keeper.template persistent<std::byte>("quintet::spgemm::tables", table_bytes);
-    const auto a = trimmed(A, plan->problem.A.entries).pattern;
-    const auto b = trimmed(B, plan->problem.B.entries).pattern;
-    if (options.check_matrix) {
-      plan->checks.reset(new RefreshChecks<Exec>(exec, plan->problem.machine.backend,
-                                                 {words_of(a), words_of(b)},
-                                                 {.rows = rows, .entries = plan->entries}));
-    }
-    plan->a_hash = inspect_pattern(exec, a).hash;
-    plan->b_hash = inspect_pattern(exec, b).hash;
-    fence(exec, label);  // frees the workspace for a call on any instance
-    plan->seconds = timer.seconds();
-    state_ = plan;
-  });
-}
+                                                              const Matrix& B,
+                                                              const SpgemmOptions& options)
+    : state_(build_plan<State>("quintet::spgemm::plan", exec, A, B, options)) {}
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 auto SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::result_size() const -> Result {
-  const State& plan = built(state_);
-  return {plan.problem.A.rows, plan.problem.B.cols, plan.entries, {}};
+  return {state_->problem.A.rows, state_->problem.B.cols, state_->entries, {}};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-auto SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::checked_operands(const Exec& exec,
-                                                                   const Matrix& A,
-                                                                   const Matrix& B) const
-    -> std::pair<Matrix, Matrix> {
-  const State& plan = built(state_);
-  require_device(exec, plan.device);
-  if (plan.checks) plan.checks->throw_if_fault();
-  return {of_planned_size(exec, plan.problem.A, A, "A"),
-          of_planned_size(exec, plan.problem.B, B, "B")};
+void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::require_operands(const Exec& exec,
+                                                                     const Matrix& A,
+                                                                     const Matrix& B) const {
+  require_device(exec, state_->device);
+  of_planned_size(exec, state_->problem.A, A, "A");
+  of_planned_size(exec, state_->problem.B, B, "B");
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const Matrix& A,
-                                                      const Matrix& B, const Result& C,
-                                                      bool writes_pattern) const {
-  public_call("quintet::spgemm::multiply", [&] {
-    const std::pair<Matrix, Matrix> factors = checked_operands(exec, A, B);
-    const Matrix& a = factors.first;
-    const Matrix& b = factors.second;
+                                                        const Matrix& B, const Result& C,
+                                                        bool writes_pattern) const {
+  use_plan("quintet::spgemm::multiply", exec, state_, [&](State& plan) {
+    const Matrix a = of_planned_size(exec, plan.problem.A, A, "A");
+    const Matrix b = of_planned_size(exec, plan.problem.B, B, "B");
     const Result c = checked_result(exec, size_of(result_size()), C, writes_pattern, a, b);
-    const State& plan = *state_;
-    RefreshChecks<Exec>* checks = Device<Exec>::is_capturing(exec) ? nullptr : plan.checks.get();
+    RefreshChecks<Exec>* checks =
+        plan.checks && !Device<Exec>::is_capturing(exec) ? &*plan.checks : nullptr;
     const MatrixWords result = words_of(c);
     const auto compare = [&](bool may_overlap) {
       if (checks == nullptr) return;
       if (!writes_pattern && !checks->knows_result()) {
-        spgemm::check_foreign_result(exec, plan.offsets, c, checks->sink());
+        spgemm::check_foreign_result(exec, plan.offsets, c, plan.faults.sink());
       }
       checks->compare(exec, {words_of(a.pattern), words_of(b.pattern)},
                       writes_pattern ? nullptr : &result, may_overlap);
@@ -235,28 +219,27 @@ void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const 
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::check(const Exec& exec) const {
-  wait_and_throw(exec, built(state_).device, state_->checks.get());
+  check_plan(exec, state_);
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::validate(const Exec& exec, const Matrix& A,
-                                                           const Matrix& B) const {
-  const State& plan = built(state_);
+                                                             const Matrix& B) const {
+  const State& plan = *state_;
   require_pattern(exec, plan.problem.A, plan.a_hash, A.pattern, "A");
   require_pattern(exec, plan.problem.B, plan.b_hash, B.pattern, "B");
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 Report SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::report() const {
-  const State& plan = built(state_);
-  Report report = start_report("spgemm", Exec::name(), *plan.problem.profile,
-                               plan.problem.machine.backend, plan.seconds, plan.storage.bytes());
+  const State& plan = *state_;
+  Report report = plan.start_report("spgemm", *plan.problem.profile);
   spgemm::explain(report, plan.problem, plan.bins);
   return report;
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                     \
-  template class SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>;                                  \
+  template class SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>;                                \
   template void spgemm_once(const Exec&, const CsrArrays<Scalar, Ordinal, Offset>&,            \
                             const CsrArrays<Scalar, Ordinal, Offset>&,                         \
                             const std::function<ResultArrays<Scalar, Ordinal>(Index)>&, Index, \

@@ -1,8 +1,8 @@
 #include "spmspv/forms.hpp"
 
+#include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/tiling.hpp"
-#include "instances.hpp"
 
 namespace quintet::detail::spmspv {
 namespace {

@@ -1,7 +1,7 @@
 #include <quintet/spmspv.hpp>
 
-#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "spmspv/checks.hpp"
 #include "spmspv/options.hpp"
 #include "spmspv/product.hpp"
@@ -16,6 +16,7 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Product = spmspv::Product<Exec, Scalar, Ordinal, Offset>;
 
  public:
+  static constexpr Family family = Family::spmspv;
   static constexpr FamilyLabels labels = {"spmspv", "quintet::spmspv::plan",
                                           "quintet::spmspv::prepare", "quintet::spmspv::apply",
                                           "quintet::spmspv::update_values"};
@@ -66,7 +67,8 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     spmspv::require_valid(options, is_complex<Scalar>);
     spmspv::require_operands(exec, op, A, vectors);
     require_on_device(exec, A);
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::spmspv, options.backend),
+                          options.workspace, nullptr);
     const Index size = min(vectors.x.size, vectors.x.length);
     spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, validated(exec, A), options,
                                                    profile_for(exec, options.profile), size)
@@ -75,8 +77,8 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
-  template class MatrixPlanImpl<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,           \
-                        CsrArrays<Scalar, Ordinal, Offset>>;                            \
+  template class MatrixPlanImpl<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,   \
+                                CsrArrays<Scalar, Ordinal, Offset>>;                    \
   template void spmspv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
                             const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)

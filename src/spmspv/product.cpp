@@ -1,8 +1,8 @@
 #include "spmspv/product.hpp"
 
-#include "runtime/launch.hpp"
-#include "matrix/tiling.hpp"
 #include "instances.hpp"
+#include "matrix/tiling.hpp"
+#include "runtime/launch.hpp"
 #include "spmspv/dispatch.hpp"
 #include "spmspv/forms.hpp"
 #include "spmspv/ordering.hpp"
@@ -39,8 +39,9 @@ Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features, 
   sums.chunks = chunks_for(features.rows);
   const Index words = sums.chunks * chunk_words;
   std::tie(sums.values, sums.bits, sums.flags, job.x.tiles) =
-      context.template persistent_together<Scalar, std::uint32_t, std::uint8_t, VectorTile<Ordinal>>(
-          scratch_label, features.rows, words, sums.chunks, vector_tiles_for(features.cols));
+      context
+          .template persistent_together<Scalar, std::uint32_t, std::uint8_t, VectorTile<Ordinal>>(
+              scratch_label, features.rows, words, sums.chunks, vector_tiles_for(features.cols));
   clear(context.exec, sums, features.rows);
   return job;
 }

@@ -1,7 +1,8 @@
 #include "spmv/analysis.hpp"
 
-#include "primitives/hash.hpp"
 #include "instances.hpp"
+#include "primitives/hash.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::spmv {
 namespace {

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "primitives/hash.hpp"
 #include "instances.hpp"
 #include "model/predict.hpp"
+#include "primitives/hash.hpp"
 #include "spmv/analysis.hpp"
 
 namespace quintet::detail::spmv {

@@ -1,7 +1,7 @@
 #include <quintet/spmv.hpp>
 
-#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "spmv/checks.hpp"
 #include "spmv/generic/scatter.hpp"
 #include "spmv/model/explain.hpp"
@@ -16,6 +16,7 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Product = spmv::Product<Exec, Scalar, Ordinal, Offset>;
 
  public:
+  static constexpr Family family = Family::spmv;
   static constexpr FamilyLabels labels = {"spmv", "quintet::spmv::plan", "quintet::spmv::prepare",
                                           "quintet::spmv::apply", "quintet::spmv::update_values"};
 
@@ -120,7 +121,8 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
     spmv::require_valid(options);
     spmv::require_operands(exec, op, A, operands);
     require_on_device(exec, A);
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::spmv, options.backend),
+                          options.workspace, nullptr);
     if (operands.alpha == Scalar(0) || A.pattern.rows == 0) {
       return spmv::generic::scale(exec, operands.beta, operands.y);
     }
@@ -141,9 +143,10 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \
-  template class MatrixPlanImpl<SpmvOptions, Operands<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
-  template void spmv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,             \
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                            \
+  template class MatrixPlanImpl<SpmvOptions, Operands<Scalar>, Exec,                  \
+                                CsrArrays<Scalar, Ordinal, Offset>>;                  \
+  template void spmv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
                           const Operands<Scalar>&, const SpmvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -23,8 +23,8 @@ class Product {
       : backend_(context.backend), conjugate_(op == Op::conjugate_transpose) {
     if (op != Op::none) {
       transposed_ = transpose_pattern(context, A.pattern);
-      transposed_values_ =
-          context.template persistent<Scalar>("quintet::spmv::transposed_values", A.pattern.entries);
+      transposed_values_ = context.template persistent<Scalar>("quintet::spmv::transposed_values",
+                                                               A.pattern.entries);
     }
     const Matrix effective = load_transposed(context.exec, A);
     features_ = assumed_features(effective);

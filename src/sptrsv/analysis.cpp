@@ -2,8 +2,8 @@
 
 #include <cstring>
 
-#include "primitives/hash.hpp"
 #include "instances.hpp"
+#include "primitives/hash.hpp"
 #include "sptrsv/dispatch.hpp"
 #include "sptrsv/ranks.hpp"
 

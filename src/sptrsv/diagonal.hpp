@@ -1,8 +1,8 @@
 #pragma once
 
 #include "backends/common/sptrsv/triangular.hpp"
-#include "primitives/parallel.hpp"
 #include "primitives/atomics.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv {
 

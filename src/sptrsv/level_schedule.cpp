@@ -1,6 +1,6 @@
 // The algorithms that run from slices.
-#include "matrix/transpose.hpp"
 #include "instances.hpp"
+#include "matrix/transpose.hpp"
 #include "sptrsv/diagonal.hpp"
 #include "sptrsv/dispatch.hpp"
 #include "sptrsv/schedule.hpp"
@@ -30,8 +30,8 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
     std::byte* board = nullptr;
     std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
              pattern_.band_starts, values_, diagonal_, board) =
-        context.template persistent_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index, Scalar,
-                                          Scalar, std::byte>(
+        context.template persistent_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index,
+                                             Scalar, Scalar, std::byte>(
             "quintet::sptrsv::slices", slices_, slots_, slots_, rows, choice.bands + 1, slots_,
             source.is_unit ? 0 : rows, Board<Scalar>::bytes_for(rows, sides));
     store_slices(context, slicing, pattern_);

@@ -1,7 +1,7 @@
 #include <quintet/sptrsv.hpp>
 
-#include "matrix/matrix_plan.hpp"
 #include "instances.hpp"
+#include "matrix/matrix_plan.hpp"
 #include "sptrsv/checks.hpp"
 #include "sptrsv/options.hpp"
 #include "sptrsv/solver.hpp"
@@ -15,6 +15,7 @@ class OpPlan<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Solver = sptrsv::Solver<Exec, Scalar, Ordinal, Offset>;
 
  public:
+  static constexpr Family family = Family::sptrsv;
   static constexpr FamilyLabels labels = {"sptrsv", "quintet::sptrsv::plan",
                                           "quintet::sptrsv::prepare", "quintet::sptrsv::solve",
                                           "quintet::sptrsv::update_values"};
@@ -81,7 +82,8 @@ void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     sptrsv::require_valid(options, A.pattern.rows, A.pattern.cols);
     sptrsv::require_operands(exec, op, A, system);
     require_on_device(exec, A);
-    Context<Exec> context(exec, resolve_backend<Exec>(options.backend), options.workspace, nullptr);
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::sptrsv, options.backend),
+                          options.workspace, nullptr);
     const bool is_named = options.triangle != Triangle::automatic;
     PatternFacts facts = inspect_pattern(exec, A.pattern, is_named ? Sides::none : Sides::sample);
     const Matrix used = trimmed(A, facts.entries);
@@ -94,9 +96,10 @@ void sptrsv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                        \
-  template class MatrixPlanImpl<SptrsvOptions, System<Scalar>, Exec, CsrArrays<Scalar, Ordinal, Offset>>; \
-  template void sptrsv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,           \
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
+  template class MatrixPlanImpl<SptrsvOptions, System<Scalar>, Exec,                    \
+                                CsrArrays<Scalar, Ordinal, Offset>>;                    \
+  template void sptrsv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
                             const System<Scalar>&, const SptrsvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

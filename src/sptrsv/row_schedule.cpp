@@ -1,7 +1,7 @@
 // The algorithms that run straight from CSR.
+#include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/transpose.hpp"
-#include "instances.hpp"
 #include "sptrsv/diagonal.hpp"
 #include "sptrsv/dispatch.hpp"
 #include "sptrsv/generic/sequential.hpp"

@@ -312,7 +312,8 @@ TYPED_TEST(ConvLayers, TooManyPointsAreRefusedBeforeAnyIsRead) {
 }
 
 TYPED_TEST(ConvLayers, TheTunedBackendIsRefusedWhereThereIsNone) {
-  if (detail::Device<TypeParam>::has_tuned_kernels) GTEST_SKIP() << "this space has tuned kernels";
+  if (detail::Device<TypeParam>::has_tuned_kernels(detail::Family::conv))
+    GTEST_SKIP() << "this space has tuned kernels";
   const auto& exec = this->instance;
   const Scene scene(exec, {random_voxels(10)});
   constexpr Backend tuned = Backend::tuned;

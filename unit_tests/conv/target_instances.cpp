@@ -168,7 +168,7 @@ std::vector<Rows> convolve(const ConvProblem& p, Backend backend,
 template <class Exec, class Scalar>
 void add_targets(std::vector<ConvTarget>& targets, const char* precision, double tolerance,
                  bool allows_tf32 = false) {
-  for (const Backend backend : detail::backends_of<Exec>()) {
+  for (const Backend backend : detail::backends_of<Exec>(detail::Family::conv)) {
     targets.push_back({detail::concat(Exec::name(), '_', to_string(backend), '_', precision),
                        !detail::is_host<Exec>, backend, allows_tf32, tolerance, round_to<Scalar>,
                        voxelize_any<Exec, Scalar>, build_maps<Exec>, convolve<Exec, Scalar>});

@@ -87,7 +87,7 @@ std::vector<int> host_neighbours(const Exec& exec, const KernelMap<Exec>& map) {
 template <class Exec>
 std::vector<ConvOptions> conv_configurations() {
   std::vector<ConvOptions> all;
-  for (const Backend backend : detail::backends_of<Exec>()) {
+  for (const Backend backend : detail::backends_of<Exec>(detail::Family::conv)) {
     for (const ConvAlgorithm algorithm : conv_algorithms) {
       all.push_back({.algorithm = algorithm, .backend = backend});
     }

@@ -36,8 +36,8 @@ set(sources
   io/market_header.cpp
   io/market_reader.cpp
   io/market_writer.cpp
-  io/output_file.cpp
-  io/text.cpp
+  runtime/output_file.cpp
+  runtime/text.cpp
   model/json_file.cpp
   model/json_syntax.cpp
   model/predict.cpp

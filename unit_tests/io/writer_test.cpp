@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "io/host_data.hpp"
-#include "io/output_file.hpp"
+#include "runtime/output_file.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
 #include "support/scratch_folder.hpp"
@@ -104,8 +104,8 @@ TEST(IoWriter, ASignalLeavesNoDraftBehind) {
   folder.write("A.mtx", "precious");
   const auto write_until = [&](int signal, void (*inherited)(int)) {
     std::signal(signal, inherited);
-    detail::io::remove_drafts_on_signals();
-    detail::io::replace_file(folder.path("A.mtx"), [&](std::ostream& out) {
+    detail::remove_drafts_on_signals();
+    detail::replace_file(folder.path("A.mtx"), [&](std::ostream& out) {
       out << "new" << std::flush;
       std::raise(signal);
     });

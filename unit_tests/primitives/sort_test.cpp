@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <random>
 
-#include "primitives/sort.hpp"
 #include "matrix/transpose.hpp"
+#include "primitives/sort.hpp"
 #include "support/spaces.hpp"
 
 namespace quintet::test {

@@ -110,8 +110,7 @@ class RandomCases {
 
   Case sptrsv() {
     const SolveTarget target = target_of(solve_targets());
-    HostMatrix A =
-        one_in(awkward_odds) ? one_of(awkward_triangles()).A : random_triangles(impl_());
+    HostMatrix A = one_in(awkward_odds) ? one_of(awkward_triangles()).A : random_triangles(impl_());
     SolveProblem problem =
         target.problem(std::move(A), Triangle::lower, Op::none, one_in(4) ? 3 : 1);
     problem.triangle = one_of(both_triangles);

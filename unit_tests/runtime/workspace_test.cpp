@@ -70,8 +70,8 @@ TYPED_TEST(CoreWorkspace, NamesAFailedAllocationAndStaysUsable) {
 TYPED_TEST(CoreWorkspace, RefusesASecondDevice) {
   const Workspace workspace;
   Context(this->instance, Backend::generic, workspace, nullptr).template temporary<char>(1);
-  EXPECT_TRUE(
-      throws<DeviceError>([&] { workspace.arena().restart("Elsewhere", 7); }, {"device 7"}));
+  EXPECT_TRUE(throws<DeviceError>(
+      [&] { const detail::Arena::Scope scope(workspace.arena(), "Elsewhere", 7); }, {"device 7"}));
   EXPECT_TRUE(
       throws<DeviceError>([&] { detail::require_device(this->instance, 7); }, {"device 7"}));
 }

@@ -154,7 +154,7 @@ TYPED_TEST(SpmvPlans, RefusesBadOptions) {
   EXPECT_TRUE(refuses({.block_threads = 64}, "block_threads is 64"));
   EXPECT_TRUE(refuses({.panels = 1}, "panels is 1"));
   EXPECT_TRUE(refuses({.profile = DeviceProfile{}}, "bytes_per_second"));
-  if (!detail::Device<TypeParam>::has_tuned_kernels) {
+  if (!detail::Device<TypeParam>::has_tuned_kernels(detail::Family::spmv)) {
     EXPECT_TRUE(refuses({.backend = Backend::tuned}, "no tuned kernels"));
   }
 }

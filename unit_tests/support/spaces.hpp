@@ -22,7 +22,15 @@ struct SpaceName {
   }
 };
 
-using detail::backends_of;
+/// Those that every family has on the space.
+template <class Exec>
+std::vector<Backend> backends_of() {
+  using enum detail::Family;
+  for (const auto family : {matrix, spmv, sptrsv, spgemm, spmspv, bfs, conv}) {
+    if (!detail::Device<Exec>::has_tuned_kernels(family)) return {Backend::generic};
+  }
+  return {Backend::tuned, Backend::generic};
+}
 
 template <class Exec>
 class OnSpace : public ::testing::Test {

@@ -58,15 +58,13 @@ struct Rates {
   QUINTET_FUNCTION Load load(Step step, const Progress& now) const {
     const auto items = static_cast<float>(now.frontier.items);
     if (step != Step::pull) return {static_cast<float>(now.frontier.vertices), items};
-    const auto vertices =
-        static_cast<float>(max(whole.vertices - now.visited.vertices, Index{0}));
+    const auto vertices = static_cast<float>(max(whole.vertices - now.visited.vertices, Index{0}));
     const auto unexplored = static_cast<float>(max(whole.items - now.visited.items, Index{0}));
     // A vertex of the next level stops at its first edge from the frontier, whose share of the
     // edges is known. Any other reads all of its own. The levels are taken to grow as they just
     // did.
     const auto frontier = static_cast<float>(now.frontier.vertices);
-    const float next =
-        frontier * frontier / static_cast<float>(max(now.vertices_before, Index{1}));
+    const float next = frontier * frontier / static_cast<float>(max(now.vertices_before, Index{1}));
     const float found = min(next / (vertices + 1), 1.0F);
     const float until_found = min(unexplored, vertices * (unexplored + items) / (items + 1));
     return {vertices, found * until_found + (1 - found) * unexplored};

@@ -35,10 +35,10 @@ struct Bounds {
   bool is_empty() const { return low.x > high.x; }
 
   QUINTET_FUNCTION void add(const Bounds& other) {
-    low = {min(low.batch, other.low.batch), min(low.x, other.low.x),
-           min(low.y, other.low.y), min(low.z, other.low.z)};
-    high = {max(high.batch, other.high.batch), max(high.x, other.high.x),
-            max(high.y, other.high.y), max(high.z, other.high.z)};
+    low = {min(low.batch, other.low.batch), min(low.x, other.low.x), min(low.y, other.low.y),
+           min(low.z, other.low.z)};
+    high = {max(high.batch, other.high.batch), max(high.x, other.high.x), max(high.y, other.high.y),
+            max(high.z, other.high.z)};
     skipped_points += other.skipped_points;
     if (other.faulty_point < faulty_point) {
       faulty_point = other.faulty_point;

@@ -148,8 +148,8 @@ struct StagedMerge {
         scratch.keys(), scratch.values(), [&](int i) -> List<Scalar, int> {
           const Index begin = next;
           next += length_of(i);
-          return {static_cast<int>(min(begin, capacity)),
-                  static_cast<int>(min(next, capacity)), Scalar(0)};
+          return {static_cast<int>(min(begin, capacity)), static_cast<int>(min(next, capacity)),
+                  Scalar(0)};
         });
     return merge_into_row(squad, heads, job, row);
   }

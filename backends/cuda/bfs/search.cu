@@ -6,8 +6,8 @@
 // out of the chain of latencies that is all a small level costs.
 #include "backends/cuda/bfs/kernels.hpp"
 #include "backends/cuda/bfs/opening.cuh"
-#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/grid_barrier.cuh"
+#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/common/ranges.cuh"
 #include "cuda_types.hpp"
@@ -213,9 +213,9 @@ class Searcher {
     const bool is_first = state_.progress.levels == 0;
     const bool publishes = is_first || !keeps || !only_pushes;
     const Index total = barrier_.arrive_and_sum(lane_id() == 0   ? found
-                                       : lane_id() == 1 ? items
-                                                        : queued,
-                                       publishes);
+                                                : lane_id() == 1 ? items
+                                                                 : queued,
+                                                publishes);
     const bfs::Level level = {from_lane(total, 0), from_lane(total, 1)};
     const Index all_queued = from_lane(total, 2);
     __syncwarp();  // all have read the progress
@@ -297,7 +297,8 @@ class Searcher {
     if (lane_id() == 0) state_.warp_items[warp_in_block()] = listed_by_warp;
     __syncthreads();
     if (warp_in_block() == 0) {
-      const Index listed = barrier_.arrive_and_sum(group_sum(state_.warp_items[lane_id()], warp_lanes));
+      const Index listed =
+          barrier_.arrive_and_sum(group_sum(state_.warp_items[lane_id()], warp_lanes));
       if (lane_id() == 0) {
         state_.pieces_first = state_.pieces_end;
         state_.pieces_end += listed;

@@ -138,8 +138,7 @@ class FusedBlock {
     }
     int& count = visits_[-1].offset;
     if (threadIdx.x < warp_lanes) {
-      const auto end_tile =
-          static_cast<int>(min(Index{first_tile_} + block_tiles(), map.tiles()));
+      const auto end_tile = static_cast<int>(min(Index{first_tile_} + block_tiles(), map.tiles()));
       const int found = list_visits(map, first_tile_, end_tile, visits_);
       if (threadIdx.x == 0) count = found;
     }

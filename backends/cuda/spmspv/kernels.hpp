@@ -28,10 +28,10 @@ struct ChunkStarts {
 
 /// What a product in one launch needs beside the status.
 struct SmallProductSpace {
-  Index blocks;               // at most one for each multiprocessor
+  Index blocks;                   // at most one for each multiprocessor
   GridBarrierCounters* counters;  // zero between products
-  int* counts;                // of each block's rows
-  Index* size;                // of y, or `disordered`, in memory that the host reads
+  int* counts;                    // of each block's rows
+  Index* size;                    // of y, or `disordered`, in memory that the host reads
 };
 
 /// A push and `collect` in one launch, where is_small_product says so. It uses no flags.

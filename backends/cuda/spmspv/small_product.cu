@@ -2,8 +2,8 @@
 // of its time. The blocks meet between the steps, and each collects one run of rows.
 #include <cub/block/block_scan.cuh>
 
-#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/grid_barrier.cuh"
+#include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/processors.hpp"
 #include "backends/cuda/spmspv/push.cuh"
 #include "cuda_types.hpp"

@@ -27,8 +27,7 @@ class MatrixPlan {
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     impl_.mark_stale();
-    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
-                          std::make_shared<const Matrix>(A));
+    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A));
   }
 
   /// Waits for `exec`, and throws any deferred error. It compares the whole matrix with what the
@@ -49,12 +48,9 @@ class MatrixPlan {
 
   template <class Matrix>
   MatrixPlan(const Exec& exec, const Matrix& A, const Options& options)
-      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A),
-                options) {}
+      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A), options) {}
 
-  void run(const Exec& exec, Op op, const Vectors& vectors) const {
-    impl_.run(exec, op, vectors);
-  }
+  void run(const Exec& exec, Op op, const Vectors& vectors) const { impl_.run(exec, op, vectors); }
 
  private:
   MatrixPlanImpl<Options, Vectors, Exec, Arrays> impl_;

@@ -1,24 +1,22 @@
-// The compiled side of a plan for one matrix.
+// The compiled side of a plan that holds one matrix.
 #pragma once
 
 #include <memory>
 #include <quintet/detail/arrays.hpp>
+#include <quintet/detail/plan_handle.hpp>
 #include <quintet/report.hpp>
 
 namespace quintet::detail {
 
-/// `Options` tells the families apart. `Vectors` holds the dense operands of one call.
+/// `Options` tells the families apart. `Vectors` holds the operands of one call.
 template <class Options, class Vectors, class Exec, class Matrix>
 class MatrixPlanImpl {
  public:
   /// Whatever keeps a matrix's arrays alive.
   using Owner = std::shared_ptr<const void>;
 
-  MatrixPlanImpl() noexcept;
+  MatrixPlanImpl() = default;
   MatrixPlanImpl(const Exec& exec, const Matrix& A, const Owner& owner, const Options& options);
-  MatrixPlanImpl(MatrixPlanImpl&& other) noexcept;
-  MatrixPlanImpl& operator=(MatrixPlanImpl&& other) noexcept;
-  ~MatrixPlanImpl();
 
   void prepare(const Exec& exec, Op op);
   void run(const Exec& exec, Op op, const Vectors& vectors) const;
@@ -31,9 +29,7 @@ class MatrixPlanImpl {
 
  private:
   struct State;
-  State& state() const;
-
-  std::unique_ptr<State> state_;
+  PlanHandle<State> state_;
 };
 
 }  // namespace quintet::detail

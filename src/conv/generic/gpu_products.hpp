@@ -110,8 +110,7 @@ struct DensePatches {
     const Index column = item % across() * Sums::width;
     const Scalar* inputs[Sums::rows];
     QUINTET_UNROLL
-    for (int r = 0; r < Sums::rows; ++r)
-      inputs[r] = job.input.row(min(first + r, job.rows - 1));
+    for (int r = 0; r < Sums::rows; ++r) inputs[r] = job.input.row(min(first + r, job.rows - 1));
     Sums patch;
     patch.add(inputs, job.input.pieces, job.weights + column, job.weight_pitch);
     QUINTET_UNROLL

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backends/common/spgemm/survey.hpp"
-#include "runtime/matrix_size.hpp"
 #include "model/counting.hpp"
+#include "runtime/matrix_size.hpp"
 
 namespace quintet::detail::spgemm {
 

@@ -20,8 +20,7 @@ using enum SpgemmAlgorithm;
   const Launches unlimited = launches_for(problem, pass, group, SpgemmAlgorithm::global_hash);
   if (limit && !unlimited.empty()) {
     Index least_bytes = largest<Index>;
-    for (const Launch& launch : unlimited)
-      least_bytes = min(least_bytes, launch.shape.table_bytes);
+    for (const Launch& launch : unlimited) least_bytes = min(least_bytes, launch.shape.table_bytes);
     throw OutOfMemoryError("workspace_limit is ", *limit,
                            " bytes, which is too little for a row of ", group.products.most,
                            " products over ", problem.B.cols, " columns; ",

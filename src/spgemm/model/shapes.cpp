@@ -32,8 +32,7 @@ Index spare_bytes_of(const Problem& problem, const Group& group) {
 
 /// With no limit, a row gets its table however large that is.
 Index tables_allowed(const Problem& problem, const Group& group, Index table_bytes) {
-  return max<Index>(spare_bytes_of(problem, group) / table_bytes,
-                       problem.workspace_limit ? 0 : 1);
+  return max<Index>(spare_bytes_of(problem, group) / table_bytes, problem.workspace_limit ? 0 : 1);
 }
 
 /// Sets the sizes of one Shape. Each step returns whether the rows are within its limits.

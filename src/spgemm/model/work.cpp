@@ -283,20 +283,20 @@ model::Work count_work(const Problem& problem, Pass pass, const Launch& launch) 
   const double read_bytes = real(group.products.sum) * entry_bytes;
   const double moved_bytes = real(group.lists.sum) * entry_bytes + std::min(b_bytes, read_bytes) +
                              real(group.entries.sum) * result_bytes(problem, pass, launch.shape);
-  return {.kernel = kernel_of(problem, pass, launch),
-          // A CPU is far from its bandwidth, so a fit could give these any cost, and choose by it.
-          .bytes = problem.machine.is_gpu ? moved_bytes : 0,
-          .gathers = group.scatter() * (2 * real(group.lists.sum) + read_bytes / model::line_bytes),
-          .gather_span =
-              b_bytes * (group.mean(group.spread) + 1) / real(max(problem.B.rows, Index{1})),
-          .lines = threads * mean.table / parts,
-          .branches = threads * mean.other,
-          .threads = threads,
-          .steps = threads * mean.walking,
-          .longest_chain = most.walking + later_waves * mean.walking,
-          .handoffs = (most.table + most.other + later_waves * (mean.table + mean.other)) / 32,
-          .launches = real(launch.stages(pass)),
-          .block_threads = problem.machine.is_gpu ? launch.shape.block_threads : 0};
+  return {
+      .kernel = kernel_of(problem, pass, launch),
+      // A CPU is far from its bandwidth, so a fit could give these any cost, and choose by it.
+      .bytes = problem.machine.is_gpu ? moved_bytes : 0,
+      .gathers = group.scatter() * (2 * real(group.lists.sum) + read_bytes / model::line_bytes),
+      .gather_span = b_bytes * (group.mean(group.spread) + 1) / real(max(problem.B.rows, Index{1})),
+      .lines = threads * mean.table / parts,
+      .branches = threads * mean.other,
+      .threads = threads,
+      .steps = threads * mean.walking,
+      .longest_chain = most.walking + later_waves * mean.walking,
+      .handoffs = (most.table + most.other + later_waves * (mean.table + mean.other)) / 32,
+      .launches = real(launch.stages(pass)),
+      .block_threads = problem.machine.is_gpu ? launch.shape.block_threads : 0};
 }
 
 model::Work count_analysis(const Problem& problem) {

@@ -1,8 +1,8 @@
 // Ranges of columns, each a CSR matrix of its own that merge path multiplies. A pass then gathers
 // from a part of x that fits the cache, at the price of reading and writing y again.
-#include "primitives/sort.hpp"
-#include "matrix/transpose.hpp"
 #include "instances.hpp"
+#include "matrix/transpose.hpp"
+#include "primitives/sort.hpp"
 #include "spmv/formats/format.hpp"
 
 namespace quintet::detail::spmv {

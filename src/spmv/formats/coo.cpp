@@ -1,5 +1,5 @@
-#include "matrix/transpose.hpp"
 #include "instances.hpp"
+#include "matrix/transpose.hpp"
 #include "spmv/dispatch.hpp"
 #include "spmv/formats/format.hpp"
 #include "spmv/generic/scale.hpp"

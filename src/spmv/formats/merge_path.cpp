@@ -59,7 +59,8 @@ class MergePath final : public Format<Exec, Scalar, Ordinal, Offset> {
     const TileArrays<Ordinal, Offset> arrays = {
         context.template persistent<Ordinal>("quintet::spmv::tile_rows", tiles + 1),
         context.template persistent<Offset>("quintet::spmv::tile_starts", tiles + 1),
-        context.template persistent<TileRun>("quintet::spmv::tile_runs", counted > 0 ? tiles + 1 : 0),
+        context.template persistent<TileRun>("quintet::spmv::tile_runs",
+                                             counted > 0 ? tiles + 1 : 0),
         context.template persistent<unsigned>("quintet::spmv::arrivals", counted)};
     auto* sums = context.template persistent<Scalar>("quintet::spmv::carries", tiles);
     auto* last_shares = context.template persistent<Scalar>("quintet::spmv::last_shares", counted);

@@ -1,8 +1,8 @@
 #include <bit>
 
+#include "instances.hpp"
 #include "primitives/hash.hpp"
 #include "primitives/sort.hpp"
-#include "instances.hpp"
 #include "spmv/formats/slicing.hpp"
 
 namespace quintet::detail::spmv {

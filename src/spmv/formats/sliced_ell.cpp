@@ -58,7 +58,7 @@ class SlicedEll final : public Format<Exec, Scalar, Ordinal, Offset> {
         description_(describe_slicing(context.exec, slicing)),
         pattern_(encode_slices(context, A.pattern, slicing)),
         values_(context.template persistent<Scalar>("quintet::spmv::slice_values",
-                                                 slicing.totals.slots * slice_rows)) {}
+                                                    slicing.totals.slots * slice_rows)) {}
 
   void load_values(const Exec& exec, const Matrix& A) override {
     place_values(exec, pattern_, A, values_);

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "backends/common/spmv/row_sums.hpp"
-#include "primitives/parallel.hpp"
 #include "primitives/load_balance.hpp"
+#include "primitives/parallel.hpp"
 #include "spmv/generic/host_loops.hpp"
 
 namespace quintet::detail::spmv::generic {
@@ -88,10 +88,11 @@ void slices_by_threads(const Exec& exec, const SlicedLayout<Scalar, Ordinal>& A,
   };
   const Index total = work_before(count - 1) + A.pattern.slices[count - 1].width + 1;
   for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
-                 [=](Index first, Index end) {
-                   const Operands<Scalar> own = io;  // which no store to y can change
-                   for (Index slice = first; slice < end; ++slice) multiply_slice(A, slice, x, own);
-                 });
+                    [=](Index first, Index end) {
+                      const Operands<Scalar> own = io;  // which no store to y can change
+                      for (Index slice = first; slice < end; ++slice)
+                        multiply_slice(A, slice, x, own);
+                    });
 }
 
 template <class Exec, class Scalar, class Ordinal>

@@ -3,9 +3,9 @@
 
 #include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
+#include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
 #include "runtime/context.hpp"
-#include "primitives/atomics.hpp"
 #include "spmv/generic/scale.hpp"
 
 namespace quintet::detail::spmv::generic {
@@ -68,8 +68,7 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
       Index k = part * share;
       for (Index row = segment_of(pattern.offsets, pattern.rows, k); k < end; ++row) {
         const Scalar x = io.x.data[row * io.x.row_stride + v * io.x.col_stride];
-        for (const Index row_end = min(Index{pattern.offsets[row + 1]}, end); k < row_end;
-             ++k) {
+        for (const Index row_end = min(Index{pattern.offsets[row + 1]}, end); k < row_end; ++k) {
           const Index column = pattern.columns[k];
           if (column < 0 || column >= pattern.cols) {
             mine[0] = refuse_column<Scalar>(column, pattern.cols, io.checks);

@@ -4,7 +4,7 @@
 #include <functional>
 #include <iosfwd>
 
-namespace quintet::detail::io {
+namespace quintet::detail {
 
 /// Writes beside `path` and then renames, so that a failure leaves an existing file as it was.
 void replace_file(const std::filesystem::path& path,
@@ -14,10 +14,7 @@ void replace_file(const std::filesystem::path& path,
 /// what replace_file is writing. It serves one file at a time.
 void remove_drafts_on_signals();
 
-/// Throws ArgumentError for a name such as A.mtx.gz, since files are written as plain text.
-void require_uncompressed_name(const std::filesystem::path& path);
-
 /// Whether replace_file would replace anything.
 bool holds_data(const std::filesystem::path& path);
 
-}  // namespace quintet::detail::io
+}  // namespace quintet::detail

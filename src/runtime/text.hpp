@@ -7,7 +7,7 @@
 #include <system_error>
 #include <vector>
 
-namespace quintet::detail::io {
+namespace quintet::detail {
 
 /// Someone else's text, shortened and with anything unprintable escaped, for an error message.
 std::string quote(std::string_view text);
@@ -29,4 +29,4 @@ std::errc parse_integer(std::string_view text, std::int64_t& value);
 /// As parse_integer. It takes Fortran's exponents too, and a value too small for double is zero.
 std::errc parse_real(std::string_view text, double& value);
 
-}  // namespace quintet::detail::io
+}  // namespace quintet::detail

@@ -1,9 +1,9 @@
-#include "io/text.hpp"
+#include "runtime/text.hpp"
 
 #include <algorithm>
 #include <charconv>
 
-namespace quintet::detail::io {
+namespace quintet::detail {
 namespace {
 
 /// Parses the whole of `text`. std::from_chars knows no locale, but no plus sign either.
@@ -92,4 +92,4 @@ std::errc parse_real(std::string_view text, double& value) {
   return {};
 }
 
-}  // namespace quintet::detail::io
+}  // namespace quintet::detail

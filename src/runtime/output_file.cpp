@@ -1,4 +1,4 @@
-#include "io/output_file.hpp"
+#include "runtime/output_file.hpp"
 
 #include <unistd.h>
 
@@ -12,9 +12,7 @@
 #include <quintet/error.hpp>
 #include <random>
 
-#include "io/input.hpp"
-
-namespace quintet::detail::io {
+namespace quintet::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -96,16 +94,10 @@ void remove_drafts_on_signals() {
   }
 }
 
-void require_uncompressed_name(const fs::path& path) {
-  if (!names_compressed_file(path)) return;
-  throw ArgumentError("files are written as plain text, which ", path.string(),
-                      " would misname: leave out ", path.extension().string());
-}
-
 bool holds_data(const fs::path& path) {
   std::error_code error;  // of a file that cannot be written either, which then says why
   return fs::is_regular_file(path, error) && !file_behind(path).empty() &&
          fs::file_size(path, error) > 0;
 }
 
-}  // namespace quintet::detail::io
+}  // namespace quintet::detail
