@@ -5,6 +5,7 @@
 #include <optional>
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
+#include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>
 #include <string_view>
 
@@ -41,6 +42,10 @@ struct BfsOptions {
   std::int64_t expected_calls = 1000;
   /// Whether a plan keeps checksums of the graph, and throws if it changes.
   bool check_matrix = true;
+  /// A plan times the model's best few candidates, and takes the fastest.
+  bool autotune = false;
+  /// Where a plan looks for a saved choice, and where `autotune` saves its own.
+  std::optional<Tuning> tuning = std::nullopt;
 };
 
 }  // namespace quintet

@@ -5,6 +5,7 @@
 #include <optional>
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
+#include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>
 #include <string_view>
 
@@ -44,6 +45,10 @@ struct SpgemmOptions {
   std::optional<std::size_t> workspace_limit = std::nullopt;
   /// Whether a plan compares the patterns of each call's matrices with those that it is for.
   bool check_matrix = true;
+  /// A plan times the model's best few candidates, and takes the fastest.
+  bool autotune = false;
+  /// Where a plan looks for a saved choice, and where `autotune` saves its own.
+  std::optional<Tuning> tuning = std::nullopt;
 };
 
 }  // namespace quintet

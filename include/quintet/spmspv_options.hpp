@@ -6,6 +6,7 @@
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
 #include <quintet/semiring.hpp>
+#include <quintet/tuning.hpp>
 #include <quintet/workspace.hpp>
 #include <string_view>
 
@@ -42,6 +43,10 @@ struct SpmspvOptions {
   int tile_width = 0;
   /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
   bool check_matrix = true;
+  /// A plan times the model's best few candidates, and takes the fastest.
+  bool autotune = false;
+  /// Where a plan looks for a saved choice, and where `autotune` saves its own.
+  std::optional<Tuning> tuning = std::nullopt;
 };
 
 }  // namespace quintet

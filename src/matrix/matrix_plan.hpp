@@ -149,6 +149,8 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
     }
     PlanInput<Options, Matrix> lean = input;
     lean.options = ForOp::without_copies(input.options, op);
+    lean.options.autotune = false;
+    lean.options.tuning.reset();
     Prepared built = build(exec, op, lean);
     built.lacked_memory = true;
     return built;

@@ -77,7 +77,7 @@ class KernelScope {
 
 inline void check_cuda(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
-  static_cast<void>(cudaGetLastError());  // so that it is not blamed on a later call
+  clear_device_error();
   if (status == cudaErrorMemoryAllocation) {
     throw OutOfMemoryError("CUDA ran out of memory in ", action);
   }

@@ -40,6 +40,7 @@ auto public_call(const char* label, const Body& body) {
     for (const char* sign :
          {"space failed to allocate", "cudaErrorMemoryAllocation", "hipErrorOutOfMemory"}) {
       if (message.find(sign) == std::string_view::npos) continue;
+      clear_device_error();
       throw OutOfMemoryError("Kokkos ran out of memory in ", label, ": ", message);
     }
     throw;

@@ -26,8 +26,6 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     // merge_path holds a few words a tile, and keeps a GPU busy whatever the rows' lengths.
     const bool is_bare = is_host<Exec> || options.memory_limit;
     options.algorithm = is_bare ? SpmvAlgorithm::csr_vector : SpmvAlgorithm::merge_path;
-    options.autotune = false;
-    options.tuning.reset();
     return options;
   }
 

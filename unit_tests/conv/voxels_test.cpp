@@ -9,8 +9,8 @@
 namespace quintet::test {
 namespace {
 
-constexpr double lowest_int = std::numeric_limits<int>::min();
-constexpr double highest_int = std::numeric_limits<int>::max();
+constexpr double lowest_voxel = std::numeric_limits<int>::min();
+constexpr double highest_voxel = std::numeric_limits<int>::max();
 
 PointProblem listed(const ConvTarget& target, const std::vector<double>& points,
                     PointType type = PointType::float64) {
@@ -125,10 +125,11 @@ TEST_P(ConvVoxels, VoxelsAtTheLimitsOfInt) {
   const ConvTarget& target = GetParam();
   for (const PointType type : {PointType::float64, PointType::int32, PointType::int64}) {
     EXPECT_TRUE(target.agrees(listed(
-        target, {highest_int, highest_int, lowest_int, lowest_int, highest_int - 1, lowest_int},
+        target,
+        {highest_voxel, highest_voxel, lowest_voxel, lowest_voxel, highest_voxel - 1, lowest_voxel},
         type)));
   }
-  EXPECT_TRUE(target.agrees(listed(target, {highest_int + 0.5, 0, lowest_int + 0.5})));
+  EXPECT_TRUE(target.agrees(listed(target, {highest_voxel + 0.5, 0, lowest_voxel + 0.5})));
   PointProblem beyond_int =
       listed(target, {0x1p40, -0x1p41, 5, 0x1p40 - 1, 0, 5}, PointType::int64);
   beyond_int.voxel_size = 1 << 20;
@@ -202,15 +203,15 @@ TEST_P(ConvVoxels, BadArgumentsNameTheirCause) {
 TEST_P(ConvVoxels, VoxelsOutsideIntAndBoxesTooLargeToNumberAreRefused) {
   const ConvTarget& target = GetParam();
   for (const PointType type : {PointType::float64, PointType::int64}) {
-    for (const double value : {highest_int + 1, lowest_int - 1, 0x1p32, -0x1p63}) {
+    for (const double value : {highest_voxel + 1, lowest_voxel - 1, 0x1p32, -0x1p63}) {
       EXPECT_THROW(target.voxelize(listed(target, {0, value, 0}, type)), OverflowError) << value;
     }
   }
-  EXPECT_THROW(target.voxelize(listed(target, {0, 0, lowest_int - 0.5})), OverflowError);
+  EXPECT_THROW(target.voxelize(listed(target, {0, 0, lowest_voxel - 0.5})), OverflowError);
   PointProblem infinite_quotient = listed(target, {1e300, 0, 0});
   infinite_quotient.voxel_size = 1e-300;
   EXPECT_THROW(target.voxelize(infinite_quotient), OverflowError);
-  PointProblem rounded_out = listed(target, {lowest_int, 0, 0}, PointType::int32);
+  PointProblem rounded_out = listed(target, {lowest_voxel, 0, 0}, PointType::int32);
   rounded_out.stride = 3;
   EXPECT_THROW(target.voxelize(rounded_out), OverflowError);
 
@@ -220,9 +221,9 @@ TEST_P(ConvVoxels, VoxelsOutsideIntAndBoxesTooLargeToNumberAreRefused) {
   largest.batch = {0, 1};
   EXPECT_THROW(target.voxelize(largest), OverflowError);
   // The number of its cells is a multiple of 2^64.
-  EXPECT_THROW(
-      target.voxelize(listed(target, {lowest_int, lowest_int, 0, highest_int, highest_int, 0})),
-      OverflowError);
+  EXPECT_THROW(target.voxelize(listed(
+                   target, {lowest_voxel, lowest_voxel, 0, highest_voxel, highest_voxel, 0})),
+               OverflowError);
 }
 
 }  // namespace

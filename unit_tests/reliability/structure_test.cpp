@@ -68,8 +68,8 @@ class ReliabilityStructure : public OnSpace<Exec> {
         const auto multiply_and_check = [&] {
           multiply();
           EXPECT_FALSE(detail::is_host<Exec>) << "a host must throw at once";
-          EXPECT_TRUE(
-              std::ranges::any_of(this->elements(y_view), [](double v) { return std::isnan(v); }));
+          EXPECT_TRUE(size == 0 || std::ranges::any_of(this->elements(y_view),
+                                                       [](double v) { return std::isnan(v); }));
           workspace.check(exec);
         };
         EXPECT_TRUE(throws<StructureError>(multiply_and_check, {phrase}));

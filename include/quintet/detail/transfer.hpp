@@ -22,6 +22,15 @@ inline void require_kokkos_running() {
                    "Kokkos::finalize");
 }
 
+/// After a failure that has been reported, so that the caller's next look does not find it again.
+inline void clear_device_error() {
+#if defined(KOKKOS_ENABLE_CUDA)
+  static_cast<void>(cudaGetLastError());
+#elif defined(KOKKOS_ENABLE_HIP)
+  static_cast<void>(hipGetLastError());
+#endif
+}
+
 /// Allocates without initialising, and turns whatever Kokkos throws into OutOfMemoryError.
 template <class View, class Exec, class... Extents>
 View allocate_view(const Exec& exec, const std::string& label, Extents... extents) {
@@ -30,6 +39,7 @@ View allocate_view(const Exec& exec, const std::string& label, Extents... extent
     return View(Kokkos::view_alloc(exec, Kokkos::WithoutInitializing, label),
                 static_cast<std::size_t>(extents)...);
   } catch (const std::exception&) {
+    clear_device_error();
     const std::size_t bytes =
         (sizeof(typename View::value_type) * ... * static_cast<std::size_t>(extents));
     throw OutOfMemoryError("cannot allocate ", bytes, " bytes of ", View::memory_space::name(),
