@@ -50,19 +50,20 @@ struct MatrixWords {
     return ceil_div(max(offset_count(), entries), checksum_chunk);
   }
 
-  /// For a square matrix. An entry whose column is out of range is not used.
+  /// For a square matrix. An entry whose column is out of range is not used. It has no branch, so
+  /// that a thread's loads for several entries overlap.
   QUINTET_FUNCTION bool uses(Index entry) const {
-    const Index column = index_at(columns, column_words, entry);
-    if (column < 0 || column >= rows) return false;
-    return DiagonalSide{entry, index_at(offsets, offset_words, column),
-                        index_at(offsets, offset_words, column + 1)}
-        .is_among(used);
+    const std::uint64_t column = index_at(columns, column_words, entry);
+    const auto row = static_cast<Index>(min(column, static_cast<std::uint64_t>(rows - 1)));
+    const DiagonalSide side = {entry, static_cast<Index>(index_at(offsets, offset_words, row)),
+                               static_cast<Index>(index_at(offsets, offset_words, row + 1))};
+    return (column == static_cast<std::uint64_t>(row)) & side.is_among(used);
   }
 
  private:
-  static QUINTET_FUNCTION Index index_at(const std::uint32_t* array, int words, Index i) {
-    if (words == 1) return reinterpret_cast<const std::int32_t*>(array)[i];
-    return reinterpret_cast<const std::int64_t*>(array)[i];
+  static QUINTET_FUNCTION std::uint64_t index_at(const std::uint32_t* array, int words, Index i) {
+    if (words == 1) return array[i];
+    return reinterpret_cast<const std::uint64_t*>(array)[i];
   }
 };
 
@@ -80,7 +81,7 @@ struct ChecksumJob {
   int count = 0;
   int first = 0;
   int stride = 1;
-  int extra = -1;  // takes the last place of `count`, unless it is negative
+  int extra = -1;  // is the last of the `count`, unless it is negative
   ChecksumAction action = ChecksumAction::compare;
   MatrixRole role = MatrixRole::only;
 
@@ -151,46 +152,62 @@ QUINTET_FUNCTION std::uint64_t join_hashes(std::uint64_t pattern, std::uint64_t 
   return fold(pattern) | fold(values) << 32;
 }
 
-inline constexpr int checksum_lanes = 32;
+// The GPU form. A lane takes every 32nd element of a chunk, and a word's weight is the product of
+// its lane's and of a constant for its turn.
 
-/// The GPU form: one lane's term of a chunk's checksum. Its loads of each word are all in flight
-/// at once.
-QUINTET_FUNCTION std::uint64_t lane_checksum(const MatrixWords& A, Index chunk, int lane) {
-  constexpr int each = checksum_chunk / checksum_lanes;
-  const Index start = chunk * checksum_chunk + lane;
-  const auto below = [&](int length) {
-    return (1U << (length - lane + checksum_lanes - 1) / checksum_lanes) - 1;
-  };
-  const auto hash = [&](const std::uint32_t* array, int words, int first_plane, unsigned taken) {
-    std::uint64_t sum = 0;
-    QUINTET_KEEP_LOOP
-    for (int word = 0; word < words && taken != 0; ++word) {
-      const std::uint32_t* own = array + start * words + word;
-      std::uint32_t loaded[each];
-      QUINTET_UNROLL
-      for (int u = 0; u < each; ++u) {
-        loaded[u] = (taken >> u & 1) != 0 ? own[u * checksum_lanes * words] : 0;
-      }
-      QUINTET_UNROLL
-      for (int u = 0; u < each; ++u) {
-        sum += std::uint64_t{loaded[u]} *
-               checksum_weight(first_plane + word, lane + u * checksum_lanes);
-      }
-    }
-    return sum;
-  };
-  const unsigned entries = below(chunk_length(A.entries, chunk));
-  const std::uint64_t pattern =
-      hash(A.columns, A.column_words, 0, entries) +
-      hash(A.offsets, A.offset_words, offset_planes, below(chunk_length(A.offset_count(), chunk)));
-  unsigned used = entries;
-  if (A.used != UsedEntries::all) {
+inline constexpr int checksum_lanes = 32;
+inline constexpr int checksum_turns = checksum_chunk / checksum_lanes;
+inline constexpr unsigned every_turn = (1U << checksum_turns) - 1;
+
+/// A bit for each turn in which the lane's element lies within an array of `length`.
+QUINTET_FUNCTION unsigned turns_within(Index length, Index chunk, int lane) {
+  const auto after_lane =
+      static_cast<unsigned>(chunk_length(length, chunk) + checksum_lanes - 1 - lane);
+  return (1U << after_lane / checksum_lanes) - 1;
+}
+
+/// One lane's term of an array's hash. Its loads of each word are all in flight at once.
+QUINTET_FUNCTION std::uint64_t lane_hash(const std::uint32_t* array, int words, int first_plane,
+                                         Index chunk, int lane, unsigned turns) {
+  std::uint64_t hash = 0;
+  QUINTET_KEEP_LOOP
+  for (int word = 0; word < words && turns != 0; ++word) {
+    const std::uint32_t* own = array + (chunk * checksum_chunk + lane) * words + word;
+    std::uint32_t loaded[checksum_turns];
     QUINTET_UNROLL
-    for (int u = 0; u < each; ++u) {
-      if ((entries >> u & 1) != 0 && !A.uses(start + Index{u} * checksum_lanes)) used ^= 1U << u;
+    for (int turn = 0; turn < checksum_turns; ++turn) {
+      loaded[turn] = (turns >> turn & 1) != 0 ? own[turn * checksum_lanes * words] : 0;
+    }
+    std::uint64_t sum = 0;
+    QUINTET_UNROLL
+    for (int turn = 0; turn < checksum_turns; ++turn) {
+      sum += std::uint64_t{loaded[turn]} * checksum_weight(checksum_planes, turn);
+    }
+    hash += sum * checksum_weight(first_plane + word, lane);
+  }
+  return hash;
+}
+
+QUINTET_FUNCTION std::uint64_t lane_pattern_hash(const MatrixWords& A, Index chunk, int lane) {
+  return lane_hash(A.columns, A.column_words, 0, chunk, lane,
+                   turns_within(A.entries, chunk, lane)) +
+         lane_hash(A.offsets, A.offset_words, offset_planes, chunk, lane,
+                   turns_within(A.offset_count(), chunk, lane));
+}
+
+/// One lane's term of a chunk's checksum. Unless `MayBeTriangle`, all entries are used.
+template <bool MayBeTriangle>
+QUINTET_FUNCTION std::uint64_t lane_checksum(const MatrixWords& A, Index chunk, int lane) {
+  unsigned used = turns_within(A.entries, chunk, lane);
+  if (MayBeTriangle && A.used != UsedEntries::all && used != 0) {
+    QUINTET_UNROLL
+    for (int turn = 0; turn < checksum_turns; ++turn) {
+      const Index entry = chunk * checksum_chunk + turn * checksum_lanes + lane;
+      used &= ~(unsigned{!A.uses(min(entry, A.entries - 1))} << turn);
     }
   }
-  return join_hashes(pattern, hash(A.values, A.value_words, 0, used));
+  return join_hashes(lane_pattern_hash(A, chunk, lane),
+                     lane_hash(A.values, A.value_words, 0, chunk, lane, used));
 }
 
 }  // namespace quintet::detail

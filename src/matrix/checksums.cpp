@@ -87,14 +87,15 @@ struct ChecksumsByLanes {
     std::uint64_t sum = 0;
     Kokkos::parallel_reduce(
         Kokkos::ThreadVectorRange(team, checksum_lanes),
-        [&](int lane, std::uint64_t& own) { own += lane_checksum(job.matrix, chunk, lane); }, sum);
+        [&](int lane, std::uint64_t& own) { own += lane_checksum<true>(job.matrix, chunk, lane); },
+        sum);
     Kokkos::single(Kokkos::PerThread(team), [&] { job.finish(chunk, sum); });
   }
 };
 
 template <class Exec>
 struct GenericChecksums {
-  static void run(const Exec& exec, const ChecksumJobs& jobs, bool /*may_overlap*/) {
+  static void run(const Exec& exec, const ChecksumJobs& jobs) {
     const Index count = jobs.count();
     if constexpr (is_host<Exec>) {
       constexpr Index worth_threads = 64;
@@ -120,10 +121,9 @@ struct TunedChecksums;
 #ifdef KOKKOS_ENABLE_CUDA
 template <>
 struct TunedChecksums<Kokkos::Cuda> {
-  static void run(const Kokkos::Cuda& exec, const ChecksumJobs& jobs, bool may_overlap) {
-    run_cuda(exec, checksums_label, [&](cudaStream_t stream) {
-      return cuda_backend::run_checksums(stream, jobs, may_overlap);
-    });
+  static void run(const Kokkos::Cuda& exec, const ChecksumJobs& jobs) {
+    run_cuda(exec, checksums_label,
+             [&](cudaStream_t stream) { return cuda_backend::run_checksums(stream, jobs); });
   }
 };
 #endif
@@ -143,15 +143,15 @@ std::shared_ptr<std::uint64_t[]> allocate_checksums([[maybe_unused]] const Exec&
 }
 
 template <class Exec>
-void run_checksums(const Exec& exec, Backend backend, const ChecksumJobs& jobs, bool may_overlap) {
+void run_checksums(const Exec& exec, Backend backend, const ChecksumJobs& jobs) {
   if (jobs.count() == 0) return;
   with_backend<Exec, TunedChecksums, GenericChecksums>(
-      backend, [&](auto kernels) { kernels.run(exec, jobs, may_overlap); });
+      backend, [&](auto kernels) { kernels.run(exec, jobs); });
 }
 
 #define QUINTET_INSTANTIATE(Exec)                                                   \
   template std::shared_ptr<std::uint64_t[]> allocate_checksums(const Exec&, Index); \
-  template void run_checksums(const Exec&, Backend, const ChecksumJobs&, bool);
+  template void run_checksums(const Exec&, Backend, const ChecksumJobs&);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

@@ -63,10 +63,8 @@ inline ChecksumJob whole_matrix(ChecksumAction action, const MatrixWords& A,
           .role = role};
 }
 
-/// Enqueues the jobs on a GPU, and runs them on a host. With `may_overlap` they read nothing that
-/// the kernel before them writes.
+/// Enqueues the jobs on a GPU, and runs them on a host.
 template <class Exec>
-void run_checksums(const Exec& exec, Backend backend, const ChecksumJobs& jobs,
-                   bool may_overlap = false);
+void run_checksums(const Exec& exec, Backend backend, const ChecksumJobs& jobs);
 
 }  // namespace quintet::detail

@@ -42,14 +42,20 @@ class RefreshChecks {
     faults_at_record_ = faults_.thrown();
   }
 
-  /// Compares the operands, and the result if it is given and known. A host throws at once.
-  void compare(const Exec& exec, std::initializer_list<MatrixWords> operands,
-               const MatrixWords* result, bool may_overlap = false) {
+  /// What compares the operands, and the result if it is given and known.
+  ChecksumJobs comparisons(std::initializer_list<MatrixWords> operands,
+                           const MatrixWords* result) const {
     ChecksumJobs jobs = operand_jobs(ChecksumAction::compare, operands);
     if (factors_are_alike_ && are_same_arrays(operands)) jobs.of[1].count = 0;
-    if (result != nullptr && knows_result())
+    if (result != nullptr && knows_result()) {
       jobs.of[2] = result_job(ChecksumAction::compare, *result);
-    run_checksums(exec, backend_, jobs, may_overlap);
+    }
+    return jobs;
+  }
+
+  /// Enqueues those. A host throws at once.
+  void compare(const Exec& exec, const ChecksumJobs& jobs) {
+    run_checksums(exec, backend_, jobs);
     if constexpr (is_host<Exec>) faults_.throw_if_fault();
   }
 

@@ -85,7 +85,8 @@ void TransposePlanImpl<Exec, Scalar, Ordinal, Offset>::run(
         checked_result(exec, size_of(plan.transposed.pattern), result, writes_pattern, from);
     if (plan.checks && !Device<Exec>::is_capturing(exec)) {
       const MatrixWords words = words_of(to);
-      plan.checks->compare(exec, {words_of(from.pattern)}, writes_pattern ? nullptr : &words);
+      plan.checks->compare(exec, plan.checks->comparisons({words_of(from.pattern)},
+                                                          writes_pattern ? nullptr : &words));
     }
     write_transpose(exec, plan.transposed, from.values, plan.conjugate, to, writes_pattern);
   });

@@ -63,13 +63,11 @@ class MatrixWatch {
   /// Sized to take under 1% of the calls' time. A host's sample is mostly read by one thread.
   static Index sample_chunks(const Exec& exec, Index chunks, Reads reads) {
     constexpr Index most_checked_whole = 16;
-    constexpr Index few_on_a_gpu = 7;
+    constexpr Index least_on_a_gpu = 7;
     if (chunks <= most_checked_whole) return most_checked_whole;
-    if constexpr (is_host<Exec>) {
-      return reads == Reads::few ? 1 : ceil_div(chunks, Index{256} * exec.concurrency());
-    } else {
-      return max(few_on_a_gpu, reads == Reads::few ? 0 : chunks / 64);
-    }
+    if (reads == Reads::few) return 1;
+    if constexpr (is_host<Exec>) return ceil_div(chunks, Index{256} * exec.concurrency());
+    return max(least_on_a_gpu, chunks / 64);
   }
 
   ChecksumJob whole(ChecksumAction action) const {

@@ -36,7 +36,8 @@ Index for_each_batch(const Exec& exec, Problem& problem,
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void fill_batch(const Exec& exec, const Problem& problem,
                 const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
-                std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns) {
+                std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
+                ChecksumJobs* pending_checks = nullptr) {
   run_launches(exec, problem.machine.backend, batch.filling,
                Job<Scalar, Ordinal, Offset>{.factors = factors,
                                             .band = problem.band,
@@ -47,7 +48,8 @@ void fill_batch(const Exec& exec, const Problem& problem,
                                             .offsets = C.offsets,
                                             .columns = C.columns,
                                             .values = C.values,
-                                            .writes_columns = writes_columns});
+                                            .writes_columns = writes_columns,
+                                            .pending_checks = pending_checks});
 }
 
 /// For a C that no call of the plan has filled, so that only its row offsets are known. Its rows
@@ -192,26 +194,25 @@ void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const 
     RefreshChecks<Exec>* checks =
         plan.checks && !Device<Exec>::is_capturing(exec) ? &*plan.checks : nullptr;
     const MatrixWords result = words_of(c);
-    const auto compare = [&](bool may_overlap) {
-      if (checks == nullptr) return;
+    ChecksumJobs pending = {};
+    if (checks != nullptr) {
       if (!writes_pattern && !checks->knows_result()) {
         spgemm::check_foreign_result(exec, plan.offsets, c, plan.faults.sink());
       }
-      checks->compare(exec, {words_of(a.pattern), words_of(b.pattern)},
-                      writes_pattern ? nullptr : &result, may_overlap);
-    };
-
-    // A host refuses before it writes. A GPU compares while the last numeric launch drains.
-    if constexpr (is_host<Exec>) compare(false);
+      pending = checks->comparisons({words_of(a.pattern), words_of(b.pattern)},
+                                    writes_pattern ? nullptr : &result);
+      // A host refuses before it writes. A tuned kernel compares while it multiplies.
+      if constexpr (is_host<Exec>) checks->compare(exec, std::exchange(pending, {}));
+    }
     if (writes_pattern) copy_offsets(exec, spgemm::offsets_label, c.rows, plan.offsets, c.offsets);
     Result bounded = c;
     bounded.offsets = {plan.offsets, true};
     for (const auto& batch : plan.batches) {
-      spgemm::fill_batch<Exec, Scalar, Ordinal, Offset>(exec, plan.problem, {a, b}, batch,
-                                                        plan.tables, bounded, writes_pattern);
+      spgemm::fill_batch<Exec, Scalar, Ordinal, Offset>(
+          exec, plan.problem, {a, b}, batch, plan.tables, bounded, writes_pattern, &pending);
     }
-    if constexpr (!is_host<Exec>) compare(!plan.batches.empty());
     if (checks == nullptr) return;
+    checks->compare(exec, pending);
     constexpr auto filled = is_host<Exec> ? ResultSource::plan : ResultSource::unchecked_fill;
     checks->record_result(exec, result, writes_pattern ? filled : ResultSource::caller);
   });

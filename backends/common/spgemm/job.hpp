@@ -16,6 +16,7 @@
 #include <type_traits>
 
 #include "backends/common/bits.hpp"
+#include "backends/common/checksums.hpp"
 
 namespace quintet::detail::spgemm {
 
@@ -148,6 +149,8 @@ struct Job {
   Ordinal* columns = nullptr;
   Scalar* values = nullptr;
   bool writes_columns = true;  // or reads them
+  /// On the host: comparisons of patterns. A launch that takes them along clears them.
+  ChecksumJobs* pending_checks = nullptr;
 
   QUINTET_FUNCTION Index row_at(Index place) const {
     return order == nullptr ? place : Index{order[place]};

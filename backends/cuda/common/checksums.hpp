@@ -6,7 +6,6 @@
 
 namespace quintet::detail::cuda_backend {
 
-/// With `may_overlap`, the launch before it writes nothing that the jobs read.
-cudaError_t run_checksums(cudaStream_t stream, const ChecksumJobs& jobs, bool may_overlap);
+cudaError_t run_checksums(cudaStream_t stream, const ChecksumJobs& jobs);
 
 }  // namespace quintet::detail::cuda_backend

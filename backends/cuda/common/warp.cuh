@@ -44,6 +44,14 @@ __device__ __forceinline__ Scalar group_sum(Scalar value, int lanes, const Add& 
   return value;
 }
 
+__device__ __forceinline__ unsigned warp_sum(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_add_sync(all_lanes, value);
+#else
+  return group_sum(value, warp_lanes);
+#endif
+}
+
 /// An inclusive scan that restarts at every lane whose bit is set in `heads`, and at lane 0.
 template <class Scalar, class Add = Plus>
 __device__ __forceinline__ Scalar segmented_scan(Scalar value, unsigned heads,

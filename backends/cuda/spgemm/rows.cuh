@@ -1,6 +1,7 @@
 // The kernels that give each row of a job to a crew.
 #pragma once
 
+#include "backends/cuda/common/checksums.cuh"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/spgemm/crews.cuh"
 #include "backends/cuda/spgemm/kernels.hpp"
@@ -21,23 +22,39 @@ __device__ __forceinline__ std::byte* shared_memory() {
   return memory;
 }
 
+/// A symbolic pass has no patterns to compare.
+struct NoPatternBlocks {
+  static NoPatternBlocks take(ChecksumJobs* /*pending*/, Grid& /*grid*/) { return {}; }
+  __device__ __forceinline__ bool take_this_block() const { return false; }
+  __device__ __forceinline__ Index other_block() const { return blockIdx.x; }
+};
+
+template <class Job>
+using ChecksOf =
+    std::conditional_t<spgemm::has_values<std::remove_pointer_t<decltype(Job::values)>>,
+                       PatternBlocks, NoPatternBlocks>;
+
 /// With a `FixedLanes` the compiler unrolls the shuffles, or for one lane drops them.
 template <class Accumulator, int FixedLanes, class Job>
-__global__ void __launch_bounds__(most_lane_block_threads) lanes_kernel(const Job job) {
+__global__ void __launch_bounds__(most_lane_block_threads)
+    lanes_kernel(const Job job, const __grid_constant__ ChecksOf<Job> checks) {
   const OverlapScope overlap;
+  if (checks.take_this_block()) return;
   const Lanes crew(FixedLanes > 0 ? FixedLanes : job.shape.threads);
   const int lane_bits = countr_zero(crew.size);
   const int crew_bytes = job.shape.list_bytes + static_cast<int>(job.shape.table_bytes);
   std::byte* lists = shared_memory() + (threadIdx.x >> lane_bits) * crew_bytes;
-  spgemm::accumulate<Accumulator>(crew, job, global_thread() >> lane_bits, lists,
-                                  lists + job.shape.list_bytes);
+  spgemm::accumulate<Accumulator>(crew, job, global_thread(checks.other_block()) >> lane_bits,
+                                  lists, lists + job.shape.list_bytes);
 }
 
 template <class Accumulator, int MostThreads, class Job>
-__global__ void __launch_bounds__(MostThreads) block_kernel(const Job job) {
+__global__ void __launch_bounds__(MostThreads)
+    block_kernel(const Job job, const __grid_constant__ ChecksOf<Job> checks) {
   const OverlapScope overlap;
+  if (checks.take_this_block()) return;
   std::byte* lists = shared_memory() + exchange_bytes;
-  spgemm::accumulate<Accumulator>(WholeBlock(shared_memory()), job, blockIdx.x, lists,
+  spgemm::accumulate<Accumulator>(WholeBlock(shared_memory()), job, checks.other_block(), lists,
                                   lists + job.shape.list_bytes);
 }
 
@@ -45,8 +62,8 @@ template <class Accumulator, int FixedLanes = 0, class Job>
 cudaError_t launch_on_lanes(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
   const Index bytes = shape.block_threads / shape.threads * (shape.list_bytes + shape.table_bytes);
-  const Grid grid = {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
-                     start_of(job)};
+  Grid grid = {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
+               start_of(job)};
   if (FixedLanes == 1 && bytes > 0) {
     // Each thread comes back to the lines of its lists, and more threads would push those out.
     constexpr int resident_threads = 768;
@@ -54,17 +71,18 @@ cudaError_t launch_on_lanes(cudaStream_t stream, const Job& job) {
             favour_cache(lanes_kernel<Accumulator, FixedLanes, Job>, grid, resident_threads))
       return status;
   }
-  return launch(lanes_kernel<Accumulator, FixedLanes, Job>, grid, stream, job);
+  const auto checks = ChecksOf<Job>::take(job.pending_checks, grid);
+  return launch(lanes_kernel<Accumulator, FixedLanes, Job>, grid, stream, job, checks);
 }
 
 template <class Accumulator, int MostThreads = most_block_threads, class Job>
 cudaError_t launch_on_blocks(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
   const Index bytes = exchange_bytes + shape.list_bytes + shape.table_bytes;
-  return launch(
-      block_kernel<Accumulator, MostThreads, Job>,
-      {job.rows * shape.threads, shape.threads, static_cast<std::size_t>(bytes), start_of(job)},
-      stream, job);
+  Grid grid = {job.rows * shape.threads, shape.threads, static_cast<std::size_t>(bytes),
+               start_of(job)};
+  const auto checks = ChecksOf<Job>::take(job.pending_checks, grid);
+  return launch(block_kernel<Accumulator, MostThreads, Job>, grid, stream, job, checks);
 }
 
 template <class Accumulator, class Job>
