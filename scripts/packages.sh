@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the scripts that need Debian or Ubuntu packages.
 
+# shellcheck disable=SC2034  # for the scripts that source this
+build_packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev libarchive-dev)
+# Kokkos Kernels links BLAS and LAPACK, but its package does not always bring them.
+# shellcheck disable=SC2034
+kokkos_packages=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libblas-dev liblapack-dev)
+
 is_installed() {
   [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
 }

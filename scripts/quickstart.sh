@@ -10,18 +10,15 @@ if [[ $job != demo && $job != test ]]; then
 fi
 shift
 
-packages=(g++ cmake ninja-build libcli11-dev nlohmann-json3-dev libgtest-dev libbenchmark-dev libarchive-dev)
-if [[ -z ${Kokkos_ROOT:-} ]]; then
-  # Kokkos Kernels links BLAS and LAPACK, but its package does not always bring them.
-  packages+=(libtrilinos-kokkos-dev libtrilinos-kokkos-kernels-dev libblas-dev liblapack-dev)
-else
+if [[ -n ${Kokkos_ROOT:-} ]]; then
   Kokkos_ROOT=$(realpath "$Kokkos_ROOT")
   export Kokkos_ROOT
 fi
 
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
-install_packages "${packages[@]}"
+[[ -z ${Kokkos_ROOT:-} ]] || kokkos_packages=()
+install_packages "${build_packages[@]}" "${kokkos_packages[@]}"
 
 # CMake's cache remembers the Kokkos that it found, so another Kokkos needs a new one.
 build=build/default
@@ -30,7 +27,10 @@ if [[ ! -f $build/kokkos_root || $(<"$build/kokkos_root") != "${Kokkos_ROOT:-}" 
   rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
 fi
 echo "${Kokkos_ROOT:-}" >"$build/kokkos_root"
-cmake --preset default "$@"
+# The demo compiles only the types that the program uses, which takes half as long.
+types=(-UQUINTET_ENABLE_{FLOAT,OFFSET_INT64})
+[[ $job == test ]] || types=(-DQUINTET_ENABLE_{FLOAT,OFFSET_INT64}"=OFF")
+cmake --preset default "${types[@]}" "$@"
 
 # CMake passes over a prefix with no Kokkos in it, and takes another.
 found=$(sed -n 's/^Kokkos_DIR:[A-Z]*=//p' "$build/CMakeCache.txt")

@@ -75,6 +75,7 @@ void add_forcing(CLI::App& command, Options& options, const Algorithms& forcible
   add_choice(command, "--algorithm", "Force an algorithm", algorithms, options.algorithm);
   add_choice(command, "--backend", "Force the kind of kernels",
              {Backend::automatic, Backend::tuned, Backend::generic}, options.backend);
+  command.add_flag("--autotune", options.autotune, "Time the model's best few candidates");
 }
 
 template <class Options, class Algorithms>
@@ -100,34 +101,29 @@ void add_size(CLI::App& command, const std::string& flag, const std::string& des
       ->transform(CLI::Validator(refuse_fraction, ""));
 }
 
-void add_tuning(CLI::App& command, bool& autotune, std::string& file) {
-  command.add_flag("--autotune", autotune, "Time the model's best few candidates");
-  command
-      .add_option("--tuning", file, "A file of timed choices to use, and for --autotune to add to")
-      ->check(refuse_empty)
-      ->check(refuse_standard_stream);
-}
-
 void add_spmv_planning(CLI::App& command, SpmvPlanArguments& arguments) {
   SpmvOptions& options = arguments.options;
   add_planning(command, options, spmv_algorithms);
   add_size(command, "--memory-limit", "The most that the plan may hold beside A",
            options.memory_limit);
-  add_tuning(command, options.autotune, arguments.tuning);
 }
 
-template <class Arguments>
-void add_json_and_profile(CLI::App& command, Arguments& arguments) {
+void add_plan_arguments(CLI::App& command, PlanArguments& arguments) {
   command.add_flag("--json", arguments.json, "Print the result as JSON");
   command
       .add_option("--profile", arguments.profile,
                   "A file from quintet calibrate (default: $QUINTET_PROFILE)")
       ->check(refuse_empty);
+  command
+      .add_option("--tuning", arguments.tuning,
+                  "A file of timed choices to use, and for --autotune to add to")
+      ->check(refuse_empty)
+      ->check(refuse_standard_stream);
 }
 
 /// Returns the matrix argument.
 CLI::Option* add_matrix(CLI::App& command, MatrixArguments& arguments) {
-  add_json_and_profile(command, arguments);
+  add_plan_arguments(command, arguments);
   command
       .add_option("--max-empty-rows", arguments.reading.max_empty_rows,
                   "How far a file's rows or columns may outnumber its entries")
@@ -338,8 +334,7 @@ CLI::App* add_conv(CLI::App& app, ConvArguments& arguments) {
   command.add_flag("--tf32", arguments.options.allow_tf32, "Let tensor cores round to 11 bits");
   add_output(command, arguments, "text, with a voxel's x, y, z and features on each line");
   add_forcing(command, arguments.options, conv_algorithms);
-  add_tuning(command, arguments.options.autotune, arguments.tuning);
-  add_json_and_profile(command, arguments);
+  add_plan_arguments(command, arguments);
   return &command;
 }
 
@@ -409,11 +404,14 @@ Command parse_command_line(int argc, char** argv) {
   for (const std::string& refusal :
        {refuse_replacing(info.plot, {info.matrix, info.profile, info.tuning}),
         refuse_replacing(spmv.output, {spmv.matrix, spmv.vectors, spmv.profile, spmv.tuning}),
-        refuse_replacing(sptrsv.output, {sptrsv.matrix, sptrsv.vectors, sptrsv.profile}),
-        refuse_replacing(spgemm.output, {spgemm.matrix, spgemm.right_factor, spgemm.profile}),
-        refuse_replacing(spmspv.output, {spmspv.matrix, spmspv.vectors, spmspv.profile}),
-        refuse_replacing(bfs.output, {bfs.matrix, bfs.profile}),
-        refuse_replacing(bfs.parents, {bfs.matrix, bfs.profile}),
+        refuse_replacing(sptrsv.output,
+                         {sptrsv.matrix, sptrsv.vectors, sptrsv.profile, sptrsv.tuning}),
+        refuse_replacing(spgemm.output,
+                         {spgemm.matrix, spgemm.right_factor, spgemm.profile, spgemm.tuning}),
+        refuse_replacing(spmspv.output,
+                         {spmspv.matrix, spmspv.vectors, spmspv.profile, spmspv.tuning}),
+        refuse_replacing(bfs.output, {bfs.matrix, bfs.profile, bfs.tuning}),
+        refuse_replacing(bfs.parents, {bfs.matrix, bfs.profile, bfs.tuning}),
         refuse_replacing(conv.output, {conv.cloud, conv.weights, conv.profile, conv.tuning})}) {
     if (!refusal.empty()) return usage_error(refusal);
   }

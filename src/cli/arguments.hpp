@@ -17,12 +17,17 @@ namespace quintet::cli {
 inline constexpr int failure_status = 1;
 inline constexpr int usage_status = 2;
 
-/// What every subcommand with a matrix takes.
-struct MatrixArguments {
-  std::string matrix;
-  ReadOptions reading;
+/// What every subcommand with a plan takes.
+struct PlanArguments {
   bool json = false;
   std::string profile;
+  std::string tuning;
+};
+
+/// What one with a matrix takes.
+struct MatrixArguments : PlanArguments {
+  std::string matrix;
+  ReadOptions reading;
 };
 
 /// What a subcommand that computes something takes.
@@ -39,7 +44,6 @@ struct VectorArguments : OutputArguments {
 
 struct SpmvPlanArguments : MatrixArguments {
   SpmvOptions options;
-  std::string tuning;
 };
 
 struct InfoArguments : SpmvPlanArguments {
@@ -67,7 +71,7 @@ struct BfsArguments : MatrixArguments, OutputArguments {
   BfsOptions options;
 };
 
-struct ConvArguments : OutputArguments {
+struct ConvArguments : PlanArguments, OutputArguments {
   std::string cloud;
   CloudOptions reading;
   VoxelSize voxel_size = 0;
@@ -75,9 +79,6 @@ struct ConvArguments : OutputArguments {
   int channels = 32;  // of the output, where there is no file of weights
   std::string weights;
   ConvOptions options;
-  bool json = false;
-  std::string profile;
-  std::string tuning;
 };
 
 struct CalibrateArguments {

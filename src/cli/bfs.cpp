@@ -3,9 +3,9 @@
 #include <quintet/detail/timing.hpp>
 #include <quintet/quintet.hpp>
 
-#include "bfs/options.hpp"
 #include "ending.hpp"
 #include "input.hpp"
+#include "planning.hpp"
 #include "scalar_choice.hpp"
 
 namespace quintet::cli {
@@ -41,7 +41,7 @@ Found search(const BfsOptions& options, const HostMatrix& host_A, const Vertices
   const Kokkos::View<int*> levels("levels", host_A.rows);
   const Kokkos::View<int*> parents("parents", has_parents ? host_A.rows : 0);
 
-  if (loads_kernels_lazily) const BfsPlan warming(exec, A, options);
+  if (loads_kernels_lazily) const BfsPlan warming(exec, A, untimed(options));
   const BfsPlan plan(exec, A, options);
   BfsResult found;
   const auto search_from = [&](const auto& start) {
@@ -75,12 +75,11 @@ HostArray as_column(const Vertices& numbers, int base) {
 }  // namespace
 
 void run(const BfsArguments& arguments) {
-  BfsOptions options = arguments.options;
-  if (!arguments.profile.empty()) options.profile = load_profile(Exec(), arguments.profile);
+  const BfsOptions options = plan_options(Exec(), arguments);
   const bool has_parents = !arguments.parents.empty();
   if (has_parents) require_place_for(arguments.parents);
   HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
-  detail::bfs::require_valid(options, A.rows, A.cols);
+  require_square(A, "a graph's matrix must be square");
   const Vertices sources = sources_from_zero(arguments, A.rows);
 
   Result result;
@@ -96,6 +95,7 @@ void run(const BfsArguments& arguments) {
   const WriteOptions integers = {.field = MarketField::integer};
   save_output(arguments, as_column(found.levels, 0), integers);
   if (has_parents) save(arguments.parents, as_column(found.parents, 1), integers);
+  save_tuning(arguments, options);
 }
 
 }  // namespace quintet::cli

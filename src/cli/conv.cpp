@@ -76,9 +76,7 @@ Tensor convolve(const Exec& exec, const ConvOptions& options, const Rows& host_w
   Tensor output(exec, map.output(), host_weights.cols);
 
   if (loads_kernels_lazily) {
-    ConvOptions untimed = options;
-    untimed.autotune = false;
-    ConvLayer<Exec>(exec, weights, untimed).prepare(exec, map);
+    ConvLayer<Exec>(exec, weights, untimed(options)).prepare(exec, map);
     exec.fence();
   }
   const Kokkos::Timer timer;

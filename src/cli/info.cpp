@@ -46,7 +46,7 @@ void run(const InfoArguments& arguments) {
   with_scalar(A.values.is_complex, [&](auto scalar) {
     const Progress progress("analysing");
     const auto on_device = to_device<decltype(scalar)>(exec, A);
-    load_planning_kernels(exec, on_device, options, Op::none);
+    if (loads_kernels_lazily) const SpmvPlan warming(exec, on_device, untimed(options));
     report = SpmvPlan(exec, on_device, options).report();
   });
   result.report = report;

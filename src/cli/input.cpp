@@ -23,6 +23,10 @@ HostMatrix matrix_from(const std::string& source, const ReadOptions& options) {
                        : load_matrix(source, options);
 }
 
+void require_square(const HostMatrix& A, const char* demand) {
+  if (A.rows != A.cols) throw ShapeError(demand, ", but this one is ", A.rows, " x ", A.cols);
+}
+
 HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options) {
   if (source.empty()) return {rows, 1, {false, std::vector<double>(rows, 1.0)}};
   const Progress progress("reading the vectors");

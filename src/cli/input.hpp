@@ -10,6 +10,9 @@ namespace quintet::cli {
 /// `source` is a file, - for standard input, or gen: and a recipe.
 HostMatrix matrix_from(const std::string& source, const ReadOptions& options);
 
+/// Throws ShapeError, whose message starts with `demand`, before any vector is read for A.
+void require_square(const HostMatrix& A, const char* demand);
+
 /// `source` is a file or -. Without one, the result is a vector of `rows` ones.
 HostArray vectors_from(const std::string& source, std::int64_t rows, const ReadOptions& options);
 

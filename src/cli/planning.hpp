@@ -1,7 +1,5 @@
-// A tunable plan's options, with the files that the command line names.
+// A plan's options, with the files that the command line names.
 #pragma once
-
-#include <quintet/spmv.hpp>
 
 #include "arguments.hpp"
 #include "output.hpp"
@@ -22,11 +20,11 @@ auto plan_options(const Exec& exec, const Arguments& arguments) {
   return options;
 }
 
-template <class Matrix>
-void load_planning_kernels(const Exec& exec, const Matrix& A, SpmvOptions options, Op op) {
-  if (!loads_kernels_lazily) return;
+/// For a plan that is built only so that the timed one finds its kernels loaded.
+template <class Options>
+Options untimed(Options options) {
   options.autotune = false;
-  SpmvPlan(exec, A, options).prepare(exec, op);
+  return options;
 }
 
 template <class Arguments, class Options>

@@ -6,6 +6,7 @@
 #include "arguments.hpp"
 #include "ending.hpp"
 #include "input.hpp"
+#include "planning.hpp"
 #include "scalar_choice.hpp"
 
 namespace quintet::cli {
@@ -46,8 +47,7 @@ HostMatrix multiply(const SpgemmArguments& arguments, SpgemmOptions options,
 }  // namespace
 
 void run(const SpgemmArguments& arguments) {
-  SpgemmOptions options = arguments.options;
-  if (!arguments.profile.empty()) options.profile = load_profile(Exec(), arguments.profile);
+  const SpgemmOptions options = plan_options(Exec(), arguments);
   if (!arguments.output.empty() && arguments.output != "-") require_place_for(arguments.output);
   const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
   const bool is_square = arguments.right_factor.empty();
@@ -69,6 +69,7 @@ void run(const SpgemmArguments& arguments) {
   print_checked(arguments, arguments.json, result,
                 [&] { return reference::spgemm(A, B).first_difference(C); });
   save_output(arguments, C);
+  save_tuning(arguments, options);
 }
 
 }  // namespace quintet::cli

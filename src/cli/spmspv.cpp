@@ -6,6 +6,7 @@
 
 #include "ending.hpp"
 #include "input.hpp"
+#include "planning.hpp"
 #include "scalar_choice.hpp"
 
 namespace quintet::cli {
@@ -30,7 +31,7 @@ HostSparseVector multiply(Op op, const SpmspvOptions& options, const HostMatrix&
   const auto x = to_device<Scalar>(exec, host_x);
   SparseVector<Scalar, Exec::memory_space> y(exec, op == Op::none ? host_A.rows : host_A.cols);
 
-  if (loads_kernels_lazily) SpmspvPlan(exec, A, options).prepare(exec, op);
+  if (loads_kernels_lazily) SpmspvPlan(exec, A, untimed(options)).prepare(exec, op);
   const Kokkos::Timer timer;
   SpmspvPlan plan(exec, A, options);
   plan.prepare(exec, op);
@@ -49,8 +50,7 @@ HostSparseVector multiply(Op op, const SpmspvOptions& options, const HostMatrix&
 }  // namespace
 
 void run(const SpmspvArguments& arguments) {
-  SpmspvOptions options = arguments.options;
-  if (!arguments.profile.empty()) options.profile = load_profile(Exec(), arguments.profile);
+  const SpmspvOptions options = plan_options(Exec(), arguments);
   const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
   const std::int64_t length = arguments.op == Op::none ? A.cols : A.rows;
   const HostSparseVector x = sparse_vector_from(arguments.vectors);
@@ -69,6 +69,7 @@ void run(const SpmspvArguments& arguments) {
     return reference::spmspv(arguments.op, options.semiring, A, x).first_difference(y);
   });
   save_output(arguments, as_column(y));
+  save_tuning(arguments, options);
 }
 
 }  // namespace quintet::cli

@@ -23,7 +23,7 @@ HostArray multiply(Op op, const SpmvOptions& options, const HostMatrix& host_A,
   const Kokkos::View<Scalar**, Kokkos::LayoutLeft> y(
       "quintet::cli::y", op == Op::none ? A.rows() : A.cols(), x.extent(1));
 
-  load_planning_kernels(exec, A, options, op);
+  if (loads_kernels_lazily) SpmvPlan(exec, A, untimed(options)).prepare(exec, op);
   const Kokkos::Timer timer;
   SpmvPlan plan(exec, A, options);
   plan.prepare(exec, op);

@@ -4,8 +4,8 @@
 #include <quintet/quintet.hpp>
 
 #include "input.hpp"
+#include "planning.hpp"
 #include "scalar_choice.hpp"
-#include "sptrsv/options.hpp"
 #include "vector_command.hpp"
 
 namespace quintet::cli {
@@ -31,7 +31,7 @@ HostArray solve(Op op, const SptrsvOptions& options, const HostMatrix& host_A,
   const auto b = to_device<Scalar>(exec, host_b);
   const auto x = to_device<Scalar>(exec, host_b);
 
-  if (loads_kernels_lazily) SptrsvPlan(exec, A, options).prepare(exec, op);
+  if (loads_kernels_lazily) SptrsvPlan(exec, A, untimed(options)).prepare(exec, op);
   const Kokkos::Timer timer;
   SptrsvPlan plan(exec, A, options);
   plan.prepare(exec, op);
@@ -48,10 +48,9 @@ HostArray solve(Op op, const SptrsvOptions& options, const HostMatrix& host_A,
 }  // namespace
 
 void run(const SptrsvArguments& arguments) {
-  SptrsvOptions options = arguments.options;
-  if (!arguments.profile.empty()) options.profile = load_profile(Exec(), arguments.profile);
+  const SptrsvOptions options = plan_options(Exec(), arguments);
   const HostMatrix A = matrix_from(arguments.matrix, arguments.reading);
-  detail::sptrsv::require_valid(options, A.rows, A.cols);
+  require_square(A, "a triangular solve needs a square matrix");
   const HostArray b = vectors_for(arguments, A, arguments.reading);
 
   Result result;
@@ -72,6 +71,7 @@ void run(const SptrsvArguments& arguments) {
         .first_difference(x);
   });
   save_output(arguments, x);
+  save_tuning(arguments, options);
 }
 
 }  // namespace quintet::cli

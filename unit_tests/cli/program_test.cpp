@@ -112,6 +112,18 @@ TEST_F(Program, SavesATuningAndUsesIt) {
   expect_error("spmv A.mtx --tuning t.json", 1, "in t.json is damaged");
 }
 
+TEST_F(Program, TunesEveryFamily) {
+  folder.write("x.mtx", "%%MatrixMarket matrix coordinate real general\n64 1 1\n5 1 2\n");
+  for (const std::string command : {"sptrsv gen:grid2d5:8 --lower", "spgemm gen:grid2d5:8",
+                                    "spmspv gen:grid2d5:8 x.mtx", "bfs gen:grid2d5:8"}) {
+    const std::string tuned = command + " --check --json --tuning t.json";
+    ASSERT_EQ(run(tuned + " --autotune"), 0) << err;
+    ASSERT_EQ(run(tuned), 0) << err;
+    EXPECT_EQ(json::parse(out)["report"]["reason"], "saved by an earlier tuning") << command;
+    expect_error(tuned + " -o t.json", 2, "would replace");
+  }
+}
+
 TEST_F(Program, CalibratesAndNamesTheProfileInUse) {
   ASSERT_EQ(run("calibrate --seconds 0.05 -o p.json --json"), 0) << err;
   const std::string name = json::parse(out)["device"].get<std::string>() + " (p.json)";

@@ -32,6 +32,9 @@ quintet_add_spaces_test(SERIAL,SYCL "default execution space is SYCL")
 quintet_add_spaces_test(HPX,SERIAL "default execution space is HPX")
 quintet_add_spaces_test(HPX,OPENMP,SERIAL "compiles for Kokkos::Serial and Kokkos::OpenMP[.]")
 
+add_test(NAME dependencies_point_down COMMAND "${CMAKE_COMMAND}" -P "${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake")
+quintet_schedule_test(dependencies_point_down LABELS build COMPILES_ONLY)
+
 # Compiles each header that matches `filter` as all of a source file.
 function(quintet_add_header_test name filter)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include"

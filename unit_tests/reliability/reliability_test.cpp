@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <deque>
+#include <filesystem>
 #include <latch>
 
 #include "reliability/built_plans.hpp"
@@ -165,6 +167,46 @@ TYPED_TEST(ReliabilityThreads, PlansOfEveryFamilyAreBuiltAndRunAtOnce) {
     });
   }
 }
+
+#ifdef KOKKOS_ENABLE_OPENMP
+// Kokkos Tools cannot tell a host's instances apart. But OpenMP starts a team for each thread that
+// opens a parallel region, so work that strays from an instance of one thread starts threads.
+TEST(ReliabilityOpenMP, WorkStaysOnTheGivenInstance) {
+#if KOKKOS_VERSION >= 40400
+  const std::filesystem::path tasks = "/proc/self/task";
+  if (!exists(tasks) || Kokkos::OpenMP().concurrency() < 2) {
+    GTEST_SKIP() << "it needs " << tasks << " and two threads";
+  }
+  const auto threads = [&] {
+    return std::distance(std::filesystem::directory_iterator(tasks), {});
+  };
+  const Kokkos::OpenMP alone(1);
+  // Made here, since the test's own Views are filled on the default instance.
+  std::deque<BuiltPlans<Kokkos::OpenMP>> built;
+  std::vector<BuiltPlan> plans;
+  for (int turn = 0; turn < BuiltPlans<Kokkos::OpenMP>::turns; ++turn) {
+    std::ranges::move(built.emplace_back(alone, Backend::generic, turn).all(),
+                      std::back_inserter(plans));
+  }
+  const auto A = to_device<double>(alone, generate_matrix("grid2d5:60"));
+  const auto x = to_device<double>(alone, reference::random_array(A.rows(), 1, false, 1));
+  const auto y = to_device<double>(alone, reference::random_array(A.rows(), 1, false, 1));
+  on_threads(1, [&](int /*thread*/) {
+    const auto before = threads();
+    for (const BuiltPlan& plan : plans) plan.run();
+    SpmvPlan(alone, A).apply(alone, 1, x, 0, y);
+    sptrsv(alone, A, x, y);
+    spgemm(alone, A, transpose(alone, A));
+    const BfsPlan search(alone, A);
+    EXPECT_EQ(threads(), before);
+    spmv(Kokkos::OpenMP(), 1, A, x, 0, y);
+    EXPECT_GT(threads(), before) << "the default instance should have been noticed";
+  });
+#else
+  GTEST_SKIP() << "it needs Kokkos 4.4";
+#endif
+}
+#endif
 
 }  // namespace
 }  // namespace quintet::test

@@ -133,16 +133,18 @@ TYPED_TEST(ReliabilityStructure, AOneShotProductRefusesAnyBadColumnOrOffset) {
   this->expect_refused({2, 0, {0, 1, 1}, {5}, {false, {1}}}, "column 5");
 }
 
-TYPED_TEST(ReliabilityStructure, TheNextCallOnAWorkspaceThrowsItsDeferredError) {
-  if (detail::is_host<TypeParam>) GTEST_SKIP() << "a host defers nothing";
+TYPED_TEST(ReliabilityStructure, AWorkspaceThrowsEachErrorOnceAndOnAGpuFromItsNextCall) {
   const auto& exec = this->instance;
   const SpmvOptions options = {.workspace = Workspace()};
   const auto A = this->small_matrix();
   const auto x = this->vector({1, 10, 100});
   const auto y = this->vector({0, 0});
-  spmv(exec, 1, this->as_it_is({2, 3, {0, 1, 2}, {0, 9}, {false, {1, 1}}}), x, 0, y, options);
+  const auto bad = this->as_it_is({2, 3, {0, 1, 2}, {0, 9}, {false, {1, 1}}});
+  constexpr bool defers = !detail::is_host<TypeParam>;
+  if (defers) spmv(exec, 1, bad, x, 0, y, options);
   exec.fence();
-  EXPECT_TRUE(throws<StructureError>([&] { spmv(exec, 1, A, x, 0, y, options); }, {"column 9"}));
+  EXPECT_TRUE(throws<StructureError>([&] { spmv(exec, 1, defers ? A : bad, x, 0, y, options); },
+                                     {"column 9"}));
   spmv(exec, 1, A, x, 0, y, options);
   EXPECT_EQ(this->elements(y), (Doubles{201, 430}));
 }

@@ -5,6 +5,10 @@
 #include "support/errors.hpp"
 #include "support/spaces.hpp"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace quintet::test {
 namespace {
 
@@ -66,6 +70,39 @@ TYPED_TEST(CoreWorkspace, NamesAFailedAllocationAndStaysUsable) {
   spmv(this->instance, 1, this->small_matrix(), this->vector({1, 1, 1}), 0, y);
   EXPECT_EQ(this->elements(y), (Doubles{3, 7}));
 }
+
+TYPED_TEST(CoreWorkspace, AnInnerScopeLeavesTheOuterTemporariesAlone) {
+  Workspace workspace;
+  Context outer(this->instance, Backend::generic, workspace, nullptr);
+  const char* kept = outer.template temporary<char>(1000);
+  const auto take_inside = [&](Index bytes) {
+    return Context(this->instance, Backend::generic, workspace, nullptr)
+        .template temporary<char>(bytes);
+  };
+  const char* inner = take_inside(10);
+  EXPECT_GE(inner, kept + 1000);
+  EXPECT_NE(take_inside(1 << 20), nullptr);  // which needs a block of its own
+  EXPECT_EQ(outer.template temporary<char>(10), inner);
+  EXPECT_TRUE(throws<StateError>([&] { workspace.release(); }, {"while a call uses it"}));
+}
+
+#ifdef __SANITIZE_ADDRESS__
+TYPED_TEST(CoreWorkspace, AddressSanitizerSeesTheEndsOfTemporaries) {
+  if (!detail::is_host<TypeParam>) GTEST_SKIP() << "it sees only host memory";
+  const Workspace workspace;
+  const double* first = nullptr;
+  {
+    Context context(this->instance, Backend::generic, workspace, nullptr);
+    first = context.template temporary<double>(32);
+    const auto [second, third] = context.template temporary_together<double, double>(32, 32);
+    for (const double* array : std::initializer_list<const double*>{first, second, third}) {
+      EXPECT_FALSE(__asan_address_is_poisoned(array) || __asan_address_is_poisoned(array + 31));
+      EXPECT_TRUE(__asan_address_is_poisoned(array + 32));
+    }
+  }
+  EXPECT_TRUE(__asan_address_is_poisoned(first));
+}
+#endif
 
 TYPED_TEST(CoreWorkspace, RefusesASecondDevice) {
   const Workspace workspace;

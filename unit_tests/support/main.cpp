@@ -8,7 +8,8 @@ int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
   const Kokkos::ScopeGuard kokkos(argc, argv);
   const int status = RUN_ALL_TESTS();
-  // A filter that has gone stale must not pass.
-  const bool ran_none = ::testing::UnitTest::GetInstance()->test_to_run_count() == 0;
-  return ran_none ? 1 : status;
+  const ::testing::UnitTest& tests = *::testing::UnitTest::GetInstance();
+  if (tests.test_to_run_count() == 0) return 1;  // a filter that has gone stale must not pass
+  constexpr int skipped_status = 77;             // as suites.cmake tells CTest
+  return status == 0 && tests.skipped_test_count() > 0 ? skipped_status : status;
 }

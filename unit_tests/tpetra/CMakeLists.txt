@@ -1,4 +1,5 @@
-add_executable(quintet_tpetra_tests
+add_executable(quintet_tpetra_tests)
+quintet_add_sources(quintet_tpetra_tests UNIT tpetra
   ilu_test.cpp main.cpp operator_test.cpp problems.cpp)
 target_include_directories(quintet_tpetra_tests PRIVATE ..)
 target_link_libraries(quintet_tpetra_tests PRIVATE quintet::tpetra GTest::gtest)
