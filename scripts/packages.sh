@@ -30,5 +30,5 @@ install_packages() {
   # One unreachable source, of any program's, need not stop us: the install says if it matters.
   as_root apt-get update -qq || true
   as_root env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
+    apt-get install -qq --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >/dev/null
 }
