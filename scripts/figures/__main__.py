@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from markup import printable, text
-from page import with_region
+from page import pages_with_region
 from results import Device, InputError, by_device, read_run
 from tables import sections_of, unknown_benchmarks
 
@@ -35,18 +35,18 @@ def print_tables(devices: list[Device]) -> None:
     sys.stdout.flush()
 
 
-def update(path: Path, devices: list[Device]) -> None:
-    """Writes nothing until all is made."""
+def update(paths: list[Path], devices: list[Device]) -> None:
+    """Rewrites each region in every page that has it. Writes nothing until all is made."""
     if len({device.kind for device in devices}) < len(devices):
         names = "; ".join(device.name for device in devices)
         raise InputError(f"a page takes one GPU and one CPU, but the runs are from {names}")
-    page = path.read_text(encoding="utf-8", errors="surrogateescape")
+    pages = {path: path.read_text(encoding="utf-8", errors="surrogateescape") for path in paths}
     absent = []
     for section in (section for device in devices for section in sections_of(device)):
         if not section.has_automatic_choice:
             say(f"{section.region} is left as it is: `quintet` was not run")
-        elif rewritten := with_region(page, section.region, section.body):
-            page = rewritten
+        elif rewritten := pages_with_region(pages, section.region, section.body):
+            pages |= rewritten
         else:
             absent.append(section.region)
     try:
@@ -54,13 +54,14 @@ def update(path: Path, devices: list[Device]) -> None:
     except ImportError as error:
         raise InputError(f"plots need matplotlib (python3-matplotlib): {error}") from None
     plots = {name: svg for device in devices for name, svg in plots_of(device).items()}
-    folder = path.parent / "figures"
+    folder = paths[0].parent / "figures"
     for name, svg in plots.items():
         folder.mkdir(exist_ok=True)
         (folder / name).write_bytes(svg)
-    path.write_text(page, encoding="utf-8", errors="surrogateescape")
+    for path, page in pages.items():
+        path.write_text(page, encoding="utf-8", errors="surrogateescape")
     if absent:
-        say(f"{path} has no region for {', '.join(absent)}")
+        say(f"no page has a region for {', '.join(absent)}")
 
 
 def main() -> int:
@@ -72,8 +73,9 @@ def main() -> int:
         "--update",
         metavar="PAGE",
         type=Path,
-        help="rewrite that page's marked regions, and the plots in figures/ beside it, "
-        "instead of printing the tables",
+        action="append",
+        help="rewrite that page's marked regions instead of printing the tables; repeat it for "
+        "more pages. The plots go in figures/ beside the first.",
     )
     arguments = parser.parse_args()
     try:

@@ -94,7 +94,7 @@ class Program(unittest.TestCase):
         for _ in range(2):
             done = figures(results, "--update", page)
             self.assertEqual(done.returncode, 0, done.stderr)
-            self.assertIn("has no region for gpu-summary", done.stderr)
+            self.assertIn("no page has a region for gpu-summary", done.stderr)
             written.append({path: path.read_bytes() for path in self.folder.rglob("*.*")})
         self.assertEqual(*written)
         content = page.read_text(encoding="utf-8")
@@ -106,6 +106,32 @@ class Program(unittest.TestCase):
             shown = "".join(svg.getroot().itertext())
             self.assertIn(words, shown)
             self.assertIn(device, shown)
+
+    def test_each_page_gets_its_own_regions(self) -> None:
+        results = self.results({"spmv/A/quintet": 4, "spmv/A/kokkos_kernels": 2})
+        summary = self.write("summary.md", "<!-- gpu-summary -->\n<!-- /gpu-summary -->\n")
+        (self.folder / "more").mkdir()
+        tables = self.write("more/all.md", "<!-- gpu-spmv-speed -->\n<!-- /gpu-spmv-speed -->\n")
+        done = figures(results, "--update", summary, "--update", tables)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("gpu-summary", done.stderr)
+        self.assertNotIn("gpu-spmv-speed", done.stderr)
+        self.assertIn("| SpMV |", summary.read_text(encoding="utf-8"))
+        self.assertNotIn("| A |", summary.read_text(encoding="utf-8"))
+        self.assertIn("| A | 4.00 | 2.00 | 0.50x |", tables.read_text(encoding="utf-8"))
+        self.assertEqual({svg.parent.parent for svg in self.folder.rglob("*.svg")}, {self.folder})
+
+    def test_a_bad_page_leaves_the_others_as_they_are(self) -> None:
+        results = self.results({"spmv/A/quintet": 4, "spmv/A/kokkos_kernels": 2})
+        content = "<!-- gpu-summary -->\nOld\n<!-- /gpu-summary -->\n"
+        good = self.write("good.md", content)
+        for bad in self.write("unclosed.md", "<!-- gpu-spmv-speed -->\n"), self.folder / "no.md":
+            with self.subTest(bad.name):
+                done = figures(results, "--update", good, "--update", bad)
+                self.assertEqual(done.returncode, 1)
+                self.assertIn(bad.name, done.stderr)
+                self.assertEqual(good.read_text(), content)
+                self.assertFalse((self.folder / "figures").exists())
 
     def test_failures_and_strangers_show(self) -> None:
         unfit = {"error_occurred": True, "error_message": "not applicable: it is not square"}
