@@ -9,13 +9,23 @@
 
 namespace quintet {
 
-/// A row for each point, as `voxelize` takes them.
+/// A point cloud in Views, as `voxelize` takes it.
+///
+/// \tparam MemorySpace the Kokkos memory space of the Views
 template <class MemorySpace>
 struct PointCloud {
+  /// A row for each point: its x, y and z.
   Kokkos::View<double* [3], Kokkos::LayoutRight, MemorySpace> points;
+  /// A row for each point, and a column for each feature.
   Kokkos::View<float**, Kokkos::LayoutRight, MemorySpace> features;
 };
 
+/// Copies a host cloud into an execution space's memory.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] cloud the cloud
+/// \return new Views of its points and features
+/// \throws ShapeError unless each point has three coordinates and `channels` features
 template <ExecutionSpace Exec>
 PointCloud<typename Exec::memory_space> to_device(const Exec& exec, const HostCloud& cloud) {
   using Cloud = PointCloud<typename Exec::memory_space>;
@@ -29,6 +39,12 @@ PointCloud<typename Exec::memory_space> to_device(const Exec& exec, const HostCl
   return result;
 }
 
+/// Reads a point cloud from a file: `load_cloud`, then `to_device`. It throws what they throw.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param path the file, which may be compressed or an archive of one file
+/// \param options the format and the number of columns
+/// \return a PointCloud in `exec`'s memory space
 template <ExecutionSpace Exec>
 auto read_cloud(const Exec& exec, const std::filesystem::path& path,
                 const CloudOptions& options = {}) {

@@ -21,9 +21,13 @@ std::string concat(const Parts&... parts) {
 
 }  // namespace detail
 
+/// The base of Quintet's exceptions. `what()` gives the cause, with the numbers involved.
 class Error : public std::runtime_error {
  public:
-  /// The message is `parts`, streamed one after another.
+  /// Builds the message by streaming its arguments one after another.
+  ///
+  /// \param start the beginning of the message
+  /// \param parts the rest: anything that can be written to a std::ostream
   template <class... Parts>
   explicit Error(const char* start, const Parts&... parts)
       : std::runtime_error(detail::concat(start, parts...)) {}
@@ -39,7 +43,8 @@ struct ShapeError : Error {
   using Error::Error;
 };
 
-/// CSR arrays that do not describe a matrix, or not the one a plan was built for.
+/// Arrays that do not describe a valid sparse matrix or vector, or a pattern that differs from the
+/// one a plan was built for.
 struct StructureError : Error {
   using Error::Error;
 };
@@ -47,14 +52,19 @@ struct StructureError : Error {
 /// A triangle that cannot be solved, as a diagonal entry is missing or zero.
 class SingularError : public StructureError {
  public:
+  /// Builds the message for one row.
+  ///
+  /// \param row the row, counted from 0
+  /// \param is_missing true if it has no diagonal entry, and false if that entry is zero
   SingularError(std::int64_t row, bool is_missing)
       : StructureError("row ", row, ", counted from 0, has ",
                        is_missing ? "no diagonal entry" : "a zero on the diagonal"),
         row_(row),
         is_missing_(is_missing) {}
 
-  /// The first such row.
+  /// The first row whose diagonal entry is missing or zero, counted from 0.
   std::int64_t row() const noexcept { return row_; }
+  /// True if that row has no diagonal entry, and false if the entry is zero.
   bool is_missing() const noexcept { return is_missing_; }
 
  private:
@@ -77,12 +87,14 @@ struct OverflowError : Error {
   using Error::Error;
 };
 
+/// An allocation that failed, or that would exceed a limit set in the options.
 struct OutOfMemoryError : Error {
   using Error::Error;
 };
 
-/// A plan that is empty, whose last update failed, or whose matrix has changed with no update.
-/// Also any call while Kokkos is not running.
+/// A call at the wrong time: on a plan that is empty, whose last update failed, or whose matrix's
+/// values have changed with no update; releasing a workspace that is in use; or any call while
+/// Kokkos is not running.
 struct StateError : Error {
   using Error::Error;
 };
@@ -95,11 +107,18 @@ struct FileError : Error {
 /// Malformed input. The message reads `file:line: cause`.
 class ParseError : public Error {
  public:
+  /// Builds the message for one line of a file.
+  ///
+  /// \param file the name of the file or stream
+  /// \param line the line, counted from 1
+  /// \param cause what is wrong, as parts that are streamed one after another
   template <class... Parts>
   ParseError(std::string file, std::int64_t line, const Parts&... cause)
       : Error(file.c_str(), ':', line, ": ", cause...), file_(std::move(file)), line_(line) {}
 
+  /// The name of the file or stream.
   const std::string& file() const noexcept { return file_; }
+  /// The line at which the error was found, counted from 1.
   std::int64_t line() const noexcept { return line_; }
 
  private:

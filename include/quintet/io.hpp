@@ -11,6 +11,15 @@
 
 namespace quintet {
 
+/// Copies a host matrix into an execution space's memory.
+///
+/// \tparam Scalar, Ordinal, Offset the types of the result's values, columns and row offsets
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] A the matrix
+/// \return a new matrix
+/// \throws StructureError if A's arrays do not describe a matrix of its size
+/// \throws OverflowError if a size or a value is too large for its type
+/// \throws ArgumentError if the values are complex and `Scalar` is real
 template <class Scalar, class Ordinal = int, class Offset = int, ExecutionSpace Exec>
 CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset> to_device(const Exec& exec,
                                                                           const HostMatrix& A) {
@@ -30,6 +39,15 @@ CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset> to_device(const 
   return result;
 }
 
+/// Copies dense host vectors into an execution space's memory.
+///
+/// \tparam Scalar the type of the result's elements
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] x the vectors
+/// \return a new View of rank 2, with a vector in each column
+/// \throws StructureError if x does not have `rows * cols` values
+/// \throws OverflowError if a value is too large for `Scalar`
+/// \throws ArgumentError if the values are complex and `Scalar` is real
 template <class Scalar, ExecutionSpace Exec>
 Kokkos::View<Scalar**, Kokkos::LayoutLeft, typename Exec::memory_space> to_device(
     const Exec& exec, const HostArray& x) {
@@ -41,7 +59,16 @@ Kokkos::View<Scalar**, Kokkos::LayoutLeft, typename Exec::memory_space> to_devic
   return result;
 }
 
-/// With room for just its entries.
+/// Copies a sparse host vector into an execution space's memory.
+///
+/// \tparam Scalar, Ordinal the types of the result's values and indices
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] x the vector
+/// \return a new vector, with room for exactly x's entries
+/// \throws ShapeError if x has different numbers of indices and values
+/// \throws StructureError if an index is out of range
+/// \throws OverflowError if the length or a value is too large for its type
+/// \throws ArgumentError if the values are complex and `Scalar` is real
 template <class Scalar, class Ordinal = int, ExecutionSpace Exec>
 SparseVector<Scalar, typename Exec::memory_space, Ordinal> to_device(const Exec& exec,
                                                                      const HostSparseVector& x) {
@@ -60,6 +87,11 @@ SparseVector<Scalar, typename Exec::memory_space, Ordinal> to_device(const Exec&
   return result;
 }
 
+/// Copies a sparse vector to the host.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] x the vector
+/// \return its entries in the same order, in double precision
 template <ExecutionSpace Exec, detail::SparseView Vector>
 HostSparseVector to_host(const Exec& exec, const Vector& x) {
   const std::pair<std::int64_t, std::int64_t> entries(0, x.size());
@@ -73,6 +105,11 @@ HostSparseVector to_host(const Exec& exec, const Vector& x) {
   return result;
 }
 
+/// Copies a sparse matrix to the host. Its structure is not validated.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] A the matrix
+/// \return its entries up to the last row offset, in the same order and in double precision
 template <ExecutionSpace Exec, SparseMatrix Matrix>
 HostMatrix to_host(const Exec& exec, const Matrix& A) {
   const auto parts = detail::parts_of(A);
@@ -96,6 +133,11 @@ HostMatrix to_host(const Exec& exec, const Matrix& A) {
   return result;
 }
 
+/// Copies dense vectors to the host.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param[in] x a View of rank 1 or 2, in any layout
+/// \return its elements in column-major order, in double precision
 template <ExecutionSpace Exec, DenseView View>
 HostArray to_host(const Exec& exec, const View& x) {
   using Scalar = typename View::non_const_value_type;
@@ -114,20 +156,40 @@ HostArray to_host(const Exec& exec, const View& x) {
   return result;
 }
 
+/// Reads a sparse matrix from a Matrix Market file: `load_matrix`, then `to_device`. It throws what
+/// they throw.
+///
+/// \tparam Scalar, Ordinal, Offset the types of the result's values, columns and row offsets
+/// \param exec the instance that does the copy, for which it waits
+/// \param path the file, which may be compressed or an archive
+/// \param options the limit on empty rows
+/// \return a CsrMatrix in `exec`'s memory space, with sorted rows
 template <class Scalar, class Ordinal = int, class Offset = int, ExecutionSpace Exec>
 auto read_matrix_market(const Exec& exec, const std::filesystem::path& path,
                         const ReadOptions& options = {}) {
   return to_device<Scalar, Ordinal, Offset>(exec, load_matrix(path, options));
 }
 
-/// Reads dense vectors into a View of rank 2.
+/// Reads dense vectors from a Matrix Market file or a plain column of numbers: `load_array`, then
+/// `to_device`. It throws what they throw.
+///
+/// \tparam Scalar the type of the result's elements
+/// \param exec the instance that does the copy, for which it waits
+/// \param path the file, which may be compressed or an archive
+/// \param options the limit on elements that the file does not store
+/// \return a View of rank 2 in `exec`'s memory space, with a vector in each column
 template <class Scalar, ExecutionSpace Exec>
 auto read_matrix_market_array(const Exec& exec, const std::filesystem::path& path,
                               const ReadOptions& options = {}) {
   return to_device<Scalar>(exec, load_array(path, options));
 }
 
-/// `data` is a sparse matrix, or a View of rank 1 or 2.
+/// Writes a Matrix Market file: `to_host`, then `save`. It throws what they throw.
+///
+/// \param exec the instance that does the copy, for which it waits
+/// \param path the file, which is replaced atomically
+/// \param[in] data a sparse matrix, or a View of rank 1 or 2
+/// \param options the file's format, field and symmetry
 template <ExecutionSpace Exec, class Data>
 void write_matrix_market(const Exec& exec, const std::filesystem::path& path, const Data& data,
                          const WriteOptions& options = {}) {

@@ -5,16 +5,30 @@
 
 namespace quintet {
 
-/// What to do to a matrix before it is used.
-enum class Op { none, transpose, conjugate_transpose };
-
-enum class Backend {
-  automatic,  ///< tuned where the execution space has tuned kernels, generic elsewhere
-  tuned,      ///< hand-written for the execution space; an error where there are none
-  generic,    ///< portable Kokkos
+/// Which form of a matrix an operation uses: the op in op(A).
+enum class Op {
+  none,                ///< A itself
+  transpose,           ///< the transpose of A
+  conjugate_transpose  ///< the conjugate transpose, which for real values is the transpose
 };
 
+/// Which implementation of the kernels runs.
+enum class Backend {
+  automatic,  ///< tuned where the execution space has tuned kernels, generic elsewhere
+  tuned,      ///< specialised for the execution space; ArgumentError where there are none
+  generic,    ///< portable Kokkos kernels
+};
+
+/// The enumerator's name, such as "transpose".
+///
+/// \param op the value to name
+/// \throws ArgumentError if it is not an enumerator
 std::string_view to_string(Op op);
+
+/// The enumerator's name, such as "tuned".
+///
+/// \param backend the value to name
+/// \throws ArgumentError if it is not an enumerator
 std::string_view to_string(Backend backend);
 
 }  // namespace quintet

@@ -1,4 +1,4 @@
-// The whole public API.
+// The whole public API, except the Tpetra operators of <quintet/tpetra.hpp>.
 #pragma once
 
 #include <quintet/bfs.hpp>

@@ -10,15 +10,20 @@
 
 namespace quintet::tpetra {
 
+/// The options of BlockJacobiIlu.
 struct IluOptions {
-  /// For both factors' plans, which set `triangle` and `diagonal` themselves.
+  /// The options of both factors' plans. `triangle` and `diagonal` are ignored.
   SptrsvOptions solves = {};
 };
 
-/// The inverse of M = L * U, the ILU(0) factors of each rank's diagonal block of a matrix.
+/// A block-Jacobi preconditioner, as a Tpetra::Operator. It applies the inverse of M = L * U, the
+/// ILU(0) factors of each rank's diagonal block of a matrix.
 ///
-/// The host factors, and the solves are Quintet's, on the matrix's device. Building, updating
-/// and applying are collective, and serve one call at a time.
+/// One host thread computes the factors, and two SptrsvPlans solve with them on the default
+/// instance of the matrix's execution space. It keeps the matrix alive. Construction,
+/// `update_values` and `apply` are collective. It serves one call at a time.
+///
+/// \tparam Matrix the type of the Tpetra::CrsMatrix
 template <class Matrix = Tpetra::CrsMatrix<>>
 class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using Exec = typename Matrix::execution_space;
@@ -33,7 +38,12 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using Factors = CsrMatrix<LocalScalar, typename Exec::memory_space, Ordinal, Offset>;
 
  public:
-  /// A's row, domain and range maps must be the same. Throws RankError at a zero pivot.
+  /// Factors each rank's diagonal block, and plans the two solves. Collective.
+  ///
+  /// \param[in] A the matrix, after its fillComplete
+  /// \param options the options of the solves
+  /// \throws ArgumentError unless A's row, domain and range maps are the same
+  /// \throws RankError on every rank, if any has a missing or zero pivot or cannot build its plans
   explicit BlockJacobiIlu(Teuchos::RCP<const Matrix> A, const IluOptions& options = {})
       : A_(std::move(A)) {
     with_factors([&](const Factors& LU) {
@@ -47,8 +57,10 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     });
   }
 
-  /// Factors the matrix's present values, and keeps the solves' analysis. Throws RankError at a
-  /// zero pivot, or if the block's pattern has changed.
+  /// Factors the matrix's current values, and keeps the solves' analysis. Collective. If it throws,
+  /// `apply` refuses to run until an update succeeds.
+  ///
+  /// \throws RankError on every rank, if any has a zero pivot or its block's pattern has changed
   void update_values() {
     with_factors([&](const Factors& LU) {
       lower_.validate(Exec(), LU);
@@ -57,7 +69,16 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     });
   }
 
-  /// Y = alpha * op(M)^-1 * X + beta * Y. X and Y may overlap.
+  /// Computes Y = alpha * op(M)^-1 * X + beta * Y. Collective.
+  ///
+  /// The first call in each transposed mode prepares it, and throws RankError on every rank if any
+  /// fails. Any other exception may be thrown on only some ranks.
+  ///
+  /// \param[in] X the right-hand sides, on the matrix's row map; they may overlap Y
+  /// \param[in,out] Y as many vectors, on the same map
+  /// \param mode whether op(M) is M, its transpose or its conjugate transpose
+  /// \param alpha the factor of the solution
+  /// \param beta the factor of Y
   void apply(const Vectors& X, Vectors& Y, Teuchos::ETransp mode = Teuchos::NO_TRANS,
              Scalar alpha = Scalar(1), Scalar beta = Scalar(0)) const override {
     const Op op = detail::tpetra::op_of(mode);
@@ -74,11 +95,17 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     Y.update(alpha, solution, beta);
   }
 
+  /// The matrix's row map.
   Teuchos::RCP<const Map> getDomainMap() const override { return A_->getRowMap(); }
+  /// The matrix's row map.
   Teuchos::RCP<const Map> getRangeMap() const override { return A_->getRowMap(); }
+  /// Always true: `apply` takes every mode.
   bool hasTransposeApply() const override { return true; }
 
-  /// What this rank chose for one of its factors.
+  /// What this rank's plan for one factor chose, and why. Not collective.
+  ///
+  /// \param factor `Triangle::lower` for L, or `Triangle::upper` for U
+  /// \param op the form of the factor to report on; a transposed one must have been applied
   Report report(Triangle factor, Op op = Op::none) const {
     return (factor == Triangle::lower ? lower_ : upper_).report(op);
   }

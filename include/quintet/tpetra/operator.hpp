@@ -10,10 +10,14 @@
 
 namespace quintet::tpetra {
 
-/// A Tpetra::CrsMatrix whose halo exchange is Tpetra's and whose local product is Quintet's.
+/// A Tpetra::Operator that multiplies by a Tpetra::CrsMatrix. Tpetra exchanges the halo, and an
+/// SpmvPlan computes each rank's local product on the default execution space instance.
 ///
-/// It keeps the matrix alive. After the matrix's values change, call update_values before the next
-/// product. Building, updating and applying are collective, and serve one call at a time.
+/// It keeps the matrix alive. After the matrix's values change, call `update_values` before the
+/// next product. Construction, `update_values` and `apply` are collective. It serves one call at a
+/// time.
+///
+/// \tparam Matrix the type of the Tpetra::CrsMatrix
 template <class Matrix = Tpetra::CrsMatrix<>>
 class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using Exec = typename Matrix::execution_space;
@@ -24,14 +28,21 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using LocalScalar = detail::ScalarOf<Local>;
 
  public:
-  /// Plans the product of each rank's rows. Throws RankError if a rank cannot.
+  /// Plans the product of each rank's rows. Collective.
+  ///
+  /// \param[in] A the matrix, after its fillComplete; it may have any maps
+  /// \param options the options of each rank's SpmvPlan
+  /// \throws RankError on every rank, if any cannot build its plan
   explicit Operator(Teuchos::RCP<const Matrix> A, const SpmvOptions& options = {})
       : A_(std::move(A)) {
     detail::tpetra::require_fill_complete(A_);
     with_local_rows([&](const auto& rows) { plan_ = {Exec(), rows, options}; });
   }
 
-  /// Takes the matrix's present values. Throws RankError if its pattern has changed.
+  /// Takes the matrix's current values, without a new analysis. Collective. Call it after
+  /// fillComplete.
+  ///
+  /// \throws RankError on every rank, if the pattern has changed on any
   void update_values() {
     detail::tpetra::require_fill_complete(A_);
     with_local_rows([&](const auto& rows) {
@@ -40,7 +51,16 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     });
   }
 
-  /// Y = alpha * op(A) * X + beta * Y. X and Y may overlap.
+  /// Computes Y = alpha * op(A) * X + beta * Y. Collective.
+  ///
+  /// The first call in each transposed mode prepares it, and throws RankError on every rank if any
+  /// fails. Any other exception may be thrown on only some ranks.
+  ///
+  /// \param[in] X vectors on the domain map, or on the range map if transposed; they may overlap Y
+  /// \param[in,out] Y as many vectors on the range map, or on the domain map if transposed
+  /// \param mode whether op(A) is A, its transpose or its conjugate transpose
+  /// \param alpha the factor of the product
+  /// \param beta the factor of Y; 0 overwrites Y
   void apply(const Vectors& X, Vectors& Y, Teuchos::ETransp mode = Teuchos::NO_TRANS,
              Scalar alpha = Scalar(1), Scalar beta = Scalar(0)) const override {
     const Op op = detail::tpetra::op_of(mode);
@@ -63,11 +83,16 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     if (is_replicated) add_up_over_ranks(Y);
   }
 
+  /// The matrix's domain map.
   Teuchos::RCP<const Map> getDomainMap() const override { return A_->getDomainMap(); }
+  /// The matrix's range map.
   Teuchos::RCP<const Map> getRangeMap() const override { return A_->getRangeMap(); }
+  /// Always true: `apply` takes every mode.
   bool hasTransposeApply() const override { return true; }
 
-  /// What this rank chose for its rows.
+  /// What this rank's plan chose, and why. Not collective.
+  ///
+  /// \param op the form of the matrix to report on; a transposed one must have been applied
   Report report(Op op = Op::none) const { return plan_.report(op); }
 
  private:

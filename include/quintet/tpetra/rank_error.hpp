@@ -10,12 +10,17 @@
 
 namespace quintet::tpetra {
 
-/// The same on every rank. The message reads `rank N: cause`.
+/// A failure of a collective call on some rank, which every rank throws alike. The message reads
+/// `rank N: cause`.
 class RankError : public Error {
  public:
+  /// Builds the message for one rank's failure.
+  ///
+  /// \param rank the rank that failed
+  /// \param cause the message of the exception that it caught
   RankError(int rank, const std::string& cause) : Error("rank ", rank, ": ", cause), rank_(rank) {}
 
-  /// The first that failed.
+  /// The lowest rank that failed.
   int rank() const noexcept { return rank_; }
 
  private:
