@@ -20,7 +20,7 @@ QUINTET_FUNCTION int popcount(std::uint32_t word) {
 #endif
 }
 
-/// The place of the lowest bit that is set, in a word that has one.
+/// The position of the lowest bit that is set, in a word that has one.
 QUINTET_FUNCTION int countr_zero(std::uint32_t word) {
 #ifdef __CUDA_ARCH__
   return static_cast<int>(__ffs(static_cast<int>(word))) - 1;

@@ -48,7 +48,7 @@ void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t 
   });
 }
 
-/// Returns `result`, trimmed to its entries. Throws unless it has the right shape, room and place,
+/// Returns `result`, trimmed to its entries. Throws unless it has the right shape, room and device,
 /// and no array of it that is written shares memory with another or with an input.
 template <class Exec, class Scalar, class Ordinal, class... Inputs>
 ResultArrays<Scalar, Ordinal> checked_result(const Exec& exec, const MatrixSize& size,

@@ -22,7 +22,7 @@ template <class Ordinal, class Offset>
 struct Inspection {
   /// Each iteration takes this many elements, far apart, so that their loads overlap.
   static constexpr int streams = 4;
-  static constexpr Index always_placed = 1 << 16;
+  static constexpr Index always_sampled = 1 << 16;
 
   struct Findings {
     std::uint64_t offsets_hash = 0;
@@ -67,7 +67,7 @@ struct Inspection {
       if (i >= entries) continue;
       columns_hash += mix(static_cast<std::uint64_t>(columns[s]), static_cast<std::uint64_t>(i));
       is_bad |= columns[s] < 0 || columns[s] >= A.cols;
-      if (!is_bad && is_placed(i, entries)) place(i, columns[s], found);
+      if (!is_bad && is_sampled(i, entries)) note_side(i, columns[s], found);
     }
     found.offsets_hash += offsets_hash;
     found.columns_hash += columns_hash;
@@ -77,13 +77,13 @@ struct Inspection {
 
  private:
   /// A sample has the entries around the middle, and one run in 61 of the others.
-  KOKKOS_FUNCTION bool is_placed(Index entry, Index entries) const {
+  KOKKOS_FUNCTION bool is_sampled(Index entry, Index entries) const {
     if (sides != Sides::sample) return sides == Sides::every_entry;
-    return static_cast<std::uint64_t>(entry - entries / 2 + always_placed / 2) <= always_placed ||
+    return static_cast<std::uint64_t>(entry - entries / 2 + always_sampled / 2) <= always_sampled ||
            static_cast<std::uint32_t>(entry >> 8) % 61 == 0;
   }
 
-  KOKKOS_FUNCTION void place(Index entry, Index column, Findings& found) const {
+  KOKKOS_FUNCTION void note_side(Index entry, Index column, Findings& found) const {
     if (column >= A.rows) return keep_nearer(found.on_side[2], entry);
     const DiagonalSide side = {entry, A.offsets[column], A.offsets[column + 1]};
     keep_nearer(found.on_side[side.is_below() ? 0 : side.is_above() ? 2 : 1], entry);
@@ -149,7 +149,7 @@ PatternFacts inspect_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>
           .below = found.on_side[0],
           .above = found.on_side[2],
           .saw_every_entry = sides == Sides::every_entry ||
-                             (sides == Sides::sample && found.entries <= Pass::always_placed)};
+                             (sides == Sides::sample && found.entries <= Pass::always_sampled)};
 }
 
 template <class Exec, class Ordinal, class Offset>

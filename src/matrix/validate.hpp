@@ -31,7 +31,7 @@ struct PatternFacts {
   }
 };
 
-/// Which entries are placed against the diagonal, at the price of a scattered read each.
+/// For which entries it finds the side of the diagonal, at the price of a scattered read each.
 enum class Sides { none, sample, every_entry };
 
 /// Throws StructureError on a malformed pattern. Waits for `exec`.

@@ -68,23 +68,24 @@ std::vector<std::size_t> shortlist(const Ranking& ranking,
   constexpr std::size_t most_timed = 8;
   constexpr int most_of_a_name = 2;
   constexpr double hopeless_ratio = 2;  // well beyond the model's error
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> positions;
   std::map<std::string_view, int> taken;
-  for (std::size_t place = 0; place < ranking.size() && places.size() < most_timed; ++place) {
-    const Prediction& prediction = ranking[place].prediction;
+  for (std::size_t position = 0; position < ranking.size() && positions.size() < most_timed;
+       ++position) {
+    const Prediction& prediction = ranking[position].prediction;
     if (prediction.fits_memory &&
         prediction.seconds <= hopeless_ratio * ranking.front().prediction.seconds &&
-        ++taken[candidates[ranking[place].index].name] <= most_of_a_name) {
-      places.push_back(place);
+        ++taken[candidates[ranking[position].index].name] <= most_of_a_name) {
+      positions.push_back(position);
     }
   }
-  return places;
+  return positions;
 }
 
 void rank_by_timing(Ranking& ranking, const std::vector<Candidate>& candidates, const Goal& goal,
                     const std::function<double(std::size_t)>& seconds_of) {
-  for (const std::size_t place : shortlist(ranking, candidates)) {
-    ranking[place].prediction.measured_seconds = seconds_of(ranking[place].index);
+  for (const std::size_t position : shortlist(ranking, candidates)) {
+    ranking[position].prediction.measured_seconds = seconds_of(ranking[position].index);
   }
   sort_ranking(ranking, goal);
 }

@@ -61,7 +61,7 @@ inline constexpr double slight_gain = 1.15;
 /// Returns whether that changed the winner.
 bool prefer_if_close(Ranking& ranking, const std::function<bool(std::size_t)>& is_lean);
 
-/// The best few, which are worth timing: their places in the ranking.
+/// The best few, which are worth timing: their positions in the ranking.
 std::vector<std::size_t> shortlist(const Ranking& ranking,
                                    const std::vector<Candidate>& candidates);
 

@@ -37,13 +37,13 @@ struct Atomics {
   bool is_alone = false;  // so that plain updates do, which are several times as fast on a CPU
 
   template <class T>
-  KOKKOS_FUNCTION T peek(const T& place) const {
-    return *static_cast<const volatile T*>(&place);
+  KOKKOS_FUNCTION T peek(const T& target) const {
+    return *static_cast<const volatile T*>(&target);
   }
 
   template <class T>
-  KOKKOS_FUNCTION void store(T& place, T value) const {
-    *static_cast<volatile T*>(&place) = value;
+  KOKKOS_FUNCTION void store(T& target, T value) const {
+    *static_cast<volatile T*>(&target) = value;
   }
 
   /// Returns those of the bits that this call was the first to set.
@@ -71,15 +71,16 @@ struct Atomics {
     return counter - count;
   }
 
-  /// Stores `value` if the place still holds `seen`, which is no NaN, and otherwise updates `seen`.
+  /// Stores `value` if the target still holds `seen`, which is no NaN, and otherwise updates
+  /// `seen`.
   template <class Real>
-  KOKKOS_FUNCTION bool replace(Real& place, Real& seen, Real value) const {
+  KOKKOS_FUNCTION bool replace(Real& target, Real& seen, Real value) const {
     if (is_alone) {
-      place = value;
+      target = value;
       return true;
     }
     const Real expected = seen;
-    seen = Kokkos::atomic_compare_exchange(&place, expected, value);
+    seen = Kokkos::atomic_compare_exchange(&target, expected, value);
     return seen == expected && std::signbit(seen) == std::signbit(expected);
   }
 };

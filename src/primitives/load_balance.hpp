@@ -20,21 +20,21 @@ void for_each_stolen(const Exec& exec, const char* label, Index count, const Bod
 template <class Exec, class Item, class WorkBefore, class Body>
 void for_each_balanced(const Exec& exec, const char* label, const Item* items, Index count,
                        Index total_work, const WorkBefore& work_before, const Body& body) {
-  // A long loop has several shares a thread, so that a thread that memory holds up can be helped.
-  constexpr Index least_share = 1 << 16;
+  // A long loop has several chunks a thread, so that a thread that memory holds up can be helped.
+  constexpr Index least_chunk = 1 << 16;
   constexpr Index most_each = 32;
   const Index threads = exec.concurrency();
-  const Index shares =
-      threads * std::clamp(total_work / threads / least_share, Index{1}, most_each);
-  const auto start_of = [=](Index share) -> Index {
-    if (share == 0 || share == shares) return share == 0 ? 0 : count;
-    const Index work = total_work * share / shares;
+  const Index chunks =
+      threads * std::clamp(total_work / threads / least_chunk, Index{1}, most_each);
+  const auto start_of = [=](Index chunk) -> Index {
+    if (chunk == 0 || chunk == chunks) return chunk == 0 ? 0 : count;
+    const Index work = total_work * chunk / chunks;
     const auto is_earlier = [&](const Item& item) { return work_before(&item - items) < work; };
     return std::partition_point(items, items + count, is_earlier) - items;
   };
-  const auto run_share = [=](Index share) { body(start_of(share), start_of(share + 1)); };
-  if (shares == threads) return for_each(exec, label, shares, run_share);
-  for_each_stolen(exec, label, shares, run_share);
+  const auto run_chunk = [=](Index chunk) { body(start_of(chunk), start_of(chunk + 1)); };
+  if (chunks == threads) return for_each(exec, label, chunks, run_chunk);
+  for_each_stolen(exec, label, chunks, run_chunk);
 }
 
 template <class Body>
@@ -43,21 +43,21 @@ struct OneChunk {
   Index grain;
   Body body;
 
-  KOKKOS_FUNCTION void operator()(Index share) const {
-    body(Atomics{grain >= count}, share * grain, min(count, (share + 1) * grain));
+  KOKKOS_FUNCTION void operator()(Index chunk) const {
+    body(Atomics{grain >= count}, chunk * grain, min(count, (chunk + 1) * grain));
   }
 };
 
-/// Cuts [0, count) into shares, and calls body(atomics, first, end) on each. A GPU's thread takes
+/// Cuts [0, count) into chunks, and calls body(atomics, first, end) on each. A GPU's thread takes
 /// `gpu_grain` items, and a CPU's at least `host_grain`.
 template <class Exec, class Body>
 void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_grain,
                     Index host_grain, const Body& body) {
   if (count == 0) return;
   if constexpr (is_host<Exec>) {
-    constexpr Index shares_each = 16;  // so that a thread that is held up can be helped
+    constexpr Index chunks_each = 16;  // so that a thread that is held up can be helped
     const Index threads = exec.concurrency();
-    const Index grain = threads == 1 ? count : max(host_grain, count / threads / shares_each);
+    const Index grain = threads == 1 ? count : max(host_grain, count / threads / chunks_each);
     for_each_stolen(exec, label, ceil_div(count, grain), OneChunk<Body>{count, grain, body});
   } else {
     for_each(exec, label, ceil_div(count, gpu_grain), OneChunk<Body>{count, gpu_grain, body});
@@ -71,7 +71,7 @@ struct Spans {
   Index count;
 
   /// Calls visit(segment, from, to) on the parts of segments that lie in [first, end), which it
-  /// gives as places within the segment.
+  /// gives as positions within the segment.
   template <class Visit>
   KOKKOS_FUNCTION void for_each_part(Index first, Index end, const Visit& visit) const {
     for (Index segment = segment_of(starts, count, first); first < end;) {

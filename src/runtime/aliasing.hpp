@@ -7,7 +7,7 @@
 
 namespace quintet::detail {
 
-/// An array's place in memory, in bytes.
+/// Where an array lies in memory, in bytes.
 struct Footprint {
   Index start;
   Index element;

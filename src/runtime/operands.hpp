@@ -50,7 +50,7 @@ void require_vectors(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>&
 struct Operand {
   const char* name;
   const void* data;
-  Footprint place;
+  Footprint memory;
 };
 
 template <class T>
@@ -71,17 +71,17 @@ void require_apart(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
     const auto refuse = [&](const char* other) {
       throw AliasError(output.name, " at ", output.data, " share memory with ", other);
     };
-    if (overlaps_itself(output.place)) refuse("one another");
-    if (overlap(output.place, A)) refuse("the matrix");
+    if (overlaps_itself(output.memory)) refuse("one another");
+    if (overlap(output.memory, A)) refuse("the matrix");
     for (const auto& others : {outputs, inputs}) {
       for (const Operand& other : others) {
-        if (&other != &output && overlap(output.place, other.place)) refuse(other.name);
+        if (&other != &output && overlap(output.memory, other.memory)) refuse(other.name);
       }
     }
   }
   for (const auto& arrays : {outputs, inputs}) {
-    for (const auto& [name, data, place] : arrays) {
-      if (place.rows > 0 && place.cols > 0) Device<Exec>::require_reachable(exec, data, name);
+    for (const auto& [name, data, memory] : arrays) {
+      if (memory.rows > 0 && memory.cols > 0) Device<Exec>::require_reachable(exec, data, name);
     }
   }
 }

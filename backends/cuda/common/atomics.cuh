@@ -10,13 +10,13 @@ namespace quintet::detail::cuda_backend {
 struct Atomics {
   /// May come from the first-level cache, and so be stale.
   template <class T>
-  static __device__ __forceinline__ T peek(const T& place) {
-    return place;
+  static __device__ __forceinline__ T peek(const T& target) {
+    return target;
   }
 
   template <class T>
-  static __device__ __forceinline__ void store(T& place, T value) {
-    place = value;
+  static __device__ __forceinline__ void store(T& target, T value) {
+    target = value;
   }
 
   static __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bits) {
@@ -34,13 +34,13 @@ struct Atomics {
     add(sum.im, value.im);
   }
 
-  /// Stores `value` if the place still has the bits of `seen`, and otherwise updates `seen`.
+  /// Stores `value` if the target still has the bits of `seen`, and otherwise updates `seen`.
   template <class Real>
-  static __device__ __forceinline__ bool replace(Real& place, Real& seen, Real value) {
+  static __device__ __forceinline__ bool replace(Real& target, Real& seen, Real value) {
     using Word = std::conditional_t<sizeof(Real) == 8, unsigned long long, unsigned>;
     const auto expected = __builtin_bit_cast(Word, seen);
     const Word found =
-        atomicCAS(reinterpret_cast<Word*>(&place), expected, __builtin_bit_cast(Word, value));
+        atomicCAS(reinterpret_cast<Word*>(&target), expected, __builtin_bit_cast(Word, value));
     seen = __builtin_bit_cast(Real, found);
     return found == expected;
   }

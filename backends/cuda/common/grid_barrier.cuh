@@ -23,11 +23,11 @@ class GridBarrier {
   }
 
   /// For a block's first warp, between two __syncthreads. Each of the first `barrier_sums` lanes
-  /// brings a number, and gets the sum of that lane's over all blocks. A block that has
-  /// written nothing for the others need not `publish`, which takes as long as the meeting itself.
+  /// brings a number, and gets the sum of that lane's over all blocks. `publishes` adds a release
+  /// fence, which doubles the barrier's time: a block that wrote nothing for others needs none.
   __device__ __forceinline__ Index arrive_and_sum(Index own, bool publishes = true) {
-    // Totals only grow, and meetings take turns between two. A block can come to the meeting after
-    // next only once all have left this one.
+    // Totals only grow, and barriers alternate between two sets. A block can reach the barrier
+    // after next only once all have left this one.
     Word sum = 0;
     if (lane_id() < barrier_sums) {
       Word* total = &counters_->turns[turn_].totals[lane_id()];
@@ -54,7 +54,7 @@ class GridBarrier {
  private:
   GridBarrierCounters* counters_;
   int turn_ = 0;
-  Word before_ = 0;  // what this turn's total was after its last meeting
+  Word before_ = 0;  // what this turn's total was after its last barrier
   Word other_ = 0;
 };
 

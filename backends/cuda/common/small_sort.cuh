@@ -16,9 +16,9 @@ inline constexpr int block_threads = 1024;
 inline constexpr int warps = block_threads / warp_lanes;
 inline constexpr int thread_keys = 2;
 inline constexpr int block_keys = block_threads * thread_keys;
-/// A digit has this many threads, each for a share of the warps and of the blocks.
-inline constexpr int shares = block_threads / digits;
-inline constexpr int share_warps = warps / shares;
+/// A digit has this many threads, each for a part of the warps and of the blocks.
+inline constexpr int parts = block_threads / digits;
+inline constexpr int part_warps = warps / parts;
 
 struct Job {
   std::uint64_t* keys;
@@ -31,7 +31,7 @@ struct Job {
 
 struct Shared {
   int warp_counts[warps][digits];  // and then where each warp's keys go
-  int share_counts[shares][digits];
+  int part_counts[parts][digits];
   int in_earlier_blocks[digits];
   int in_all_blocks[digits];
   int warp_totals[digits / warp_lanes];
@@ -53,25 +53,25 @@ __device__ __forceinline__ int count_key(int digit, bool exists, int* counts) {
   return before + __popc(peers & lanes_below());
 }
 
-/// Turns the warps' counts into places in the output. All blocks meet once.
+/// Turns the warps' counts into positions in the output. It has one grid barrier.
 __device__ __forceinline__ void find_places(const Job& job, Shared& shared) {
   const unsigned digit = threadIdx.x % digits;
-  const unsigned share = threadIdx.x / digits;
+  const unsigned part = threadIdx.x / digits;
   int own = 0;
 #pragma unroll
-  for (int i = 0; i < share_warps; ++i) own += shared.warp_counts[share * share_warps + i][digit];
-  shared.share_counts[share][digit] = own;
-  if (share == 0) shared.in_earlier_blocks[digit] = shared.in_all_blocks[digit] = 0;
+  for (int i = 0; i < part_warps; ++i) own += shared.warp_counts[part * part_warps + i][digit];
+  shared.part_counts[part][digit] = own;
+  if (part == 0) shared.in_earlier_blocks[digit] = shared.in_all_blocks[digit] = 0;
   __syncthreads();
-  int place = 0;
-  for (unsigned other = 0; other < share; ++other) place += shared.share_counts[other][digit];
-  if (share == shares - 1) job.block_counts[blockIdx.x * digits + digit] = place + own;
+  int position = 0;
+  for (unsigned other = 0; other < part; ++other) position += shared.part_counts[other][digit];
+  if (part == parts - 1) job.block_counts[blockIdx.x * digits + digit] = position + own;
   cooperative_groups::this_grid().sync();
 
   int earlier = 0;
   int all = 0;
 #pragma unroll 12
-  for (unsigned block = share; block < gridDim.x; block += shares) {
+  for (unsigned block = part; block < gridDim.x; block += parts) {
     const int count = __ldcg(&job.block_counts[block * digits + digit]);
     all += count;
     earlier += block < blockIdx.x ? count : 0;
@@ -81,17 +81,17 @@ __device__ __forceinline__ void find_places(const Job& job, Shared& shared) {
   __syncthreads();
   all = shared.in_all_blocks[digit];
   const int up_to_digit = segmented_scan(all, 0);
-  if (share == 0 && lane_id() == warp_lanes - 1)
+  if (part == 0 && lane_id() == warp_lanes - 1)
     shared.warp_totals[digit / warp_lanes] = up_to_digit;
   __syncthreads();
-  place += up_to_digit - all + shared.in_earlier_blocks[digit];
-  for (unsigned warp = 0; warp < digit / warp_lanes; ++warp) place += shared.warp_totals[warp];
+  position += up_to_digit - all + shared.in_earlier_blocks[digit];
+  for (unsigned warp = 0; warp < digit / warp_lanes; ++warp) position += shared.warp_totals[warp];
 #pragma unroll
-  for (int i = 0; i < share_warps; ++i) {
-    int& count = shared.warp_counts[share * share_warps + i][digit];
-    const int next = place + count;
-    count = place;
-    place = next;
+  for (int i = 0; i < part_warps; ++i) {
+    int& count = shared.warp_counts[part * part_warps + i][digit];
+    const int next = position + count;
+    count = position;
+    position = next;
   }
   __syncthreads();
 }
