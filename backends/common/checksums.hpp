@@ -152,62 +152,72 @@ QUINTET_FUNCTION std::uint64_t join_hashes(std::uint64_t pattern, std::uint64_t 
   return fold(pattern) | fold(values) << 32;
 }
 
-// The GPU form. A lane takes every 32nd element of a chunk, and a word's weight is the product of
-// its lane's and of a constant for its turn.
+// The GPU form. A warp reads 256 words in a pass, of which a lane takes every 32nd. A word's weight
+// is the product of its lane's and of a constant for its turn.
 
 inline constexpr int checksum_lanes = 32;
 inline constexpr int checksum_turns = checksum_chunk / checksum_lanes;
-inline constexpr unsigned every_turn = (1U << checksum_turns) - 1;
 
-/// A bit for each turn in which the lane's element lies within an array of `length`.
-QUINTET_FUNCTION unsigned turns_within(Index length, Index chunk, int lane) {
-  const auto after_lane =
-      static_cast<unsigned>(chunk_length(length, chunk) + checksum_lanes - 1 - lane);
-  return (1U << after_lane / checksum_lanes) - 1;
+/// One lane's term for the words `stride` apart from `first` on, of which it takes the `i`th if
+/// takes(i). All its loads are in flight at once.
+template <class Takes>
+QUINTET_FUNCTION std::uint64_t lane_hash(const std::uint32_t* first, int stride, int plane,
+                                         int lane, const Takes& takes) {
+  std::uint32_t loaded[checksum_turns];
+  QUINTET_UNROLL
+  for (int turn = 0; turn < checksum_turns; ++turn) {
+    const int i = lane + turn * checksum_lanes;
+    loaded[turn] = takes(i) ? first[i * stride] : 0;
+  }
+  std::uint64_t sum = 0;
+  QUINTET_UNROLL
+  for (int turn = 0; turn < checksum_turns; ++turn) {
+    sum += std::uint64_t{loaded[turn]} * checksum_weight(checksum_planes, turn);
+  }
+  return sum * checksum_weight(plane, lane);
 }
 
-/// One lane's term of an array's hash. Its loads of each word are all in flight at once.
-QUINTET_FUNCTION std::uint64_t lane_hash(const std::uint32_t* array, int words, int first_plane,
-                                         Index chunk, int lane, unsigned turns) {
+/// For the columns or the values of the chunk's entries for which is_used(entry).
+template <class IsUsed>
+QUINTET_FUNCTION std::uint64_t lane_entries_hash(const std::uint32_t* array, int words,
+                                                 Index entries, Index chunk, int lane,
+                                                 const IsUsed& is_used) {
+  const int length = chunk_length(entries, chunk) * words;
   std::uint64_t hash = 0;
   QUINTET_KEEP_LOOP
-  for (int word = 0; word < words && turns != 0; ++word) {
-    const std::uint32_t* own = array + (chunk * checksum_chunk + lane) * words + word;
-    std::uint32_t loaded[checksum_turns];
-    QUINTET_UNROLL
-    for (int turn = 0; turn < checksum_turns; ++turn) {
-      loaded[turn] = (turns >> turn & 1) != 0 ? own[turn * checksum_lanes * words] : 0;
-    }
-    std::uint64_t sum = 0;
-    QUINTET_UNROLL
-    for (int turn = 0; turn < checksum_turns; ++turn) {
-      sum += std::uint64_t{loaded[turn]} * checksum_weight(checksum_planes, turn);
-    }
-    hash += sum * checksum_weight(first_plane + word, lane);
+  for (int done = 0; done < length; done += checksum_chunk) {
+    const auto takes = [&](int i) {
+      // Elements have 1, 2 or 4 words.
+      const Index entry = chunk * checksum_chunk + (min(done + i, length - 1) >> words / 2);
+      return (done + i < length) & is_used(entry);
+    };
+    hash += lane_hash(array + chunk * checksum_chunk * words + done, 1, done / checksum_chunk, lane,
+                      takes);
   }
   return hash;
 }
 
+/// Of the offsets it takes the low words, which settle them if rows have under 2^32 entries.
 QUINTET_FUNCTION std::uint64_t lane_pattern_hash(const MatrixWords& A, Index chunk, int lane) {
-  return lane_hash(A.columns, A.column_words, 0, chunk, lane,
-                   turns_within(A.entries, chunk, lane)) +
-         lane_hash(A.offsets, A.offset_words, offset_planes, chunk, lane,
-                   turns_within(A.offset_count(), chunk, lane));
+  std::uint64_t hash = lane_entries_hash(A.columns, A.column_words, A.entries, chunk, lane,
+                                         [](Index /*entry*/) { return true; });
+  if (const int length = chunk_length(A.offset_count(), chunk); length > 0) {
+    hash += lane_hash(A.offsets + chunk * checksum_chunk * A.offset_words, A.offset_words,
+                      offset_planes, lane, [&](int i) { return i < length; });
+  }
+  return hash;
 }
 
 /// One lane's term of a chunk's checksum. Unless `MayBeTriangle`, all entries are used.
 template <bool MayBeTriangle>
 QUINTET_FUNCTION std::uint64_t lane_checksum(const MatrixWords& A, Index chunk, int lane) {
-  unsigned used = turns_within(A.entries, chunk, lane);
-  if (MayBeTriangle && A.used != UsedEntries::all && used != 0) {
-    QUINTET_UNROLL
-    for (int turn = 0; turn < checksum_turns; ++turn) {
-      const Index entry = chunk * checksum_chunk + turn * checksum_lanes + lane;
-      used &= ~(unsigned{!A.uses(min(entry, A.entries - 1))} << turn);
-    }
-  }
-  return join_hashes(lane_pattern_hash(A, chunk, lane),
-                     lane_hash(A.values, A.value_words, 0, chunk, lane, used));
+  const auto hash_values = [&](const auto& is_used) {
+    return lane_entries_hash(A.values, A.value_words, A.entries, chunk, lane, is_used);
+  };
+  const std::uint64_t values = MayBeTriangle && A.used != UsedEntries::all
+                                   ? hash_values([&](Index entry) { return A.uses(entry); })
+                                   : hash_values([](Index /*entry*/) { return true; });
+  return join_hashes(lane_pattern_hash(A, chunk, lane), values);
 }
 
 }  // namespace quintet::detail

@@ -74,7 +74,8 @@ struct PatternBlocks {
       for (; chunk < job.count; chunk += warps) {
         if (const int ahead = chunk + 2 * warps; ahead < job.count) prefetch_chunk(job, ahead);
         const std::uint64_t hash = first_plain <= chunk && chunk < end_plain
-                                       ? lane_hash(A.columns, 1, 0, chunk, lane_id(), every_turn)
+                                       ? lane_hash(A.columns + Index{chunk} * checksum_chunk, 1, 0,
+                                                   lane_id(), [](int /*i*/) { return true; })
                                        : lane_pattern_hash(A, chunk, lane_id());
         finish_by_warp(job, chunk, join_hashes(hash, 0));
       }
