@@ -15,10 +15,10 @@ namespace quintet {
 enum class SpmvAlgorithm {
   automatic,      ///< the performance model chooses
   csr_vector,     ///< a few threads to a row, straight from CSR
-  merge_path,     ///< equal shares of rows plus entries, straight from CSR
+  merge_path,     ///< equal tiles of rows plus entries, straight from CSR
   sliced_ell,     ///< slices of 32 rows, with compressed columns
   ell,            ///< rows padded to one width
-  coo,            ///< equal shares of entries, with a segmented reduction
+  coo,            ///< equal tiles of entries, with a segmented reduction
   hyb,            ///< ELL for the typical row, COO for what is left
   column_panels,  ///< a pass for each range of columns, whose part of x stays in cache
   partitioned,    ///< ranges of rows, each in its best format

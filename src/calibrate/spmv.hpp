@@ -23,7 +23,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   const SpmvOptions options;
   Features features = assumed_features(A);
   analyse(context, pattern, options.sort_window, features);
-  for (const bool sorted : {false, true}) survey(context, pattern, sorted, features);
+  for (const bool sorted : {false, true}) analyse_slicing(context, pattern, sorted, features);
 
   const Trials trials(context, A);
   std::vector<model::Sample> samples;

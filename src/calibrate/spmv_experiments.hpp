@@ -29,7 +29,7 @@ double experiment_size(int experiment);
 Recipe recipe_of(int experiment, double entries);
 
 /// Every candidate that is not hopeless, and each format as the one partition of a shared launch.
-/// Both slicings have been surveyed.
+/// Both slicings have been analysed.
 Candidates worth_timing(const Problem& problem);
 
 }  // namespace quintet::detail::spmv

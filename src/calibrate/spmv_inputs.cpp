@@ -17,7 +17,7 @@ KOKKOS_INLINE_FUNCTION Index length_of(const Recipe& recipe, Index row) {
     case RowLengths::uneven:
       return mean / 2 + draw(recipe.seed, row, mean + 1);
     case RowLengths::power_law: {
-      // The share of the rows that are longer than n falls as 1 / n, down to one in `ranks`.
+      // The fraction of the rows that are longer than n falls as 1 / n, down to one in `ranks`.
       const Index ranks = Index{64} << recipe.seed % 7;
       return 1 + mean * ranks / 8 / (1 + draw(recipe.seed, row, ranks));
     }
@@ -26,7 +26,7 @@ KOKKOS_INLINE_FUNCTION Index length_of(const Recipe& recipe, Index row) {
   }
 }
 
-/// A row's runs each take a place in their own stretch of the band, so they come about in order.
+/// Each of a row's runs lies in its own stretch of the band, so the columns are roughly sorted.
 KOKKOS_INLINE_FUNCTION Index column_of(const Recipe& recipe, Index row, Index length, Index slot) {
   const Index run = slot / recipe.run;
   const Index runs =

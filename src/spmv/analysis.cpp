@@ -7,7 +7,7 @@
 namespace quintet::detail::spmv {
 namespace {
 
-/// The fields of a Strip that the row offsets give.
+/// The fields of a RowStats that the row offsets give.
 struct RowCounts {
   Index entries;
   Index longest_row;
@@ -41,11 +41,11 @@ KOKKOS_INLINE_FUNCTION void count_slice(const CsrPattern<Ordinal, Offset>& A, In
 
 template <class Exec, class Ordinal, class Offset>
 void count_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Features& features) {
-  const Index strips = std::ssize(features.strips);
-  const Index strip_rows = features.strip_rows;
-  auto* totals = context.template temporary<RowCounts>(strips);
+  const Index chunks = std::ssize(features.chunks);
+  const Index chunk_rows = features.chunk_rows;
+  auto* totals = context.template temporary<RowCounts>(chunks);
   for_each(
-      context.exec, "quintet::spmv::clear_strips", strips,
+      context.exec, "quintet::spmv::clear_chunks", chunks,
       KOKKOS_LAMBDA(Index s) { totals[s] = {}; });
   for_each(
       context.exec, "quintet::spmv::count_rows", ceil_div(A.rows, ell_band_rows),
@@ -54,26 +54,26 @@ void count_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Fe
         RowCounts own{};
         for (Index row = first; row < first + ell_band_rows; row += slice_rows)
           count_slice(A, row, own);
-        RowCounts& strip = totals[first / strip_rows];
-        Kokkos::atomic_add(&strip.entries, own.entries);
-        Kokkos::atomic_fetch_max(&strip.longest_row, own.longest_row);
-        Kokkos::atomic_add(&strip.band_widths, own.longest_row);
-        Kokkos::atomic_add(&strip.length_changes, own.length_changes);
+        RowCounts& chunk = totals[first / chunk_rows];
+        Kokkos::atomic_add(&chunk.entries, own.entries);
+        Kokkos::atomic_fetch_max(&chunk.longest_row, own.longest_row);
+        Kokkos::atomic_add(&chunk.band_widths, own.longest_row);
+        Kokkos::atomic_add(&chunk.length_changes, own.length_changes);
         for (int i = 0; i < lane_choices; ++i)
-          Kokkos::atomic_add(strip.warp_rounds + i, own.warp_rounds[i]);
+          Kokkos::atomic_add(chunk.warp_rounds + i, own.warp_rounds[i]);
       });
 
-  const std::vector<RowCounts> counted = fetch(context.exec, totals, strips);
-  for (Index s = 0; s < strips; ++s) {
-    Strip& strip = features.strips[s];
-    strip.rows = min(strip_rows, A.rows - s * strip_rows);
-    strip.entries = counted[s].entries;
-    strip.longest_row = counted[s].longest_row;
-    strip.warp_rounds = std::to_array(counted[s].warp_rounds);
-    strip.band_widths = counted[s].band_widths;
-    strip.length_changes = counted[s].length_changes;
-    strip.slicings = {SliceTotals{strip.warp_rounds[0]},
-                      SliceTotals{max(strip.entries / slice_rows, strip.longest_row)}};
+  const std::vector<RowCounts> counted = fetch(context.exec, totals, chunks);
+  for (Index s = 0; s < chunks; ++s) {
+    RowStats& chunk = features.chunks[s];
+    chunk.rows = min(chunk_rows, A.rows - s * chunk_rows);
+    chunk.entries = counted[s].entries;
+    chunk.longest_row = counted[s].longest_row;
+    chunk.warp_rounds = std::to_array(counted[s].warp_rounds);
+    chunk.band_widths = counted[s].band_widths;
+    chunk.length_changes = counted[s].length_changes;
+    chunk.slicings = {SliceTotals{chunk.warp_rounds[0]},
+                      SliceTotals{max(chunk.entries / slice_rows, chunk.longest_row)}};
   }
 }
 
@@ -95,17 +95,17 @@ void split_for_hyb(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
       });
 }
 
-/// The slots and code bytes before each strip.
+/// The slots and code bytes before each chunk.
 template <class Exec, class Ordinal>
-std::vector<SliceTotals> strip_starts(Context<Exec>& context, const Slicing<Ordinal>& slicing,
-                                      Index strips, Index strip_slices) {
-  auto* starts = context.template temporary<SliceTotals>(strips);
+std::vector<SliceTotals> chunk_starts(Context<Exec>& context, const Slicing<Ordinal>& slicing,
+                                      Index chunks, Index chunk_slices) {
+  auto* starts = context.template temporary<SliceTotals>(chunks);
   for_each(
-      context.exec, "quintet::spmv::strip_starts", strips, KOKKOS_LAMBDA(Index s) {
-        starts[s] = {slicing.first_slots[s * strip_slices],
-                     slicing.first_codes[s * strip_slices] * code_alignment};
+      context.exec, "quintet::spmv::chunk_starts", chunks, KOKKOS_LAMBDA(Index s) {
+        starts[s] = {slicing.first_slots[s * chunk_slices],
+                     slicing.first_codes[s * chunk_slices] * code_alignment};
       });
-  return fetch(context.exec, starts, strips);
+  return fetch(context.exec, starts, chunks);
 }
 
 }  // namespace
@@ -114,7 +114,7 @@ template <class Exec, class Ordinal, class Offset>
 void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int sort_window,
              Features& features) {
   features.block = dense_block_size(context.exec, A);
-  lay_out_strips(features, sort_window);
+  lay_out_chunks(features, sort_window);
   count_rows(context, A, features);
   probe_locality(context, A, features);
   split_for_hyb(context, A, features);
@@ -122,26 +122,26 @@ void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int s
 }
 
 template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal> survey(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, bool sorted,
-                        Features& features) {
-  const Slicing<Ordinal> slicing = survey_slices(context, A, features.whole().longest_row,
-                                                 features.block, sorted ? features.window : 1);
-  const Index strips = std::ssize(features.strips);
+Slicing<Ordinal> analyse_slicing(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                 bool sorted, Features& features) {
+  const Slicing<Ordinal> slicing = lay_out_slices(context, A, features.whole().longest_row,
+                                                  features.block, sorted ? features.window : 1);
+  const Index chunks = std::ssize(features.chunks);
   std::vector<SliceTotals> starts =
-      strip_starts(context, slicing, strips, features.strip_rows / slice_rows);
+      chunk_starts(context, slicing, chunks, features.chunk_rows / slice_rows);
   starts.push_back(slicing.totals);
-  for (Index s = 0; s < strips; ++s) {
-    features.strips[s].slicings[sorted] = {starts[s + 1].slots - starts[s].slots,
+  for (Index s = 0; s < chunks; ++s) {
+    features.chunks[s].slicings[sorted] = {starts[s + 1].slots - starts[s].slots,
                                            starts[s + 1].code_bytes - starts[s].code_bytes};
   }
-  features.is_surveyed[sorted] = true;
+  features.is_slicing_exact[sorted] = true;
   return slicing;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                           \
-  template void analyse(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int, Features&); \
-  template Slicing<Ordinal> survey(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, bool, \
-                                   Features&);
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                              \
+  template void analyse(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int, Features&);    \
+  template Slicing<Ordinal> analyse_slicing(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
+                                            bool, Features&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv

@@ -17,18 +17,18 @@ template <class Exec, class Ordinal, class Offset>
 void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int sort_window,
              Features& features);
 
-/// The part of `analyse` that fills in each strip's locality.
+/// The part of `analyse` that fills in each chunk's locality.
 template <class Exec, class Ordinal, class Offset>
 void probe_locality(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                     Features& features);
 
 /// Fills in the size of a slicing, which takes a pass over the columns.
 template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal> survey(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, bool sorted,
-                        Features& features);
+Slicing<Ordinal> analyse_slicing(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                 bool sorted, Features& features);
 
 /// Unsorted and sorted, where they have been made.
 template <class Ordinal>
-using Surveys = std::array<std::optional<Slicing<Ordinal>>, 2>;
+using Slicings = std::array<std::optional<Slicing<Ordinal>>, 2>;
 
 }  // namespace quintet::detail::spmv

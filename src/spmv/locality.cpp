@@ -10,7 +10,7 @@
 namespace quintet::detail::spmv {
 namespace {
 
-/// About the entries that one processor has under way together.
+/// About the entries that one processor has in flight together.
 constexpr Index recent_entries = 1024;
 
 /// With no padding, whose bytes would be copied to the host unset.
@@ -69,18 +69,18 @@ void add_probe(Locality& sum, const Probe& probe, double entries) {
 
 template <class Exec, class Ordinal, class Offset>
 std::vector<Probe> take_probes(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                               const Features& features, Index each_strip) {
-  const Index strip_rows = features.strip_rows;
-  const Index count = std::ssize(features.strips) * each_strip;
+                               const Features& features, Index each_chunk) {
+  const Index chunk_rows = features.chunk_rows;
+  const Index count = std::ssize(features.chunks) * each_chunk;
   const int scalar_bytes = features.bytes.scalar;
   auto* probes = context.template temporary<Probe>(count);
   for_each(
       context.exec, "quintet::spmv::probe_locality", count, KOKKOS_LAMBDA(Index i) {
-        const Index first_row = i / each_strip * strip_rows;
+        const Index first_row = i / each_chunk * chunk_rows;
         const Index first = A.offsets[first_row];
-        const Index entries = A.offsets[min(first_row + strip_rows, A.rows)] - first;
-        const Index taken = min(each_strip, entries);
-        const Index nth = i % each_strip;
+        const Index entries = A.offsets[min(first_row + chunk_rows, A.rows)] - first;
+        const Index taken = min(each_chunk, entries);
+        const Index nth = i % each_chunk;
         probes[i] = nth < taken
                         ? probe_entry(A, first + sample_position(nth, taken, entries), scalar_bytes)
                         : Probe{};
@@ -96,15 +96,15 @@ void probe_locality(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A
   // Together the probes read about twice as many columns as a product does.
   constexpr Index fewest = 64;
   constexpr Index most = 128;
-  const Index strips = std::ssize(features.strips);
-  const Index each_strip = std::clamp(2 * A.entries / recent_entries / strips, fewest, most);
-  const std::vector<Probe> probes = take_probes(context, A, features, each_strip);
-  for (Index s = 0; s < strips; ++s) {
-    Strip& strip = features.strips[s];
-    const Index taken = min(each_strip, strip.entries);
+  const Index chunks = std::ssize(features.chunks);
+  const Index each_chunk = std::clamp(2 * A.entries / recent_entries / chunks, fewest, most);
+  const std::vector<Probe> probes = take_probes(context, A, features, each_chunk);
+  for (Index s = 0; s < chunks; ++s) {
+    RowStats& chunk = features.chunks[s];
+    const Index taken = min(each_chunk, chunk.entries);
     for (Index i = 0; i < taken; ++i) {
-      add_probe(strip.locality, probes[s * each_strip + i],
-                static_cast<double>(strip.entries) / static_cast<double>(taken));
+      add_probe(chunk.locality, probes[s * each_chunk + i],
+                static_cast<double>(chunk.entries) / static_cast<double>(taken));
     }
   }
 }

@@ -35,12 +35,12 @@ class Product {
     }
     if (analyses) analyse(context, effective.pattern, options.sort_window, features_);
 
-    Surveys<Ordinal> surveys;
+    Slicings<Ordinal> slicings;
     std::optional<Trials<Exec, Scalar, Ordinal, Offset>> trials;
     const Inquiries device = {.survey =
                                   [&](bool sorted) {
-                                    surveys[sorted] =
-                                        survey(context, effective.pattern, sorted, features_);
+                                    slicings[sorted] = analyse_slicing(context, effective.pattern,
+                                                                       sorted, features_);
                                   },
                               .time =
                                   [&](const Choice& choice) {
@@ -48,7 +48,7 @@ class Product {
                                     return trials->time(backend_, features_, choice).seconds;
                                   }};
     decision_ = decide(Problem{features_, profile, options, backend_}, device);
-    format_ = convert(context, effective, features_, decision_.choice, surveys);
+    format_ = convert(context, effective, features_, decision_.choice, slicings);
   }
 
   void update_values(const Exec& exec, const Matrix& A) {

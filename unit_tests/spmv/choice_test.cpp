@@ -16,46 +16,46 @@ using enum SpmvAlgorithm;
 using test::h100;
 
 /// Rows of one length that share their offsets.
-Strip stencil(Index rows, Index length) {
+RowStats stencil(Index rows, Index length) {
   const auto entries = static_cast<double>(rows * length);
-  Strip strip = {rows, rows * length, length};
+  RowStats chunk = {rows, rows * length, length};
   for (int i = 0; i < lane_choices; ++i)
-    strip.warp_rounds[i] = (rows << i) / 32 * ceil_div(length, 1 << i);
-  strip.band_widths = rows / 128 * length;
-  strip.locality = {entries / 4, entries / 10, entries / 8};
-  strip.slicings.fill({strip.entries / 32, strip.entries / 4});
-  return strip;
+    chunk.warp_rounds[i] = (rows << i) / 32 * ceil_div(length, 1 << i);
+  chunk.band_widths = rows / 128 * length;
+  chunk.locality = {entries / 4, entries / 10, entries / 8};
+  chunk.slicings.fill({chunk.entries / 32, chunk.entries / 4});
+  return chunk;
 }
 
 /// The same, with columns anywhere in `span` bytes of x.
-Strip scattered(Index rows, Index length, double span) {
-  Strip strip = stencil(rows, length);
-  const auto entries = static_cast<double>(strip.entries);
-  strip.locality = {entries, entries, 0, entries, entries * std::log2(span)};
-  for (SliceTotals& totals : strip.slicings) totals.code_bytes = 4 * strip.entries;
-  return strip;
+RowStats scattered(Index rows, Index length, double span) {
+  RowStats chunk = stencil(rows, length);
+  const auto entries = static_cast<double>(chunk.entries);
+  chunk.locality = {entries, entries, 0, entries, entries * std::log2(span)};
+  for (SliceTotals& totals : chunk.slicings) totals.code_bytes = 4 * chunk.entries;
+  return chunk;
 }
 
 /// Rows so uneven that a warp idles nine tenths of the time.
-Strip power_law(Index rows) {
-  Strip strip = scattered(rows, 8, 1e6);
-  strip.longest_row = strip.entries / 8;
-  for (Index& rounds : strip.warp_rounds) rounds *= 10;
-  strip.band_widths *= 30;
-  strip.length_changes = rows;
-  for (SliceTotals& totals : strip.slicings) totals = {10 * totals.slots, 10 * totals.code_bytes};
-  return strip;
+RowStats power_law(Index rows) {
+  RowStats chunk = scattered(rows, 8, 1e6);
+  chunk.longest_row = chunk.entries / 8;
+  for (Index& rounds : chunk.warp_rounds) rounds *= 10;
+  chunk.band_widths *= 30;
+  chunk.length_changes = rows;
+  for (SliceTotals& totals : chunk.slicings) totals = {10 * totals.slots, 10 * totals.code_bytes};
+  return chunk;
 }
 
-/// Twelve strips of `first`, and four of `rest`.
-Features matrix_of(const Strip& first, const Strip& rest) {
+/// Twelve chunks of `first`, and four of `rest`.
+Features matrix_of(const RowStats& first, const RowStats& rest) {
   Features features = {.bytes = {8, 4, 4},
                        .is_analysed = true,
-                       .strip_rows = first.rows,
+                       .chunk_rows = first.rows,
                        .window = 512,
-                       .is_surveyed = {true, true}};
-  features.strips.assign(12, first);
-  features.strips.resize(16, rest);
+                       .is_slicing_exact = {true, true}};
+  features.chunks.assign(12, first);
+  features.chunks.resize(16, rest);
   features.rows = features.cols = 16 * first.rows;
   features.entries = features.whole().entries;
   features.hyb_width = first.entries / first.rows;
@@ -64,7 +64,7 @@ Features matrix_of(const Strip& first, const Strip& rest) {
   return features;
 }
 
-Features matrix_of(const Strip& strip) { return matrix_of(strip, strip); }
+Features matrix_of(const RowStats& chunk) { return matrix_of(chunk, chunk); }
 
 Decision decision_for(const Features& features, const SpmvOptions& options = {},
                       const Inquiries& device = {}) {
@@ -130,12 +130,12 @@ TEST(SpmvChoices, FindsTheSameCutForSeparateLaunches) {
   EXPECT_EQ(parts[1].first_row, 12 * 16'384);
 }
 
-TEST(SpmvChoices, SurveysOnlyASlicingThatCouldWin) {
+TEST(SpmvChoices, AnalysesOnlyASlicingThatCouldWin) {
   const auto surveys_of = [](Features features) {
-    features.is_surveyed = {};
+    features.is_slicing_exact = {};
     int surveys = 0;
     const auto survey = [&](bool sorted) {
-      features.is_surveyed[sorted] = true;
+      features.is_slicing_exact[sorted] = true;
       ++surveys;
     };
     decision_for(features, {}, {survey, {}});

@@ -54,7 +54,7 @@ TEST_F(SpmvCuda, ApplyIsCapturedInAGraphAndReplayed) {
   }
 }
 
-// Tiles finish in another order each time, and x changes so that a stale share would show.
+// Tiles finish in another order each time, and x changes so that a stale partial sum would show.
 TEST_F(SpmvCuda, RowsFinishedWithinTheLaunchRepeatBitForBit) {
   const HostMatrix host_A = generate_matrix("mixed:24");
   const auto A = to_device<double>(instance, host_A);

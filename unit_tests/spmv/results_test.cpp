@@ -165,8 +165,8 @@ TEST_P(SpmvProperties, RandomProductsMatchTheReference) {
   }
 }
 
-/// Cuts at random multiples of `strip_rows`, with a random format after each.
-detail::spmv::Choice random_partitions(std::int64_t rows, std::int64_t strip_rows,
+/// Cuts at random multiples of `chunk_rows`, with a random format after each.
+detail::spmv::Choice random_partitions(std::int64_t rows, std::int64_t chunk_rows,
                                        std::mt19937_64& engine) {
   constexpr std::array formats = {SpmvAlgorithm::csr_vector, SpmvAlgorithm::merge_path,
                                   SpmvAlgorithm::sliced_ell};
@@ -176,7 +176,7 @@ detail::spmv::Choice random_partitions(std::int64_t rows, std::int64_t strip_row
   detail::spmv::Choice choice = {{.algorithm = SpmvAlgorithm::partitioned,
                                   .one_launch = one_launch,
                                   .block_threads = shared_block}};
-  for (std::int64_t row = 0; row < rows; row += strip_rows * (1 + below(2))) {
+  for (std::int64_t row = 0; row < rows; row += chunk_rows * (1 + below(2))) {
     choice.parts.push_back({row,
                             rows,
                             {.algorithm = formats[below(3)],

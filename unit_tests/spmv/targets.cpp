@@ -32,7 +32,7 @@ std::vector<SpmvOptions> configurations_for(const std::vector<Backend>& backends
           {.algorithm = SpmvAlgorithm::column_panels, .backend = backend, .panels = panels});
     }
     for (const auto& [block, one_launch] : {std::pair(128, true), {256, false}, {512, true}}) {
-      // A narrow window makes narrow strips, so that small matrices are cut too.
+      // A narrow window makes narrow chunks, so that small matrices are cut too.
       for (const SpmvAlgorithm algorithm :
            {SpmvAlgorithm::merge_path, SpmvAlgorithm::partitioned}) {
         all.push_back({.algorithm = algorithm,

@@ -19,8 +19,8 @@ inline constexpr int max_block_threads = 512;
 
 /// What the model expects of the caches.
 struct CacheHints {
-  bool streams;   // the matrix is too large to stay, so it should leave first
-  bool scatters;  // many reads of x miss, so a CPU should ask for them early
+  bool streams;   // the matrix does not fit, so its lines should be evicted first
+  bool scatters;  // many reads of x miss, so a CPU should prefetch them
 };
 
 struct LaunchShape {
@@ -81,18 +81,18 @@ struct EllLayout {
   LaunchShape shape;
 };
 
-/// Where tiles of equal work cut through rows. The tile in which a row ends writes it; each earlier
-/// tile leaves its share in `sums`, and a second kernel adds those in a fixed order. So there are
-/// no atomics, and results repeat bit for bit.
+/// The carry-outs of tiles that end inside a row. The tile in which a row ends writes it; each
+/// earlier tile leaves its partial sum in `sums`, and a second kernel adds those in a fixed order.
+/// So there are no atomics, and results repeat bit for bit.
 template <class Scalar, class Ordinal>
 struct Carries {
   static constexpr const char* label = "quintet::spmv::add_carries";
 
   Index tiles;
   const Ordinal* tile_rows;  // the row each tile starts in, then the number of rows
-  Scalar* sums;              // tile t's share of row tile_rows[t + 1]
+  Scalar* sums;              // tile t's partial sum of row tile_rows[t + 1]
 
-  /// Whether `tile` is the first with a share of its unfinished row.
+  /// Whether `tile` is the first with a partial sum of its unfinished row.
   QUINTET_FUNCTION bool starts_run(Index tile) const {
     return tile_rows[tile + 1] != tile_rows[tiles] &&
            (tile == 0 || tile_rows[tile] != tile_rows[tile + 1]);

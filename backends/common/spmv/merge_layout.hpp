@@ -33,14 +33,14 @@ struct alignas(8) TileRun {
   QUINTET_FUNCTION unsigned others() const { return static_cast<unsigned>(last - first); }
 };
 
-/// Finishes cut rows within the launch. Each tile stores its share and then counts itself in, with
-/// release order. The one that finds all the others counted acquires, adds the shares in the tiles'
-/// order and clears the count. Nobody waits, and the sum is the same whichever tile comes last.
+/// Finishes cut rows within the launch. Each tile stores its partial sum and then increments the
+/// row's counter, with release order. The last to do so acquires, adds the partial sums in tile
+/// order and clears the counter. No tile waits, and the sum is the same whichever comes last.
 template <class Scalar>
 struct Arrivals {
-  const TileRun* runs;  // null where a second launch adds the carries, or no row is cut
-  Scalar* last_shares;  // tile t's share of a cut row that ends in it
-  unsigned* counts;     // under the run's last tile
+  const TileRun* runs;    // null where a second launch adds the carries, or no row is cut
+  Scalar* last_partials;  // tile t's partial sum of a cut row that ends in it
+  unsigned* counts;       // one for each cut row, at the index of its last tile
 };
 
 template <class Scalar, class Ordinal, class Offset>
@@ -75,7 +75,7 @@ struct MergePathLayout {
             is_sound ? static_cast<int>(end - first) : -1};
   }
 
-  /// For each of the `threads` of a tile that is not sound.
+  /// Reports a tile with bad offsets and writes NaN to its rows. Each of its `threads` calls this.
   QUINTET_FUNCTION void refuse_tile(Index t, int thread, int threads,
                                     const Operands<Scalar>& io) const {
     const auto refused = refuse_offsets<Scalar>(matrix.pattern, carries.tile_rows[t], io.checks);
@@ -99,9 +99,9 @@ struct MergePathLayout {
 
   static QUINTET_FUNCTION bool is_segment(int begin, int end) { return 0 <= begin && begin <= end; }
 
-  /// Where tile `t` keeps its share of the row that `run` cuts.
-  QUINTET_FUNCTION Scalar& share(const TileRun& run, Index t) const {
-    return (t == run.last ? arrivals.last_shares : carries.sums)[t];
+  /// Where tile `t` keeps its partial sum of the row that `run` cuts.
+  QUINTET_FUNCTION Scalar& partial(const TileRun& run, Index t) const {
+    return (t == run.last ? arrivals.last_partials : carries.sums)[t];
   }
 };
 

@@ -80,12 +80,11 @@ template <int Count, class Loads, class Scalar, class Ordinal>
 QUINTET_FUNCTION void multiply_row(const EllLayout<Scalar, Ordinal>& A, Index row,
                                    const Operands<Scalar>& io) {
   if (row >= A.pattern.rows) return;
-  const auto place = A.pattern.locate(row);
+  const auto at = A.pattern.locate(row);
   const Index pitch = A.pattern.pitch;
-  const Ordinal* columns = A.pattern.columns + place.start;
+  const Ordinal* columns = A.pattern.columns + at.start;
   const auto column_at = [&](Index slot) { return Loads::once(columns + slot * pitch); };
-  store(io, row,
-        row_sums<Count, Loads>(column_at, A.values + place.start, pitch, place.width, io.x));
+  store(io, row, row_sums<Count, Loads>(column_at, A.values + at.start, pitch, at.width, io.x));
 }
 
 template <int Count, class Loads, class Scalar, class Ordinal>

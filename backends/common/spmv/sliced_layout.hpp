@@ -1,4 +1,4 @@
-// Sliced ELL with compressed columns.
+// Sliced ELL (SELL-C-sigma, with C = 32) with compressed columns.
 //
 // A slice is 32 rows, padded to the longest of them (its guide) and stored slot by slot. Each slice
 // has the smallest of four column codes that fits it. Every code keeps a row's entries in their CSR
@@ -27,7 +27,7 @@ struct alignas(16) Slice {
   ColumnCode code;
 };
 
-/// A row's place in the format, which is all that a decoder needs.
+/// A row's location in the format, which is all that a decoder needs.
 struct SlicedRow {
   Slice slice;
   std::byte* codes;

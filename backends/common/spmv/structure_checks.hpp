@@ -8,7 +8,8 @@
 
 namespace quintet::detail::spmv {
 
-/// Whether nobody has validated A, and its offsets do not start from 0. No row can be trusted then.
+/// Whether A has not been validated, and its offsets do not start from 0. No row can be trusted
+/// then.
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION bool starts_wrong(const CsrPattern<Ordinal, Offset>& A,
                                    const ProductChecks& checks) {

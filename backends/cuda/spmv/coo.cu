@@ -1,4 +1,5 @@
-// COO: a warp to a tile of entries, which it reduces 32 at a time with a segmented scan.
+// COO, after Bell and Garland: a warp to a tile of entries, which it reduces 32 at a time with a
+// segmented scan.
 #include "backends/common/spmv/products.hpp"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/loads.cuh"

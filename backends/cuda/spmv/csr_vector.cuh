@@ -1,4 +1,5 @@
-// CSR-vector: a group of 1 to 32 lanes strides along each row, then sums by shuffles.
+// CSR-vector, after Bell and Garland: a subwarp of 1 to 32 lanes strides along each row, then sums
+// by shuffles.
 #pragma once
 
 #include "backends/common/spmv/row_sums.hpp"

@@ -1,4 +1,4 @@
-// Merge-path CSR: a block to a tile of equal rows plus entries.
+// Merge-path CSR, after Merrill and Garland: a block to a tile of equal rows plus entries.
 //
 // The block streams its entries with no regard to rows, leaving the products in shared memory. Only
 // the summing follows the rows, and uneven rows cost little there.
@@ -38,7 +38,7 @@ __device__ __forceinline__ Scalar range_sum(const Scalar* products, int begin, i
   return group_sum(sum, lanes);
 }
 
-/// As range_sum, but the whole warp takes each range that would keep its group long. The result is
+/// As range_sum, but the whole warp sums each range that is too long for its group. The result is
 /// in a group's first lane.
 template <class Scalar>
 __device__ __forceinline__ Scalar segment_sum(const Scalar* products, int begin, int end,
@@ -56,7 +56,7 @@ __device__ __forceinline__ Scalar segment_sum(const Scalar* products, int begin,
   return sum;
 }
 
-/// Counts a tile in, after it has stored its share. True for the last of its run: see Arrivals.
+/// Counts a tile that has stored its partial sum. True for the last of its run: see Arrivals.
 __device__ __forceinline__ bool arrives_last(unsigned& count, const spmv::TileRun& run) {
   const cuda::atomic_ref<unsigned, cuda::thread_scope_device> arrived(count);
   if (arrived.fetch_add(1, cuda::memory_order_release) != run.others()) return false;
@@ -65,12 +65,12 @@ __device__ __forceinline__ bool arrives_last(unsigned& count, const spmv::TileRu
   return true;
 }
 
-/// Takes the shares of the lanes whose `run` is cut, and the warp adds up each row they complete.
+/// Lanes whose `run` is cut store their partial sums, and the warp adds up each completed row.
 template <class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void finish_cut_rows(
     const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A, Index tile, const spmv::TileRun& run,
-    Index row, const Scalar& share, const Operands<Scalar>& io) {
-  if (run.is_cut()) A.share(run, tile) = share;
+    Index row, const Scalar& partial, const Operands<Scalar>& io) {
+  if (run.is_cut()) A.partial(run, tile) = partial;
   const bool is_last = run.is_cut() && arrives_last(A.arrivals.counts[run.last], run);
   for (unsigned waiting = __ballot_sync(all_lanes, is_last); waiting != 0; waiting &= waiting - 1) {
     __syncwarp();  // orders the other lanes' loads after the owner's acquire
@@ -78,7 +78,7 @@ __device__ __forceinline__ void finish_cut_rows(
     const spmv::TileRun owned = {from_lane(run.first, owner), from_lane(run.last, owner)};
     Scalar sum(0);
     for (int t = owned.first + lane_id(); t <= owned.last; t += warp_lanes)
-      sum += A.share(owned, t);
+      sum += A.partial(owned, t);
     sum = group_sum(sum, warp_lanes);
     if (lane_id() == owner) spmv::store(io, row, sum);
   }
@@ -116,7 +116,7 @@ __device__ __forceinline__ void multiply_tile(
 
   const int lane_bits = lane_bits_for(threads, segments);
   const int lanes = 1 << lane_bits;
-  // A warp leaves the loop as one, for the sake of its shuffles.
+  // The trip count is uniform across a warp, as its shuffles need.
   for (int first = (thread - lane_id()) >> lane_bits; first < segments;
        first += threads >> lane_bits) {
     const int segment = first + (lane_id() >> lane_bits);

@@ -1,4 +1,5 @@
-// Several partitions in one launch. A whole block takes the same branch.
+// Row partitions in different formats, after Guo et al. (TeraGrid 2011), in one launch. A whole
+// block takes the same branch.
 #include "backends/cuda/spmv/csr_vector.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
 #include "backends/cuda/spmv/merge_path.cuh"

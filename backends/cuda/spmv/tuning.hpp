@@ -4,9 +4,9 @@
 
 namespace quintet::detail::cuda_backend::tuning {
 
-/// The largest blocks that sliced ELL asks to have resident. Three leave a thread 40 registers,
-/// which the compiler then spends on loads in flight: 5% faster. Wider types need more than that,
-/// and sm_75 has no room for so many threads.
+/// How many blocks of the largest size sliced ELL asks to have resident. Three leave a thread 40
+/// registers, which the compiler then spends on loads in flight: 5% faster. Wider types need more
+/// than that, and sm_75 has no room for so many threads.
 template <int Count, class Scalar, class Ordinal>
 inline constexpr int sliced_blocks =
 #if __CUDA_ARCH__ == 750

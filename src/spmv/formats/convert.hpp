@@ -7,24 +7,25 @@
 
 namespace quintet::detail::spmv {
 
-/// A is the whole matrix or a RowRange of it, as `rows` describes. Surveys are of A.
+/// A is the whole matrix or a RowRange of it, as `rows` describes. `slicings` are of A.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> convert_rows(Context<Exec>& context,
                                                       const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                                      const Features& features, const Strip& rows,
-                                                      const Setting& setting, CacheHints hints,
-                                                      const Surveys<Ordinal>& surveys) {
+                                                      const Features& features,
+                                                      const RowStats& rows, const Setting& setting,
+                                                      CacheHints hints,
+                                                      const Slicings<Ordinal>& slicings) {
   const LaunchShape shape = shape_of(setting, hints);
   switch (setting.algorithm) {
     case SpmvAlgorithm::merge_path:
       return make_merge_path(context, A, rows.longest_row, setting.one_launch, shape);
     case SpmvAlgorithm::sliced_ell: {
-      const auto& survey = surveys[setting.sorted];
+      const auto& slicing = slicings[setting.sorted];
       return make_sliced_ell(
           context, A,
-          survey ? *survey
-                 : survey_slices(context, A.pattern, rows.longest_row, features.block,
-                                 setting.sorted ? features.window : 1),
+          slicing ? *slicing
+                  : lay_out_slices(context, A.pattern, rows.longest_row, features.block,
+                                   setting.sorted ? features.window : 1),
           shape);
     }
     case SpmvAlgorithm::ell:
@@ -47,21 +48,21 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> convert(Context<Exec>& context,
                                                  const CsrArrays<Scalar, Ordinal, Offset>& A,
                                                  const Features& features, const Choice& choice,
-                                                 const Surveys<Ordinal>& surveys = {}) {
+                                                 const Slicings<Ordinal>& slicings = {}) {
   FormatPtr<Exec, Scalar, Ordinal, Offset> format;
   if (choice.parts.empty()) {
-    format =
-        convert_rows(context, A, features, features.whole(), choice.setting, choice.hints, surveys);
+    format = convert_rows(context, A, features, features.whole(), choice.setting, choice.hints,
+                          slicings);
   } else {
-    std::vector<Piece<Exec, Scalar, Ordinal, Offset>> pieces;
+    std::vector<RangeFormat<Exec, Scalar, Ordinal, Offset>> ranges;
     for (const Part& part : choice.parts) {
-      const Strip rows = features.rows_between(part.first_row, part.end_row);
+      const RowStats rows = features.rows_between(part.first_row, part.end_row);
       const RowRange range = {part.first_row, rows.rows, rows.entries};
-      pieces.push_back({range, convert_rows(context, range.of(A), features, rows, part.setting,
-                                            choice.hints, Surveys<Ordinal>{})});
+      ranges.push_back({range, convert_rows(context, range.of(A), features, rows, part.setting,
+                                            choice.hints, Slicings<Ordinal>{})});
     }
     const LaunchShape shape = shape_of(choice.setting, choice.hints);
-    format = make_partitioned(context, std::move(pieces),
+    format = make_partitioned(context, std::move(ranges),
                               choice.setting.one_launch ? std::optional(shape) : std::nullopt);
   }
   format->load_values(context.exec, A);

@@ -16,7 +16,7 @@ Index offsets_of_tails(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, I
       KOKKOS_LAMBDA(Index row) { return max(row_length(A, row) - skipped, Index{0}); });
 }
 
-/// Sets each entry's row and, where `sources` is given, its place in CSR.
+/// Sets each entry's row and, where `sources` is given, its position in CSR.
 template <class Exec, class Ordinal, class Offset>
 void expand_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Index* offsets,
                  Index entries, Ordinal* rows, Offset* sources) {

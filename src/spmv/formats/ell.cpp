@@ -34,10 +34,10 @@ void pad_rows(const Exec& exec, const EllPattern<Ordinal>& pattern, const Offset
               const T* from, T padding, T* to) {
   for_each(
       exec, "quintet::spmv::ell_fill", pattern.rows, KOKKOS_LAMBDA(Index row) {
-        const auto place = pattern.locate(row);
-        for (Index slot = 0; slot < place.width; ++slot) {
+        const auto at = pattern.locate(row);
+        for (Index slot = 0; slot < at.width; ++slot) {
           const Index k = offsets[row] + slot;
-          to[place.start + slot * pattern.pitch] = k < offsets[row + 1] ? from[k] : padding;
+          to[at.start + slot * pattern.pitch] = k < offsets[row + 1] ? from[k] : padding;
         }
       });
 }

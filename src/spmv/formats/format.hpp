@@ -95,15 +95,15 @@ FormatPtr<Exec, Scalar, Ordinal, Offset> make_column_panels(
     Index longest_row, LaunchShape shape);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-struct Piece {
+struct RangeFormat {
   RowRange range;
   FormatPtr<Exec, Scalar, Ordinal, Offset> format;
 };
 
-/// With a `shared_launch`, every piece has that shape and can be a part.
+/// With a `shared_launch`, every range has that shape and can be a part.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_partitioned(
-    Context<Exec>& context, std::vector<Piece<Exec, Scalar, Ordinal, Offset>> pieces,
+    Context<Exec>& context, std::vector<RangeFormat<Exec, Scalar, Ordinal, Offset>> ranges,
     std::optional<LaunchShape> shared_launch);
 
 /// Holds the first `width` entries of each row.

@@ -63,12 +63,13 @@ class MergePath final : public Format<Exec, Scalar, Ordinal, Offset> {
                                              counted > 0 ? tiles + 1 : 0),
         context.template persistent<unsigned>("quintet::spmv::arrivals", counted)};
     auto* sums = context.template persistent<Scalar>("quintet::spmv::carries", tiles);
-    auto* last_shares = context.template persistent<Scalar>("quintet::spmv::last_shares", counted);
+    auto* last_partials =
+        context.template persistent<Scalar>("quintet::spmv::last_partials", counted);
     find_tiles(context.exec, A.pattern, tiles, stride, arrays);
     layout_ = {A,
                arrays.starts,
                {tiles, arrays.rows, sums},
-               {arrays.runs, last_shares, arrays.counts},
+               {arrays.runs, last_partials, arrays.counts},
                shape};
     adds_carries_ = cuts_rows && !one_launch;
   }

@@ -10,29 +10,29 @@ namespace {
 
 /// As a kernel, so that nothing waits and no host memory must outlive the call.
 template <class Exec, class Layout>
-void store_part(const Exec& exec, const Layout& part, Layout* place) {
+void store_part(const Exec& exec, const Layout& part, Layout* to) {
   for_each(
-      exec, "quintet::spmv::store_part", 1, KOKKOS_LAMBDA(Index) { *place = part; });
+      exec, "quintet::spmv::store_part", 1, KOKKOS_LAMBDA(Index) { *to = part; });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class Partitioned final : public Format<Exec, Scalar, Ordinal, Offset> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
-  using Pieces = std::vector<Piece<Exec, Scalar, Ordinal, Offset>>;
+  using Ranges = std::vector<RangeFormat<Exec, Scalar, Ordinal, Offset>>;
   using Layout = PartLayout<Scalar, Ordinal, Offset>;
 
  public:
-  Partitioned(Context<Exec>& context, Pieces pieces, std::optional<LaunchShape> shared_launch)
-      : pieces_(std::move(pieces)) {
+  Partitioned(Context<Exec>& context, Ranges ranges, std::optional<LaunchShape> shared_launch)
+      : ranges_(std::move(ranges)) {
     if (is_host<Exec> || !shared_launch) return;
-    parts_ = context.template persistent<Layout>("quintet::spmv::parts", std::ssize(pieces_));
+    parts_ = context.template persistent<Layout>("quintet::spmv::parts", std::ssize(ranges_));
     shared_ = {parts_, {}, *shared_launch};
   }
 
   void load_values(const Exec& exec, const Matrix& A) override {
     Index blocks = 0;
-    for (std::size_t i = 0; i < pieces_.size(); ++i) {
-      const auto& [range, format] = pieces_[i];
+    for (std::size_t i = 0; i < ranges_.size(); ++i) {
+      const auto& [range, format] = ranges_[i];
       format->load_values(exec, range.of(A));
       if (parts_ == nullptr) continue;
       // A part may point at A's arrays, which an update can replace.
@@ -52,7 +52,7 @@ class Partitioned final : public Format<Exec, Scalar, Ordinal, Offset> {
     if constexpr (!is_host<Exec>) {
       if (parts_ != nullptr) return dispatch(exec, backend, shared_, io);
     }
-    for (const auto& [range, format] : pieces_) {
+    for (const auto& [range, format] : ranges_) {
       Operands<Scalar> own = from_row(io, range.first);
       own.y.rows = range.rows;
       format->apply(exec, backend, own);
@@ -62,12 +62,12 @@ class Partitioned final : public Format<Exec, Scalar, Ordinal, Offset> {
   int vectors_at_once() const override { return parts_ != nullptr ? 1 : vectors_per_pass; }
 
   std::string describe() const override {
-    return concat(pieces_.size(), pieces_.size() == 1 ? " range" : " ranges", " of rows, ",
+    return concat(ranges_.size(), ranges_.size() == 1 ? " range" : " ranges", " of rows, ",
                   parts_ != nullptr ? "in one launch" : "launched apart");
   }
 
  private:
-  Pieces pieces_;
+  Ranges ranges_;
   Layout* parts_ = nullptr;  // on the device; null unless they share a launch
   PartitionedLayout<Scalar, Ordinal, Offset> shared_{};
 };
@@ -76,15 +76,15 @@ class Partitioned final : public Format<Exec, Scalar, Ordinal, Offset> {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 FormatPtr<Exec, Scalar, Ordinal, Offset> make_partitioned(
-    Context<Exec>& context, std::vector<Piece<Exec, Scalar, Ordinal, Offset>> pieces,
+    Context<Exec>& context, std::vector<RangeFormat<Exec, Scalar, Ordinal, Offset>> ranges,
     std::optional<LaunchShape> shared_launch) {
-  return std::make_unique<Partitioned<Exec, Scalar, Ordinal, Offset>>(context, std::move(pieces),
+  return std::make_unique<Partitioned<Exec, Scalar, Ordinal, Offset>>(context, std::move(ranges),
                                                                       shared_launch);
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)               \
-  template FormatPtr<Exec, Scalar, Ordinal, Offset> make_partitioned(    \
-      Context<Exec>&, std::vector<Piece<Exec, Scalar, Ordinal, Offset>>, \
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                     \
+  template FormatPtr<Exec, Scalar, Ordinal, Offset> make_partitioned(          \
+      Context<Exec>&, std::vector<RangeFormat<Exec, Scalar, Ordinal, Offset>>, \
       std::optional<LaunchShape>);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

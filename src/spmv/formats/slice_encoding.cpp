@@ -48,7 +48,7 @@ struct Encoder {
   }
 };
 
-/// Rows take themselves out of the shared slots they lack. That is rare, so few atomics are needed.
+/// Each row clears its bit in the shared slots that it lacks. That is rare, so atomics are few.
 template <class Exec, class Ordinal, class Offset>
 void clear_missing_lanes(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                          const SlicedPattern<Ordinal>& pattern) {

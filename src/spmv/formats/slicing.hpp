@@ -26,8 +26,8 @@ int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A);
 /// Sorts the rows in windows of whole slices and blocks, and finds each slice's width and column
 /// code.
 template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                               Index longest_row, int block, int window);
+Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                Index longest_row, int block, int window);
 
 /// Writes the column codes. The result lasts as long as the plan.
 template <class Exec, class Ordinal, class Offset>

@@ -22,7 +22,7 @@ struct CooTile {
   }
 
   /// Takes the sum of the segment whose last entry is `last`.
-  KOKKOS_INLINE_FUNCTION void finish(int last, const Scalar& sum) const {
+  KOKKOS_INLINE_FUNCTION void write_segment(int last, const Scalar& sum) const {
     const bool continues = rows[last] == A.carries.tile_rows[index + 1];
     if (!continues) accumulate(io, rows[last], sum);
     if (last + 1 == count) A.carries.sums[index] = continues ? sum : Scalar(0);
@@ -36,9 +36,9 @@ void coo_by_threads(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
     const CooTile<Scalar, Ordinal> tile{A, io, t};
     for (int begin = 0, i = 0; i < tile.count; ++i) {
       if (!tile.ends_segment(i)) continue;
-      tile.finish(i, dot(A.columns, A.values, tile.start + begin, tile.start + i + 1,
-                         StridedVectors<Scalar, 1>{io.x})
-                         .of[0]);
+      tile.write_segment(i, dot(A.columns, A.values, tile.start + begin, tile.start + i + 1,
+                                StridedVectors<Scalar, 1>{io.x})
+                                .of[0]);
       begin = i + 1;
     }
   });
@@ -57,7 +57,7 @@ void coo_by_teams(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
           if (!tile.ends_segment(i)) return;
           const Index begin =
               partition_point(0, i, [&](Index k) { return tile.rows[k] < tile.rows[i]; });
-          tile.finish(i, products.sum(static_cast<int>(begin), i + 1));
+          tile.write_segment(i, products.sum(static_cast<int>(begin), i + 1));
         });
       });
 }

@@ -24,7 +24,7 @@ void csr_by_threads(const Exec& exec, const CsrVectorLayout<Scalar, Ordinal, Off
       exec, A.label, offsets, pattern.rows, pattern.entries + row_work * pattern.rows,
       [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
       [=, columns = pattern.columns, values = A.matrix.values](Index first, Index end) {
-        const Operands<Scalar> own = io;  // which no store to y can change
+        const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
         // A block's columns are still in cache when it is multiplied.
         const Index block_rows = own.checks.is_validated ? end - first : 128;
         for (Index start = first; start < end; start += block_rows) {

@@ -31,7 +31,7 @@ void with_reader(const DenseArray<const Scalar>& x, const Use& use) {
   x.row_stride == 1 ? use(ContiguousVector<Scalar>{x.data}) : use(StridedVectors<Scalar, 1>{x});
 }
 
-/// A contiguous x whose reads miss the caches. Asking for them early keeps more under way than the
+/// A contiguous x whose reads miss the caches. Prefetching keeps more of them in flight than the
 /// processor would by itself.
 template <class Scalar, class Ordinal>
 struct PrefetchedVector {
@@ -48,7 +48,7 @@ struct PrefetchedVector {
   }
 };
 
-/// As with_reader, for a kernel that walks A's entries in order.
+/// As with_reader, for a kernel that reads A's entries in order.
 template <int Count, class Scalar, class Ordinal, class Offset, class Use>
 void with_csr_reader(const CsrPattern<Ordinal, Offset>& A, const CacheHints& hints,
                      const DenseArray<const Scalar>& x, const Use& use) {
@@ -78,7 +78,7 @@ void store_not_a_number(const Operands<Scalar>& io, Index row, Index end) {
     store(io, row, Pack<Scalar, vectors_per_pass>::all(not_a_number<Scalar>()));
 }
 
-/// Entries [k, end) times x. Two sums halve the wait for one addition to feed the next.
+/// Entries [k, end) times x. Two accumulators halve the chain of dependent additions.
 template <class Scalar, class Ordinal, class Reader>
 inline auto dot(const Ordinal* columns, const Scalar* values, Index k, Index end, const Reader& x) {
   decltype(x(0)) even;

@@ -16,11 +16,11 @@ struct MergeTile {
   Index index;
   typename Layout::Tile tile = A.tile(index, io.checks);
 
-  KOKKOS_INLINE_FUNCTION void finish(int segment, const Scalar& sum) const {
+  KOKKOS_INLINE_FUNCTION void write_segment(int segment, const Scalar& sum) const {
     const bool is_carry = segment == tile.rows;
     if (A.arrivals.runs != nullptr && (is_carry || segment == 0)) {
       const TileRun run = A.arrivals.runs[is_carry ? index + 1 : index];
-      if (run.is_cut()) return add_share(run, tile.first_row + segment, sum);
+      if (run.is_cut()) return add_partial(run, tile.first_row + segment, sum);
     }
     if (is_carry) {
       A.carries.sums[index] = sum;
@@ -30,14 +30,15 @@ struct MergeTile {
   }
 
   /// See Arrivals. Kokkos' atomics are relaxed, so fences give the order.
-  KOKKOS_INLINE_FUNCTION void add_share(const TileRun& run, Index row, const Scalar& share) const {
-    A.share(run, index) = share;
+  KOKKOS_INLINE_FUNCTION void add_partial(const TileRun& run, Index row,
+                                          const Scalar& partial) const {
+    A.partial(run, index) = partial;
     Kokkos::memory_fence();
     unsigned* count = A.arrivals.counts + run.last;
     if (Kokkos::atomic_fetch_add(count, 1U) != run.others()) return;
     Kokkos::memory_fence();
     Kokkos::atomic_exchange(count, 0U);
-    Scalar sum = A.arrivals.last_shares[run.last];
+    Scalar sum = A.arrivals.last_partials[run.last];
     for (Index t = run.first; t < run.last; ++t) sum += A.carries.sums[t];
     store(io, row, sum);
   }
@@ -53,10 +54,10 @@ struct MergeTile {
     const StagedProducts<Scalar> products(team, A.matrix.pattern.columns + tile.first_entry,
                                           A.matrix.values + tile.first_entry, tile.entries, io);
     while (segment <= tile.rows) {
-      finish(segment,
-             A.is_segment(begin, end)
-                 ? products.sum(begin, end)
-                 : refuse_offsets<Scalar>(A.matrix.pattern, tile.first_row + segment, io.checks));
+      write_segment(segment, A.is_segment(begin, end)
+                                 ? products.sum(begin, end)
+                                 : refuse_offsets<Scalar>(A.matrix.pattern,
+                                                          tile.first_row + segment, io.checks));
       segment += team.team_size();
       begin = A.segment_start(tile, segment);
       end = A.segment_start(tile, segment + 1);
@@ -68,7 +69,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
 void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
                       const Reader& x, const Operands<Scalar>& io) {
   const auto multiply_tile = [=](Index t) {
-    const Operands<Scalar> own = io;  // which no store to y can change
+    const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
     const MergeTile<Scalar, Ordinal, Offset> work{A, own, t};
     const auto& tile = work.tile;
     if (tile.entries < 0 || !has_sound_columns(A.matrix.pattern.columns, tile.first_entry,
@@ -79,10 +80,10 @@ void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, O
     const auto sum = [&](Index begin, Index end) {
       return dot(A.matrix.pattern.columns, A.matrix.values, begin, end, x).of[0];
     };
-    if (tile.rows > 0) work.finish(0, sum(tile.first_entry, ends[0]));
+    if (tile.rows > 0) work.write_segment(0, sum(tile.first_entry, ends[0]));
     for (int r = 1; r < tile.rows; ++r) store(own, tile.first_row + r, sum(ends[r - 1], ends[r]));
-    work.finish(tile.rows, sum(tile.first_entry + A.segment_start(tile, tile.rows),
-                               tile.first_entry + tile.entries));
+    work.write_segment(tile.rows, sum(tile.first_entry + A.segment_start(tile, tile.rows),
+                                      tile.first_entry + tile.entries));
   };
   const Index stride = merge_tile_stride(A.shape.block_threads);
   for_each_balanced(

@@ -87,12 +87,11 @@ void slices_by_threads(const Exec& exec, const SlicedLayout<Scalar, Ordinal>& A,
     return slices[s].first_slot + s;
   };
   const Index total = work_before(count - 1) + A.pattern.slices[count - 1].width + 1;
-  for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
-                    [=](Index first, Index end) {
-                      const Operands<Scalar> own = io;  // which no store to y can change
-                      for (Index slice = first; slice < end; ++slice)
-                        multiply_slice(A, slice, x, own);
-                    });
+  for_each_balanced(
+      exec, A.label, A.pattern.slices, count, total, work_before, [=](Index first, Index end) {
+        const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
+        for (Index slice = first; slice < end; ++slice) multiply_slice(A, slice, x, own);
+      });
 }
 
 template <class Exec, class Scalar, class Ordinal>

@@ -20,24 +20,24 @@ void scatter_atomically(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offse
   for_each(
       exec, "quintet::spmv::scatter", threads, KOKKOS_LAMBDA(Index k) {
         const auto& pattern = A.pattern;
-        const auto spoil = [&](Index row, const Scalar& refused) {
+        const auto add_nan = [&](Index row, const Scalar& refused) {
           for (Index v = 0; v < io.y.cols && row < io.y.rows; ++v) {
             add_atomically(io.y.data[row * io.y.row_stride + v * io.y.col_stride], refused);
           }
         };
         if (starts_wrong(pattern, io.checks)) {
           const auto refused = refuse_offsets<Scalar>(pattern, 0, io.checks);
-          for (Index row = k; row < io.y.rows; row += threads) spoil(row, refused);
+          for (Index row = k; row < io.y.rows; row += threads) add_nan(row, refused);
           return;
         }
         if (k < pattern.rows &&
             !is_span_within(pattern.offsets[k], pattern.offsets[k + 1], io.checks)) {
-          return spoil(0, refuse_offsets<Scalar>(pattern, k, io.checks));
+          return add_nan(0, refuse_offsets<Scalar>(pattern, k, io.checks));
         }
         if (k >= pattern.entries || k >= pattern.offsets[pattern.rows]) return;
         const Index column = pattern.columns[k];
         if (column < 0 || column >= pattern.cols) {
-          return spoil(0, refuse_column<Scalar>(column, pattern.cols, io.checks));
+          return add_nan(0, refuse_column<Scalar>(column, pattern.cols, io.checks));
         }
         const Index row = segment_of(pattern.offsets, pattern.rows, k);
         const Scalar value = conjugate_if(conjugate, A.values[k]);
@@ -57,15 +57,15 @@ void scatter_privately(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, 
   const auto& pattern = A.pattern;
   const Index copies =
       min(Index{context.exec.concurrency()}, max(pattern.entries / pattern.cols, Index{1}));
-  const Index share = ceil_div(pattern.entries, copies);
+  const Index thread_entries = ceil_div(pattern.entries, copies);
   auto* partial = context.template temporary<Scalar>(copies * pattern.cols);
 
   for (Index v = 0; v < io.y.cols; ++v) {
     for_each(context.exec, "quintet::spmv::scatter", copies, [=](Index part) {
       Scalar* mine = partial + part * pattern.cols;
       for (Index col = 0; col < pattern.cols; ++col) mine[col] = Scalar(0);
-      const Index end = min((part + 1) * share, pattern.entries);
-      Index k = part * share;
+      const Index end = min((part + 1) * thread_entries, pattern.entries);
+      Index k = part * thread_entries;
       for (Index row = segment_of(pattern.offsets, pattern.rows, k); k < end; ++row) {
         const Scalar x = io.x.data[row * io.x.row_stride + v * io.x.col_stride];
         for (const Index row_end = min(Index{pattern.offsets[row + 1]}, end); k < row_end; ++k) {

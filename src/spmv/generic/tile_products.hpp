@@ -7,7 +7,7 @@
 namespace quintet::detail::spmv::generic {
 
 /// A team loads the products side by side and sums them in fixed chunks. Any range is then a few
-/// chunks and two short ends, so no thread is kept long, whatever the width of a warp.
+/// chunks and two short ends, so no thread has a long loop, whatever the width of a warp.
 template <class Scalar>
 class StagedProducts {
  public:

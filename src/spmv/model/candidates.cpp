@@ -9,12 +9,13 @@
 namespace quintet::detail::spmv {
 namespace {
 
-/// Sorting removes padding at the price of an index for each row and of a second survey, so the
+/// Sorting removes padding at the price of an index for each row and of a second analysis, so the
 /// padding must be larger than those indices, and than the model's error.
-bool sorting_can_pay(const Strip& rows, const TypeBytes& bytes) {
-  constexpr Index least_share = 20;
+bool sorting_can_pay(const RowStats& rows, const TypeBytes& bytes) {
+  constexpr Index least_entries_per_pad = 20;
   const Index padding = rows.slicings[0].slots * slice_rows - rows.entries;
-  return padding * bytes.scalar > rows.rows * bytes.ordinal && padding * least_share > rows.entries;
+  return padding * bytes.scalar > rows.rows * bytes.ordinal &&
+         padding * least_entries_per_pad > rows.entries;
 }
 
 /// From two panels up to where a panel's part of x is well within the cache.
@@ -54,7 +55,7 @@ std::vector<int> block_sizes(const Problem& problem, SpmvAlgorithm algorithm) {
 }
 
 std::vector<Setting> settings_of(const Problem& problem, SpmvAlgorithm algorithm,
-                                 const Strip& rows) {
+                                 const RowStats& rows) {
   const SpmvOptions& options = problem.options;
   const auto most_lanes =
       static_cast<int>(std::bit_floor<unsigned>(min(problem.profile.lanes, max_lanes_per_row)));
@@ -90,7 +91,7 @@ std::vector<Setting> settings_of(const Problem& problem, SpmvAlgorithm algorithm
 
 Candidates list_candidates(const Problem& problem) {
   const SpmvAlgorithm forced = problem.options.algorithm;
-  const Strip whole = problem.features.whole();
+  const RowStats whole = problem.features.whole();
   Candidates all;
   for (const SpmvAlgorithm algorithm : spmv_algorithms) {
     const bool is_possible = problem.features.is_analysed || runs_from_csr(algorithm);

@@ -22,6 +22,6 @@ std::vector<int> block_sizes(const Problem& problem, SpmvAlgorithm algorithm);
 
 /// The settings of one algorithm on `rows`, with no block size yet.
 std::vector<Setting> settings_of(const Problem& problem, SpmvAlgorithm algorithm,
-                                 const Strip& rows);
+                                 const RowStats& rows);
 
 }  // namespace quintet::detail::spmv

@@ -10,7 +10,7 @@ namespace quintet::detail::spmv {
 namespace {
 
 /// For `rows` of the matrix.
-std::string parameters_of(const Setting& setting, const Strip& rows, const Features& features) {
+std::string parameters_of(const Setting& setting, const RowStats& rows, const Features& features) {
   switch (setting.algorithm) {
     case SpmvAlgorithm::csr_vector:
       return "lanes=" + std::to_string(setting.lanes);
@@ -58,7 +58,7 @@ std::string name_of(const Choice& choice, const Features& features) {
   std::string name = joined(std::string(to_string(choice.setting.algorithm)),
                             parameters_of(choice.setting, features.whole(), features));
   for (const bool sorted : {false, true}) {
-    if (choice.uses_slicing(sorted) && !features.is_surveyed[sorted]) return name + " at best";
+    if (choice.uses_slicing(sorted) && !features.is_slicing_exact[sorted]) return name + " at best";
   }
   return name;
 }
@@ -70,7 +70,7 @@ std::string launch_shape_of(const Setting& setting) {
 std::vector<Partition> partitions_of(const Choice& choice, const Features& features) {
   std::vector<Partition> partitions;
   const auto add = [&](const Part& part, Index first_col, Index end_col) {
-    const Strip rows = features.rows_between(part.first_row, part.end_row);
+    const RowStats rows = features.rows_between(part.first_row, part.end_row);
     partitions.push_back(
         {part.first_row, part.end_row, first_col, end_col,
          std::string(to_string(part.setting.algorithm)),

@@ -21,7 +21,7 @@ struct Field {
 bool survey_for(const Choice& choice, const Features& features, const Inquiries& device) {
   bool surveyed = false;
   for (const bool sorted : {false, true}) {
-    if (!choice.uses_slicing(sorted) || features.is_surveyed[sorted]) continue;
+    if (!choice.uses_slicing(sorted) || features.is_slicing_exact[sorted]) continue;
     device.survey(sorted);
     surveyed = true;
   }
@@ -89,7 +89,7 @@ double unplanned_seconds(const Problem& problem) {
   const SpmvOptions defaults;
   const Choice choice = decide_once({assumed, problem.profile, defaults, problem.backend}, 1, {});
   // A one-shot call cannot know that no row is cut.
-  Strip rows = known.whole();
+  RowStats rows = known.whole();
   if (choice.setting.algorithm == SpmvAlgorithm::merge_path)
     rows.longest_row = std::max(rows.longest_row, Index{merge_snap_entries + 1});
   model::Candidate counted;

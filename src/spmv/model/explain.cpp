@@ -8,7 +8,7 @@ namespace quintet::detail::spmv {
 namespace {
 
 std::vector<Feature> list_features(const Features& features) {
-  const Strip whole = features.whole();
+  const RowStats whole = features.whole();
   const auto entries = static_cast<double>(features.entries);
   std::vector<Feature> list = {{"rows", static_cast<double>(features.rows)},
                                {"cols", static_cast<double>(features.cols)},

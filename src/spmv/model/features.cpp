@@ -7,7 +7,7 @@
 
 namespace quintet::detail::spmv {
 
-Strip& Strip::operator+=(const Strip& other) {
+RowStats& RowStats::operator+=(const RowStats& other) {
   rows += other.rows;
   entries += other.entries;
   longest_row = std::max(longest_row, other.longest_row);
@@ -26,46 +26,46 @@ Strip& Strip::operator+=(const Strip& other) {
   return *this;
 }
 
-Strip Features::rows_between(Index first_row, Index end_row) const {
-  Strip sum;
-  for (Index s = first_row / strip_rows; s < ceil_div(end_row, strip_rows); ++s) sum += strips[s];
+RowStats Features::rows_between(Index first_row, Index end_row) const {
+  RowStats sum;
+  for (Index s = first_row / chunk_rows; s < ceil_div(end_row, chunk_rows); ++s) sum += chunks[s];
   return sum;
 }
 
 Features assumed_features(Index rows, Index cols, Index entries, const TypeBytes& bytes) {
   const double half = static_cast<double>(entries) / 2;
-  Strip all = {.rows = rows,
-               .entries = entries,
-               .longest_row = entries,
-               .locality = {.row_lines = half, .slot_lines = half}};
-  const Index strip_rows = std::max(rows, Index{1});
+  RowStats all = {.rows = rows,
+                  .entries = entries,
+                  .longest_row = entries,
+                  .locality = {.row_lines = half, .slot_lines = half}};
+  const Index chunk_rows = std::max(rows, Index{1});
   for (int i = 0; i < lane_choices; ++i) {
     const Index lanes = 1 << i;
     all.warp_rounds[i] =
-        ceil_div(rows * lanes, max_lanes_per_row) * ceil_div(entries, strip_rows * lanes);
+        ceil_div(rows * lanes, max_lanes_per_row) * ceil_div(entries, chunk_rows * lanes);
   }
   return {.rows = rows,
           .cols = cols,
           .entries = entries,
           .bytes = bytes,
-          .strip_rows = strip_rows,
-          .strips = {all}};
+          .chunk_rows = chunk_rows,
+          .chunks = {all}};
 }
 
-void lay_out_strips(Features& features, int sort_window) {
+void lay_out_chunks(Features& features, int sort_window) {
   // Wide enough to even out most rows, and narrow enough to keep y's stores and x's loads local.
   constexpr int default_sort_window = 512;
-  // The search for partitions takes time with the square of the strips, so small matrices get few.
-  constexpr Index strip_entries = 1 << 16;
-  constexpr Index fewest_strips = 8;
-  constexpr Index most_strips = 64;
+  // The search for partitions takes time with the square of the chunks, so small matrices get few.
+  constexpr Index chunk_entries = 1 << 16;
+  constexpr Index fewest_chunks = 8;
+  constexpr Index most_chunks = 64;
 
   const Index window = round_up(sort_window == 0 ? default_sort_window : sort_window,
                                 Index{slice_rows} * features.block);
-  const Index strips = std::clamp(features.entries / strip_entries, fewest_strips, most_strips);
+  const Index chunks = std::clamp(features.entries / chunk_entries, fewest_chunks, most_chunks);
   features.window = static_cast<int>(window);
-  features.strip_rows = round_up(ceil_div(features.rows, strips), std::lcm(window, ell_band_rows));
-  features.strips.assign(ceil_div(features.rows, features.strip_rows), {});
+  features.chunk_rows = round_up(ceil_div(features.rows, chunks), std::lcm(window, ell_band_rows));
+  features.chunks.assign(ceil_div(features.rows, features.chunk_rows), {});
 }
 
 // ELL is about three times as fast as COO for an entry, so a slot pays while at least a third of

@@ -27,8 +27,8 @@ struct Locality {
   double far_log_span = 0;  // over the latter, the sum of log2 of the bytes they are spread over
 };
 
-/// Consecutive rows. Strips add up.
-struct Strip {
+/// Totals over consecutive rows. Those of adjacent ranges add up.
+struct RowStats {
   Index rows = 0;
   Index entries = 0;
   Index longest_row = 0;
@@ -37,10 +37,10 @@ struct Strip {
   Index band_widths = 0;     // summed over ELL's bands, the longest row
   Index length_changes = 0;  // rows that differ in length from the one before, in their slice
   Locality locality = {};
-  /// Unsorted and sorted. Lower bounds, until that slicing is surveyed.
+  /// Unsorted and sorted. Lower bounds, until analyse_slicing has run.
   std::array<SliceTotals, 2> slicings = {};
 
-  Strip& operator+=(const Strip& other);
+  RowStats& operator+=(const RowStats& other);
 };
 
 using model::TypeBytes;
@@ -52,17 +52,18 @@ struct Features {
   TypeBytes bytes = {};
 
   bool is_analysed = false;
-  Index strip_rows = 0;  // of each strip but the last: whole windows and whole bands
-  std::vector<Strip> strips = {};
+  // Rows are analysed in chunks, and partitions start only where chunks do.
+  Index chunk_rows = 0;  // of each chunk but the last: whole windows and whole bands
+  std::vector<RowStats> chunks = {};
   int block = 1;   // the size of the dense blocks
   int window = 1;  // in which a sorted slicing sorts: whole slices and whole blocks
-  std::array<bool, 2> is_surveyed = {};
+  std::array<bool, 2> is_slicing_exact = {};
   Index hyb_width = 0;
   Index hyb_overflow = 0;  // the entries past that width
 
-  /// Rows that start and end where strips do.
-  Strip rows_between(Index first_row, Index end_row) const;
-  Strip whole() const { return rows_between(0, rows); }
+  /// The totals of rows that start and end where chunks do.
+  RowStats rows_between(Index first_row, Index end_row) const;
+  RowStats whole() const { return rows_between(0, rows); }
 };
 
 /// With no look at the arrays: typical rows are of the mean length, but one may hold everything.
@@ -74,9 +75,9 @@ Features assumed_features(const CsrArrays<Scalar, Ordinal, Offset>& A) {
                           {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)});
 }
 
-/// Sets `window` and `strip_rows`, given `block`, and empties the strips. `sort_window` is the
+/// Sets `window` and `chunk_rows`, given `block`, and empties the chunks. `sort_window` is the
 /// option of that name.
-void lay_out_strips(Features& features, int sort_window);
+void lay_out_chunks(Features& features, int sort_window);
 
 /// Bell and Garland's cut-off for HYB, from a sample of the rows' lengths.
 Index hyb_width(std::vector<Index> lengths);

@@ -18,13 +18,13 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
   if (!may_convert)
     std::erase_if(formats, [](const Setting& one) { return !runs_from_csr(one.algorithm); });
   const auto rows_of = [&](const model::Run& run) {
-    return Part{run.first_strip * features.strip_rows,
-                min(run.end_strip * features.strip_rows, features.rows), formats[run.format]};
+    return Part{run.first_strip * features.chunk_rows,
+                min(run.end_strip * features.chunk_rows, features.rows), formats[run.format]};
   };
 
-  // The search mostly asks for the same run again, or for it and the strip before.
+  // The search mostly asks for the same run again, or for it and the chunk before.
   Part summed = {0, 0, {}};
-  Strip rows;
+  RowStats rows;
   const auto work_of = [&](const model::Run& run) {
     const Part part = rows_of(run);
     if (part.end_row != summed.end_row || part.first_row > summed.first_row) {
@@ -39,7 +39,7 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
   std::vector<Part> parts;
   for (const model::Run& run : model::partition(
            problem.profile,
-           {.strips = static_cast<int>(features.strips.size()),
+           {.strips = static_cast<int>(features.chunks.size()),
            .formats = static_cast<int>(formats.size()),
            .least_runs = problem.options.algorithm == SpmvAlgorithm::partitioned ? 2 : 1,
            .most_runs = max_partitions},
@@ -51,7 +51,7 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
 
 /// A partition with a launch of its own takes its own best variant of its algorithm.
 Setting refined(const Problem& problem, const Part& part) {
-  const Strip rows = problem.features.rows_between(part.first_row, part.end_row);
+  const RowStats rows = problem.features.rows_between(part.first_row, part.end_row);
   const SpmvAlgorithm algorithm = part.setting.algorithm;
   Setting best = part.setting;
   double least_seconds = std::numeric_limits<double>::infinity();
@@ -93,9 +93,9 @@ void add_choices(std::vector<Choice>& choices, const Problem& problem, bool may_
 
 }  // namespace
 
-// ELL, COO and HYB are left out: on any strip, sliced ELL or merge path moves fewer bytes.
+// ELL, COO and HYB are left out: on any chunk, sliced ELL or merge path moves fewer bytes.
 std::vector<Setting> part_settings(const Problem& problem, bool one_launch, int block_threads) {
-  const Strip whole = problem.features.whole();
+  const RowStats whole = problem.features.whole();
   std::vector<Setting> settings = settings_of(problem, SpmvAlgorithm::csr_vector, whole);
   // A Kokkos launch has one vector length.
   if (one_launch && problem.backend == Backend::generic) settings = {{SpmvAlgorithm::csr_vector}};

@@ -46,9 +46,9 @@ Part load_setting(model::SavedSetting saved, Index rows) {
 void require_next_part(const Choice& choice, const Part& part, const Features& features) {
   const bool follows =
       choice.parts.empty() ? part.first_row == 0 : part.first_row > choice.parts.back().first_row;
-  if (!follows || part.first_row >= features.rows || part.first_row % features.strip_rows != 0) {
+  if (!follows || part.first_row >= features.rows || part.first_row % features.chunk_rows != 0) {
     throw ArgumentError("a partition starts at row ", part.first_row,
-                        ", but the starts must rise from 0 in multiples of ", features.strip_rows,
+                        ", but the starts must rise from 0 in multiples of ", features.chunk_rows,
                         " below ", features.rows);
   }
   const Setting& setting = part.setting;

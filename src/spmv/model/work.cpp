@@ -41,13 +41,13 @@ constexpr double warp = max_lanes_per_row;
 /// Counts one setting on some rows.
 class Counter {
  public:
-  Counter(const Problem& problem, const Strip& strip, const Setting& setting)
+  Counter(const Problem& problem, const RowStats& chunk, const Setting& setting)
       : problem_(problem),
-        strip_(strip),
+        stats_(chunk),
         setting_(setting),
         bytes_(problem.features.bytes),
-        rows_(real(strip.rows)),
-        entries_(real(strip.entries)),
+        rows_(real(chunk.rows)),
+        entries_(real(chunk.entries)),
         entry_bytes_(bytes_.scalar + bytes_.ordinal),
         block_threads_(shape_of(setting, {}).block_threads) {}
 
@@ -75,10 +75,10 @@ class Counter {
       case SpmvAlgorithm::sliced_ell:
         return add_sliced(sum);
       case SpmvAlgorithm::ell:
-        return add_ell(sum, strip_.longest_row, 1);
+        return add_ell(sum, stats_.longest_row, 1);
       case SpmvAlgorithm::coo:
         sum.call.push_back(scale());
-        return add_coo(sum, strip_.entries, false);
+        return add_coo(sum, stats_.entries, false);
       case SpmvAlgorithm::hyb:
         add_ell(sum, features().hyb_width, 1 - real(features().hyb_overflow) / entries_);
         return add_coo(sum, features().hyb_overflow, features().hyb_width > 0);
@@ -92,9 +92,9 @@ class Counter {
 
   std::string_view name(const Kernel& kernel) const { return kernel.on(problem_.backend); }
 
-  /// Writing y, and reading x for a `share` of the entries.
-  Work vectors(const Kernel& kernel, double share = 1) const {
-    const Locality& reads = strip_.locality;
+  /// Writing y, and reading x for a `fraction` of the entries.
+  Work vectors(const Kernel& kernel, double fraction = 1) const {
+    const Locality& reads = stats_.locality;
     const double x_bytes = real(features().cols) * bytes_.scalar;
     const double sectors = reads.near_sectors + reads.far_sectors;
     const double own_x = std::min(x_bytes * entries_ / real(std::max(features().entries, Index{1})),
@@ -102,9 +102,9 @@ class Counter {
     const double span =
         reads.far_sectors > 0 ? std::exp2(reads.far_log_span / reads.far_sectors) : 0;
     return {.kernel = name(kernel),
-            .bytes = share * own_x + rows_ * bytes_.scalar,
-            .reread_bytes = share * reads.near_sectors * sector_bytes,
-            .gathers = share * reads.far_sectors,
+            .bytes = fraction * own_x + rows_ * bytes_.scalar,
+            .reread_bytes = fraction * reads.near_sectors * sector_bytes,
+            .gathers = fraction * reads.far_sectors,
             .gather_span = std::min(span, x_bytes),
             .block_threads = problem_.is_gpu() ? block_threads_ : 0};
   }
@@ -117,11 +117,11 @@ class Counter {
     work.bytes += csr_bytes();
     work.threads = rows_ * lanes;
     work.steps = entries_;
-    work.longest_chain = real(ceil_div(strip_.longest_row, lanes));
-    work.branches = real(strip_.length_changes);
+    work.longest_chain = real(ceil_div(stats_.longest_row, lanes));
+    work.branches = real(stats_.length_changes);
     if (!problem_.is_gpu()) return work;
 
-    const double rounds = real(strip_.warp_rounds[std::countr_zero(static_cast<unsigned>(lanes))]);
+    const double rounds = real(stats_.warp_rounds[std::countr_zero(static_cast<unsigned>(lanes))]);
     const double mean_length = std::max(entries_ / rows_, 1.0);
     // A warp's rows each take a line of their own, unless they are short enough to share one.
     const auto matrix_lines = [&](int element_bytes) {
@@ -132,19 +132,19 @@ class Counter {
     work.steps = rounds * warp;
     work.lines =
         matrix_lines(bytes_.scalar) + matrix_lines(bytes_.ordinal) +
-        std::lerp(strip_.locality.slot_lines, strip_.locality.row_lines, std::min(along_rows, 1.0));
+        std::lerp(stats_.locality.slot_lines, stats_.locality.row_lines, std::min(along_rows, 1.0));
     return work;
   }
 
   Index tiles() const {
-    return ceil_div(strip_.rows + strip_.entries, merge_tile_stride(block_threads_));
+    return ceil_div(stats_.rows + stats_.entries, merge_tile_stride(block_threads_));
   }
-  bool cuts_rows() const { return tiles() > 1 && strip_.longest_row > merge_snap_entries; }
+  bool cuts_rows() const { return tiles() > 1 && stats_.longest_row > merge_snap_entries; }
   bool counts_arrivals() const { return cuts_rows() && setting_.one_launch; }
 
-  /// The steps in which the shares of the longest row are added up.
+  /// The steps in which the partial sums of the longest row are added up.
   double carry_chain(Index tile_entries) const {
-    return real(strip_.longest_row) / real(tile_entries) /
+    return real(stats_.longest_row) / real(tile_entries) /
            (problem_.backend == Backend::tuned ? warp : 1);
   }
 
@@ -154,14 +154,14 @@ class Counter {
     if (!problem_.is_gpu()) {
       work.threads = rows_;
       work.steps = entries_;
-      work.branches = real(strip_.length_changes);
+      work.branches = real(stats_.length_changes);
       return work;
     }
     work.threads = real(tiles()) * block_threads_;
     work.steps = rows_;
-    work.lines = strip_.locality.row_lines;
+    work.lines = stats_.locality.row_lines;
     // A tile's longest segment keeps its block waiting.
-    const double segment = real(std::min(strip_.longest_row, merge_tile_stride(block_threads_)));
+    const double segment = real(std::min(stats_.longest_row, merge_tile_stride(block_threads_)));
     work.longest_chain = std::sqrt(segment);
     if (counts_arrivals()) work.longest_chain += carry_chain(merge_tile_stride(block_threads_));
     return work;
@@ -194,29 +194,29 @@ class Counter {
   }
 
   /// A thread to each row, over `values` slots of which the widest row has `width`.
-  Work padded(const Kernel& kernel, double share, double values, Index width) const {
-    Work work = vectors(kernel, share);
+  Work padded(const Kernel& kernel, double fraction, double values, Index width) const {
+    Work work = vectors(kernel, fraction);
     work.bytes += values * bytes_.scalar;
     work.threads = rows_;
     work.steps = values;
-    work.lines = share * strip_.locality.slot_lines;
+    work.lines = fraction * stats_.locality.slot_lines;
     work.longest_chain = real(width);
     return work;
   }
 
   Work sliced(const Kernel& kernel) const {
-    const SliceTotals& totals = strip_.slicings[setting_.sorted];
+    const SliceTotals& totals = stats_.slicings[setting_.sorted];
     const double values = real(totals.slots) * slice_rows;
-    Work work = padded(kernel, 1, values, strip_.longest_row);
+    Work work = padded(kernel, 1, values, stats_.longest_row);
     work.bytes += real(totals.code_bytes) + rows_ / slice_rows * sizeof(Slice);
     if (!problem_.is_gpu()) {
       // A CPU takes shared columns a whole slot at a time, and the other codes entry by entry.
       constexpr double narrowest_own_code = 2;
       work.lines = std::min(real(totals.code_bytes) / narrowest_own_code, values);
     } else if (setting_.sorted) {
-      // Sorting parts the neighbours that differ in length, in x and in y.
-      const double parted = real(strip_.length_changes);
-      work.lines += (entries_ - work.lines) * parted / rows_ * 0.75 + parted;
+      // Sorting separates the neighbours that differ in length, in x and in y.
+      const double separated = real(stats_.length_changes);
+      work.lines += (entries_ - work.lines) * separated / rows_ * 0.75 + separated;
     }
     if (setting_.sorted) work.bytes += rows_ * bytes_.ordinal;
     return work;
@@ -226,18 +226,18 @@ class Counter {
     return {.kernel = name(kernel),
             .threads = rows_,
             .steps = values,
-            .longest_chain = real(strip_.longest_row),
+            .longest_chain = real(stats_.longest_row),
             .allocations = arrays};
   }
 
   void add_sliced(model::Candidate& sum) const {
-    const SliceTotals& totals = strip_.slicings[setting_.sorted];
+    const SliceTotals& totals = stats_.slicings[setting_.sorted];
     const Index values = totals.slots * slice_rows;
     sum.call.push_back(main_work(false));
     sum.setup.push_back(
         conversion(kernels::make_sliced_ell, real(values), setting_.sorted ? 7 : 4));
-    sum.bytes += array_bytes(ceil_div(strip_.rows, slice_rows), sizeof(Slice)) +
-                 array_bytes(setting_.sorted ? strip_.rows : 0, bytes_.ordinal) +
+    sum.bytes += array_bytes(ceil_div(stats_.rows, slice_rows), sizeof(Slice)) +
+                 array_bytes(setting_.sorted ? stats_.rows : 0, bytes_.ordinal) +
                  array_bytes(totals.code_bytes, 1) + array_bytes(values, bytes_.scalar);
   }
 
@@ -245,12 +245,12 @@ class Counter {
     return {.kernel = name(kernels::scale), .bytes = rows_ * bytes_.scalar, .threads = rows_};
   }
 
-  void add_ell(model::Candidate& sum, Index width, double share) const {
-    const bool banded = ell_needs_bands(strip_.rows, strip_.entries, width);
-    const Index bands = banded ? ceil_div(strip_.rows, ell_band_rows) : 1;
-    const Index values = banded ? std::min(strip_.band_widths, bands * width) * ell_band_rows
-                                : round_up(strip_.rows, ell_pitch_multiple) * width;
-    Work work = padded(kernels::ell, share, real(values), width);
+  void add_ell(model::Candidate& sum, Index width, double fraction) const {
+    const bool banded = ell_needs_bands(stats_.rows, stats_.entries, width);
+    const Index bands = banded ? ceil_div(stats_.rows, ell_band_rows) : 1;
+    const Index values = banded ? std::min(stats_.band_widths, bands * width) * ell_band_rows
+                                : round_up(stats_.rows, ell_pitch_multiple) * width;
+    Work work = padded(kernels::ell, fraction, real(values), width);
     work.bytes += real(values) * bytes_.ordinal;
     sum.call.push_back(width > 0 ? work : scale());
     sum.setup.push_back(conversion(kernels::make_ell, real(values), 3));
@@ -263,13 +263,13 @@ class Counter {
     sum.setup.push_back(conversion(kernels::make_coo, real(entries), is_gathered ? 7 : 4));
     sum.setup.back().longest_chain = 0;
     if (entries == 0) return;
-    const double share = real(entries) / entries_;
+    const double fraction = real(entries) / entries_;
     const Index tiles = ceil_div(entries, coo_tile_entries);
-    Work work = vectors(kernels::coo, share);
+    Work work = vectors(kernels::coo, fraction);
     work.bytes += real(entries) * (entry_bytes_ + bytes_.ordinal);
     work.threads = std::min(rows_, real(entries));
     work.steps = real(entries);
-    work.lines = share * strip_.locality.row_lines;
+    work.lines = fraction * stats_.locality.row_lines;
     work.block_threads = 0;
     sum.call.push_back(work);
     if (tiles > 1) sum.call.push_back(carries(tiles, coo_tile_entries));
@@ -286,8 +286,8 @@ class Counter {
   /// Takes the entries to be spread evenly over the panels.
   void add_panels(model::Candidate& sum) const {
     const int panels = setting_.panels;
-    Strip panel = strip_;
-    panel.entries = ceil_div(strip_.entries, panels);
+    RowStats panel = stats_;
+    panel.entries = ceil_div(stats_.entries, panels);
     for (double* count : {&panel.locality.row_lines, &panel.locality.near_sectors,
                           &panel.locality.far_sectors, &panel.locality.far_log_span}) {
       *count /= panels;
@@ -307,12 +307,12 @@ class Counter {
                          .allocations = 7 + 3 * panels});
     // However the entries fall, the panels' tiles and their rounding take no more than this.
     constexpr Index spare_tiles = 3;
-    sum.bytes += array_bytes(strip_.rows * panels + 1, bytes_.offset) +
-                 gathered_bytes(strip_.entries) + panels * tile_bytes(one.tiles() + spare_tiles);
+    sum.bytes += array_bytes(stats_.rows * panels + 1, bytes_.offset) +
+                 gathered_bytes(stats_.entries) + panels * tile_bytes(one.tiles() + spare_tiles);
   }
 
   const Problem& problem_;
-  const Strip& strip_;
+  const RowStats& stats_;
   const Setting& setting_;
   TypeBytes bytes_;
   double rows_;
@@ -323,12 +323,12 @@ class Counter {
 
 }  // namespace
 
-Work main_work(const Problem& problem, const Strip& rows, const Setting& setting,
+Work main_work(const Problem& problem, const RowStats& rows, const Setting& setting,
                bool shares_launch) {
   return Counter(problem, rows, setting).main_work(shares_launch);
 }
 
-void count_rows(model::Candidate& sum, const Problem& problem, const Strip& rows,
+void count_rows(model::Candidate& sum, const Problem& problem, const RowStats& rows,
                 const Setting& setting) {
   Counter(problem, rows, setting).add_to(sum);
 }
@@ -338,7 +338,7 @@ model::Candidate count_choice(const Problem& problem, const Choice& choice) {
   model::Candidate sum = {name_of(choice, features), launch_shape_of(choice.setting), {}};
   if (choice.parts.empty()) count_rows(sum, problem, features.whole(), choice.setting);
   for (const Part& part : choice.parts) {
-    const Strip rows = features.rows_between(part.first_row, part.end_row);
+    const RowStats rows = features.rows_between(part.first_row, part.end_row);
     count_rows(sum, problem, rows, part.setting);
     if (!choice.setting.one_launch) continue;
     sum.call.back() = main_work(problem, rows, part.setting, true);

@@ -24,11 +24,11 @@ inline LaunchShape shape_of(const Setting& setting, CacheHints hints) {
 
 /// The one launch, or with `shares_launch` the part of one, that does most of the work of a format
 /// that a partition can have.
-model::Work main_work(const Problem& problem, const Strip& rows, const Setting& setting,
+model::Work main_work(const Problem& problem, const RowStats& rows, const Setting& setting,
                       bool shares_launch);
 
 /// Adds the calls, set-up and memory of `rows` in any setting but `partitioned`.
-void count_rows(model::Candidate& sum, const Problem& problem, const Strip& rows,
+void count_rows(model::Candidate& sum, const Problem& problem, const RowStats& rows,
                 const Setting& setting);
 
 model::Candidate count_choice(const Problem& problem, const Choice& choice);

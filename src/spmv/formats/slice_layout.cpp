@@ -19,8 +19,8 @@ KOKKOS_INLINE_FUNCTION unsigned sizes_dividing(Index n) {
   return sizes;
 }
 
-/// A block size must divide every place where a run of consecutive columns ends, and every row that
-/// differs from the one before. Most matrices rule out all sizes within a few entries.
+/// A block size must divide every position where a run of consecutive columns ends, and every row
+/// that differs from the one before. Most matrices rule out all sizes within a few entries.
 template <class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION unsigned block_sizes_of_row(const CsrPattern<Ordinal, Offset>& A,
                                                    Index row) {
@@ -58,8 +58,8 @@ const Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offse
   const SortKeys format(ceil_div(A.rows, window) * (longest_row + 1), window);
   const std::uint64_t* sorted = sorted_keys(
       context, "quintet::spmv::row_keys", format, A.rows, KOKKOS_LAMBDA(Index row) {
-        const Index rank = row / window * (longest_row + 1) + longest_row - row_length(A, row);
-        return format.pack(rank, row % window);
+        const Index key = row / window * (longest_row + 1) + longest_row - row_length(A, row);
+        return format.pack(key, row % window);
       });
   auto* order = context.template temporary<Ordinal>(A.rows);
   for_each(
@@ -147,7 +147,7 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
 
 template <class Exec, class Ordinal, class Offset>
 int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  // A sample spares most matrices the full pass, in which a thread may walk a very long row.
+  // A sample spares most matrices the full pass, in which a thread may read a very long row.
   constexpr Index sampled_rows = 256;
   unsigned sizes = sizes_dividing(A.rows);
   if (A.rows > sampled_rows) sizes = block_sizes_of_rows(exec, A, sampled_rows, sizes);
@@ -156,8 +156,8 @@ int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
 }
 
 template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                               Index longest_row, int block, int window) {
+Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                Index longest_row, int block, int window) {
   const Exec& exec = context.exec;
   const Index count = ceil_div(A.rows, slice_rows);
   auto* slices = context.template temporary<Slice>(count);
@@ -186,10 +186,10 @@ Slicing<Ordinal> survey_slices(Context<Exec>& context, const CsrPattern<Ordinal,
   return {window, {slots, codes * code_alignment}, pattern, guides, first_slots, first_codes};
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                            \
-  template int dense_block_size(const Exec&, const CsrPattern<Ordinal, Offset>&);             \
-  template Slicing<Ordinal> survey_slices(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
-                                          Index, int, int);
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                             \
+  template int dense_block_size(const Exec&, const CsrPattern<Ordinal, Offset>&);              \
+  template Slicing<Ordinal> lay_out_slices(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
+                                           Index, int, int);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv
