@@ -1,13 +1,44 @@
-// SpMV's part in calibration.
+// SpMV's part in calibration: the synthetic matrices that it multiplies, and what it times on them.
 #pragma once
 
 #include <vector>
 
 #include "calibrate/calibration.hpp"
-#include "calibrate/spmv_inputs.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/context.hpp"
+#include "spmv/analysis.hpp"
+#include "spmv/choice.hpp"
 #include "spmv/trial.hpp"
 
 namespace quintet::detail::spmv {
+
+enum class RowLengths { equal, nearly_equal, uneven, power_law, few_long };
+
+/// A synthetic matrix. Its columns come in runs of consecutive ones.
+struct Recipe {
+  Index rows;
+  Index cols;
+  int mean_length;
+  RowLengths lengths;
+  int run;
+  Index reach;      // the width of the band that a row's columns lie in
+  bool is_stencil;  // all rows have the same offsets from the diagonal
+  std::uint64_t seed;
+};
+
+inline constexpr int experiment_count = 160;
+
+/// The entries that an experiment would like: from launch-bound to many times any cache.
+double experiment_size(int experiment);
+Recipe recipe_of(int experiment, double entries);
+
+/// Every candidate that is not hopeless, and each format as the one partition of a shared launch.
+/// Both slicings have been analysed.
+Candidates worth_timing(const Problem& problem);
+
+/// Made where it will be used, in the context's temporaries.
+template <class Exec>
+CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe);
 
 template <class Scalar, class Exec>
 std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe,
@@ -32,7 +63,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
     const auto timings = conditions.time_each(candidates.choices.size(), [&](std::size_t i) {
       return trials.time(backend, features, candidates.choices[i]);
     });
-    const auto more = model::samples_of(candidates.work, timings);
+    const auto more = model::samples_of(candidates.costs, timings);
     samples.insert(samples.end(), more.begin(), more.end());
   }
   return samples;

@@ -1,15 +1,16 @@
-// Takes a matrix's features, where the matrix lives.
+// The analysis of a matrix's pattern, where the matrix lives, and the encoding of sliced ELL's
+// columns. No scalar type affects these, and all take a matrix with at least one entry.
 #pragma once
 
 #include <array>
 #include <optional>
+#include <string>
 
-#include "spmv/formats/slicing.hpp"
-#include "spmv/model/features.hpp"
+#include "backends/common/spmv/sliced_layout.hpp"
+#include "runtime/context.hpp"
+#include "spmv/features.hpp"
 
 namespace quintet::detail::spmv {
-
-// All take a matrix with at least one entry.
 
 /// Replaces assumed features by those that the row offsets and a sample of the columns give.
 /// `sort_window` is the option of that name.
@@ -17,18 +18,45 @@ template <class Exec, class Ordinal, class Offset>
 void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int sort_window,
              Features& features);
 
-/// The part of `analyse` that fills in each chunk's locality.
-template <class Exec, class Ordinal, class Offset>
-void probe_locality(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                    Features& features);
-
-/// Fills in the size of a slicing, which takes a pass over the columns.
-template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal> analyse_slicing(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                                 bool sorted, Features& features);
+/// One way to slice a matrix. Its arrays are temporaries.
+template <class Ordinal>
+struct Slicing {
+  int window;  // of the sort by length; 1 keeps the rows' order
+  SliceTotals totals;
+  SlicedPattern<Ordinal> pattern;  // with no codes yet
+  const Ordinal* guides;           // each slice's longest row
+  // As in the slices, but never cut to 32 bits.
+  const Index* first_slots;
+  const Index* first_codes;
+};
 
 /// Unsorted and sorted, where they have been made.
 template <class Ordinal>
 using Slicings = std::array<std::optional<Slicing<Ordinal>>, 2>;
+
+/// Replaces the features' lower bounds on a slicing by its size. Takes a pass over the columns.
+template <class Exec, class Ordinal, class Offset>
+Slicing<Ordinal> analyse_slicing(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                 bool sorted, Features& features);
+
+/// The largest size, up to 8, of aligned dense square blocks that make up the matrix; otherwise 1.
+template <class Exec, class Ordinal, class Offset>
+int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A);
+
+/// Sorts the rows in windows of whole slices and blocks, and finds each slice's width and column
+/// code.
+template <class Exec, class Ordinal, class Offset>
+Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                Index longest_row, int block, int window);
+
+/// Writes the column codes. The result lasts as long as the plan.
+template <class Exec, class Ordinal, class Offset>
+SlicedPattern<Ordinal> encode_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                     const Slicing<Ordinal>& slicing);
+
+/// For a report. Waits for `exec`.
+template <class Exec, class Ordinal, class Offset>
+std::string describe_slicing(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                             const Slicing<Ordinal>& slicing);
 
 }  // namespace quintet::detail::spmv

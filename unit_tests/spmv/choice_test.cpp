@@ -2,10 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <functional>
 #include <quintet/error.hpp>
 
 #include "backends/common/host_device.hpp"
-#include "spmv/model/decision.hpp"
+#include "spmv/choice.hpp"
 #include "support/errors.hpp"
 #include "support/profiles.hpp"
 
@@ -66,10 +67,28 @@ Features matrix_of(const RowStats& first, const RowStats& rest) {
 
 Features matrix_of(const RowStats& chunk) { return matrix_of(chunk, chunk); }
 
+/// What a test puts in the place of a device.
+struct FakeDevice {
+  std::function<void(bool sorted)> analyse_slices = {};
+  std::function<double(const Choice&)> time = {};
+};
+
+class TestChooser final : public FormatChooser {
+ public:
+  TestChooser(const Features& features, const SpmvOptions& options, FakeDevice device = {})
+      : FormatChooser({features, h100(), options, Backend::tuned}), device_(std::move(device)) {}
+
+ private:
+  void analyse_slices(bool sorted) override { device_.analyse_slices(sorted); }
+  double time(Choice& choice) override { return device_.time(choice); }
+  model::TuningKey key() override { return {"spmv", "H100", key_text(problem, 0xabc, false)}; }
+
+  FakeDevice device_;
+};
+
 Decision decision_for(const Features& features, const SpmvOptions& options = {},
-                      const Inquiries& device = {}) {
-  return decide({features, h100(), options, Backend::tuned}, {"spmv", "H100", false, 0xabc}, 0,
-                device);
+                      const FakeDevice& device = {}) {
+  return TestChooser(features, options, device).choose_for_plan(0);
 }
 
 Setting setting_for(const Features& features, const SpmvOptions& options = {}) {
@@ -96,7 +115,7 @@ TEST(SpmvChoices, BalancesVeryUnevenRowsInOneLaunchWhenTheyAreFew) {
 
 TEST(SpmvChoices, AllowsForUnevenRowsWhenItHasNotSeenThem) {
   const Features unseen = assumed_features(1'000'000, 1'000'000, 7'000'000, {8, 4, 4});
-  EXPECT_EQ(decide_once({unseen, h100(), {}, Backend::tuned}, 1, {}).setting.algorithm, merge_path);
+  EXPECT_EQ(TestChooser(unseen, {}).predicted_best(h100(), {}).setting.algorithm, merge_path);
 }
 
 TEST(SpmvChoices, GivesLongerRowsMoreLanes) {
@@ -131,27 +150,27 @@ TEST(SpmvChoices, FindsTheSameCutForSeparateLaunches) {
 }
 
 TEST(SpmvChoices, AnalysesOnlyASlicingThatCouldWin) {
-  const auto surveys_of = [](Features features) {
+  const auto analyses_of = [](Features features) {
     features.is_slicing_exact = {};
-    int surveys = 0;
-    const auto survey = [&](bool sorted) {
+    int analyses = 0;
+    const auto analyse = [&](bool sorted) {
       features.is_slicing_exact[sorted] = true;
-      ++surveys;
+      ++analyses;
     };
-    decision_for(features, {}, {survey, {}});
-    return surveys;
+    decision_for(features, {}, {analyse, {}});
+    return analyses;
   };
-  EXPECT_EQ(surveys_of(matrix_of(stencil(many, 7))), 1);
-  EXPECT_EQ(surveys_of(matrix_of(power_law(many))), 0);
+  EXPECT_EQ(analyses_of(matrix_of(stencil(many, 7))), 1);
+  EXPECT_EQ(analyses_of(matrix_of(power_law(many))), 0);
 }
 
 TEST(SpmvChoices, ATunedChoiceIsSavedAndThenNotTimedAgain) {
   const Features A = matrix_of(stencil(8192, 27), power_law(8192));
   std::vector<Choice> timed;
-  const Inquiries last_is_fastest = {{}, [&](const Choice& choice) {
-                                       timed.push_back(choice);
-                                       return 1.0 / static_cast<double>(timed.size());
-                                     }};
+  const FakeDevice last_is_fastest = {{}, [&](const Choice& choice) {
+                                        timed.push_back(choice);
+                                        return 1.0 / static_cast<double>(timed.size());
+                                      }};
   SpmvOptions options = {.autotune = true, .tuning = Tuning()};
   const Decision first = decision_for(A, options, last_is_fastest);
   EXPECT_EQ(first.choice.setting, timed.back().setting);
@@ -190,6 +209,16 @@ TEST(SpmvChoices, ASavedChoiceHoldsAndTuningUnderALimitLeavesItAlone) {
   const auto one_second = [](const Choice& /*choice*/) { return 1.0; };
   EXPECT_EQ(decision_for(A, limited, {{}, one_second}).choice.setting.algorithm, csr_vector);
   EXPECT_EQ(setting_for(A, options).algorithm, column_panels);
+}
+
+TEST(SpmvChoices, ARecalledChoiceHasTheCacheHintsOfATimedOne) {
+  const Features A = matrix_of(stencil(many, 27));
+  const SpmvOptions options = {.autotune = true, .tuning = Tuning()};
+  const auto one_second = [](const Choice& /*choice*/) { return 1.0; };
+  EXPECT_TRUE(decision_for(A, options, {{}, one_second}).choice.hints.streams);
+  const Decision recalled = decision_for(A, options);
+  EXPECT_EQ(recalled.reason, "saved by an earlier tuning");
+  EXPECT_TRUE(recalled.choice.hints.streams);
 }
 
 TEST(SpmvChoices, ADamagedSavedChoiceIsRefused) {

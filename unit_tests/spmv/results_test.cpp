@@ -7,7 +7,7 @@
 #include "model/profile.hpp"
 #include "reference/inputs.hpp"
 #include "reference/spmv.hpp"
-#include "spmv/model/choice.hpp"
+#include "spmv/choice.hpp"
 #include "spmv/targets.hpp"
 #include "support/matrices.hpp"
 
@@ -202,7 +202,7 @@ TEST_P(SpmvProperties, AnyPartitionsMatchTheReference) {
       ASSERT_TRUE(GetParam().agrees(GetParam().problem(A), options));
       const auto key = tuning.table().entries().begin()->first;
       for (std::uint64_t seed = 0; seed < 12; ++seed) {
-        tuning.table().set(key, {to_saved(random_partitions(A.rows, 128, engine))});
+        tuning.table().set(key, {save_choice(random_partitions(A.rows, 128, engine))});
         Problem problem = GetParam().problem(A, Op::none, 1 + static_cast<int>(seed % 5), seed);
         problem.placement = static_cast<Placement>(seed % 3);
         ASSERT_TRUE(GetParam().agrees(problem, options, static_cast<Route>(seed % 2)))

@@ -1,5 +1,7 @@
 // The storage formats as kernels see them. A plan fills these in, and each backend has a `multiply`
 // for each. The larger ones have headers of their own.
+//
+// `Stored` is the type of the matrix's values. `Scalar` is that of the vectors and of every sum.
 #pragma once
 
 #include "backends/common/host_device.hpp"
@@ -28,11 +30,11 @@ struct LaunchShape {
   CacheHints hints;
 };
 
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Ordinal, class Offset>
 struct CsrVectorLayout {
   static constexpr const char* label = "quintet::spmv::csr_vector";
 
-  CsrArrays<Scalar, Ordinal, Offset> matrix;
+  CsrArrays<Stored, Ordinal, Offset> matrix;
   int lanes;  // a power of two
   LaunchShape shape;
 };
@@ -72,12 +74,12 @@ struct EllPattern {
   }
 };
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Ordinal>
 struct EllLayout {
   static constexpr const char* label = "quintet::spmv::ell";
 
   EllPattern<Ordinal> pattern;
-  const Scalar* values;
+  const Stored* values;
   LaunchShape shape;
 };
 
@@ -102,7 +104,7 @@ struct Carries {
 inline constexpr int coo_tile_entries = 256;
 
 /// Entries ordered by row. The kernel adds to y, so beta is applied before it.
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 struct CooLayout {
   static constexpr const char* label = "quintet::spmv::coo";
   static constexpr int tile_entries = coo_tile_entries;
@@ -110,7 +112,7 @@ struct CooLayout {
   Index entries;
   const Ordinal* rows;
   const Ordinal* columns;
-  const Scalar* values;
+  const Stored* values;
   Carries<Scalar, Ordinal> carries;
 };
 

@@ -12,28 +12,28 @@ inline constexpr int max_partitions = 8;
 enum class PartFormat { csr_vector, merge_path, sliced_ell };
 
 /// Only the layout that `format` names is filled in. It counts rows from `first_row`.
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Scalar, class Ordinal, class Offset>
 struct PartLayout {
   PartFormat format;
   Index blocks;
   Index first_block;
   Index first_row;
-  CsrVectorLayout<Scalar, Ordinal, Offset> csr_vector;
-  MergePathLayout<Scalar, Ordinal, Offset> merge_path;
-  SlicedLayout<Scalar, Ordinal> sliced_ell;
+  CsrVectorLayout<Stored, Ordinal, Offset> csr_vector;
+  MergePathLayout<Stored, Scalar, Ordinal, Offset> merge_path;
+  SlicedLayout<Stored, Ordinal> sliced_ell;
 };
 
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Scalar, class Ordinal, class Offset>
 struct PartitionedLayout {
   static constexpr const char* label = "quintet::spmv::partitioned";
 
-  const PartLayout<Scalar, Ordinal, Offset>* parts;
+  const PartLayout<Stored, Scalar, Ordinal, Offset>* parts;
   int end_blocks[max_partitions];  // past the last part, all the blocks
   LaunchShape shape;
 
   QUINTET_FUNCTION int blocks() const { return end_blocks[max_partitions - 1]; }
 
-  QUINTET_FUNCTION const PartLayout<Scalar, Ordinal, Offset>& part_of(int block) const {
+  QUINTET_FUNCTION const PartLayout<Stored, Scalar, Ordinal, Offset>& part_of(int block) const {
     int earlier = 0;
     QUINTET_UNROLL
     for (const int end : end_blocks) earlier += end <= block ? 1 : 0;

@@ -184,12 +184,12 @@ QUINTET_FUNCTION void with_columns(const SlicedRow& at, const Use& use) {
   }
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Ordinal>
 struct SlicedLayout {
   static constexpr const char* label = "quintet::spmv::sliced_ell";
 
   SlicedPattern<Ordinal> pattern;
-  const Scalar* values;  // zero in padding
+  const Stored* values;  // zero in padding
   LaunchShape shape;
 };
 

@@ -24,8 +24,9 @@ struct Pack {
     return *this;
   }
 
-  QUINTET_FUNCTION void add_product(const Scalar& value, const Pack& x) {
-    for (int v = 0; v < Count; ++v) of[v] += value * x.of[v];
+  template <class Stored>
+  QUINTET_FUNCTION void add_product(const Stored& value, const Pack& x) {
+    for (int v = 0; v < Count; ++v) of[v] += static_cast<Scalar>(value) * x.of[v];
   }
 };
 

@@ -1,6 +1,6 @@
 // COO, after Bell and Garland: a warp to a tile of entries, which it reduces 32 at a time with a
-// segmented scan.
-#include "backends/common/spmv/products.hpp"
+// segmented scan. A second kernel, which merge path uses too, adds the tiles' carry-outs to y.
+#include "backends/common/spmv/gpu_loops.hpp"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
@@ -22,10 +22,10 @@ __device__ __forceinline__ Scalar reduce_round(Scalar product, Ordinal row, bool
   return from_lane(ends_row ? Scalar(0) : sum, warp_lanes - 1);
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(tuning::Coo::threads)
-    coo_kernel(const spmv::CooLayout<Scalar, Ordinal> A, const Operands<Scalar> io) {
-  constexpr int tile_entries = spmv::CooLayout<Scalar, Ordinal>::tile_entries;
+    coo_kernel(const spmv::CooLayout<Stored, Scalar, Ordinal> A, const Operands<Scalar> io) {
+  constexpr int tile_entries = spmv::CooLayout<Stored, Scalar, Ordinal>::tile_entries;
   const Index tile = global_thread() / warp_lanes;
   if (tile >= A.carries.tiles) return;
   const Index start = tile * tile_entries;
@@ -56,17 +56,44 @@ __global__ void __launch_bounds__(tuning::Coo::threads)
   if (lane_id() == 0) A.carries.sums[tile] = open;
 }
 
-}  // namespace
-
+/// A row can span thousands of tiles, so each gets a warp.
 template <class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
-                     const Operands<Scalar>& io) {
-  return launch(coo_kernel<Scalar, Ordinal>, {A.carries.tiles * warp_lanes, tuning::Coo::threads},
-                stream, A, io);
+__global__ void __launch_bounds__(tuning::Carries::threads)
+    carries_kernel(const spmv::Carries<Scalar, Ordinal> carries, const Operands<Scalar> io) {
+  wait_for_earlier_launches();
+  const Index first = global_thread() / warp_lanes;
+  if (first >= carries.tiles || !carries.starts_run(first)) return;
+  const Ordinal row = carries.tile_rows[first + 1];
+  Scalar sum(0);
+  for (Index tile = first + lane_id(); tile < carries.tiles && carries.tile_rows[tile + 1] == row;
+       tile += warp_lanes) {
+    sum += carries.sums[tile];
+  }
+  sum = group_sum(sum, warp_lanes);
+  if (lane_id() == 0 && !(sum == Scalar(0))) spmv::accumulate(io, row, sum);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \
-  template cudaError_t multiply(cudaStream_t, const spmv::CooLayout<Scalar, Ordinal>&, \
+}  // namespace
+
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Stored, Scalar, Ordinal>& A,
+                     const Operands<Scalar>& io) {
+  return launch(coo_kernel<Stored, Scalar, Ordinal>,
+                {A.carries.tiles * warp_lanes, tuning::Coo::threads}, stream, A, io);
+}
+
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
+                     const Operands<Scalar>& io) {
+  return launch(carries_kernel<Scalar, Ordinal>,
+                {carries.tiles * warp_lanes, tuning::Carries::threads, 0, Start::early}, stream,
+                carries, io);
+}
+
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                                   \
+  template cudaError_t multiply(cudaStream_t, const spmv::CooLayout<Scalar, Scalar, Ordinal>&, \
+                                const Operands<Scalar>&);                                      \
+  template cudaError_t multiply(cudaStream_t, const spmv::Carries<Scalar, Ordinal>&,           \
                                 const Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
 

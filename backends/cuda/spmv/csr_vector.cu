@@ -1,3 +1,4 @@
+// CSR-vector, after Bell and Garland: the kernel and its launch.
 #include "backends/cuda/spmv/csr_vector.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
 #include "backends/cuda/spmv/start.cuh"
@@ -6,9 +7,9 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <int Count, class Scalar, class Ordinal, class Offset>
+template <int Count, class Stored, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads)
-    csr_vector_kernel(const spmv::CsrVectorLayout<Scalar, Ordinal, Offset> A,
+    csr_vector_kernel(const spmv::CsrVectorLayout<Stored, Ordinal, Offset> A,
                       const Operands<Scalar> io, const SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
@@ -17,12 +18,12 @@ __global__ void __launch_bounds__(spmv::max_block_threads)
 
 }  // namespace
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A,
                      const Operands<Scalar>& io) {
-  const auto kernel = io.y.cols == 1
-                          ? csr_vector_kernel<1, Scalar, Ordinal, Offset>
-                          : csr_vector_kernel<spmv::vectors_per_pass, Scalar, Ordinal, Offset>;
+  const auto kernel =
+      io.y.cols == 1 ? csr_vector_kernel<1, Stored, Scalar, Ordinal, Offset>
+                     : csr_vector_kernel<spmv::vectors_per_pass, Stored, Scalar, Ordinal, Offset>;
   return launch_product(kernel,
                         product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
                         stream, A, io);

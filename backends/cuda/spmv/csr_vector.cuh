@@ -2,14 +2,14 @@
 // by shuffles.
 #pragma once
 
-#include "backends/common/spmv/row_sums.hpp"
+#include "backends/common/spmv/gpu_loops.hpp"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
 
-template <int Count, class Scalar, class Ordinal, class Offset>
+template <int Count, class Stored, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void multiply_csr_row(
-    const spmv::CsrVectorLayout<Scalar, Ordinal, Offset>& A, Index thread,
+    const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A, Index thread,
     const Operands<Scalar>& io) {
   const auto& pattern = A.matrix.pattern;
   const int lanes = A.lanes;

@@ -11,30 +11,32 @@ namespace quintet::detail::cuda_backend {
 
 // Up to spmv::vectors_per_pass vectors.
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A,
                      const Operands<Scalar>& io);
 
-template <class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Stored, Ordinal>& A,
                      const Operands<Scalar>& io);
 
-template <class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Stored, Ordinal>& A,
                      const Operands<Scalar>& io);
 
 // One vector.
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream,
+                     const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset>& A,
                      const Operands<Scalar>& io);
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream,
+                     const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A,
                      const Operands<Scalar>& io);
 
-template <class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Stored, Scalar, Ordinal>& A,
                      const Operands<Scalar>& io);
 
 template <class Scalar, class Ordinal>

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <cuda/atomic>
 
+#include "backends/common/spmv/gpu_loops.hpp"
 #include "backends/common/spmv/merge_layout.hpp"
-#include "backends/common/spmv/products.hpp"
 #include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/spmv/tuning.hpp"
@@ -66,10 +66,10 @@ __device__ __forceinline__ bool arrives_last(unsigned& count, const spmv::TileRu
 }
 
 /// Lanes whose `run` is cut store their partial sums, and the warp adds up each completed row.
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void finish_cut_rows(
-    const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A, Index tile, const spmv::TileRun& run,
-    Index row, const Scalar& partial, const Operands<Scalar>& io) {
+    const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A, Index tile,
+    const spmv::TileRun& run, Index row, const Scalar& partial, const Operands<Scalar>& io) {
   if (run.is_cut()) A.partial(run, tile) = partial;
   const bool is_last = run.is_cut() && arrives_last(A.arrivals.counts[run.last], run);
   for (unsigned waiting = __ballot_sync(all_lanes, is_last); waiting != 0; waiting &= waiting - 1) {
@@ -85,9 +85,9 @@ __device__ __forceinline__ void finish_cut_rows(
 }
 
 /// Needs merge_shared_bytes. With `Counts`, A has arrivals.
-template <bool Counts, class Loads, class Scalar, class Ordinal, class Offset>
+template <bool Counts, class Loads, class Stored, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void multiply_tile(
-    const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A, Index index,
+    const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A, Index index,
     const Operands<Scalar>& io) {
   extern __shared__ double shared_memory[];
   const int thread = static_cast<int>(threadIdx.x);

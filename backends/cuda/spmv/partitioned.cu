@@ -9,10 +9,10 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <class Loads, class Scalar, class Ordinal, class Offset>
+template <class Loads, class Stored, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<1, Scalar, Ordinal>))
-    partitioned_kernel(const spmv::PartitionedLayout<Scalar, Ordinal, Offset> A,
+    partitioned_kernel(const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset> A,
                        const Operands<Scalar> all_rows, const SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
@@ -33,12 +33,13 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
 
 }  // namespace
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream,
+                     const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset>& A,
                      const Operands<Scalar>& io) {
   const auto kernel = A.shape.hints.streams
-                          ? partitioned_kernel<StreamingLoads, Scalar, Ordinal, Offset>
-                          : partitioned_kernel<PlainLoads, Scalar, Ordinal, Offset>;
+                          ? partitioned_kernel<StreamingLoads, Stored, Scalar, Ordinal, Offset>
+                          : partitioned_kernel<PlainLoads, Stored, Scalar, Ordinal, Offset>;
   const int threads = A.shape.block_threads;
   return launch_product(kernel,
                         product_grid(Index{A.blocks()} * threads, threads, A.shape.hints.streams,
@@ -46,9 +47,9 @@ cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, 
                         stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                     \
-  template cudaError_t multiply(cudaStream_t,                                            \
-                                const spmv::PartitionedLayout<Scalar, Ordinal, Offset>&, \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                             \
+  template cudaError_t multiply(cudaStream_t,                                                    \
+                                const spmv::PartitionedLayout<Scalar, Scalar, Ordinal, Offset>&, \
                                 const Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

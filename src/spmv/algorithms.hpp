@@ -1,0 +1,34 @@
+// SpMV's table of algorithms. A new format needs its layout in backends/common/spmv, its tuned
+// kernel in backends/cuda/spmv, and a header here with its generic kernel, its Format and its row.
+#pragma once
+
+#include <quintet/spmv_options.hpp>
+
+#include "model/algorithm_table.hpp"
+#include "spmv/column_panels.hpp"
+#include "spmv/coo.hpp"
+#include "spmv/csr_vector.hpp"
+#include "spmv/ell.hpp"
+#include "spmv/format.hpp"
+#include "spmv/merge_path.hpp"
+#include "spmv/partitioned.hpp"
+#include "spmv/sliced_ell.hpp"
+
+namespace quintet::detail::spmv {
+
+using Algorithms = model::AlgorithmTable<spmv_algorithms, CsrVector, MergePath, SlicedEll, Ell, Coo,
+                                         Hyb, ColumnPanels, Partitioned>;
+
+/// A in the chosen format, ready to multiply vectors of `Scalar`. A has at least one entry.
+template <class Scalar, class Exec, class Stored, class Ordinal, class Offset>
+FormatPtr<Exec, Stored, Scalar, Ordinal, Offset> convert(
+    Context<Exec>& context, const CsrArrays<Stored, Ordinal, Offset>& A, const Features& features,
+    const Choice& choice, const Slicings<Ordinal>& slicings = {}) {
+  const Conversion<Ordinal, Offset> from = {A.pattern, features, choice,
+                                            features.whole().longest_row, slicings};
+  auto format = make_format<Algorithms, Stored, Scalar>(context, from);
+  format->load_values(context.exec, A);
+  return format;
+}
+
+}  // namespace quintet::detail::spmv

@@ -1,0 +1,100 @@
+// The inner loops of the generic kernels on a CPU.
+#pragma once
+
+#include <type_traits>
+
+#include "backends/common/spmv/layouts.hpp"
+#include "backends/common/spmv/structure_checks.hpp"
+#include "backends/common/spmv/vectors.hpp"
+
+namespace quintet::detail::spmv {
+
+/// The usual x, whose loads need no multiplication and may be vectorised.
+template <class Scalar>
+struct ContiguousVector {
+  const Scalar* data;
+
+  QUINTET_FUNCTION Pack<Scalar, 1> operator()(Index col) const { return {{data[col]}}; }
+  void prefetch_after(Index /*k*/) const {}
+};
+
+template <class Scalar, int Count>
+struct StridedVectors {
+  DenseArray<const Scalar> x;
+
+  QUINTET_FUNCTION Pack<Scalar, Count> operator()(Index col) const { return gather<Count>(x, col); }
+  void prefetch_after(Index /*k*/) const {}
+};
+
+/// Calls `use` with the fastest reader of x's rows. x holds at most `Count` vectors.
+template <int Count, class Scalar, class Use>
+void with_reader(const DenseArray<const Scalar>& x, const Use& use) {
+  if (x.cols > 1) return use(StridedVectors<Scalar, Count>{x});
+  x.row_stride == 1 ? use(ContiguousVector<Scalar>{x.data}) : use(StridedVectors<Scalar, 1>{x});
+}
+
+/// A contiguous x whose reads miss the caches. Prefetching keeps more of them in flight than the
+/// processor would by itself.
+template <class Scalar, class Ordinal>
+struct PrefetchedVector {
+  const Scalar* data;
+  const Ordinal* columns;
+  Index last_entry;
+
+  Pack<Scalar, 1> operator()(Index col) const { return {{data[col]}}; }
+
+  void prefetch_after(Index k) const {
+    constexpr Index entries_ahead = 64;
+    constexpr int second_level = 2;
+    __builtin_prefetch(data + columns[min(k + entries_ahead, last_entry)], 0, second_level);
+  }
+};
+
+/// As with_reader, for a kernel that reads A's entries in order.
+template <int Count, class Scalar, class Ordinal, class Offset, class Use>
+void with_csr_reader(const CsrPattern<Ordinal, Offset>& A, const CacheHints& hints,
+                     const DenseArray<const Scalar>& x, const Use& use) {
+  if (!hints.scatters || x.cols > 1 || x.row_stride != 1) return with_reader<Count>(x, use);
+  use(PrefetchedVector<Scalar, Ordinal>{x.data, A.columns, A.offsets[A.rows] - 1});
+}
+
+/// Reports a column among entries [k, end) that is out of range, unless the matrix is validated.
+template <class Scalar, class Ordinal>
+bool has_sound_columns(const Ordinal* columns, Index k, Index end, const Operands<Scalar>& io) {
+  if (io.checks.is_validated) return true;
+  // The sign bit tells, which vectorises with no unsigned comparison.
+  using Unsigned = std::make_unsigned_t<Ordinal>;
+  const auto last = static_cast<Unsigned>(io.x.rows - 1);
+  Unsigned signs = 0;
+  for (; k < end; ++k) {
+    signs |= static_cast<Unsigned>(columns[k]) | (last - static_cast<Unsigned>(columns[k]));
+  }
+  if (static_cast<Ordinal>(signs) >= 0) return true;
+  report(io.checks.faults, FaultKind::bad_column);
+  return false;
+}
+
+template <class Scalar>
+void store_not_a_number(const Operands<Scalar>& io, Index row, Index end) {
+  for (; row < end; ++row)
+    store(io, row, Pack<Scalar, vectors_per_pass>::all(not_a_number<Scalar>()));
+}
+
+/// Entries [k, end) times x. Two accumulators halve the chain of dependent additions.
+template <class Stored, class Ordinal, class Reader>
+inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end, const Reader& x) {
+  decltype(x(0)) even;
+  decltype(x(0)) odd;
+  const auto add = [&](auto& sum, Index entry) {
+    x.prefetch_after(entry);
+    sum.add_product(values[entry], x(columns[entry]));
+  };
+  for (; k + 1 < end; k += 2) {
+    add(even, k);
+    add(odd, k + 1);
+  }
+  if (k < end) add(even, k);
+  return even += odd;
+}
+
+}  // namespace quintet::detail::spmv
