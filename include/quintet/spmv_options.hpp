@@ -12,6 +12,7 @@
 
 namespace quintet {
 
+/// The storage format of an SpMV, and with it the kernel.
 enum class SpmvAlgorithm {
   automatic,      ///< the performance model chooses
   csr_vector,     ///< a few threads to a row, straight from CSR
@@ -30,10 +31,17 @@ inline constexpr std::array spmv_algorithms = {
     SpmvAlgorithm::ell,           SpmvAlgorithm::coo,        SpmvAlgorithm::hyb,
     SpmvAlgorithm::column_panels, SpmvAlgorithm::partitioned};
 
+/// The name in reports, flags and tunings. Throws ArgumentError for a value outside the
+/// enumeration.
+///
+/// \param algorithm any enumerator, `automatic` included
 std::string_view to_string(SpmvAlgorithm algorithm);
 
+/// The options of `spmv` and `SpmvPlan`.
 struct SpmvOptions {
+  /// Forces an algorithm. Its parameters below are still the model's choice unless they are set.
   SpmvAlgorithm algorithm = SpmvAlgorithm::automatic;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Makes a one-shot transposed product repeatable bit for bit. All others already are.
   bool deterministic = false;
@@ -41,7 +49,7 @@ struct SpmvOptions {
   std::optional<DeviceProfile> profile = std::nullopt;
   /// Where temporaries come from. Without one, each call that needs some allocates and frees them.
   std::optional<Workspace> workspace = std::nullopt;
-  /// How many products a plan's conversion has in which to repay itself.
+  /// How many products a plan will serve. It minimises the time of conversion plus that many calls.
   std::int64_t expected_calls = 1000;
   /// The most bytes that a plan may hold beyond the caller's matrix, for all its Ops together.
   std::optional<std::size_t> memory_limit = std::nullopt;
@@ -58,7 +66,8 @@ struct SpmvOptions {
   int block_threads = 0;
   /// column_panels' number of panels, from 2 to 64. With 0 the model chooses.
   int panels = 0;
-  /// Whether merge_path finishes its cut rows, and a GPU's partitions run, in one launch.
+  /// Whether merge_path finishes rows that span tiles within its launch, and whether a GPU's
+  /// partitions share one launch. Unset, the model chooses.
   std::optional<bool> one_launch = std::nullopt;
   /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
   bool check_matrix = true;
