@@ -2,10 +2,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <functional>
 #include <quintet/error.hpp>
 
 #include "backends/common/host_device.hpp"
-#include "spmv/model/decision.hpp"
+#include "spmv/choice.hpp"
 #include "support/errors.hpp"
 #include "support/profiles.hpp"
 
@@ -16,46 +17,46 @@ using enum SpmvAlgorithm;
 using test::h100;
 
 /// Rows of one length that share their offsets.
-Strip stencil(Index rows, Index length) {
+RowStats stencil(Index rows, Index length) {
   const auto entries = static_cast<double>(rows * length);
-  Strip strip = {rows, rows * length, length};
+  RowStats chunk = {rows, rows * length, length};
   for (int i = 0; i < lane_choices; ++i)
-    strip.warp_rounds[i] = (rows << i) / 32 * ceil_div(length, 1 << i);
-  strip.band_widths = rows / 128 * length;
-  strip.locality = {entries / 4, entries / 10, entries / 8};
-  strip.slicings.fill({strip.entries / 32, strip.entries / 4});
-  return strip;
+    chunk.warp_rounds[i] = (rows << i) / 32 * ceil_div(length, 1 << i);
+  chunk.band_widths = rows / 128 * length;
+  chunk.locality = {entries / 4, entries / 10, entries / 8};
+  chunk.slicings.fill({chunk.entries / 32, chunk.entries / 4});
+  return chunk;
 }
 
 /// The same, with columns anywhere in `span` bytes of x.
-Strip scattered(Index rows, Index length, double span) {
-  Strip strip = stencil(rows, length);
-  const auto entries = static_cast<double>(strip.entries);
-  strip.locality = {entries, entries, 0, entries, entries * std::log2(span)};
-  for (SliceTotals& totals : strip.slicings) totals.code_bytes = 4 * strip.entries;
-  return strip;
+RowStats scattered(Index rows, Index length, double span) {
+  RowStats chunk = stencil(rows, length);
+  const auto entries = static_cast<double>(chunk.entries);
+  chunk.locality = {entries, entries, 0, entries, entries * std::log2(span)};
+  for (SliceTotals& totals : chunk.slicings) totals.code_bytes = 4 * chunk.entries;
+  return chunk;
 }
 
 /// Rows so uneven that a warp idles nine tenths of the time.
-Strip power_law(Index rows) {
-  Strip strip = scattered(rows, 8, 1e6);
-  strip.longest_row = strip.entries / 8;
-  for (Index& rounds : strip.warp_rounds) rounds *= 10;
-  strip.band_widths *= 30;
-  strip.length_changes = rows;
-  for (SliceTotals& totals : strip.slicings) totals = {10 * totals.slots, 10 * totals.code_bytes};
-  return strip;
+RowStats power_law(Index rows) {
+  RowStats chunk = scattered(rows, 8, 1e6);
+  chunk.longest_row = chunk.entries / 8;
+  for (Index& rounds : chunk.warp_rounds) rounds *= 10;
+  chunk.band_widths *= 30;
+  chunk.length_changes = rows;
+  for (SliceTotals& totals : chunk.slicings) totals = {10 * totals.slots, 10 * totals.code_bytes};
+  return chunk;
 }
 
-/// Twelve strips of `first`, and four of `rest`.
-Features matrix_of(const Strip& first, const Strip& rest) {
+/// Twelve chunks of `first`, and four of `rest`.
+Features matrix_of(const RowStats& first, const RowStats& rest) {
   Features features = {.bytes = {8, 4, 4},
                        .is_analysed = true,
-                       .strip_rows = first.rows,
+                       .chunk_rows = first.rows,
                        .window = 512,
-                       .is_surveyed = {true, true}};
-  features.strips.assign(12, first);
-  features.strips.resize(16, rest);
+                       .is_slicing_exact = {true, true}};
+  features.chunks.assign(12, first);
+  features.chunks.resize(16, rest);
   features.rows = features.cols = 16 * first.rows;
   features.entries = features.whole().entries;
   features.hyb_width = first.entries / first.rows;
@@ -64,12 +65,30 @@ Features matrix_of(const Strip& first, const Strip& rest) {
   return features;
 }
 
-Features matrix_of(const Strip& strip) { return matrix_of(strip, strip); }
+Features matrix_of(const RowStats& chunk) { return matrix_of(chunk, chunk); }
+
+/// What a test puts in the place of a device.
+struct FakeDevice {
+  std::function<void(bool sorted)> analyse_slices = {};
+  std::function<double(const Choice&)> time = {};
+};
+
+class TestChooser final : public FormatChooser {
+ public:
+  TestChooser(const Features& features, const SpmvOptions& options, FakeDevice device = {})
+      : FormatChooser({features, h100(), options, Backend::tuned}), device_(std::move(device)) {}
+
+ private:
+  void analyse_slices(bool sorted) override { device_.analyse_slices(sorted); }
+  double time(Choice& choice) override { return device_.time(choice); }
+  model::TuningKey key() override { return {"spmv", "H100", key_text(problem, 0xabc, false)}; }
+
+  FakeDevice device_;
+};
 
 Decision decision_for(const Features& features, const SpmvOptions& options = {},
-                      const Inquiries& device = {}) {
-  return decide({features, h100(), options, Backend::tuned}, {"spmv", "H100", false, 0xabc}, 0,
-                device);
+                      const FakeDevice& device = {}) {
+  return TestChooser(features, options, device).choose_for_plan(0);
 }
 
 Setting setting_for(const Features& features, const SpmvOptions& options = {}) {
@@ -96,7 +115,7 @@ TEST(SpmvChoices, BalancesVeryUnevenRowsInOneLaunchWhenTheyAreFew) {
 
 TEST(SpmvChoices, AllowsForUnevenRowsWhenItHasNotSeenThem) {
   const Features unseen = assumed_features(1'000'000, 1'000'000, 7'000'000, {8, 4, 4});
-  EXPECT_EQ(decide_once({unseen, h100(), {}, Backend::tuned}, 1, {}).setting.algorithm, merge_path);
+  EXPECT_EQ(TestChooser(unseen, {}).predicted_best(h100(), {}).setting.algorithm, merge_path);
 }
 
 TEST(SpmvChoices, GivesLongerRowsMoreLanes) {
@@ -130,28 +149,28 @@ TEST(SpmvChoices, FindsTheSameCutForSeparateLaunches) {
   EXPECT_EQ(parts[1].first_row, 12 * 16'384);
 }
 
-TEST(SpmvChoices, SurveysOnlyASlicingThatCouldWin) {
-  const auto surveys_of = [](Features features) {
-    features.is_surveyed = {};
-    int surveys = 0;
-    const auto survey = [&](bool sorted) {
-      features.is_surveyed[sorted] = true;
-      ++surveys;
+TEST(SpmvChoices, AnalysesOnlyASlicingThatCouldWin) {
+  const auto analyses_of = [](Features features) {
+    features.is_slicing_exact = {};
+    int analyses = 0;
+    const auto analyse = [&](bool sorted) {
+      features.is_slicing_exact[sorted] = true;
+      ++analyses;
     };
-    decision_for(features, {}, {survey, {}});
-    return surveys;
+    decision_for(features, {}, {analyse, {}});
+    return analyses;
   };
-  EXPECT_EQ(surveys_of(matrix_of(stencil(many, 7))), 1);
-  EXPECT_EQ(surveys_of(matrix_of(power_law(many))), 0);
+  EXPECT_EQ(analyses_of(matrix_of(stencil(many, 7))), 1);
+  EXPECT_EQ(analyses_of(matrix_of(power_law(many))), 0);
 }
 
 TEST(SpmvChoices, ATunedChoiceIsSavedAndThenNotTimedAgain) {
   const Features A = matrix_of(stencil(8192, 27), power_law(8192));
   std::vector<Choice> timed;
-  const Inquiries last_is_fastest = {{}, [&](const Choice& choice) {
-                                       timed.push_back(choice);
-                                       return 1.0 / static_cast<double>(timed.size());
-                                     }};
+  const FakeDevice last_is_fastest = {{}, [&](const Choice& choice) {
+                                        timed.push_back(choice);
+                                        return 1.0 / static_cast<double>(timed.size());
+                                      }};
   SpmvOptions options = {.autotune = true, .tuning = Tuning()};
   const Decision first = decision_for(A, options, last_is_fastest);
   EXPECT_EQ(first.choice.setting, timed.back().setting);
@@ -190,6 +209,16 @@ TEST(SpmvChoices, ASavedChoiceHoldsAndTuningUnderALimitLeavesItAlone) {
   const auto one_second = [](const Choice& /*choice*/) { return 1.0; };
   EXPECT_EQ(decision_for(A, limited, {{}, one_second}).choice.setting.algorithm, csr_vector);
   EXPECT_EQ(setting_for(A, options).algorithm, column_panels);
+}
+
+TEST(SpmvChoices, ARecalledChoiceHasTheCacheHintsOfATimedOne) {
+  const Features A = matrix_of(stencil(many, 27));
+  const SpmvOptions options = {.autotune = true, .tuning = Tuning()};
+  const auto one_second = [](const Choice& /*choice*/) { return 1.0; };
+  EXPECT_TRUE(decision_for(A, options, {{}, one_second}).choice.hints.streams);
+  const Decision recalled = decision_for(A, options);
+  EXPECT_EQ(recalled.reason, "saved by an earlier tuning");
+  EXPECT_TRUE(recalled.choice.hints.streams);
 }
 
 TEST(SpmvChoices, ADamagedSavedChoiceIsRefused) {

@@ -1,5 +1,7 @@
 // The storage formats as kernels see them. A plan fills these in, and each backend has a `multiply`
 // for each. The larger ones have headers of their own.
+//
+// `Stored` is the type of the matrix's values. `Scalar` is that of the vectors and of every sum.
 #pragma once
 
 #include "backends/common/host_device.hpp"
@@ -19,8 +21,8 @@ inline constexpr int max_block_threads = 512;
 
 /// What the model expects of the caches.
 struct CacheHints {
-  bool streams;   // the matrix is too large to stay, so it should leave first
-  bool scatters;  // many reads of x miss, so a CPU should ask for them early
+  bool streams;   // the matrix does not fit, so its lines should be evicted first
+  bool scatters;  // many reads of x miss, so a CPU should prefetch them
 };
 
 struct LaunchShape {
@@ -28,11 +30,11 @@ struct LaunchShape {
   CacheHints hints;
 };
 
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Ordinal, class Offset>
 struct CsrVectorLayout {
   static constexpr const char* label = "quintet::spmv::csr_vector";
 
-  CsrArrays<Scalar, Ordinal, Offset> matrix;
+  CsrArrays<Stored, Ordinal, Offset> matrix;
   int lanes;  // a power of two
   LaunchShape shape;
 };
@@ -72,27 +74,27 @@ struct EllPattern {
   }
 };
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Ordinal>
 struct EllLayout {
   static constexpr const char* label = "quintet::spmv::ell";
 
   EllPattern<Ordinal> pattern;
-  const Scalar* values;
+  const Stored* values;
   LaunchShape shape;
 };
 
-/// Where tiles of equal work cut through rows. The tile in which a row ends writes it; each earlier
-/// tile leaves its share in `sums`, and a second kernel adds those in a fixed order. So there are
-/// no atomics, and results repeat bit for bit.
+/// The carry-outs of tiles that end inside a row. The tile in which a row ends writes it; each
+/// earlier tile leaves its partial sum in `sums`, and a second kernel adds those in a fixed order.
+/// So there are no atomics, and results repeat bit for bit.
 template <class Scalar, class Ordinal>
 struct Carries {
   static constexpr const char* label = "quintet::spmv::add_carries";
 
   Index tiles;
   const Ordinal* tile_rows;  // the row each tile starts in, then the number of rows
-  Scalar* sums;              // tile t's share of row tile_rows[t + 1]
+  Scalar* sums;              // tile t's partial sum of row tile_rows[t + 1]
 
-  /// Whether `tile` is the first with a share of its unfinished row.
+  /// Whether `tile` is the first with a partial sum of its unfinished row.
   QUINTET_FUNCTION bool starts_run(Index tile) const {
     return tile_rows[tile + 1] != tile_rows[tiles] &&
            (tile == 0 || tile_rows[tile] != tile_rows[tile + 1]);
@@ -102,7 +104,7 @@ struct Carries {
 inline constexpr int coo_tile_entries = 256;
 
 /// Entries ordered by row. The kernel adds to y, so beta is applied before it.
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 struct CooLayout {
   static constexpr const char* label = "quintet::spmv::coo";
   static constexpr int tile_entries = coo_tile_entries;
@@ -110,7 +112,7 @@ struct CooLayout {
   Index entries;
   const Ordinal* rows;
   const Ordinal* columns;
-  const Scalar* values;
+  const Stored* values;
   Carries<Scalar, Ordinal> carries;
 };
 

@@ -1,4 +1,4 @@
-// Sliced ELL with compressed columns.
+// Sliced ELL (SELL-C-sigma, with C = 32) with compressed columns.
 //
 // A slice is 32 rows, padded to the longest of them (its guide) and stored slot by slot. Each slice
 // has the smallest of four column codes that fits it. Every code keeps a row's entries in their CSR
@@ -27,7 +27,7 @@ struct alignas(16) Slice {
   ColumnCode code;
 };
 
-/// A row's place in the format, which is all that a decoder needs.
+/// A row's location in the format, which is all that a decoder needs.
 struct SlicedRow {
   Slice slice;
   std::byte* codes;
@@ -184,12 +184,12 @@ QUINTET_FUNCTION void with_columns(const SlicedRow& at, const Use& use) {
   }
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Ordinal>
 struct SlicedLayout {
   static constexpr const char* label = "quintet::spmv::sliced_ell";
 
   SlicedPattern<Ordinal> pattern;
-  const Scalar* values;  // zero in padding
+  const Stored* values;  // zero in padding
   LaunchShape shape;
 };
 
