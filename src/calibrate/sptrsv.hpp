@@ -18,7 +18,7 @@ class Trials {
       : features(features_of(A, Op::none, Diagonal::stored)),
         context_(exec, backend, std::nullopt, nullptr),
         A_(A),
-        source_{survey(exec, A.pattern, false, features)} {
+        source_{analyse_rows(exec, A.pattern, false, features)} {
     const Kokkos::Timer timer;
     source_.levels = find_levels(context_, source_.triangle, profile, features);
     level_seconds = timer.seconds();

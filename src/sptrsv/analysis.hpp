@@ -3,15 +3,15 @@
 
 #include "backends/common/sptrsv/triangular.hpp"
 #include "runtime/context.hpp"
+#include "sptrsv/indices.hpp"
 #include "sptrsv/model/features.hpp"
-#include "sptrsv/ranks.hpp"
 
 namespace quintet::detail::sptrsv {
 
 /// One pass over the pattern, which gives the features that need no levels.
 template <class Exec, class Ordinal, class Offset>
-Triangular<Ordinal, Offset> survey(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
-                                   bool is_upper, Features& features);
+Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                                         bool is_upper, Features& features);
 
 /// Also fills in the features that need the levels.
 template <class Exec, class Ordinal, class Offset>

@@ -10,14 +10,14 @@ namespace quintet::detail::sptrsv {
 template <class Scalar, class Ordinal, class Offset>
 struct SumDiagonal {
   CsrArrays<Scalar, Ordinal, Offset> A;
-  const Ordinal* rows;  // at each place; without them the places are ranks
+  const Ordinal* rows;  // at each position; without them the places are indices
   bool is_upper;
   bool conjugate;
   Scalar* diagonal;
 
-  KOKKOS_FUNCTION void operator()(Index place, Index& first_fault) const {
-    const Triangular<Ordinal, Offset> ranks = {A.pattern, is_upper};
-    const Index row = rows != nullptr ? rows[place] : ranks.flip(place);
+  KOKKOS_FUNCTION void operator()(Index position, Index& first_fault) const {
+    const Triangular<Ordinal, Offset> indices = {A.pattern, is_upper};
+    const Index row = rows != nullptr ? rows[position] : indices.flip(position);
     const Offset end = A.pattern.offsets[row + 1];
     Scalar sum(0);
     bool is_stored = false;
@@ -26,7 +26,7 @@ struct SumDiagonal {
       sum += A.values[k];
       is_stored = true;
     }
-    diagonal[place] = conjugate_if(conjugate, sum);
+    diagonal[position] = conjugate_if(conjugate, sum);
     if (sum == Scalar(0)) first_fault = min(first_fault, 2 * row + (is_stored ? 1 : 0));
   }
 };

@@ -13,21 +13,21 @@
 
 namespace quintet::detail::sptrsv {
 
-inline constexpr const char* blank_label = "quintet::sptrsv::blank";
+inline constexpr const char* reset_label = "quintet::sptrsv::reset_flags";
 
 template <class Exec>
 struct GenericKernels : std::conditional_t<is_host<Exec>, generic::ByThreads, generic::ByTeams> {
   template <class T>
-  static void blank(const Exec& exec, const Board<T>& board) {
+  static void reset(const Exec& exec, const ReadyFlags<T>& flags) {
     using Word = WordOf<T>;
-    fill(exec, blank_label, board.bytes() / Index{sizeof(Word)},
-         reinterpret_cast<Word*>(board.last_ticket), blank_word<Word>);
+    fill(exec, reset_label, flags.bytes() / Index{sizeof(Word)},
+         reinterpret_cast<Word*>(flags.last_ticket), sentinel<Word>);
   }
 
   template <class Ordinal, class Offset>
-  static void post_levels(const Exec& exec, const Triangular<Ordinal, Offset>& triangle,
-                          const Board<Ordinal>& levels) {
-    generic::post_levels(exec, triangle, levels);
+  static void publish_levels(const Exec& exec, const Triangular<Ordinal, Offset>& triangle,
+                             const ReadyFlags<Ordinal>& levels) {
+    generic::publish_levels(exec, triangle, levels);
   }
 };
 
@@ -38,18 +38,18 @@ struct TunedKernels;
 template <>
 struct TunedKernels<Kokkos::Cuda> {
   template <class T>
-  static void blank(const Kokkos::Cuda& exec, const Board<T>& board) {
-    run_cuda(exec, blank_label, [&](cudaStream_t stream) {
-      const auto bytes = static_cast<std::size_t>(board.bytes());
-      return cudaMemsetAsync(board.last_ticket, blank_word<std::uint8_t>, bytes, stream);
+  static void reset(const Kokkos::Cuda& exec, const ReadyFlags<T>& flags) {
+    run_cuda(exec, reset_label, [&](cudaStream_t stream) {
+      const auto bytes = static_cast<std::size_t>(flags.bytes());
+      return cudaMemsetAsync(flags.last_ticket, sentinel<std::uint8_t>, bytes, stream);
     });
   }
 
   template <class Ordinal, class Offset>
-  static void post_levels(const Kokkos::Cuda& exec, const Triangular<Ordinal, Offset>& triangle,
-                          const Board<Ordinal>& levels) {
+  static void publish_levels(const Kokkos::Cuda& exec, const Triangular<Ordinal, Offset>& triangle,
+                             const ReadyFlags<Ordinal>& levels) {
     run_cuda(exec, generic::levels_label, [&](cudaStream_t stream) {
-      return cuda_backend::post_levels(stream, triangle, levels);
+      return cuda_backend::publish_levels(stream, triangle, levels);
     });
   }
 
@@ -68,21 +68,21 @@ void with_kernels(Backend backend, const Use& use) {
   with_backend<Exec, TunedKernels, GenericKernels>(backend, use);
 }
 
-/// For solves by blank_and_solve. `memory` has the board's bytes_for(rows, sides).
+/// For solves by reset_and_solve. `memory` has the flags's bytes_for(rows, buffers).
 template <class Scalar, class Exec>
-Board<Scalar> open_board(Context<Exec>& context, std::byte* memory, Index rows, int sides) {
-  const auto board = Board<Scalar>::in(memory, rows, sides);
-  if (sides == 2)
-    with_kernels<Exec>(context.backend, [&](auto kernels) { kernels.blank(context.exec, board); });
-  return board;
+ReadyFlags<Scalar> open_flags(Context<Exec>& context, std::byte* memory, Index rows, int buffers) {
+  const auto flags = ReadyFlags<Scalar>::in(memory, rows, buffers);
+  if (buffers == 2)
+    with_kernels<Exec>(context.backend, [&](auto kernels) { kernels.reset(context.exec, flags); });
+  return flags;
 }
 
-/// For a kernel whose threads wait for one another on `board`.
+/// For a kernel whose threads wait for one another on `flags`.
 template <class Exec, class Layout, class Scalar>
-void blank_and_solve(const Exec& exec, Backend backend, const Board<Scalar>& board, const Layout& A,
-                     const System<Scalar>& io) {
+void reset_and_solve(const Exec& exec, Backend backend, const ReadyFlags<Scalar>& flags,
+                     const Layout& A, const System<Scalar>& io) {
   with_kernels<Exec>(backend, [&](auto kernels) {
-    if (board.sides == 1) kernels.blank(exec, board);
+    if (flags.buffers == 1) kernels.reset(exec, flags);
     kernels.solve(exec, A, io);
   });
 }

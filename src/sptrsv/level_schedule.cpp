@@ -26,16 +26,16 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
     slices_ = slicing.steps.slice_count;
     slots_ = slicing.slots;
     steps_ = slicing.steps.count;
-    const int sides = board_sides(choice.algorithm, context.backend, rows);
-    std::byte* board = nullptr;
+    const int buffers = flag_buffers(choice.algorithm, context.backend, rows);
+    std::byte* flags = nullptr;
     std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
-             pattern_.band_starts, values_, diagonal_, board) =
+             pattern_.band_starts, values_, diagonal_, flags) =
         context.template persistent_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index,
                                              Scalar, Scalar, std::byte>(
             "quintet::sptrsv::slices", slices_, slots_, slots_, rows, choice.bands + 1, slots_,
-            source.is_unit ? 0 : rows, Board<Scalar>::bytes_for(rows, sides));
+            source.is_unit ? 0 : rows, ReadyFlags<Scalar>::bytes_for(rows, buffers));
     store_slices(context, slicing, pattern_);
-    board_ = open_board<Scalar>(context, board, rows, sides);
+    flags_ = open_flags<Scalar>(context, flags, rows, buffers);
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
       level_starts_ = fetch(context.exec, slicing.steps.slices, steps_ + 1);
     }
@@ -56,12 +56,12 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
  private:
   void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const override {
     const SliceArrays<Scalar, Ordinal> A = {
-        slices_, pattern_.slices, pattern_.columns, values_, pattern_.rows, diagonal_, board_};
+        slices_, pattern_.slices, pattern_.columns, values_, pattern_.rows, diagonal_, flags_};
     if (choice_.algorithm == SptrsvAlgorithm::level_slices) {
-      blank_and_solve(exec, backend, board_, SlicesLayout<Scalar, Ordinal>{A, choice_.processors},
+      reset_and_solve(exec, backend, flags_, SlicesLayout<Scalar, Ordinal>{A, choice_.processors},
                       io);
     } else if (choice_.algorithm == SptrsvAlgorithm::level_bands) {
-      blank_and_solve(exec, backend, board_,
+      reset_and_solve(exec, backend, flags_,
                       BandsLayout<Scalar, Ordinal>{A, choice_.bands, pattern_.band_starts}, io);
     } else {
       with_kernels<Exec>(backend, [&](auto kernels) {
@@ -82,7 +82,7 @@ class LevelSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
   SlicedPattern<Ordinal, Offset> pattern_;
   Scalar* values_ = nullptr;
   Scalar* diagonal_ = nullptr;  // null for a unit one
-  Board<Scalar> board_;
+  ReadyFlags<Scalar> flags_;
   std::vector<Index> level_starts_;
 };
 

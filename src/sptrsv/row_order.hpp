@@ -1,4 +1,4 @@
-// The ranks sorted by band, level and shape. An index into them is a position.
+// The indices sorted by band, level and shape. An index into them is a position.
 #pragma once
 
 #include "backends/common/sptrsv/slice_layout.hpp"
@@ -13,7 +13,7 @@ struct Run {
   Index end;
   int lane_bits;
 
-  KOKKOS_FUNCTION int slice_rows() const { return crew_lanes >> lane_bits; }
+  KOKKOS_FUNCTION int slice_rows() const { return group_lanes >> lane_bits; }
   KOKKOS_FUNCTION Index slices() const { return ceil_div(end - first, slice_rows()); }
 };
 
@@ -30,15 +30,15 @@ struct RowOrder {
   const std::uint64_t* keys = nullptr;
 
   /// The longest rows come first, so that they start first and a slice's first row is its widest.
-  KOKKOS_FUNCTION std::uint64_t key_of(Index rank, Index band, Index level, Index length,
+  KOKKOS_FUNCTION std::uint64_t key_of(Index index, Index band, Index level, Index length,
                                        int batch) const {
     const int lane_bits = lane_bits_for(length, batch);
     const Index width = max(min(width_for(length, lane_bits), Index{widths}), Index{1});
     const Index shape = (most_lane_bits - lane_bits) * widths + widths - width;
-    return format.pack((band * level_count + level) * row_shapes + shape, rank);
+    return format.pack((band * level_count + level) * row_shapes + shape, index);
   }
 
-  KOKKOS_FUNCTION Index rank(Index position) const { return format.index(keys[position]); }
+  KOKKOS_FUNCTION Index index(Index position) const { return format.index(keys[position]); }
 
   /// Rises with the step, but may skip numbers.
   KOKKOS_FUNCTION Index step_key(Index position) const {

@@ -19,14 +19,14 @@ const char* label_of(SptrsvAlgorithm algorithm) {
 
 /// The hybrid's tasks: a run of 32 rows, or one row of a run of long ones.
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void cut_tasks(Context<Exec>& context, RowsLayout<Scalar, Ordinal, Offset>& layout) {
+void cut_tasks(Context<Exec>& context, CsrLayout<Scalar, Ordinal, Offset>& layout) {
   const auto triangle = layout.triangle;
   const Index rows = triangle.pattern.rows;
   auto* starts = context.template persistent<Ordinal>("quintet::sptrsv::tasks", rows + 1);
   layout.task_starts = starts;
   layout.tasks = find_segments(
-      context.exec, "quintet::sptrsv::cut_tasks", rows, starts, KOKKOS_LAMBDA(Index rank) {
-        return rank % crew_lanes == 0 || shares_rows(triangle, rank - rank % crew_lanes);
+      context.exec, "quintet::sptrsv::cut_tasks", rows, starts, KOKKOS_LAMBDA(Index index) {
+        return index % group_lanes == 0 || has_long_rows(triangle, index - index % group_lanes);
       });
 }
 
@@ -39,11 +39,11 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
         conjugate_(source.conjugate),
         diagonal_(context.template persistent<Scalar>(
             "quintet::sptrsv::diagonal", source.is_unit ? 0 : source.triangle.pattern.rows)) {
-    layout_ = RowsLayout<Scalar, Ordinal, Offset>{
+    layout_ = CsrLayout<Scalar, Ordinal, Offset>{
         .label = label_of(algorithm),
         .triangle = source.triangle,
         .diagonal = diagonal_,
-        .tasks = ceil_div(source.triangle.pattern.rows, crew_lanes),
+        .tasks = ceil_div(source.triangle.pattern.rows, group_lanes),
         .is_two_phase = algorithm == SptrsvAlgorithm::two_phase};
     auto& pattern = layout_.triangle.pattern;
     if (source.sources != nullptr) {
@@ -54,10 +54,10 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
           context.template persistent<Scalar>("quintet::sptrsv::values", pattern.entries);
     }
     if (!is_sequential_) {
-      const int sides = board_sides(algorithm, context.backend, pattern.rows);
+      const int buffers = flag_buffers(algorithm, context.backend, pattern.rows);
       auto* memory = context.template persistent<std::byte>(
-          "quintet::sptrsv::board", Board<Scalar>::bytes_for(pattern.rows, sides));
-      layout_.board = open_board<Scalar>(context, memory, pattern.rows, sides);
+          "quintet::sptrsv::flags", ReadyFlags<Scalar>::bytes_for(pattern.rows, buffers));
+      layout_.flags = open_flags<Scalar>(context, memory, pattern.rows, buffers);
     }
     if (algorithm == SptrsvAlgorithm::hybrid && !is_host<Exec>) cut_tasks(context, layout_);
   }
@@ -81,7 +81,7 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
 
  private:
   void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const override {
-    if (!is_sequential_) return blank_and_solve(exec, backend, layout_.board, layout_, io);
+    if (!is_sequential_) return reset_and_solve(exec, backend, layout_.flags, layout_, io);
     for_each(exec, layout_.label, 1, generic::Substitute<Scalar, Ordinal, Offset>{layout_, io});
   }
 
@@ -90,7 +90,7 @@ class RowSchedule final : public Schedule<Exec, Scalar, Ordinal, Offset> {
   Scalar* diagonal_;  // null for a unit one
   const Offset* sources_ = nullptr;
   Scalar* transposed_values_ = nullptr;
-  RowsLayout<Scalar, Ordinal, Offset> layout_;
+  CsrLayout<Scalar, Ordinal, Offset> layout_;
 };
 
 }  // namespace

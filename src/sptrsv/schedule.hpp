@@ -4,11 +4,11 @@
 #include <memory>
 #include <string>
 
-#include "backends/common/sptrsv/board.hpp"
+#include "backends/common/sptrsv/ready_flags.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 #include "runtime/context.hpp"
+#include "sptrsv/indices.hpp"
 #include "sptrsv/model/choice.hpp"
-#include "sptrsv/ranks.hpp"
 
 namespace quintet::detail::sptrsv {
 

@@ -1,7 +1,7 @@
 #include "sptrsv/slicing.hpp"
 
 #include "instances.hpp"
-#include "sptrsv/ranks.hpp"
+#include "sptrsv/indices.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
@@ -14,18 +14,18 @@ RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& 
                              input.levels.count};
   const BandCuts cuts(input.triangle, bands);
   const std::uint64_t* sorted = sorted_keys(
-      context, "quintet::sptrsv::row_keys", unsorted.format, rows, KOKKOS_LAMBDA(Index rank) {
-        return unsorted.key_of(rank, cuts.band_of(rank), input.levels.of_rank[rank],
-                               count_dependencies(input.triangle, rank), input.batch);
+      context, "quintet::sptrsv::row_keys", unsorted.format, rows, KOKKOS_LAMBDA(Index index) {
+        return unsorted.key_of(index, cuts.band_of(index), input.levels.of_index[index],
+                               count_dependencies(input.triangle, index), input.batch);
       });
   return {unsorted.format, input.levels.count, sorted};
 }
 
 /// Writes their first positions and an end, and returns their number.
 template <class Exec, class Ordinal>
-Index place_steps(const Exec& exec, const RowOrder& order, Index rows, int bands,
-                  Ordinal* positions) {
-  constexpr const char* label = "quintet::sptrsv::place_steps";
+Index find_step_starts(const Exec& exec, const RowOrder& order, Index rows, int bands,
+                       Ordinal* positions) {
+  constexpr const char* label = "quintet::sptrsv::find_step_starts";
   if (bands > 1) {
     return find_segments(
         exec, label, rows, positions,
@@ -44,7 +44,7 @@ template <class Ordinal, class Exec>
 Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, int bands) {
   const Index most = min(rows, max(bands, 1) * order.level_count);
   auto* positions = context.template temporary<Ordinal>(most + 1);
-  const Index count = place_steps(context.exec, order, rows, bands, positions);
+  const Index count = find_step_starts(context.exec, order, rows, bands, positions);
   auto* slices = context.template temporary<Index>(count + 1);
   const Index slice_count = offsets_from_sizes(
       context.exec, "quintet::sptrsv::count_slices", count, slices, KOKKOS_LAMBDA(Index step) {
@@ -70,13 +70,13 @@ KOKKOS_INLINE_FUNCTION Index arrivals_of(Index slice, Index step_first, Index st
 template <class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offset>& input,
                                                 const RowOrder& order, const Steps<Ordinal>& steps,
-                                                Index step, Index index) {
+                                                Index step, Index s) {
   const Index step_end = steps.positions[step + 1];
   Run run = order.run_from(steps.positions[step], step_end);
-  Index in_run = index - steps.slices[step];
+  Index in_run = s - steps.slices[step];
   for (; in_run >= run.slices(); run = order.run_from(run.end, step_end)) in_run -= run.slices();
   const Index first = run.first + in_run * run.slice_rows();
-  const Index length = count_dependencies(input.triangle, order.rank(first));
+  const Index length = count_dependencies(input.triangle, order.index(first));
 
   Slice<Ordinal> slice{};
   slice.first_position = static_cast<Ordinal>(first);
@@ -84,9 +84,9 @@ KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offs
   slice.width = static_cast<std::int32_t>(width_for(length, run.lane_bits));
   slice.rows = min(Index{run.slice_rows()}, run.end - first);
   slice.lane_bits = run.lane_bits;
-  slice.arrivals = arrivals_of(index, steps.slices[step], steps.slices[step + 1]);
+  slice.arrivals = arrivals_of(s, steps.slices[step], steps.slices[step + 1]);
   slice.step_number = step % (1 << step_number_bits);
-  slice.enters_ring = first >= step_end - ring_places;
+  slice.enters_ring = first >= step_end - ring_size;
   return slice;
 }
 
@@ -96,24 +96,24 @@ struct FillLane {
   using Count = typename Triangular<Ordinal, Offset>::Count;
 
   Slicing<Ordinal, Offset> slicing;
-  const Ordinal* positions;  // of each rank
+  const Ordinal* positions;  // of each index
   SlicedPattern<Ordinal, Offset> stored;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
-    const Slice<Ordinal> slice = slicing.slices[thread / crew_lanes];
-    const auto lane = static_cast<int>(thread % crew_lanes);
+    const Slice<Ordinal> slice = slicing.slices[thread / group_lanes];
+    const auto lane = static_cast<int>(thread % group_lanes);
     if (lane >= slice.lanes()) return;
     const auto& input = slicing.input;
     const auto& triangle = input.triangle;
     const Index own_position = slice.first_position + (lane >> slice.lane_bits);
-    const Index rank = slicing.order.rank(own_position);
-    const auto row = triangle.row_at(rank);
+    const Index index = slicing.order.index(own_position);
+    const auto row = triangle.row_at(index);
     const Index row_lanes = Index{1} << slice.lane_bits;
-    const Index padding = slice.width * row_lanes - count_dependencies(triangle, rank);
-    const Ordinal ring_floor = slicing.ring_floors[thread / crew_lanes];
-    if (lane == 0) stored.slices[thread / crew_lanes] = slice;
+    const Index padding = slice.width * row_lanes - count_dependencies(triangle, index);
+    const Ordinal ring_floor = slicing.ring_floors[thread / group_lanes];
+    if (lane == 0) stored.slices[thread / group_lanes] = slice;
     if (lane % row_lanes == 0)
-      stored.rows[own_position] = static_cast<Ordinal>(triangle.flip(rank));
+      stored.rows[own_position] = static_cast<Ordinal>(triangle.flip(index));
 
     Count next = 0;    // of the row's entries
     Index passed = 0;  // of its dependencies
@@ -126,16 +126,16 @@ struct FillLane {
         continue;
       }
       for (; !triangle.is_split && passed <= wanted; ++next) {
-        passed += triangle.rank_of(row, next) < rank ? 1 : 0;
+        passed += triangle.column_index(row, next) < index ? 1 : 0;
       }
       const Count j = triangle.is_split ? static_cast<Count>(wanted) : next - 1;
-      const Ordinal position = positions[triangle.rank_of(row, j)];
-      // Earlier batches are done with before the wait for the step, so they use the board.
+      const Ordinal position = positions[triangle.column_index(row, j)];
+      // Earlier batches are done with before the wait for the step, so they use the flags.
       const bool is_in_ring =
           input.has_ring && position >= ring_floor && k >= slice.width - input.batch;
       const Offset entry = triangle.entry(row, j);
       stored.columns[slot] =
-          is_in_ring ? ring_column(static_cast<int>(position % ring_places)) : position;
+          is_in_ring ? ring_column(static_cast<int>(position % ring_size)) : position;
       stored.sources[slot] = input.sources == nullptr ? entry : input.sources[entry];
     }
   }
@@ -169,7 +169,7 @@ Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
         const Index step = segment_of(steps.slices, steps.count, s);
         slices[s] = cut_slice(input, order, steps, step, s);
         // No row of this step overwrites such a position, and its whole slice entered the ring.
-        const Index oldest_kept = Index{steps.positions[step + 1]} - ring_places + crew_lanes;
+        const Index oldest_kept = Index{steps.positions[step + 1]} - ring_size + group_lanes;
         ring_floors[s] =
             static_cast<Ordinal>(max(oldest_kept, order.band_start(steps.positions[step])));
       });
@@ -190,10 +190,10 @@ void store_slices(Context<Exec>& context, const Slicing<Ordinal, Offset>& slicin
   const Index rows = slicing.input.triangle.pattern.rows;
   auto* positions = context.template temporary<Ordinal>(rows);
   for_each(
-      exec, "quintet::sptrsv::place_rows", rows, KOKKOS_LAMBDA(Index position) {
-        positions[order.rank(position)] = static_cast<Ordinal>(position);
+      exec, "quintet::sptrsv::invert_order", rows, KOKKOS_LAMBDA(Index position) {
+        positions[order.index(position)] = static_cast<Ordinal>(position);
       });
-  for_each(exec, "quintet::sptrsv::fill_slices", slicing.steps.slice_count * crew_lanes,
+  for_each(exec, "quintet::sptrsv::fill_slices", slicing.steps.slice_count * group_lanes,
            FillLane<Ordinal, Offset>{slicing, positions, stored});
   if (const int bands = slicing.input.bands; bands > 0) {
     find_band_starts(exec, order, slicing.steps, bands, stored.band_starts);

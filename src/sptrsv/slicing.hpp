@@ -3,7 +3,7 @@
 
 #include "backends/common/sptrsv/slice_layout.hpp"
 #include "runtime/context.hpp"
-#include "sptrsv/ranks.hpp"
+#include "sptrsv/indices.hpp"
 #include "sptrsv/row_order.hpp"
 
 namespace quintet::detail::sptrsv {

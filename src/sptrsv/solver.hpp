@@ -32,7 +32,7 @@ class Solver {
       source.sources = transposed.sources;
     }
     const bool is_upper = (options.triangle == Triangle::upper) == (op == Op::none);
-    source.triangle = survey(context.exec, pattern, is_upper, features_);
+    source.triangle = analyse_rows(context.exec, pattern, is_upper, features_);
     decision_ = decide({features_, profile, backend_}, options, calls, [&] {
       source.levels = find_levels(context, source.triangle, profile, features_);
     });

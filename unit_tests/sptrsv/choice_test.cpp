@@ -1,7 +1,7 @@
 // The model's choices for triangles of known structure, with the shipped profiles and no device.
 #include <gtest/gtest.h>
 
-#include "backends/common/sptrsv/rows.hpp"
+#include "backends/common/sptrsv/sync_free.hpp"
 #include "model/profile.hpp"
 #include "sptrsv/model/decision.hpp"
 
@@ -26,41 +26,42 @@ struct Structure {
   unsigned length;
   Index levels;
   bool is_scattered;
-  std::function<bool(double strip, double bin)> has_rows;
+  std::function<bool(double block, double bin)> has_rows;
   Index chain_length = 1;
 
-  Features surveyed() const {
+  Features analysed() const {
     Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
     const Index chained_rows = rows - rows / chain_length;
-    set_survey(features, {rows * length, static_cast<double>(rows * length * length), chained_rows,
-                          length + 1 >= hybrid_row_length ? rows : 0});
+    set_row_sums(features, {rows * length, static_cast<double>(rows * length * length),
+                            chained_rows, length + 1 >= hybrid_row_length ? rows : 0});
     return features;
   }
 
   void add_levels(Features& features, const DeviceProfile& profile) const {
     constexpr unsigned cell_rows = 16;
-    lay_out_census(features, levels, profile);
+    size_histogram(features, levels, profile);
     features.samples = 0;
     std::vector<Cell> cells;
-    for (int strip = 0; strip < features.strips; ++strip) {
+    for (int block = 0; block < features.row_blocks; ++block) {
       for (int bin = 0; bin < features.bins; ++bin) {
         const unsigned count =
-            has_rows((strip + 0.5) / features.strips, (bin + 0.5) / features.bins) ? cell_rows : 0;
+            has_rows((block + 0.5) / features.row_blocks, (bin + 0.5) / features.bins) ? cell_rows
+                                                                                       : 0;
         cells.push_back({count, count, count * length});
         features.samples += count;
       }
     }
-    set_census(features, cells);
-    features.traits = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
+    set_histogram(features, cells);
+    features.column_sample = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
   }
 };
 
-const Structure plane = {4'000'000, 2, 4000, false, [](double strip, double bin) {
-                           return std::abs(2 * bin - strip - 0.5) < 0.5;
+const Structure plane = {4'000'000, 2, 4000, false, [](double block, double bin) {
+                           return std::abs(2 * bin - block - 0.5) < 0.5;
                          }};
 /// Each band holds a few levels of its own, so that only a few are at work at a time.
-const Structure colours = {4'000'000, 4, 32, true, [](double strip, double bin) {
-                             return std::abs(strip - bin) < 1.0 / 60;
+const Structure colours = {4'000'000, 4, 32, true, [](double block, double bin) {
+                             return std::abs(block - bin) < 1.0 / 60;
                            }};
 
 struct Outcome {
@@ -69,7 +70,7 @@ struct Outcome {
 };
 
 Outcome choose(const Structure& structure, const DeviceProfile& profile, Index calls) {
-  Features features = structure.surveyed();
+  Features features = structure.analysed();
   const Backend backend = profile.lanes > 1 ? Backend::tuned : Backend::generic;
   const Decision decision = decide({features, profile, backend}, {}, calls,
                                    [&] { structure.add_levels(features, profile); });
@@ -118,7 +119,7 @@ TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
     for (auto& [name, costs] : profile.kernels) costs.launch_seconds = 1;
     profile.kernels["sptrsv/tuned/sequential"].launch_seconds = 10;
     profile.kernels["sptrsv/tuned/level"].launch_seconds = 0.5 / gain;
-    Features features = tiny.surveyed();
+    Features features = tiny.analysed();
     tiny.add_levels(features, profile);
     return decide({features, profile, Backend::tuned}, {}, 1000, [] {}).choice.algorithm;
   };
@@ -144,12 +145,12 @@ TEST(SptrsvChoices, ParallelGranularityIsCapellinis) {
 
 TEST(SptrsvChoices, BandsOverlapOnlyAsFarAsTheirLevelsDo) {
   Features features = {
-      .rows = 4, .has_levels = true, .levels = 2, .strips = 2, .bins = 2, .samples = 4};
+      .rows = 4, .has_levels = true, .levels = 2, .row_blocks = 2, .bins = 2, .samples = 4};
   const Cell one = {1, 1, 1};
   const Cell two = {2, 2, 2};
-  set_census(features, std::vector{one, one, one, one});
+  set_histogram(features, std::vector{one, one, one, one});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 1);
-  set_census(features, std::vector{two, Cell{}, Cell{}, two});
+  set_histogram(features, std::vector{two, Cell{}, Cell{}, two});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 2);
   EXPECT_EQ(simulate_bands(features, 2, 1, 0, 0).stretch, 1);
 }

@@ -11,14 +11,14 @@ namespace {
 
 namespace solving = detail::sptrsv;
 
-/// By rank.
+/// By index.
 std::vector<int> levels_of(const HostMatrix& A, bool is_upper) {
   const auto flip = [&](std::int64_t row) { return is_upper ? A.rows - 1 - row : row; };
   std::vector<int> levels(A.rows);
-  for (std::int64_t rank = 0; rank < A.rows; ++rank) {
-    for (auto k = A.row_offsets[flip(rank)]; k < A.row_offsets[flip(rank) + 1]; ++k) {
+  for (std::int64_t index = 0; index < A.rows; ++index) {
+    for (auto k = A.row_offsets[flip(index)]; k < A.row_offsets[flip(index) + 1]; ++k) {
       const std::int64_t other = flip(A.columns[k]);
-      if (other < rank) levels[rank] = std::max(levels[rank], levels[other] + 1);
+      if (other < index) levels[index] = std::max(levels[index], levels[other] + 1);
     }
   }
   return levels;
@@ -40,28 +40,28 @@ TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
       for (const bool is_upper : {false, true}) {
         detail::Context<TypeParam> context(exec, backend, std::nullopt, nullptr);
         solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
-        const auto triangle = solving::survey(exec, arrays.pattern, is_upper, features);
+        const auto triangle = solving::analyse_rows(exec, arrays.pattern, is_upper, features);
         const auto levels = solving::find_levels(context, triangle, device_profile(exec), features);
         const std::vector<int> expected = levels_of(host, is_upper);
-        EXPECT_TRUE(detail::fetch(exec, levels.of_rank, host.rows) == expected) << name;
+        EXPECT_TRUE(detail::fetch(exec, levels.of_index, host.rows) == expected) << name;
         EXPECT_EQ(features.levels, *std::max_element(expected.begin(), expected.end()) + 1) << name;
       }
     }
   }
 }
 
-TYPED_TEST(SptrsvLevels, AreAtLeastAsManyAsTheChainsThatASurveyFinds) {
+TYPED_TEST(SptrsvLevels, AreAtLeastAsManyAsTheChainsThatRowAnalysisFinds) {
   const auto& exec = this->instance;
   constexpr int side = 64;
   const auto A = to_device<double>(exec, generate_matrix(detail::concat("grid2d5:", side)));
   const auto arrays = detail::canonical_matrix<TypeParam>(A);
   for (const bool is_upper : {false, true}) {
     solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
-    solving::survey(exec, arrays.pattern, is_upper, features);
+    solving::analyse_rows(exec, arrays.pattern, is_upper, features);
     EXPECT_EQ(features.dependencies, 2 * side * (side - 1));
     EXPECT_EQ(features.chain_length, side);
     EXPECT_EQ(features.levels, side);
-    EXPECT_EQ(features.shared_rows, 0);
+    EXPECT_EQ(features.long_rows, 0);
   }
 }
 
@@ -70,12 +70,12 @@ TYPED_TEST(SptrsvLevels, AreFoundByTeamsThatGiveUpAtOnce) {
   const HostMatrix host = generate_matrix("grid2d5:30");
   const auto A = to_device<double>(exec, host);
   const auto memory =
-      this->view_of(std::vector<int>(solving::Board<int>::bytes_for(host.rows), -1));
-  const auto board =
-      solving::Board<int>::in(reinterpret_cast<std::byte*>(memory.data()), host.rows);
+      this->view_of(std::vector<int>(solving::ReadyFlags<int>::bytes_for(host.rows), -1));
+  const auto flags =
+      solving::ReadyFlags<int>::in(reinterpret_cast<std::byte*>(memory.data()), host.rows);
   const solving::Triangular<int, int> triangle = {detail::canonical_matrix<TypeParam>(A).pattern};
-  solving::generic::post_levels(exec, triangle, board, 1);
-  EXPECT_TRUE(detail::fetch(exec, reinterpret_cast<const int*>(board.words), host.rows) ==
+  solving::generic::publish_levels(exec, triangle, flags, 1);
+  EXPECT_TRUE(detail::fetch(exec, reinterpret_cast<const int*>(flags.words), host.rows) ==
               levels_of(host, false));
 }
 

@@ -1,15 +1,15 @@
 // Division by a diagonal entry, with the slow part done before the dividend is known.
 #pragma once
 
-#include "backends/common/sptrsv/board.hpp"
+#include "backends/common/sptrsv/ready_flags.hpp"
 
 namespace quintet::detail::sptrsv {
 
 /// Keeps a GPU's compiler from putting off `value`'s computation until after a wait.
 template <class T>
-QUINTET_FUNCTION void settle([[maybe_unused]] T& value) {
+QUINTET_FUNCTION void materialise([[maybe_unused]] T& value) {
 #ifdef __CUDA_ARCH__
-  auto bits = Note<T>::of(value);
+  auto bits = Flag<T>::of(value);
   for (auto& word : bits.words) {
     if constexpr (sizeof(word) == sizeof(std::uint32_t)) {
       asm volatile("" : "+r"(word));
@@ -34,8 +34,8 @@ class Pivot {
       scale_ = scale_for(max(magnitude(diagonal.real()), magnitude(diagonal.imag())));
       inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
     }
-    settle(inverse_);
-    settle(scale_);
+    materialise(inverse_);
+    materialise(scale_);
   }
 
   QUINTET_FUNCTION Scalar divide(const Scalar& dividend) const {
@@ -59,8 +59,8 @@ class Pivot {
     const Real major = is_wide ? re : im;
     const Real minor = is_wide ? im : re;
     const Real ratio = minor / major;
-    const Real share = 1 / (major + minor * ratio);
-    return is_wide ? Scalar(share, -ratio * share) : Scalar(ratio * share, -share);
+    const Real scale = 1 / (major + minor * ratio);
+    return is_wide ? Scalar(scale, -ratio * scale) : Scalar(ratio * scale, -scale);
   }
 
   Scalar inverse_;
@@ -69,8 +69,8 @@ class Pivot {
 
 /// A unit diagonal is not stored.
 template <class Loads = PlainLoads, class Scalar>
-QUINTET_FUNCTION Scalar diagonal_at(const Scalar* diagonal, Index place) {
-  return diagonal == nullptr ? Scalar(1) : Loads::once(diagonal + place);
+QUINTET_FUNCTION Scalar diagonal_at(const Scalar* diagonal, Index position) {
+  return diagonal == nullptr ? Scalar(1) : Loads::once(diagonal + position);
 }
 
 }  // namespace quintet::detail::sptrsv

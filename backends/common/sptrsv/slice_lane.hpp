@@ -1,5 +1,5 @@
-// One lane's share of a slice on a GPU. It loads all that it can first, and only then waits, so
-// that between a dependency's arrival and its own result there is nothing but arithmetic.
+// What one GPU lane does for a slice. It loads all that it can first, and only then waits, so that
+// between a dependency's arrival and its own result there is nothing but arithmetic.
 #pragma once
 
 #include "backends/common/sptrsv/pivot.hpp"
@@ -22,27 +22,27 @@ struct Batch {
     }
   }
 
-  /// Asks for all the dependencies on the board at once, until they are there.
-  template <class Crew>
-  QUINTET_FUNCTION void subtract_posted(const Board<Scalar>& board, const Crew& crew,
-                                        Scalar& rest) const {
-    Note<Scalar> notes[Width];
+  /// Polls the flags of all the dependencies together, and then subtracts the products.
+  template <class Group>
+  QUINTET_FUNCTION void subtract_published(const ReadyFlags<Scalar>& flags, const Group& group,
+                                           Scalar& rest) const {
+    Flag<Scalar> seen[Width];
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
-      if (columns[k] >= 0) notes[k] = Note<Scalar>::blank();
+      if (columns[k] >= 0) seen[k] = Flag<Scalar>::pending();
     }
-    for (bool waits = true; crew.keeps_waiting(waits);) {
+    for (bool waits = true; group.keeps_waiting(waits);) {
       QUINTET_UNROLL
       for (int k = 0; k < Width; ++k) {
-        if (notes[k].is_blank()) notes[k] = board.read(columns[k]);
+        if (seen[k].is_pending()) seen[k] = flags.read(columns[k]);
       }
       waits = false;
       QUINTET_UNROLL
-      for (int k = 0; k < Width; ++k) waits |= notes[k].is_blank();
+      for (int k = 0; k < Width; ++k) waits |= seen[k].is_pending();
     }
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
-      if (columns[k] >= 0) rest -= values[k] * notes[k].value();
+      if (columns[k] >= 0) rest -= values[k] * seen[k].value();
     }
   }
 };
@@ -59,20 +59,20 @@ struct SliceLane {
   QUINTET_FUNCTION void publish(const SliceArrays<Scalar, Ordinal>& A, const System<Scalar>& io,
                                 const Scalar& x) const {
     if (!leads) return;
-    A.board.post(position, x);
+    A.flags.publish(position, x);
     io.x.data[row * io.x.row_stride] = x;
   }
 };
 
-/// Takes the lane through all its dependencies on the board, which belong to other slices. Only
-/// with a `Width` of a whole batch may the slice be wider than that.
-template <int Width, class Loads, class Crew, class Scalar, class Ordinal>
+/// Subtracts the products of all the lane's dependencies that come through ready flags, which other
+/// slices publish. The slice may be wider than `Width` only if that is a whole batch.
+template <int Width, class Loads, class Group, class Scalar, class Ordinal>
 QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<Scalar, Ordinal>& A,
                                                               const System<Scalar>& io,
                                                               const Slice<Ordinal>& slice,
-                                                              const Crew& crew, Ordinal gate) {
+                                                              const Group& group, Ordinal gate) {
   // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
-  const int lane = crew.lane();
+  const int lane = group.lane();
   const int stride = slice.lanes();
   const int own = min(lane, stride - 1);
   const Ordinal position = slice.first_position + (own >> slice.lane_bits);
@@ -88,7 +88,7 @@ QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<
     while (left > Width) {
       const int count = (left - 1) % Width + 1;
       batch.template load<Loads>(A, slot, stride, count);
-      batch.subtract_posted(A.board, crew, rest);
+      batch.subtract_published(A.flags, group, rest);
       slot += count * stride;
       left -= count;
     }
@@ -96,8 +96,8 @@ QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<
   batch.template load<Loads>(A, slot, stride, left);
   const Scalar b = leads ? io.b.data[row * io.b.row_stride] : Scalar(0);
   const Pivot<Scalar> pivot(diagonal);
-  while (gate >= 0 && crew.keeps_waiting(A.board.read(gate).is_blank())) continue;
-  batch.subtract_posted(A.board, crew, rest);
+  while (gate >= 0 && group.keeps_waiting(A.flags.read(gate).is_pending())) continue;
+  batch.subtract_published(A.flags, group, rest);
   return {position, row, leads, b + rest, pivot, batch};
 }
 

@@ -1,7 +1,8 @@
 // One triangle of a CSR pattern, seen as a lower one.
 //
-// A row's rank is its place in a plain substitution: its number in a lower triangle, and counted
-// from the end in an upper one. A row depends on the lower ranks in which it has entries.
+// An "index" numbers the rows and columns in the order of substitution: from the first row in a
+// lower triangle, and from the last in an upper one. A row depends on the lower indices at which it
+// has entries.
 #pragma once
 
 #include <type_traits>
@@ -10,15 +11,15 @@
 
 namespace quintet::detail::sptrsv {
 
-/// Threads that work as one: a warp, or a team of this size.
-inline constexpr int crew_lanes = 32;
+/// The lanes of a thread group: a warp, or a Kokkos team of this size.
+inline constexpr int group_lanes = 32;
 
 template <class Ordinal, class Offset>
 struct Triangular {
   /// Unsigned, so that a cursor can step past the longest row without overflow.
   using Count = std::make_unsigned_t<Offset>;
 
-  /// A row's entries in both triangles. If it is sorted, the lowest rank comes first.
+  /// A row's entries in both triangles. If it is sorted, the lowest index comes first.
   struct Row {
     Offset first;
     Count length;
@@ -29,15 +30,15 @@ struct Triangular {
   /// Whether every row has all its dependencies before its other entries, as sorted rows do.
   bool is_split = false;
 
-  /// From a row to its rank, or back.
+  /// From a row to its index, or back.
   template <class Integer>
   QUINTET_FUNCTION Integer flip(Integer row) const {
     return is_upper ? static_cast<Integer>(pattern.rows - 1) - row : row;
   }
 
-  QUINTET_FUNCTION Row row_at(Index rank) const {
-    const Offset begin = pattern.offsets[flip(rank)];
-    const Offset end = pattern.offsets[flip(rank) + 1];
+  QUINTET_FUNCTION Row row_at(Index index) const {
+    const Offset begin = pattern.offsets[flip(index)];
+    const Offset end = pattern.offsets[flip(index) + 1];
     return {is_upper ? end - 1 : begin, static_cast<Count>(end - begin)};
   }
 
@@ -46,25 +47,25 @@ struct Triangular {
     return is_upper ? row.first - static_cast<Offset>(j) : row.first + static_cast<Offset>(j);
   }
 
-  /// The rank of that entry's column.
+  /// The index of that entry's column.
   template <class Loads = PlainLoads>
-  QUINTET_FUNCTION Ordinal rank_of(const Row& row, Count j) const {
+  QUINTET_FUNCTION Ordinal column_index(const Row& row, Count j) const {
     return flip(Loads::once(pattern.columns + entry(row, j)));
   }
 
-  /// The entries, in both triangles, of the ranks below `rank`.
-  QUINTET_FUNCTION Index entries_before(Index rank) const {
-    return is_upper ? pattern.entries - pattern.offsets[pattern.rows - rank]
-                    : pattern.offsets[rank];
+  /// The entries, in both triangles, of the indices below `index`.
+  QUINTET_FUNCTION Index entries_before(Index index) const {
+    return is_upper ? pattern.entries - pattern.offsets[pattern.rows - index]
+                    : pattern.offsets[index];
   }
 
   /// Calls visit(entry, dependency) for each of the row's dependencies.
   template <class Visit>
-  QUINTET_FUNCTION void for_each_dependency(Index rank, const Visit& visit) const {
-    const Row row = row_at(rank);
+  QUINTET_FUNCTION void for_each_dependency(Index index, const Visit& visit) const {
+    const Row row = row_at(index);
     for (Count j = 0; j < row.length; ++j) {
-      const Ordinal dependency = rank_of(row, j);
-      if (dependency < rank) {
+      const Ordinal dependency = column_index(row, j);
+      if (dependency < index) {
         visit(entry(row, j), dependency);
       } else if (is_split) {
         return;

@@ -3,17 +3,17 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backends/common/sptrsv/rows.hpp"
 #include "backends/common/sptrsv/slice_layout.hpp"
+#include "backends/common/sptrsv/sync_free.hpp"
 #include "backends/cuda/common/complex.hpp"
 
 namespace quintet::detail::cuda_backend {
 
-// These three need a blank board, or a two-sided one that only the same solve has used since it was
-// blank.
+// These three need flags that have been reset, or two buffers of them that only the same solve has
+// used since.
 
 template <class Scalar, class Ordinal, class Offset>
-cudaError_t solve(cudaStream_t stream, const sptrsv::RowsLayout<Scalar, Ordinal, Offset>& A,
+cudaError_t solve(cudaStream_t stream, const sptrsv::CsrLayout<Scalar, Ordinal, Offset>& A,
                   const System<Scalar>& io);
 
 template <class Scalar, class Ordinal>
@@ -24,14 +24,14 @@ template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
-/// Its board may hold anything.
+/// Its flags need no reset.
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
-/// Posts each rank's level, counted from zero, on a blank board of one side.
+/// Publishes each row's level, counted from zero, in one buffer of flags that have been reset.
 template <class Ordinal, class Offset>
-cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
-                        const sptrsv::Board<Ordinal>& levels);
+cudaError_t publish_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
+                           const sptrsv::ReadyFlags<Ordinal>& levels);
 
 }  // namespace quintet::detail::cuda_backend

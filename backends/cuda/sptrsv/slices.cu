@@ -1,9 +1,10 @@
-// Slices that hand their results on through the board alone: drawn in order, or a level a launch.
+// level_slices, in which warps draw slices in order and wait on ready flags, and level_schedule,
+// the classic launch for each level set.
 #include "backends/common/sptrsv/slice_lane.hpp"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/loads.cuh"
-#include "backends/cuda/sptrsv/crews.cuh"
 #include "backends/cuda/sptrsv/kernels.hpp"
+#include "backends/cuda/sptrsv/tickets.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -19,7 +20,7 @@ __device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Or
   const sptrsv::Slice<Ordinal> slice = A.slices[index];
   with_batch_width<Scalar>(slice, [&](auto width) {
     const auto lane = sptrsv::start_lane<decltype(width)::value, StreamingLoads>(
-        A, io, slice, WarpCrew(), is_gated ? slice.gate : -1);
+        A, io, slice, SolverWarp(), is_gated ? slice.gate : -1);
     lane.publish(A, io, lane.pivot.divide(group_sum(lane.rest, 1 << slice.lane_bits)));
   });
 }
@@ -29,11 +30,11 @@ __global__ void __launch_bounds__(slice_block_threads,
                                   warps_per_processor* warp_lanes / slice_block_threads)
     slices_kernel(sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
   wait_for_earlier_launches();
-  const Index ticket = warp_ticket(A.board);
+  const Index ticket = warp_ticket(A.flags);
   // Each warp draws one ticket more than it solves slices.
-  const Index first =
-      take_side(A.board, ticket, A.count + Index{gridDim.x} * (slice_block_threads / warp_lanes));
-  for (Index slice = ticket - first; slice < A.count; slice = warp_ticket(A.board) - first) {
+  const Index first = swap_buffers(A.flags, ticket,
+                                   A.count + Index{gridDim.x} * (slice_block_threads / warp_lanes));
+  for (Index slice = ticket - first; slice < A.count; slice = warp_ticket(A.flags) - first) {
     solve_slice(A, io, slice, true);
   }
 }

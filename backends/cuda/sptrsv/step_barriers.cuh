@@ -22,7 +22,7 @@ class StepBarriers {
  public:
   /// By the whole block, which then synchronises.
   __device__ __forceinline__ void initialise() {
-    if (threadIdx.x < count) init(barrier(threadIdx.x), sptrsv::band_warps * sptrsv::crew_lanes);
+    if (threadIdx.x < count) init(barrier(threadIdx.x), sptrsv::band_warps * sptrsv::group_lanes);
   }
 
   /// Step -1 falls on a fresh barrier's phase before its first, which counts as complete.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/common/sptrsv/rows.hpp"
+#include "backends/common/sptrsv/sync_free.hpp"
 #include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv::generic {
@@ -9,7 +9,7 @@ namespace quintet::detail::sptrsv::generic {
 /// every backend uses it.
 template <class Scalar, class Ordinal, class Offset>
 struct Substitute {
-  RowsLayout<Scalar, Ordinal, Offset> layout;
+  CsrLayout<Scalar, Ordinal, Offset> layout;
   System<Scalar> system;
 
   KOKKOS_FUNCTION void operator()(Index /*thread*/) const {
@@ -19,14 +19,14 @@ struct Substitute {
   template <bool IsUpper>
   KOKKOS_FUNCTION void substitute() const {
     // Copies, which no store to x can change.
-    RowsLayout<Scalar, Ordinal, Offset> A = layout;
+    CsrLayout<Scalar, Ordinal, Offset> A = layout;
     const System<Scalar> io = system;
     A.triangle.is_upper = IsUpper;
-    for (Index rank = 0; rank < A.triangle.pattern.rows; ++rank) {
-      const Index row = A.triangle.flip(rank);
-      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, rank));
+    for (Index index = 0; index < A.triangle.pattern.rows; ++index) {
+      const Index row = A.triangle.flip(index);
+      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index));
       Scalar rest = io.b.data[row * io.b.row_stride];
-      A.triangle.for_each_dependency(rank, [&](Offset entry, Ordinal dependency) {
+      A.triangle.for_each_dependency(index, [&](Offset entry, Ordinal dependency) {
         rest -= A.values[entry] * io.x.data[A.triangle.flip(dependency) * io.x.row_stride];
       });
       io.x.data[row * io.x.row_stride] = pivot.divide(rest);

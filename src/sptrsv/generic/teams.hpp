@@ -1,20 +1,20 @@
 // The generic solves on a GPU: a team for each task or slice.
 #pragma once
 
-#include "backends/common/sptrsv/rows.hpp"
 #include "backends/common/sptrsv/slice_lane.hpp"
-#include "sptrsv/generic/team_crew.hpp"
+#include "backends/common/sptrsv/sync_free.hpp"
+#include "sptrsv/generic/team_group.hpp"
 
 namespace quintet::detail::sptrsv::generic {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 struct SolveTask {
-  RowsLayout<Scalar, Ordinal, Offset> A;
+  CsrLayout<Scalar, Ordinal, Offset> A;
   System<Scalar> io;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamCrew<Exec> crew{team};
-    solve_task<PlainLoads>(A, io, crew, crew.ticket(A.board));
+    const TeamGroup<Exec> group{team};
+    solve_task<PlainLoads>(A, io, group, group.ticket(A.flags));
   }
 };
 
@@ -26,34 +26,34 @@ struct SolveSlice {
   Index first_slice;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamCrew<Exec> crew{team};
+    const TeamGroup<Exec> group{team};
     const Slice<Ordinal> slice =
-        A.slices[draws_tickets ? crew.ticket(A.board) : first_slice + team.league_rank()];
-    const auto lane = start_lane<batch_slots<Scalar>, PlainLoads>(A, io, slice, crew,
+        A.slices[draws_tickets ? group.ticket(A.flags) : first_slice + team.league_rank()];
+    const auto lane = start_lane<batch_slots<Scalar>, PlainLoads>(A, io, slice, group,
                                                                   draws_tickets ? slice.gate : -1);
-    lane.publish(A, io, lane.pivot.divide(crew.sum(lane.rest, 1 << slice.lane_bits)));
+    lane.publish(A, io, lane.pivot.divide(group.sum(lane.rest, 1 << slice.lane_bits)));
   }
 };
 
 struct ByTeams {
   template <class Exec, class Scalar, class Ordinal, class Offset>
-  static void solve(const Exec& exec, const RowsLayout<Scalar, Ordinal, Offset>& A,
+  static void solve(const Exec& exec, const CsrLayout<Scalar, Ordinal, Offset>& A,
                     const System<Scalar>& io) {
-    Kokkos::parallel_for(A.label, crews<Scalar>(exec, A.tasks),
+    Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.tasks),
                          SolveTask<Exec, Scalar, Ordinal, Offset>{A, io});
   }
 
-  /// Bands too go slice by slice: a team's barrier would take as long as the board does.
+  /// Bands too go slice by slice: a team's barrier would take as long as the flags does.
   template <class Exec, template <class, class> class Layout, class Scalar, class Ordinal>
   static void solve(const Exec& exec, const Layout<Scalar, Ordinal>& A, const System<Scalar>& io) {
-    Kokkos::parallel_for(A.label, crews<Scalar>(exec, A.arrays.count),
+    Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.arrays.count),
                          SolveSlice<Exec, Scalar, Ordinal>{A.arrays, io, true, 0});
   }
 
   template <class Exec, class Scalar, class Ordinal>
   static void solve(const Exec& exec, const LevelLayout<Scalar, Ordinal>& A,
                     const System<Scalar>& io) {
-    Kokkos::parallel_for(A.label, crews<Scalar>(exec, A.end_slice - A.first_slice),
+    Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.end_slice - A.first_slice),
                          SolveSlice<Exec, Scalar, Ordinal>{A.arrays, io, false, A.first_slice});
   }
 };

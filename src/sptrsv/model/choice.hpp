@@ -15,9 +15,9 @@ inline bool needs_levels(SptrsvAlgorithm algorithm) {
   return algorithm == level_schedule || algorithm == level_slices || algorithm == level_bands;
 }
 
-/// Blanking takes a launch, which is much of a small solve. So the tuned kernels give a small board
-/// a second side, which each solve blanks for the next.
-inline int board_sides(SptrsvAlgorithm algorithm, Backend backend, std::int64_t rows) {
+/// Blanking takes a launch, which is much of a small solve. So the tuned kernels give a small flags
+/// a second side, which each solve pending for the next.
+inline int flag_buffers(SptrsvAlgorithm algorithm, Backend backend, std::int64_t rows) {
   constexpr std::int64_t most_rows_in_cache = 1 << 19;
   if (algorithm == SptrsvAlgorithm::level_schedule) return 1;  // it waits for nothing there
   return backend == Backend::tuned && rows <= most_rows_in_cache ? 2 : 1;

@@ -8,7 +8,7 @@
 namespace quintet::detail::sptrsv {
 namespace {
 
-/// Whether a row's band, level, shape and rank fit in the key by which it is sorted.
+/// Whether a row's band, level, shape and index fit in the key by which it is sorted.
 bool can_sort(const Features& features, const Choice& choice) {
   return SortKeys::can_hold(std::max(choice.bands, 1) * features.levels * row_shapes,
                             features.rows);
@@ -19,8 +19,8 @@ std::vector<int> band_counts(const Problem& problem, const SptrsvOptions& option
   const Features& features = problem.features;
   if (!features.has_levels) return {1, problem.profile.processors};
   std::vector<int> counts = {1};
-  for (const int strips_a_band : {32, 8, 4, 2, 1}) {
-    const int bands = features.strips / strips_a_band;
+  for (const int blocks_a_band : {32, 8, 4, 2, 1}) {
+    const int bands = features.row_blocks / blocks_a_band;
     if (bands > counts.back()) counts.push_back(bands);
   }
   return counts;

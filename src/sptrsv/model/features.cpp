@@ -12,7 +12,7 @@ namespace {
 
 using model::real;
 
-/// With no census: every band has all the levels.
+/// With no histogram: every band has all the levels.
 Pipeline assumed_pipeline(const Features& features, int bands, int workers) {
   const double rows = real(features.rows);
   const int lane_bits = lane_bits_for(ceil_div(features.dependencies, features.rows),
@@ -22,7 +22,7 @@ Pipeline assumed_pipeline(const Features& features, int bands, int workers) {
           real(workers) / std::min(bands, workers)};
 }
 
-/// The sampled rows of the strips from `first` up to `end`, in one bin.
+/// The sampled rows of the row_blocks from `first` up to `end`, in one bin.
 Cell cell_of(const Features& features, Index first, Index end, Index bin) {
   const Cell& from = features.cells_before[first * features.bins + bin];
   const Cell& to = features.cells_before[end * features.bins + bin];
@@ -38,38 +38,38 @@ double Features::parallel_granularity() const {
   return std::log10(std::log10(level_rows) / std::log10(row_entries + guard) + guard);
 }
 
-void set_survey(Features& features, const Survey& sums) {
+void set_row_sums(Features& features, const RowSums& sums) {
   constexpr double mesh_dimensions = 3;
   const double rows = real(features.rows);
   const Index dependencies = features.dependencies = sums.lengths;
   features.weighted_length = dependencies == 0 ? 0 : sums.squared_lengths / real(dependencies);
   features.chain_length = rows / (rows - real(sums.chained_rows));
-  features.shared_rows = sums.shared_rows;
-  // In a plane mesh the chains are its lines, and longer than the sides of a cube.
+  features.long_rows = sums.long_rows;
+  // In a plane mesh the chains are its lines, and longer than the buffers of a cube.
   const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
   features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});
-  features.traits = Traits{.rows = 1,
-                           .dependent_rows = 1,
-                           .adjacent_rows = dependencies > 0 ? 1U : 0U,
-                           .scattered_rows = 0};
+  features.column_sample = ColumnSample{.rows = 1,
+                                        .dependent_rows = 1,
+                                        .adjacent_rows = dependencies > 0 ? 1U : 0U,
+                                        .scattered_rows = 0};
 }
 
-void lay_out_census(Features& features, Index levels, const DeviceProfile& profile) {
+void size_histogram(Features& features, Index levels, const DeviceProfile& profile) {
   constexpr Index most_samples = 1 << 18;
   constexpr Index most_bins = 32;
-  constexpr Index most_strips = 1024;
-  constexpr Index least_strip_rows = 64;
+  constexpr Index most_blocks = 1024;
+  constexpr Index least_block_rows = 64;
   // A GPU gains nothing from more bands than processors. On a CPU narrow ones stay in cache.
   const Index wanted = profile.lanes > 1 ? profile.processors : std::max(256, profile.processors);
   features.has_levels = true;
   features.levels = levels;
   features.samples = std::min(features.rows, most_samples);
   features.bins = static_cast<int>(std::min(levels, most_bins));
-  features.strips =
-      static_cast<int>(std::min({wanted, most_strips, ceil_div(features.rows, least_strip_rows)}));
+  features.row_blocks =
+      static_cast<int>(std::min({wanted, most_blocks, ceil_div(features.rows, least_block_rows)}));
 }
 
-void set_census(Features& features, std::span<const Cell> cells) {
+void set_histogram(Features& features, std::span<const Cell> cells) {
   std::vector<Cell>& sums = features.cells_before;
   sums.assign(features.bins + cells.size(), {});
   for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -81,7 +81,7 @@ void set_census(Features& features, std::span<const Cell> cells) {
 Pipeline simulate_bands(const Features& features, int bands, int workers, double row_cost,
                         double slice_cost) {
   if (!features.has_levels) return assumed_pipeline(features, bands, workers);
-  bands = std::min(bands, features.strips);
+  bands = std::min(bands, features.row_blocks);
   std::priority_queue<double, std::vector<double>, std::greater<>> idle_from(
       std::greater<>(), std::vector<double>(std::min(workers, bands)));
   const double scale = real(features.rows) / real(features.samples);
@@ -91,12 +91,12 @@ Pipeline simulate_bands(const Features& features, int bands, int workers, double
   double busy = 0;
   double end = 0;
   for (Index band = 0; band < bands; ++band) {
-    const Index first_strip = band * features.strips / bands;
-    const Index end_strip = (band + 1) * features.strips / bands;
+    const Index first_block = band * features.row_blocks / bands;
+    const Index end_block = (band + 1) * features.row_blocks / bands;
     double now = idle_from.top();
     double earlier_bins = 0;
     for (Index bin = 0; bin < features.bins; ++bin) {
-      const Cell cell = cell_of(features, first_strip, end_strip, bin);
+      const Cell cell = cell_of(features, first_block, end_block, bin);
       const double ready = std::exchange(earlier_bins, std::max(earlier_bins, finished[bin]));
       if (cell.rows == 0) continue;
       const Load load = {cell.rows * scale, cell.lanes * scale, cell.entries * scale,

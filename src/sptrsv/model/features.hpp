@@ -17,7 +17,7 @@ inline constexpr Index host_ticket_rows = 256;
 /// The combinations of lanes and width by which the rows of a step are sorted.
 inline constexpr Index row_shapes = 64;
 
-/// The sampled rows of one strip of ranks and one bin of levels.
+/// The sampled rows of one block of indices and one bin of levels.
 struct Cell {
   unsigned rows;
   unsigned lanes;
@@ -25,7 +25,7 @@ struct Cell {
 };
 
 /// Counts over a smaller sample.
-struct Traits {
+struct ColumnSample {
   unsigned rows;
   unsigned dependent_rows;
   unsigned adjacent_rows;   // that depend on one of the host_ticket_rows before them
@@ -43,16 +43,16 @@ struct Features {
   double weighted_length = 0;
   /// The mean length of a chain: a run of rows of which each depends on the one just before it.
   double chain_length = 1;
-  Index shared_rows = 0;  // to which the hybrid gives a warp
+  Index long_rows = 0;  // to which the hybrid gives a warp
 
   /// Without levels, those below are assumed.
   bool has_levels = false;
   Index levels = 0;
-  Traits traits = {};
-  int strips = 1;  // bands, at the finest that the model considers
+  ColumnSample column_sample = {};
+  int row_blocks = 1;  // bands, at the finest that the model considers
   int bins = 1;
   Index samples = 0;
-  /// For each strip and an end, the bins of all the strips before it.
+  /// For each block and an end, the bins of all the row_blocks before it.
   std::vector<Cell> cells_before = {};
 
   /// Capellini's measure. A thread to a row beats a warp to a row above about 0.7.
@@ -69,21 +69,21 @@ Features features_of(const CsrArrays<Scalar, Ordinal, Offset>& A, Op op, Diagona
 }
 
 /// Sums over all rows.
-struct Survey {
+struct RowSums {
   Index lengths = 0;
   double squared_lengths = 0;
   Index chained_rows = 0;  // that depend on the one just before
-  Index shared_rows = 0;
+  Index long_rows = 0;
 };
 
 /// Also assumes the levels of a mesh in its natural order, which is where analysis pays best.
-void set_survey(Features& features, const Survey& sums);
+void set_row_sums(Features& features, const RowSums& sums);
 
 /// Sets the levels, and how finely the cells and the sample are to be taken.
-void lay_out_census(Features& features, Index levels, const DeviceProfile& profile);
+void size_histogram(Features& features, Index levels, const DeviceProfile& profile);
 
-/// Takes the bins of each strip in turn.
-void set_census(Features& features, std::span<const Cell> cells);
+/// Takes the bins of each block in turn.
+void set_histogram(Features& features, std::span<const Cell> cells);
 
 /// The work of some rows of one band.
 struct Load {
@@ -93,7 +93,7 @@ struct Load {
   double steps = 0;
 
   /// A step's last slice is half empty, on average.
-  double slices() const { return std::max(lanes / crew_lanes + steps / 2, steps); }
+  double slices() const { return std::max(lanes / group_lanes + steps / 2, steps); }
 };
 
 /// How `bands` bands pass through `workers`, where each trails the ones before it.

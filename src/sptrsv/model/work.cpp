@@ -38,8 +38,9 @@ class Counter {
         rows_(real(features_.rows)),
         stored_(real(features_.stored)),
         levels_(real(features_.levels)),
-        scattered_(share(features_.traits.scattered_rows, features_.traits.dependent_rows)),
-        adjacent_(share(features_.traits.adjacent_rows, features_.traits.rows)) {}
+        scattered_(
+            share(features_.column_sample.scattered_rows, features_.column_sample.dependent_rows)),
+        adjacent_(share(features_.column_sample.adjacent_rows, features_.column_sample.rows)) {}
 
   model::Candidate from_csr(SptrsvAlgorithm algorithm) const {
     model::Candidate candidate = {std::string(to_string(algorithm)), "", {}};
@@ -62,8 +63,8 @@ class Counter {
       candidate.call = {work};
     } else {
       candidate.call =
-          on_blank_board(algorithm, problem_.is_gpu() ? by_warps(algorithm) : by_threads());
-      candidate.bytes += board_bytes(algorithm);
+          after_reset(algorithm, problem_.is_gpu() ? by_warps(algorithm) : by_threads());
+      candidate.bytes += flag_bytes(algorithm);
     }
     return candidate;
   }
@@ -78,21 +79,21 @@ class Counter {
     if (choice.algorithm == SptrsvAlgorithm::level_schedule) {
       candidate.call = {each_level(pipeline.total)};
     } else if (choice.algorithm == SptrsvAlgorithm::level_slices) {
-      candidate.call = on_blank_board(choice.algorithm, in_order(pipeline.total));
+      candidate.call = after_reset(choice.algorithm, in_order(pipeline.total));
     } else {
       candidate.launch_shape = concat(choice.bands, choice.bands == 1 ? " band" : " bands");
-      candidate.call = on_blank_board(choice.algorithm, in_bands(pipeline, choice.bands));
+      candidate.call = after_reset(choice.algorithm, in_bands(pipeline, choice.bands));
     }
     const Index slot_bytes = bytes_.ordinal + bytes_.offset + bytes_.scalar;
     candidate.bytes = array_bytes(features_.dependencies, slot_bytes) +
                       array_bytes(static_cast<Index>(slices), sizeof(Slice<int>)) +
                       array_bytes(features_.rows, bytes_.ordinal) + diagonal_bytes() +
-                      board_bytes(choice.algorithm);
+                      flag_bytes(choice.algorithm);
     if (!features_.has_levels) candidate.setup.push_back(find_levels());
     candidate.setup.push_back({.kernel = name(kernels::make_slices),
                                .bytes = 2 * static_cast<double>(candidate.bytes),
                                .lines = rows_,
-                               .threads = slices * crew_lanes,
+                               .threads = slices * group_lanes,
                                .steps = stored_,
                                .allocations = 5});
     return candidate;
@@ -106,16 +107,16 @@ class Counter {
                  .allocations = 1};
     // A warp settles its own chains, so that each set of resident rows adds only a mesh's side.
     if (problem_.is_gpu()) work.handoffs = levels_ + rows_ / resident_rows() * std::cbrt(rows_);
-    work.longest_chain = problem_.is_gpu() ? work.handoffs * row_length() / crew_lanes : stored_;
+    work.longest_chain = problem_.is_gpu() ? work.handoffs * row_length() / group_lanes : stored_;
     return work;
   }
 
  private:
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
 
-  std::size_t board_bytes(SptrsvAlgorithm algorithm) const {
-    return array_bytes(sides(algorithm) * features_.rows, bytes_.scalar) +
-           Board<double>::header_bytes;
+  std::size_t flag_bytes(SptrsvAlgorithm algorithm) const {
+    return array_bytes(buffers(algorithm) * features_.rows, bytes_.scalar) +
+           ReadyFlags<double>::header_bytes;
   }
 
   std::size_t diagonal_bytes() const {
@@ -134,21 +135,22 @@ class Counter {
   /// The levels gone through one after another, if `window` consecutive rows are at work at a time.
   double waves(double window) const {
     const double windows = std::ceil(rows_ / window);
-    const double bands = features_.has_levels ? std::min(windows, real(features_.strips)) : windows;
+    const double bands =
+        features_.has_levels ? std::min(windows, real(features_.row_blocks)) : windows;
     const double steps = simulate_bands(features_, static_cast<int>(bands), 1, 1, 0).total.steps;
     return std::clamp(steps * std::sqrt(windows / bands), levels_, rows_);
   }
 
-  int sides(SptrsvAlgorithm algorithm) const {
-    return board_sides(algorithm, problem_.backend, features_.rows);
+  int buffers(SptrsvAlgorithm algorithm) const {
+    return flag_buffers(algorithm, problem_.backend, features_.rows);
   }
 
-  std::vector<Work> on_blank_board(SptrsvAlgorithm algorithm, const Work& solve) const {
-    if (sides(algorithm) == 2) return {solve};
+  std::vector<Work> after_reset(SptrsvAlgorithm algorithm, const Work& solve) const {
+    if (buffers(algorithm) == 2) return {solve};
     return {{.kernel = name(kernels::blank), .bytes = vector_bytes()}, solve};
   }
 
-  /// Reads b and the diagonal, and writes x and the board.
+  /// Reads b and the diagonal, and writes x and the flags.
   Work csr_pass(const model::Kernel& kernel) const {
     return {.kernel = name(kernel),
             .bytes = stored_ * (bytes_.ordinal + bytes_.scalar) + rows_ * bytes_.offset +
@@ -174,8 +176,8 @@ class Counter {
   Work by_warps(SptrsvAlgorithm algorithm) const {
     constexpr double break_even_granularity = 0.7;
     const bool is_hybrid = algorithm == SptrsvAlgorithm::hybrid;
-    const double shared = is_hybrid ? real(features_.shared_rows) / rows_ : 0;
-    const double lanes = std::lerp(1.0, double{crew_lanes}, shared);
+    const double shared = is_hybrid ? real(features_.long_rows) / rows_ : 0;
+    const double lanes = std::lerp(1.0, double{group_lanes}, shared);
     Work work = csr_pass(shared > 0 ? kernels::shared_rows : kernels::own_rows);
     work.threads *= lanes;
     // Below that granularity, more and more of a warp's rows wait while the others work.
@@ -187,13 +189,13 @@ class Counter {
     // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
     if (algorithm == SptrsvAlgorithm::two_phase) work.handoffs += adjacent_ * rows_;
     work.longest_chain =
-        row_length() * (shared > 0 ? levels_ / crew_lanes : waves(resident_rows()));
+        row_length() * (shared > 0 ? levels_ / group_lanes : waves(resident_rows()));
     return work;
   }
 
   /// Of a typical row.
   double batches() const {
-    return features_.weighted_length / (batch_slots_for(bytes_.scalar) * crew_lanes);
+    return features_.weighted_length / (batch_slots_for(bytes_.scalar) * group_lanes);
   }
 
   /// The rounds of shuffles and the batches that a typical row takes.
@@ -214,7 +216,7 @@ class Counter {
             .gather_span = vector_bytes(),
             .lines = 2 * rows_ * misses + scattered_reads(),
             .branches = problem_.is_gpu() ? 0 : load.slices(),
-            .threads = problem_.is_gpu() ? load.slices() * crew_lanes : rows_,
+            .threads = problem_.is_gpu() ? load.slices() * group_lanes : rows_,
             .steps = load.entries};
   }
 
@@ -230,7 +232,7 @@ class Counter {
     if (problem_.is_gpu()) {
       work.handoffs = levels_;
       work.longest_chain = levels_ * slice_depth();
-      work.block_threads = crew_lanes;  // as tickets go out one at a time, like blocks
+      work.block_threads = group_lanes;  // as tickets go out one at a time, like blocks
       return work;
     }
     const double tickets_a_level = load.lanes / levels_ / host_ticket_rows;

@@ -1,4 +1,4 @@
-// What analysis and slicing both ask of a rank: its level, its dependencies' number, its band.
+// What analysis and slicing both ask of a index: its level, its dependencies' number, its band.
 #pragma once
 
 #include "backends/common/sptrsv/triangular.hpp"
@@ -7,22 +7,25 @@ namespace quintet::detail::sptrsv {
 
 template <class Ordinal>
 struct Levels {
-  const Ordinal* of_rank = nullptr;  // a temporary
+  const Ordinal* of_index = nullptr;  // a temporary
   Index count = 0;
 };
 
 template <class Ordinal, class Offset>
-QUINTET_FUNCTION Index count_dependencies(const Triangular<Ordinal, Offset>& triangle, Index rank) {
+QUINTET_FUNCTION Index count_dependencies(const Triangular<Ordinal, Offset>& triangle,
+                                          Index index) {
   using Count = typename Triangular<Ordinal, Offset>::Count;
-  const auto row = triangle.row_at(rank);
-  const auto depends = [&](Index j) { return triangle.rank_of(row, static_cast<Count>(j)) < rank; };
+  const auto row = triangle.row_at(index);
+  const auto depends = [&](Index j) {
+    return triangle.column_index(row, static_cast<Count>(j)) < index;
+  };
   if (triangle.is_split) return partition_point(0, static_cast<Index>(row.length), depends);
   Index count = 0;
   for (Index j = 0; j < static_cast<Index>(row.length); ++j) count += depends(j) ? 1 : 0;
   return count;
 }
 
-/// Cuts the ranks into bands of about equal work. A long row can leave the next ones empty.
+/// Cuts the indices into bands of about equal work. A long row can leave the next ones empty.
 template <class Ordinal, class Offset>
 class BandCuts {
  public:
@@ -30,8 +33,8 @@ class BandCuts {
       : triangle_(triangle),
         band_work_(ceil_div(triangle.pattern.entries + row_work * triangle.pattern.rows, bands)) {}
 
-  QUINTET_FUNCTION Index band_of(Index rank) const {
-    return (triangle_.entries_before(rank) + row_work * rank) / band_work_;
+  QUINTET_FUNCTION Index band_of(Index index) const {
+    return (triangle_.entries_before(index) + row_work * index) / band_work_;
   }
 
  private:

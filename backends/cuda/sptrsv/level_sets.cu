@@ -1,10 +1,10 @@
-// Finds each row's level without synchronisation, with a lane for each row. Only dependencies on
-// other warps go through the board. Those within the warp, which on a grid form chains of 32, are
-// kept as a mask and settled by shuffles.
+// Sync-free level-set analysis, with a lane for each row. Only dependencies on other warps go
+// through the ready flags. Those within the warp, which on a grid form chains of 32, are kept as a
+// mask and resolved by shuffles.
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/loads.cuh"
-#include "backends/cuda/sptrsv/crews.cuh"
 #include "backends/cuda/sptrsv/kernels.hpp"
+#include "backends/cuda/sptrsv/tickets.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -38,9 +38,9 @@ __device__ __forceinline__ unsigned warp_or(unsigned bits) {
 
 /// What is known of a row so far.
 template <class Ordinal>
-struct Findings {
+struct RowState {
   Ordinal level = 0;
-  Ordinal awaited = -1;  // a rank that was blank
+  Ordinal awaited = -1;  // a dependency that was pending
   unsigned lanes = 0;    // of this warp, on which it depends
 };
 
@@ -51,11 +51,12 @@ class LevelFinder {
   using Count = typename Triangle::Count;
 
  public:
-  __device__ LevelFinder(const Triangle& triangle, const sptrsv::Board<Ordinal>& board, Index first)
-      : triangle_(triangle), board_(board), first_(static_cast<Ordinal>(first)) {
+  __device__ LevelFinder(const Triangle& triangle, const sptrsv::ReadyFlags<Ordinal>& flags,
+                         Index first)
+      : triangle_(triangle), flags_(flags), first_(static_cast<Ordinal>(first)) {
     const bool exists = first + lane_id() < triangle.pattern.rows;
     row_ = exists ? triangle.row_at(first + lane_id()) : Row{0, 0};
-    posted_ = lanes_where(!exists);
+    published_ = lanes_where(!exists);
   }
 
   __device__ void run() {
@@ -65,51 +66,52 @@ class LevelFinder {
         read_together(countr_zero(rows));
       }
       while (can_read()) {
-        const int blanks = read_batch(row_, next_, 1, lane_id(), own_);
-        // One blank is remembered as awaited, so there is no need to come back to its batch.
-        if (blanks <= 1) next_ = min<Count>(next_ + batch, row_.length);
+        const int pending = read_batch(row_, next_, 1, lane_id(), own_);
+        // One pending dependency is remembered as awaited, so its batch need not be read again.
+        if (pending <= 1) next_ = min<Count>(next_ + batch, row_.length);
       }
-      post_finished();
-    } while (posted_ != all_lanes && wait_for_news());
+      publish_finished();
+    } while (published_ != all_lanes && wait_for_dependency());
   }
 
  private:
   __device__ bool can_read() const { return own_.awaited < 0 && next_ < row_.length; }
 
-  /// Of the row of lane `owner`. Returns the number of blanks.
+  /// Reads from the row of lane `owner`. Returns the number of pending dependencies.
   __device__ int read_batch(const Row& row, Count first, int stride, int owner,
-                            Findings<Ordinal>& found) const {
-    Ordinal ranks[batch];
+                            RowState<Ordinal>& found) const {
+    Ordinal indices[batch];
     Ordinal levels[batch];
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
       const Count j = first + i * stride;
-      ranks[i] = j < row.length ? triangle_.template rank_of<CachedLoads>(row, j) : first_ + owner;
+      indices[i] =
+          j < row.length ? triangle_.template column_index<CachedLoads>(row, j) : first_ + owner;
     }
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      levels[i] = ranks[i] < first_ ? board_.read(ranks[i]).value() : 0;
+      levels[i] = indices[i] < first_ ? flags_.read(indices[i]).value() : 0;
     }
-    int blanks = 0;
+    int pending = 0;
 #pragma unroll
     for (int i = 0; i < batch; ++i) {
-      if (ranks[i] < first_) {
+      if (indices[i] < first_) {
         found.level = max<Ordinal>(found.level, levels[i] + 1);
-      } else if (ranks[i] - first_ < owner) {
-        found.lanes |= 1U << (ranks[i] - first_);
+      } else if (indices[i] - first_ < owner) {
+        found.lanes |= 1U << (indices[i] - first_);
       }
       if (levels[i] < 0) {
-        found.awaited = ranks[i];
-        ++blanks;
+        found.awaited = indices[i];
+        ++pending;
       }
     }
-    return blanks;
+    return pending;
   }
 
   __device__ void read_together(int owner) {
     const Row row = {from_lane(row_.first, owner), from_lane(row_.length, owner)};
     Count next = from_lane(next_, owner);
-    Findings<Ordinal> found;
+    RowState<Ordinal> found;
     while (next < row.length &&
            lanes_where(read_batch(row, next + lane_id(), warp_lanes, owner, found) > 0) == 0) {
       next += batch * warp_lanes;
@@ -120,34 +122,34 @@ class LevelFinder {
     next_ = min(next, row.length);
   }
 
-  /// Some lane waits for another warp, or all would have been posted. It asks for one word only,
+  /// Some lane waits for another warp, or all would have been published. Each polls one word only,
   /// since thousands of warps share the cache's bandwidth.
-  __device__ bool wait_for_news() {
+  __device__ bool wait_for_dependency() {
     for (;;) {
-      const Ordinal level = own_.awaited >= 0 ? board_.read(own_.awaited).value() : -1;
+      const Ordinal level = own_.awaited >= 0 ? flags_.read(own_.awaited).value() : -1;
       if (level >= 0) own_ = {max<Ordinal>(own_.level, level + 1), -1, own_.lanes};
       if (lanes_where(level >= 0) != 0) return true;
     }
   }
 
-  __device__ void post_finished() {
+  __device__ void publish_finished() {
     const int lane = lane_id();
     const bool is_read = own_.awaited < 0 && next_ == row_.length;
     const unsigned read = lanes_where(is_read);
     // The lanes just below this one, of which each depends on the one before.
-    const unsigned links = lanes_where(lane > 0 && (own_.lanes >> (lane - 1) & 1) != 0);
-    const int chain_length = __clz(static_cast<int>(~links << (warp_lanes - 1 - lane)));
+    const unsigned chained = lanes_where(lane > 0 && (own_.lanes >> (lane - 1) & 1) != 0);
+    const int chain_length = __clz(static_cast<int>(~chained << (warp_lanes - 1 - lane)));
     const unsigned chain = ((1U << chain_length) - 1) << (lane - chain_length);
 
     const bool only_chains = __all_sync(all_lanes, !is_read || (own_.lanes & ~chain) == 0);
     const bool is_finished = only_chains
                                  ? follow_chains(chain_length, is_read && (chain & ~read) == 0)
                                  : follow_lanes(read);
-    if (is_finished && (posted_ >> lane & 1) == 0) board_.post(first_ + lane, own_.level);
-    posted_ = lanes_where(is_finished);
+    if (is_finished && (published_ >> lane & 1) == 0) flags_.publish(first_ + lane, own_.level);
+    published_ = lanes_where(is_finished);
   }
 
-  /// A scan, in five rounds.
+  /// Resolves chains of neighbouring lanes by a scan, in five rounds.
   __device__ bool follow_chains(int chain_length, bool is_finished) {
     Ordinal level = own_.level;
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
@@ -158,10 +160,10 @@ class LevelFinder {
     return is_finished;
   }
 
-  /// A round for each lane on which another depends, from the lowest.
+  /// Resolves any dependencies: a round for each lane on which another depends, from the lowest.
   __device__ bool follow_lanes(unsigned read) {
     const bool is_read = (read >> lane_id() & 1) != 0;
-    unsigned left = (posted_ >> lane_id() & 1) != 0 ? 0 : own_.lanes;
+    unsigned left = (published_ >> lane_id() & 1) != 0 ? 0 : own_.lanes;
     for (unsigned needed = warp_or(is_read ? left : 0) & read; needed != 0; needed &= needed - 1) {
       const int lane = countr_zero(needed);
       const Ordinal level = from_lane(left == 0 ? own_.level : Ordinal{-1}, lane);
@@ -174,34 +176,34 @@ class LevelFinder {
   }
 
   const Triangle& triangle_;
-  const sptrsv::Board<Ordinal>& board_;
+  const sptrsv::ReadyFlags<Ordinal>& flags_;
   Ordinal first_;
   Row row_;
   Count next_ = 0;
-  Findings<Ordinal> own_;
-  unsigned posted_;
+  RowState<Ordinal> own_;
+  unsigned published_;
 };
 
 template <class Ordinal, class Offset>
 __global__ void __launch_bounds__(level_block_threads, resident_threads / level_block_threads)
     levels_kernel(const sptrsv::Triangular<Ordinal, Offset> triangle,
-                  const sptrsv::Board<Ordinal> board) {
-  const Index first = global_thread(block_ticket(board)) - lane_id();
-  if (first < triangle.pattern.rows) LevelFinder(triangle, board, first).run();
+                  const sptrsv::ReadyFlags<Ordinal> flags) {
+  const Index first = global_thread(block_ticket(flags)) - lane_id();
+  if (first < triangle.pattern.rows) LevelFinder(triangle, flags, first).run();
 }
 
 }  // namespace
 
 template <class Ordinal, class Offset>
-cudaError_t post_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
-                        const sptrsv::Board<Ordinal>& levels) {
+cudaError_t publish_levels(cudaStream_t stream, const sptrsv::Triangular<Ordinal, Offset>& triangle,
+                           const sptrsv::ReadyFlags<Ordinal>& levels) {
   return launch(levels_kernel<Ordinal, Offset>, {triangle.pattern.rows, level_block_threads},
                 stream, triangle, levels);
 }
 
-#define QUINTET_INSTANTIATE(Ordinal, Offset)                                                 \
-  template cudaError_t post_levels(cudaStream_t, const sptrsv::Triangular<Ordinal, Offset>&, \
-                                   const sptrsv::Board<Ordinal>&);
+#define QUINTET_INSTANTIATE(Ordinal, Offset)                                                    \
+  template cudaError_t publish_levels(cudaStream_t, const sptrsv::Triangular<Ordinal, Offset>&, \
+                                      const sptrsv::ReadyFlags<Ordinal>&);
 QUINTET_FOR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

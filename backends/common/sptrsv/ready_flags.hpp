@@ -1,12 +1,13 @@
-// How one thread hands a row's result to others within a launch: it posts it on a board.
+// The ready flags of a sync-free solve, through which one thread passes a row's result to others
+// within a launch. A result is its own flag: its word holds a sentinel until it is published.
 //
 // Why a reader sees the right value, in the C++ and the CUDA memory models alike:
-//  1. An earlier launch on the same instance has blanked every word, which happens before this one.
+//  1. An earlier launch on the same instance has reset every word to the sentinel, which happens
+//     before this launch.
 //  2. Within the launch each word is stored once, and every access to it is atomic, at device
-//  scope.
-//     So there is no data race, and a load returns either the blank or the posted word.
-//  3. A posted word is never the blank, so a reader can tell which it has. The parts of a complex
-//     number are words of their own, and a reader waits for both.
+//     scope. So there is no data race, and a load returns the sentinel or the published word.
+//  3. A published word is never the sentinel, so a reader can tell which it has. The parts of a
+//     complex number are words of their own, and a reader waits for both.
 //  4. The word is the whole message. No reader infers from it that any other memory is ready, so
 //     relaxed order is enough and no fence is needed.
 //
@@ -14,7 +15,7 @@
 // worker draws the next number as a ticket once it is running. The lowest unfinished ticket is thus
 // held by a running worker, which has nothing to wait for. That holds in any launch order and with
 // any share of the device. It needs only that a worker that has started is not starved, and that
-// lanes in lockstep post before they wait for one another: see rows.hpp.
+// lanes in lockstep publish before they wait for one another: see sync_free.hpp.
 #pragma once
 
 #include <cstddef>
@@ -43,9 +44,9 @@ template <class T>
 using WordOf =
     std::conditional_t<sizeof(typename Parts<T>::Part) == 4, std::uint32_t, std::uint64_t>;
 
-/// All ones: a NaN among numbers, and -1 among levels.
+/// "Not yet published". All ones, which is a NaN among numbers and -1 among levels.
 template <class Word>
-inline constexpr Word blank_word = ~Word{0};
+inline constexpr Word sentinel = ~Word{0};
 
 #ifdef __CUDA_ARCH__
 #define QUINTET_RELAXED_ACCESS(Word, ptx_type, constraint)                                         \
@@ -84,24 +85,24 @@ QUINTET_FUNCTION To same_bits(From from) {
   return to;
 }
 
-/// What a reader found at one place of a board.
+/// One flag as a reader found it: pending, or a published value.
 template <class T>
-struct Note {
+struct Flag {
   using Word = WordOf<T>;
 
   Word words[Parts<T>::count] = {};
 
-  static QUINTET_FUNCTION Note blank() {
-    Note note;
-    note.words[0] = blank_word<Word>;
-    return note;
+  static QUINTET_FUNCTION Flag pending() {
+    Flag flag;
+    flag.words[0] = sentinel<Word>;
+    return flag;
   }
 
-  QUINTET_FUNCTION bool is_blank() const {
-    return words[0] == blank_word<Word> || words[Parts<T>::count - 1] == blank_word<Word>;
+  QUINTET_FUNCTION bool is_pending() const {
+    return words[0] == sentinel<Word> || words[Parts<T>::count - 1] == sentinel<Word>;
   }
 
-  static QUINTET_FUNCTION Note of(const T& value) {
+  static QUINTET_FUNCTION Flag of(const T& value) {
     if constexpr (Parts<T>::count == 1) {
       return {{same_bits<Word>(value)}};
     } else {
@@ -120,45 +121,46 @@ struct Note {
   }
 };
 
-/// A ticket counter, and then on each side a place for each row. One fill with ones blanks it all.
+/// A ticket counter, and then one or two buffers with a flag for each row. One fill with ones
+/// resets it all.
 template <class T>
-struct Board {
+struct ReadyFlags {
   using Word = WordOf<T>;
   using Ticket = std::uint64_t;  // Kokkos adds to unsigned long long by compare-and-swap
   static constexpr int parts = Parts<T>::count;
   /// The counter has its cache line to itself.
   static constexpr Index header_bytes = 128;
 
-  /// The last ticket that was drawn, so that from the blank the first is zero.
+  /// The last ticket that was drawn, so that after a reset the first is zero.
   Ticket* last_ticket = nullptr;
   Word* words = nullptr;
-  Index places = 0;
-  int sides = 1;
+  Index size = 0;
+  int buffers = 1;
 
-  static constexpr Index bytes_for(Index rows, int sides = 1) {
-    return header_bytes + sides * rows * Index{sizeof(T)};
+  static constexpr Index bytes_for(Index rows, int buffers = 1) {
+    return header_bytes + buffers * rows * Index{sizeof(T)};
   }
 
-  /// `memory` has bytes_for(rows, sides).
-  static Board in(std::byte* memory, Index rows, int sides = 1) {
+  /// `memory` has bytes_for(rows, buffers).
+  static ReadyFlags in(std::byte* memory, Index rows, int buffers = 1) {
     return {reinterpret_cast<Ticket*>(memory), reinterpret_cast<Word*>(memory + header_bytes), rows,
-            sides};
+            buffers};
   }
 
-  Index bytes() const { return bytes_for(places, sides); }
+  Index bytes() const { return bytes_for(size, buffers); }
 
-  QUINTET_FUNCTION Note<T> read(Index place) const {
-    Note<T> note;
-    for (int p = 0; p < parts; ++p) note.words[p] = load_relaxed(words + place * parts + p);
-    return note;
+  QUINTET_FUNCTION Flag<T> read(Index position) const {
+    Flag<T> flag;
+    for (int p = 0; p < parts; ++p) flag.words[p] = load_relaxed(words + position * parts + p);
+    return flag;
   }
 
-  /// A NaN that has the blank's bits goes as the same NaN without its sign.
-  QUINTET_FUNCTION void post(Index place, const T& value) const {
-    const auto note = Note<T>::of(value);
+  /// A NaN that has the sentinel's bits is published as the same NaN without its sign.
+  QUINTET_FUNCTION void publish(Index position, const T& value) const {
+    const auto flag = Flag<T>::of(value);
     for (int p = 0; p < parts; ++p) {
-      const Word word = note.words[p];
-      store_relaxed(words + place * parts + p, word == blank_word<Word> ? word >> 1 : word);
+      const Word word = flag.words[p];
+      store_relaxed(words + position * parts + p, word == sentinel<Word> ? word >> 1 : word);
     }
   }
 };

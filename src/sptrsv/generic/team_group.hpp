@@ -1,21 +1,21 @@
-// A Kokkos team as a crew. A team has a warp or wavefront to itself, whatever their size, so one
-// crew never waits in lockstep with another.
+// A Kokkos team as a group. A team has a warp or wavefront to itself, whatever their size, so one
+// group never waits in lockstep with another.
 #pragma once
 
-#include "backends/common/sptrsv/board.hpp"
+#include "backends/common/sptrsv/ready_flags.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 #include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv::generic {
 
 template <class T>
-KOKKOS_INLINE_FUNCTION Index draw_ticket(const Board<T>& board) {
-  using Ticket = typename Board<T>::Ticket;
-  return static_cast<Index>(Kokkos::atomic_fetch_add(board.last_ticket, Ticket{1}) + 1);
+KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
+  using Ticket = typename ReadyFlags<T>::Ticket;
+  return static_cast<Index>(Kokkos::atomic_fetch_add(flags.last_ticket, Ticket{1}) + 1);
 }
 
 template <class Exec>
-struct TeamCrew {
+struct TeamGroup {
   const Team<Exec>& team;
 
   KOKKOS_FUNCTION int lane() const { return team.team_rank(); }
@@ -39,9 +39,9 @@ struct TeamCrew {
 
   /// Gives a lane the sum of `lanes` from itself on, in their order. Once in a team's life.
   template <class Scalar>
-  KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes = crew_lanes) const {
+  KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes = group_lanes) const {
     auto* values = static_cast<Scalar*>(
-        team.team_scratch(0).get_shmem_aligned(crew_lanes * sizeof(Scalar), alignof(Scalar)));
+        team.team_scratch(0).get_shmem_aligned(group_lanes * sizeof(Scalar), alignof(Scalar)));
     values[lane()] = value;
     team.team_barrier();
     Scalar total = value;
@@ -51,21 +51,21 @@ struct TeamCrew {
   }
 
   template <class T>
-  KOKKOS_FUNCTION Index ticket(const Board<T>& board) const {
-    Index drawn = lane() == 0 ? draw_ticket(board) : 0;
+  KOKKOS_FUNCTION Index ticket(const ReadyFlags<T>& flags) const {
+    Index drawn = lane() == 0 ? draw_ticket(flags) : 0;
     team.team_broadcast(drawn, 0);
     return drawn;
   }
 };
 
-/// With room for TeamCrew::sum.
+/// With room for TeamGroup::sum.
 template <class Scalar, class Exec>
-Teams<Exec> crews(const Exec& exec, Index count) {
+Teams<Exec> team_policy(const Exec& exec, Index count) {
   if (count > std::numeric_limits<int>::max()) {
     throw OverflowError("the solve needs ", count, " teams, more than Kokkos can launch at once");
   }
-  return Teams<Exec>(exec, static_cast<int>(count), crew_lanes)
-      .set_scratch_size(0, Kokkos::PerTeam((crew_lanes + 1) * sizeof(Scalar)));
+  return Teams<Exec>(exec, static_cast<int>(count), group_lanes)
+      .set_scratch_size(0, Kokkos::PerTeam((group_lanes + 1) * sizeof(Scalar)));
 }
 
 }  // namespace quintet::detail::sptrsv::generic
