@@ -5,7 +5,7 @@
 
 #include "input.hpp"
 #include "scalar_choice.hpp"
-#include "sptrsv/options.hpp"
+#include "sptrsv/model.hpp"
 #include "vector_command.hpp"
 
 namespace quintet::cli {

@@ -1,16 +1,18 @@
+// Row analysis and the histogram of levels, from which the model predicts.
 #include "sptrsv/analysis.hpp"
 
 #include <cstring>
 
+#include "backends/common/sptrsv/sync_free.hpp"
 #include "instances.hpp"
+#include "matrix/transpose.hpp"
 #include "primitives/hash.hpp"
-#include "sptrsv/dispatch.hpp"
-#include "sptrsv/indices.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
 
-/// Whether the row's `j`th dependency lies far from the same of the index before.
+/// Whether the row's `j`th dependency lies far from that of the row before.
 template <class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION bool is_scattered(const Triangular<Ordinal, Offset>& triangle, Index index,
                                          Index j) {
@@ -37,7 +39,7 @@ KOKKOS_INLINE_FUNCTION void sample_columns(const Triangular<Ordinal, Offset>& tr
     Kokkos::atomic_add(&column_sample.scattered_rows, 1U);
 }
 
-/// Counts a sample of the rows, by block and by bin of levels.
+/// Counts a sample of the rows, by row block and by bin of levels.
 template <class Exec, class Ordinal, class Offset>
 void take_histogram(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
                     const Ordinal* levels, Features& features) {
@@ -49,7 +51,7 @@ void take_histogram(Context<Exec>& context, const Triangular<Ordinal, Offset>& t
   const Index level_count = features.levels;
   const int batch = batch_slots_for(features.bytes.scalar);
   const Index cell_count = features.row_blocks * bins;
-  // The column_sample follow the cells, so that one transfer fetches both.
+  // The column sample follows the cells, so that one transfer fetches both.
   const Index total = cell_count + ceil_div(sizeof(ColumnSample), sizeof(Cell));
   auto* cells = context.template temporary<Cell>(total);
   auto* column_sample = reinterpret_cast<ColumnSample*>(cells + cell_count);
@@ -72,8 +74,6 @@ void take_histogram(Context<Exec>& context, const Triangular<Ordinal, Offset>& t
   set_histogram(features, std::span(counted).first(cell_count));
 }
 
-}  // namespace
-
 template <class Exec, class Ordinal, class Offset>
 Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                                          bool is_upper, Features& features) {
@@ -83,7 +83,7 @@ Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordi
   Index unsplit_rows = 0;
   Kokkos::parallel_reduce(
       "quintet::sptrsv::analyse_rows", Range<Exec>(exec, 0, A.rows),
-      KOKKOS_LAMBDA(Index index, Index & lengths, double& squares, Index& chained, Index& shared,
+      KOKKOS_LAMBDA(Index index, Index & lengths, double& squares, Index& chained, Index& long_rows,
                     Index& unsplit) {
         const auto row = triangle.row_at(index);
         Count length = 0;
@@ -98,7 +98,7 @@ Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordi
         }
         lengths += static_cast<Index>(length);
         chained += is_chained ? 1 : 0;
-        shared += has_long_rows(triangle, index - index % group_lanes) ? 1 : 0;
+        long_rows += has_long_rows(triangle, index - index % group_lanes) ? 1 : 0;
         unsplit += reach == length ? 0 : 1;
         squares += static_cast<double>(length) * static_cast<double>(length);
       },
@@ -108,30 +108,45 @@ Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordi
   return {A, is_upper, unsplit_rows == 0};
 }
 
+}  // namespace
+
 template <class Exec, class Ordinal, class Offset>
-Levels<Ordinal> find_levels(Context<Exec>& context, const Triangular<Ordinal, Offset>& triangle,
-                            const DeviceProfile& profile, Features& features) {
-  const Index rows = features.rows;
-  const auto flags = ReadyFlags<Ordinal>::in(
-      context.template temporary<std::byte>(ReadyFlags<Ordinal>::bytes_for(rows)), rows);
-  with_kernels<Exec>(context.backend, [&](auto kernels) {
-    kernels.reset(context.exec, flags);
-    kernels.publish_levels(context.exec, triangle, flags);
-  });
-  const auto* levels = reinterpret_cast<const Ordinal*>(flags.words);
-  const Index last_level = reduce<Kokkos::Max>(
-      context.exec, "quintet::sptrsv::count_levels", rows,
-      KOKKOS_LAMBDA(Index index, Index & last) { last = max(last, Index{levels[index]}); });
-  size_histogram(features, last_level + 1, profile);
-  take_histogram(context, triangle, levels, features);
-  return {levels, features.levels};
+Analysis<Ordinal, Offset> analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                  Op op, Triangle triangle, const Features& features) {
+  Analysis<Ordinal, Offset> analysis = {features, op == Op::conjugate_transpose};
+  CsrPattern<Ordinal, Offset> pattern = A;
+  if (op != Op::none) {
+    const auto transposed = context.temporarily([&] { return transpose_pattern(context, A); });
+    pattern = transposed.pattern;
+    analysis.sources = transposed.sources;
+  }
+  const bool is_upper = (triangle == Triangle::upper) == (op == Op::none);
+  analysis.triangle = analyse_rows(context.exec, pattern, is_upper, analysis.features);
+  return analysis;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                         \
-  template Triangular<Ordinal, Offset> analyse_rows(                                       \
-      const Exec&, const CsrPattern<Ordinal, Offset>&, bool, Features&);                   \
-  template Levels<Ordinal> find_levels(Context<Exec>&, const Triangular<Ordinal, Offset>&, \
-                                       const DeviceProfile&, Features&);
+template <class Exec, class Ordinal, class Offset>
+void add_levels(Context<Exec>& context, Analysis<Ordinal, Offset>& analysis,
+                const DeviceProfile& profile) {
+  analysis.levels = find_level_sets(context, analysis.triangle);
+  size_histogram(analysis.features, analysis.levels.count, profile);
+  take_histogram(context, analysis.triangle, analysis.levels.of_index, analysis.features);
+}
+
+template <class Exec, class Ordinal, class Offset>
+Index cut_tasks(const Exec& exec, const Triangular<Ordinal, Offset>& triangle, Ordinal* starts) {
+  return find_segments(
+      exec, "quintet::sptrsv::cut_tasks", triangle.pattern.rows, starts,
+      KOKKOS_LAMBDA(Index index) {
+        return index % group_lanes == 0 || has_long_rows(triangle, index - index % group_lanes);
+      });
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                               \
+  template Analysis<Ordinal, Offset> analyse(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
+                                             Op, Triangle, const Features&);                     \
+  template void add_levels(Context<Exec>&, Analysis<Ordinal, Offset>&, const DeviceProfile&);    \
+  template Index cut_tasks(const Exec&, const Triangular<Ordinal, Offset>&, Ordinal*);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::sptrsv

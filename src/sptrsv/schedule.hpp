@@ -1,22 +1,19 @@
-// A triangle made ready for one algorithm, and the functions that make each kind.
+// A triangle stored for one algorithm, and the loading of its diagonal.
 #pragma once
 
-#include <memory>
 #include <string>
 
-#include "backends/common/sptrsv/ready_flags.hpp"
+#include "backends/common/sptrsv/arithmetic.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
-#include "runtime/context.hpp"
-#include "sptrsv/indices.hpp"
-#include "sptrsv/model/choice.hpp"
+#include "primitives/atomics.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::sptrsv {
 
-template <class Exec, class Scalar, class Ordinal, class Offset>
+/// The matrix has `Stored` values, and the solve computes in `Scalar`.
+template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
 class Schedule {
  public:
-  using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
-
   Schedule() = default;
   Schedule(const Schedule&) = delete;
   Schedule& operator=(const Schedule&) = delete;
@@ -24,56 +21,57 @@ class Schedule {
 
   /// Takes the caller's matrix, also when the triangle is of its transpose, and checks the
   /// diagonal. A schedule is made from the pattern alone, so this must follow.
-  virtual void load_values(const Exec& exec, const Matrix& A) = 0;
+  virtual void load_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A) = 0;
 
   /// Takes any number of vectors, one after another.
-  void solve(const Exec& exec, Backend backend, const System<Scalar>& io) const {
+  void solve(const Exec& exec, const System<Scalar>& io) const {
     for (Index v = 0; v < io.x.cols; ++v) {
       System<Scalar> one = io;
       one.b.data += v * io.b.col_stride;
       one.x.data += v * io.x.col_stride;
-      solve_one(exec, backend, one);
+      solve_one(exec, one);
     }
   }
 
+  /// The report's layout.
   virtual std::string describe() const = 0;
 
  private:
-  virtual void solve_one(const Exec& exec, Backend backend, const System<Scalar>& io) const = 0;
+  virtual void solve_one(const Exec& exec, const System<Scalar>& io) const = 0;
 };
 
-template <class Exec, class Scalar, class Ordinal, class Offset>
-using SchedulePtr = std::unique_ptr<Schedule<Exec, Scalar, Ordinal, Offset>>;
+/// Sums a row's diagonal entries. A zero sum is a fault: 2 * row, plus 1 if it has any entry.
+template <class Stored, class Scalar, class Ordinal, class Offset>
+struct SumDiagonal {
+  CsrArrays<Stored, Ordinal, Offset> A;
+  const Ordinal* rows;  // at each position; if null, the positions are indices
+  bool is_upper;
+  bool conjugate;
+  Scalar* diagonal;
 
-/// The triangle of op(A), with at least one row. What is not the caller's is temporary.
-template <class Ordinal, class Offset>
-struct Source {
-  Triangular<Ordinal, Offset> triangle = {};
-  const Offset* sources = nullptr;  // of a transposed pattern's entries in the caller's matrix
-  bool conjugate = false;
-  bool is_unit = false;
-  Levels<Ordinal> levels = {};  // once they have been found
+  KOKKOS_FUNCTION void operator()(Index position, Index& first_fault) const {
+    const Triangular<Ordinal, Offset> triangle = {A.pattern, is_upper};
+    const Index row = rows != nullptr ? rows[position] : triangle.flip(position);
+    const Offset end = A.pattern.offsets[row + 1];
+    Scalar sum(0);
+    bool is_stored = false;
+    for (Offset k = A.pattern.offsets[row]; k < end; ++k) {
+      if (A.pattern.columns[k] != row) continue;
+      sum += widen<Scalar>(A.values[k]);
+      is_stored = true;
+    }
+    diagonal[position] = conjugate_if(conjugate, sum);
+    if (sum == Scalar(0)) first_fault = min(first_fault, 2 * row + (is_stored ? 1 : 0));
+  }
 };
 
-template <class Scalar, class Exec, class Ordinal, class Offset>
-SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_rows(Context<Exec>& context,
-                                                         const Source<Ordinal, Offset>& source,
-                                                         const Choice& choice);
-
-template <class Scalar, class Exec, class Ordinal, class Offset>
-SchedulePtr<Exec, Scalar, Ordinal, Offset> schedule_levels(Context<Exec>& context,
-                                                           const Source<Ordinal, Offset>& source,
-                                                           const Choice& choice);
-
-/// With A's values loaded.
-template <class Exec, class Scalar, class Ordinal, class Offset>
-SchedulePtr<Exec, Scalar, Ordinal, Offset> make_schedule(
-    Context<Exec>& context, const Source<Ordinal, Offset>& source, const Choice& choice,
-    const CsrArrays<Scalar, Ordinal, Offset>& A) {
-  auto schedule = needs_levels(choice.algorithm) ? schedule_levels<Scalar>(context, source, choice)
-                                                 : schedule_rows<Scalar>(context, source, choice);
-  schedule->load_values(context.exec, A);
-  return schedule;
+/// Throws SingularError for the first row whose diagonal is missing or zero. Waits for `exec`.
+template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+void load_diagonal(const Exec& exec, const SumDiagonal<Stored, Scalar, Ordinal, Offset>& sum) {
+  if (sum.diagonal == nullptr) return;
+  const Index rows = sum.A.pattern.rows;
+  const Index fault = reduce<Kokkos::Min>(exec, "quintet::sptrsv::load_diagonal", rows, sum);
+  if (fault / 2 < rows) throw SingularError(fault / 2, fault % 2 == 0);
 }
 
 }  // namespace quintet::detail::sptrsv

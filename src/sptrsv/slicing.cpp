@@ -1,10 +1,102 @@
-#include "sptrsv/slicing.hpp"
-
+// Sorts a triangle's rows by band, level and shape, and stores its pattern in slices.
+#include "backends/common/sptrsv/slice_layout.hpp"
 #include "instances.hpp"
-#include "sptrsv/indices.hpp"
+#include "primitives/parallel.hpp"
+#include "primitives/sort.hpp"
+#include "sptrsv/analysis.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
+
+/// Consecutive rows of a step that have as many lanes each.
+struct Run {
+  Index first;
+  Index end;
+  int lane_bits;
+
+  KOKKOS_FUNCTION int slice_rows() const { return group_lanes >> lane_bits; }
+  KOKKOS_FUNCTION Index slices() const { return ceil_div(end - first, slice_rows()); }
+};
+
+KOKKOS_INLINE_FUNCTION Index width_for(Index length, int lane_bits) {
+  return ceil_div(length, Index{1} << lane_bits);
+}
+
+/// The sorted rows, by position.
+struct RowOrder {
+  static constexpr int widths = 8;
+  static_assert(widths >= batch_slots<float> && (most_lane_bits + 1) * widths <= row_shapes);
+
+  SortKeys format;
+  Index level_count;
+  const std::uint64_t* keys = nullptr;
+
+  /// The longest rows come first, so that they start first and a slice's first row is its widest.
+  KOKKOS_FUNCTION std::uint64_t key_of(Index index, Index band, Index level, Index length,
+                                       int batch) const {
+    const int lane_bits = lane_bits_for(length, batch);
+    const Index width = max(min(width_for(length, lane_bits), Index{widths}), Index{1});
+    const Index shape = (most_lane_bits - lane_bits) * widths + widths - width;
+    return format.pack((band * level_count + level) * row_shapes + shape, index);
+  }
+
+  KOKKOS_FUNCTION Index index(Index position) const { return format.index(keys[position]); }
+
+  /// Rises with the step, but may skip numbers.
+  KOKKOS_FUNCTION Index step_key(Index position) const {
+    return format.rank(keys[position]) / row_shapes;
+  }
+
+  KOKKOS_FUNCTION bool is_before_band(Index position, Index band) const {
+    return step_key(position) < band * level_count;
+  }
+
+  KOKKOS_FUNCTION Index band_start(Index position) const {
+    const Index band = step_key(position) / level_count;
+    return partition_point(0, position, [&](Index p) { return is_before_band(p, band); });
+  }
+
+  /// The run that starts at `first`, in a step that ends at `end`.
+  KOKKOS_FUNCTION Run run_from(Index first, Index end) const {
+    const int bits = lane_bits(first);
+    const auto belongs = [&](Index position) { return lane_bits(position) == bits; };
+    return {first, belongs(end - 1) ? end : partition_point(first, end, belongs), bits};
+  }
+
+  KOKKOS_FUNCTION int lane_bits(Index position) const {
+    return most_lane_bits - static_cast<int>(format.rank(keys[position]) % row_shapes / widths);
+  }
+};
+
+template <class Ordinal, class Offset>
+struct SlicingInput {
+  Triangular<Ordinal, Offset> triangle;
+  const Offset* sources;  // of a transposed pattern's entries; otherwise null
+  LevelSets<Ordinal> levels;
+  int batch;
+  int bands;  // zero for none
+  bool has_ring;
+};
+
+/// Each step's first position and first slice, and an end to both.
+template <class Ordinal>
+struct Steps {
+  Index count;
+  Index slice_count;
+  const Ordinal* positions;
+  const Index* slices;
+};
+
+/// The slices before their slots are filled, in temporaries.
+template <class Ordinal, class Offset>
+struct Slicing {
+  SlicingInput<Ordinal, Offset> input;
+  RowOrder order;
+  Steps<Ordinal> steps;
+  Index slots;
+  const Slice<Ordinal>* slices;
+  const Ordinal* ring_floors;  // of each slice: the first position that it finds in the ring
+};
 
 template <class Exec, class Ordinal, class Offset>
 RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& input) {
@@ -21,7 +113,7 @@ RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& 
   return {unsorted.format, input.levels.count, sorted};
 }
 
-/// Writes their first positions and an end, and returns their number.
+/// Writes the steps' first positions and an end, and returns their number.
 template <class Exec, class Ordinal>
 Index find_step_starts(const Exec& exec, const RowOrder& order, Index rows, int bands,
                        Ordinal* positions) {
@@ -66,7 +158,7 @@ KOKKOS_INLINE_FUNCTION Index arrivals_of(Index slice, Index step_first, Index st
   return 1 + max(band_warps - (step_end - step_first), Index{0});
 }
 
-/// All but its first slot.
+/// Slice `s`, which is of `step`, but for its first_slot.
 template <class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offset>& input,
                                                 const RowOrder& order, const Steps<Ordinal>& steps,
@@ -90,7 +182,7 @@ KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offs
   return slice;
 }
 
-/// Writes one lane's slots, and its row and its slice if it is their first.
+/// Writes one lane's slots. The first lane of a row or a slice writes that too.
 template <class Ordinal, class Offset>
 struct FillLane {
   using Count = typename Triangular<Ordinal, Offset>::Count;
@@ -130,7 +222,7 @@ struct FillLane {
       }
       const Count j = triangle.is_split ? static_cast<Count>(wanted) : next - 1;
       const Ordinal position = positions[triangle.column_index(row, j)];
-      // Earlier batches are done with before the wait for the step, so they use the flags.
+      // Earlier batches are consumed before the step's barrier, so they use ready flags.
       const bool is_in_ring =
           input.has_ring && position >= ring_floor && k >= slice.width - input.batch;
       const Offset entry = triangle.entry(row, j);
@@ -153,8 +245,6 @@ void find_band_starts(const Exec& exec, const RowOrder& order, const Steps<Ordin
       });
 }
 
-}  // namespace
-
 template <class Exec, class Ordinal, class Offset>
 Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
                                         const SlicingInput<Ordinal, Offset>& input) {
@@ -168,7 +258,7 @@ Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
       exec, "quintet::sptrsv::cut_slices", count, KOKKOS_LAMBDA(Index s) {
         const Index step = segment_of(steps.slices, steps.count, s);
         slices[s] = cut_slice(input, order, steps, step, s);
-        // No row of this step overwrites such a position, and its whole slice entered the ring.
+        // From here on, a position's whole slice entered the ring and this step overwrites none.
         const Index oldest_kept = Index{steps.positions[step + 1]} - ring_size + group_lanes;
         ring_floors[s] =
             static_cast<Ordinal>(max(oldest_kept, order.band_start(steps.positions[step])));
@@ -182,12 +272,28 @@ Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
   return {input, order, steps, slots, slices, ring_floors};
 }
 
+}  // namespace
+
 template <class Exec, class Ordinal, class Offset>
-void store_slices(Context<Exec>& context, const Slicing<Ordinal, Offset>& slicing,
-                  const SlicedPattern<Ordinal, Offset>& stored) {
+const Index* store_slices(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
+                          int bands, SlicedPattern<Ordinal, Offset>& stored,
+                          const std::function<void()>& allocate) {
+  const SlicingInput<Ordinal, Offset> input = {
+      .triangle = analysis.triangle,
+      .sources = analysis.sources,
+      .levels = analysis.levels,
+      .batch = batch_slots_for(analysis.features.bytes.scalar),
+      .bands = bands,
+      .has_ring = bands > 0 && context.backend == Backend::tuned};
+  const Slicing<Ordinal, Offset> slicing = slice_by_level(context, input);
+  stored.step_count = slicing.steps.count;
+  stored.slice_count = slicing.steps.slice_count;
+  stored.slots = slicing.slots;
+  allocate();
+
   const Exec& exec = context.exec;
   const RowOrder order = slicing.order;
-  const Index rows = slicing.input.triangle.pattern.rows;
+  const Index rows = input.triangle.pattern.rows;
   auto* positions = context.template temporary<Ordinal>(rows);
   for_each(
       exec, "quintet::sptrsv::invert_order", rows, KOKKOS_LAMBDA(Index position) {
@@ -195,16 +301,14 @@ void store_slices(Context<Exec>& context, const Slicing<Ordinal, Offset>& slicin
       });
   for_each(exec, "quintet::sptrsv::fill_slices", slicing.steps.slice_count * group_lanes,
            FillLane<Ordinal, Offset>{slicing, positions, stored});
-  if (const int bands = slicing.input.bands; bands > 0) {
-    find_band_starts(exec, order, slicing.steps, bands, stored.band_starts);
-  }
+  if (bands > 0) find_band_starts(exec, order, slicing.steps, bands, stored.band_starts);
+  return slicing.steps.slices;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                        \
-  template Slicing<Ordinal, Offset> slice_by_level(Context<Exec>&,                        \
-                                                   const SlicingInput<Ordinal, Offset>&); \
-  template void store_slices(Context<Exec>&, const Slicing<Ordinal, Offset>&,             \
-                             const SlicedPattern<Ordinal, Offset>&);
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                          \
+  template const Index* store_slices(Context<Exec>&, const Analysis<Ordinal, Offset>&, int, \
+                                     SlicedPattern<Ordinal, Offset>&,                       \
+                                     const std::function<void()>&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::sptrsv

@@ -3,7 +3,8 @@
 
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "model/profile.hpp"
-#include "sptrsv/model/decision.hpp"
+#include "sptrsv/model.hpp"
+#include "support/errors.hpp"
 
 namespace quintet::test {
 namespace {
@@ -20,7 +21,7 @@ DeviceProfile cpu(int threads) {
   return detail::model::derive_profile({.name = "a CPU", .processors = threads});
 }
 
-/// Rows of one length, spread evenly over some of the cells. Strips and bins go from 0 to 1.
+/// Rows of one length, spread evenly over some of the cells. Row blocks and bins go from 0 to 1.
 struct Structure {
   Index rows;
   unsigned length;
@@ -30,7 +31,8 @@ struct Structure {
   Index chain_length = 1;
 
   Features analysed() const {
-    Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
+    Features features = {
+        .bytes = {8, 4, 4}, .value_bytes = 8, .rows = rows, .entries = rows * (length + 1)};
     const Index chained_rows = rows - rows / chain_length;
     set_row_sums(features, {rows * length, static_cast<double>(rows * length * length),
                             chained_rows, length + 1 >= hybrid_row_length ? rows : 0});
@@ -72,8 +74,9 @@ struct Outcome {
 Outcome choose(const Structure& structure, const DeviceProfile& profile, Index calls) {
   Features features = structure.analysed();
   const Backend backend = profile.lanes > 1 ? Backend::tuned : Backend::generic;
-  const Decision decision = decide({features, profile, backend}, {}, calls,
-                                   [&] { structure.add_levels(features, profile); });
+  const auto find_levels = [&] { structure.add_levels(features, profile); };
+  const auto decision =
+      decide({features, profile, backend}, {.expected_calls = calls}, {find_levels});
   return {decision.choice, features.has_levels};
 }
 
@@ -121,7 +124,7 @@ TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
     profile.kernels["sptrsv/tuned/level"].launch_seconds = 0.5 / gain;
     Features features = tiny.analysed();
     tiny.add_levels(features, profile);
-    return decide({features, profile, Backend::tuned}, {}, 1000, [] {}).choice.algorithm;
+    return decide({features, profile, Backend::tuned}, {}, {[] {}}).choice.algorithm;
   };
   EXPECT_FALSE(needs_levels(choice_if_faster_by(1.1)));
   EXPECT_EQ(choice_if_faster_by(1.3), level_schedule);
@@ -130,6 +133,70 @@ TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
 TEST(SptrsvChoices, RowsThatCannotBeSortedByLevelStayInCsr) {
   const Structure deep = {Index{1} << 30, 1, Index{1} << 30, false, colours.has_rows};
   EXPECT_FALSE(needs_levels(choose(deep, gpu(), 1000).choice.algorithm));
+}
+
+/// The choices that `autotune` times on a GPU, where each takes longer than the one before.
+std::vector<Choice> timed_choices(const Structure& structure, SptrsvOptions options) {
+  const DeviceProfile profile = gpu();
+  Features features = structure.analysed();
+  std::vector<Choice> timed;
+  const auto find_levels = [&] { structure.add_levels(features, profile); };
+  const auto time = [&](const Choice& choice) {
+    EXPECT_TRUE(features.has_levels || !needs_levels(choice.algorithm));
+    timed.push_back(choice);
+    return static_cast<double>(timed.size());
+  };
+  options.autotune = true;
+  decide({features, profile, Backend::tuned}, options, {find_levels, time});
+  return timed;
+}
+
+TEST(SptrsvChoices, NothingHopelessIsTimed) {
+  const std::vector<Choice> timed = timed_choices(plane, {});
+  EXPECT_FALSE(timed.empty());
+  for (const Choice& choice : timed) {
+    EXPECT_NE(choice.algorithm, sequential);
+    EXPECT_NE(choice.algorithm, two_phase);
+  }
+  EXPECT_TRUE(timed_choices(plane, {.algorithm = sequential}).empty());
+  EXPECT_TRUE(timed_choices(plane, {.algorithm = two_phase}).empty());
+  EXPECT_FALSE(timed_choices(plane, {.algorithm = level_bands}).empty());
+}
+
+Choice recalled(const std::vector<detail::model::SavedSetting>& saved, SptrsvOptions options = {}) {
+  const DeviceProfile profile = gpu();
+  Features features = plane.analysed();
+  const auto key = [] { return detail::model::TuningKey{"sptrsv", "a GPU", "a plane"}; };
+  options.tuning = Tuning();
+  options.tuning->table().set(key(), {saved, 1});
+  const auto find_levels = [&] { plane.add_levels(features, profile); };
+  const Choice choice =
+      decide({features, profile, Backend::tuned}, options, {find_levels, {}, key}).choice;
+  EXPECT_EQ(features.has_levels, needs_levels(choice.algorithm));
+  return choice;
+}
+
+TEST(SptrsvChoices, ASavedChoiceIsRecalledWithItsParameters) {
+  EXPECT_EQ(recalled({{"hybrid"}}).algorithm, hybrid);
+  EXPECT_EQ(recalled({{"level_slices"}}).processors, 132);
+  EXPECT_EQ(recalled({{"level_bands", {{"bands", 77}}}}).bands, 77);
+}
+
+TEST(SptrsvChoices, ADamagedSavedChoiceIsRefusedByName) {
+  const auto refuses = [](const std::vector<detail::model::SavedSetting>& saved, const char* phrase,
+                          const SptrsvOptions& options) {
+    return throws<ArgumentError>([&] { recalled(saved, options); },
+                                 {"'a plane'", "damaged", phrase});
+  };
+  const detail::model::SavedSetting sound = {"hybrid"};
+  EXPECT_TRUE(refuses({{"fastest"}}, "'fastest'", {}));
+  EXPECT_TRUE(refuses({{"hybrid", {{"lanes", 4}}}}, "'lanes'", {}));
+  EXPECT_TRUE(refuses({sound, sound}, "2 settings", {}));
+  EXPECT_TRUE(refuses({{"hybrid", {{"bands", 4}}}}, "hybrid with 4 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands"}}, "with 0 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands", {{"bands", 65537}}}}, "with 65537 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands", {{"bands", 4}}}}, "with 4 bands", {.bands = 3}));
+  EXPECT_TRUE(refuses({sound}, "hybrid", {.algorithm = level_bands}));
 }
 
 // The figures of two matrices in the paper's comparison: lp1 and cant.

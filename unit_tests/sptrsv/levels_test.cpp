@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "sptrsv/analysis.hpp"
-#include "sptrsv/generic/levels.hpp"
+#include "sptrsv/level_sets.hpp"
 #include "sptrsv/triangles.hpp"
 #include "support/spaces.hpp"
 
@@ -24,6 +24,14 @@ std::vector<int> levels_of(const HostMatrix& A, bool is_upper) {
   return levels;
 }
 
+template <class Exec, class Matrix>
+solving::Analysis<int, int> analysed(detail::Context<Exec>& context, const Matrix& A,
+                                     bool is_upper) {
+  return solving::analyse(context, A.pattern, Op::none,
+                          is_upper ? Triangle::upper : Triangle::lower,
+                          solving::features_of<double>(A, Op::none, Diagonal::stored));
+}
+
 QUINTET_SPACE_SUITE(SptrsvLevels);
 
 TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
@@ -39,12 +47,12 @@ TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
     for (const Backend backend : backends_of<TypeParam>()) {
       for (const bool is_upper : {false, true}) {
         detail::Context<TypeParam> context(exec, backend, std::nullopt, nullptr);
-        solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
-        const auto triangle = solving::analyse_rows(exec, arrays.pattern, is_upper, features);
-        const auto levels = solving::find_levels(context, triangle, device_profile(exec), features);
+        auto analysis = analysed(context, arrays, is_upper);
+        solving::add_levels(context, analysis, device_profile(exec));
         const std::vector<int> expected = levels_of(host, is_upper);
-        EXPECT_TRUE(detail::fetch(exec, levels.of_index, host.rows) == expected) << name;
-        EXPECT_EQ(features.levels, *std::max_element(expected.begin(), expected.end()) + 1) << name;
+        EXPECT_TRUE(detail::fetch(exec, analysis.levels.of_index, host.rows) == expected) << name;
+        EXPECT_EQ(analysis.features.levels, *std::max_element(expected.begin(), expected.end()) + 1)
+            << name;
       }
     }
   }
@@ -56,8 +64,8 @@ TYPED_TEST(SptrsvLevels, AreAtLeastAsManyAsTheChainsThatRowAnalysisFinds) {
   const auto A = to_device<double>(exec, generate_matrix(detail::concat("grid2d5:", side)));
   const auto arrays = detail::canonical_matrix<TypeParam>(A);
   for (const bool is_upper : {false, true}) {
-    solving::Features features = solving::features_of(arrays, Op::none, Diagonal::stored);
-    solving::analyse_rows(exec, arrays.pattern, is_upper, features);
+    detail::Context<TypeParam> context(exec, Backend::generic, std::nullopt, nullptr);
+    const solving::Features features = analysed(context, arrays, is_upper).features;
     EXPECT_EQ(features.dependencies, 2 * side * (side - 1));
     EXPECT_EQ(features.chain_length, side);
     EXPECT_EQ(features.levels, side);
@@ -69,14 +77,10 @@ TYPED_TEST(SptrsvLevels, AreFoundByTeamsThatGiveUpAtOnce) {
   const auto& exec = this->instance;
   const HostMatrix host = generate_matrix("grid2d5:30");
   const auto A = to_device<double>(exec, host);
-  const auto memory =
-      this->view_of(std::vector<int>(solving::ReadyFlags<int>::bytes_for(host.rows), -1));
-  const auto flags =
-      solving::ReadyFlags<int>::in(reinterpret_cast<std::byte*>(memory.data()), host.rows);
+  detail::Context<TypeParam> context(exec, Backend::generic, std::nullopt, nullptr);
   const solving::Triangular<int, int> triangle = {detail::canonical_matrix<TypeParam>(A).pattern};
-  solving::generic::publish_levels(exec, triangle, flags, 1);
-  EXPECT_TRUE(detail::fetch(exec, reinterpret_cast<const int*>(flags.words), host.rows) ==
-              levels_of(host, false));
+  const auto levels = solving::find_level_sets(context, triangle, 1);
+  EXPECT_TRUE(detail::fetch(exec, levels.of_index, host.rows) == levels_of(host, false));
 }
 
 }  // namespace

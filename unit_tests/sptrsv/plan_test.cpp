@@ -2,6 +2,7 @@
 #include <map>
 
 #include "reference/inputs.hpp"
+#include "sptrsv/algorithms.hpp"
 #include "sptrsv/targets.hpp"
 #include "sptrsv/triangles.hpp"
 #include "support/errors.hpp"
@@ -189,6 +190,109 @@ TYPED_TEST(SptrsvPlans, HoldsAtMostTwiceTheTriangleBeyondWhatItsRowsTake) {
       EXPECT_LE(SptrsvPlan(this->instance, A, options).report().bytes_held,
                 static_cast<std::size_t>(2 * bytes + row_bytes * L.rows))
           << name_of(options);
+    }
+  }
+}
+
+int solves_among(const ToolEvents& events) {
+  int solves = 0;
+  for (const SptrsvAlgorithm algorithm : sptrsv_algorithms) {
+    const std::string label = detail::concat("quintet::sptrsv::", to_string(algorithm));
+    for (const ToolEvents::Kernel& kernel : events.kernels) solves += kernel.label == label ? 1 : 0;
+  }
+  return solves;
+}
+
+TYPED_TEST(SptrsvPlans, ATimedChoiceIsRightAndIsRecalledWithNoTiming) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("grid3d7:12");
+  const HostArray host_b = reference::random_array(host.rows, 1, false, 1);
+  const auto A = to_device<double>(exec, host);
+  const auto b = to_device<double>(exec, host_b);
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const SptrsvOptions options = {.backend = backend, .autotune = true, .tuning = Tuning()};
+    SptrsvPlan timed(exec, A, options);
+    timed.prepare(exec, Op::transpose);
+    EXPECT_EQ(options.tuning->size(), 2U);
+    SptrsvPlan<TypeParam, double> again;
+    {
+      const ToolEvents events;
+      again = SptrsvPlan(exec, A, options);
+      again.prepare(exec, Op::transpose);
+      EXPECT_EQ(solves_among(events), 0);
+    }
+    for (const Op op : {Op::none, Op::transpose}) {
+      EXPECT_TRUE(timed.report(op).reason.starts_with("least measured time"));
+      EXPECT_TRUE(timed.report(op).ranking.front().measured_seconds.has_value());
+      EXPECT_EQ(again.report(op).reason, "saved by an earlier tuning");
+      EXPECT_EQ(again.report(op).algorithm, timed.report(op).algorithm);
+      EXPECT_EQ(again.report(op).layout, timed.report(op).layout);
+      const auto expected = reference::sptrsv({.A = host, .b = host_b, .op = op});
+      for (const auto* plan : {&timed, &again}) {
+        const auto x = to_device<double>(exec, host_b);
+        plan->solve(exec, op, b, x);
+        EXPECT_EQ(expected.first_difference(to_host(exec, x)), "");
+      }
+    }
+    EXPECT_EQ(again.report().bytes_held, timed.report().bytes_held);
+  }
+}
+
+TYPED_TEST(SptrsvPlans, ATuningHasAnEntryForEachProblemAndOneShotCallsAddNone) {
+  const auto& exec = this->instance;
+  const auto A = this->factors();
+  const CsrMatrix reordered(3, A.row_offsets(), this->template view_of<int>({1, 0, 0, 1, 2, 1, 2}),
+                            A.values());
+  const Tuning tuning;
+  const auto entries_after = [&](const auto& matrix, SptrsvOptions options) {
+    options.autotune = true;
+    options.tuning = tuning;
+    const SptrsvPlan plan(exec, matrix, options);
+    return tuning.size();
+  };
+  const auto x = this->vector({2, 9, 30});
+  sptrsv(exec, A, x, x, SptrsvOptions{.autotune = true, .tuning = tuning});
+  EXPECT_EQ(this->elements(x), one_two_three);
+  EXPECT_EQ(tuning.size(), 0U);
+  EXPECT_EQ(entries_after(A, {}), 1U);
+  EXPECT_EQ(entries_after(A, SptrsvOptions{.triangle = Triangle::lower}), 1U);
+  EXPECT_EQ(entries_after(A, SptrsvOptions{.triangle = Triangle::upper}), 2U);
+  EXPECT_EQ(entries_after(A, SptrsvOptions{.diagonal = Diagonal::unit}), 3U);
+  EXPECT_EQ(entries_after(A, SptrsvOptions{.algorithm = SptrsvAlgorithm::level_bands}), 4U);
+  EXPECT_EQ(entries_after(A, SptrsvOptions{.bands = 2}), 5U);
+  EXPECT_EQ(entries_after(reordered, {}), 6U);
+}
+
+// The library is not compiled for this pair of types, so the test instantiates the schedules.
+TYPED_TEST(SptrsvPlans, ValuesStoredAsFloatSolveVectorsOfDoubleToItsPrecision) {
+  namespace solving = detail::sptrsv;
+  const auto& exec = this->instance;
+  HostMatrix host =
+      jumbled(reference::with_dominant_diagonal(generate_matrix("rmat:7:8"), true), 1);
+  const std::vector<float> narrow(host.values.parts.begin(), host.values.parts.end());
+  host.values.parts.assign(narrow.begin(), narrow.end());
+  const auto wide = to_device<double>(exec, host);
+  const auto values = this->view_of(narrow);
+  const detail::CsrArrays<float, int, int> A = {detail::canonical_matrix<TypeParam>(wide).pattern,
+                                                values.data()};
+  const HostArray host_b = reference::random_array(host.rows, 2, false, 1);
+  const auto b = to_device<double>(exec, host_b);
+  const DeviceProfile profile = device_profile(exec);
+  for (const Op op : {Op::none, Op::transpose}) {
+    detail::Context<TypeParam> context(exec, Backend::generic, std::nullopt, nullptr);
+    auto analysis = solving::analyse(context, A.pattern, op, Triangle::lower,
+                                     solving::features_of<double>(A, op, Diagonal::stored));
+    solving::add_levels(context, analysis, profile);
+    const auto expected = reference::sptrsv({.A = host, .b = host_b, .op = op});
+    const auto choices = solving::list_choices(
+        solving::Problem{analysis.features, profile, Backend::generic}, SptrsvOptions{.bands = 3});
+    EXPECT_EQ(choices.size(), sptrsv_algorithms.size());
+    for (const solving::Choice& choice : choices) {
+      const auto x = to_device<double>(exec, host_b);
+      solving::make_schedule<double, solving::GenericKernels<TypeParam>>(context, analysis, choice,
+                                                                         A)
+          ->solve(exec, detail::canonical_system<TypeParam, double>(b, x));
+      EXPECT_EQ(expected.first_difference(to_host(exec, x)), "") << to_string(choice.algorithm);
     }
   }
 }

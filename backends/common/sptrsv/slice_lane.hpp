@@ -2,7 +2,7 @@
 // between a dependency's arrival and its own result there is nothing but arithmetic.
 #pragma once
 
-#include "backends/common/sptrsv/pivot.hpp"
+#include "backends/common/sptrsv/arithmetic.hpp"
 #include "backends/common/sptrsv/slice_layout.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -12,13 +12,13 @@ struct Batch {
   Ordinal columns[Width];
   Scalar values[Width];
 
-  template <class Loads>
-  QUINTET_FUNCTION void load(const SliceArrays<Scalar, Ordinal>& A, Index slot, int stride,
+  template <class Loads, class Stored>
+  QUINTET_FUNCTION void load(const SliceArrays<Stored, Scalar, Ordinal>& A, Index slot, int stride,
                              int count) {
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
       columns[k] = k < count ? Loads::once(A.columns + slot + k * stride) : padding_column;
-      values[k] = k < count ? Loads::once(A.values + slot + k * stride) : Scalar(0);
+      values[k] = k < count ? widen<Scalar>(Loads::once(A.values + slot + k * stride)) : Scalar(0);
     }
   }
 
@@ -56,8 +56,9 @@ struct SliceLane {
   Pivot<Scalar> pivot;
   Batch<Width, Scalar, Ordinal> last;
 
-  QUINTET_FUNCTION void publish(const SliceArrays<Scalar, Ordinal>& A, const System<Scalar>& io,
-                                const Scalar& x) const {
+  template <class Stored>
+  QUINTET_FUNCTION void publish(const SliceArrays<Stored, Scalar, Ordinal>& A,
+                                const System<Scalar>& io, const Scalar& x) const {
     if (!leads) return;
     A.flags.publish(position, x);
     io.x.data[row * io.x.row_stride] = x;
@@ -66,11 +67,10 @@ struct SliceLane {
 
 /// Subtracts the products of all the lane's dependencies that come through ready flags, which other
 /// slices publish. The slice may be wider than `Width` only if that is a whole batch.
-template <int Width, class Loads, class Group, class Scalar, class Ordinal>
-QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(const SliceArrays<Scalar, Ordinal>& A,
-                                                              const System<Scalar>& io,
-                                                              const Slice<Ordinal>& slice,
-                                                              const Group& group, Ordinal gate) {
+template <int Width, class Loads, class Group, class Stored, class Scalar, class Ordinal>
+QUINTET_FUNCTION SliceLane<Width, Scalar, Ordinal> start_lane(
+    const SliceArrays<Stored, Scalar, Ordinal>& A, const System<Scalar>& io,
+    const Slice<Ordinal>& slice, const Group& group, Ordinal gate) {
   // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
   const int lane = group.lane();
   const int stride = slice.lanes();

@@ -57,12 +57,13 @@ struct Slice {
   QUINTET_FUNCTION int lanes() const { return static_cast<int>(rows << lane_bits); }
 };
 
-template <class Scalar, class Ordinal>
+/// The slots hold `Stored` values. Vectors, the diagonal and all arithmetic are in `Scalar`.
+template <class Stored, class Scalar, class Ordinal>
 struct SliceArrays {
   Index count = 0;
   const Slice<Ordinal>* slices = nullptr;
   const Ordinal* columns = nullptr;
-  const Scalar* values = nullptr;
+  const Stored* values = nullptr;
   // By position:
   const Ordinal* rows = nullptr;
   const Scalar* diagonal = nullptr;
@@ -70,30 +71,30 @@ struct SliceArrays {
 };
 
 /// Workers draw slices in order.
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 struct SlicesLayout {
   static constexpr const char* label = "quintet::sptrsv::level_slices";
 
-  SliceArrays<Scalar, Ordinal> arrays;
+  SliceArrays<Stored, Scalar, Ordinal> arrays;
   int processors;
 };
 
 /// Workers draw whole bands.
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 struct BandsLayout {
   static constexpr const char* label = "quintet::sptrsv::level_bands";
 
-  SliceArrays<Scalar, Ordinal> arrays;
+  SliceArrays<Stored, Scalar, Ordinal> arrays;
   int bands;
   const Index* band_starts;  // the first slice of each, and an end
 };
 
 /// The slices of one level, all of whose dependencies earlier launches have published.
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 struct LevelLayout {
   static constexpr const char* label = "quintet::sptrsv::level_schedule";
 
-  SliceArrays<Scalar, Ordinal> arrays;
+  SliceArrays<Stored, Scalar, Ordinal> arrays;
   Index first_slice;
   Index end_slice;
 };

@@ -7,7 +7,7 @@
 
 #include <cmath>
 
-#include "backends/common/sptrsv/pivot.hpp"
+#include "backends/common/sptrsv/arithmetic.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -22,11 +22,12 @@ QUINTET_FUNCTION bool has_long_rows(const Triangular<Ordinal, Offset>& triangle,
          hybrid_row_length * (end - run_start);
 }
 
-template <class Scalar, class Ordinal, class Offset>
+/// The matrix holds `Stored` values. Vectors, the diagonal and all arithmetic are in `Scalar`.
+template <class Stored, class Scalar, class Ordinal, class Offset>
 struct CsrLayout {
   const char* label = nullptr;
   Triangular<Ordinal, Offset> triangle = {};
-  const Scalar* values = nullptr;
+  const Stored* values = nullptr;
   const Scalar* diagonal = nullptr;  // by index
   ReadyFlags<Scalar> flags = {};     // by index
   Index tasks = 0;
@@ -52,9 +53,9 @@ QUINTET_FUNCTION void subtract_product(Scalar& rest, const Scalar& a, const Scal
 
 /// Subtracts a row's products in the order of its entries, whenever they become known, so that the
 /// result does not depend on timing.
-template <class Loads, class Scalar, class Ordinal, class Offset>
+template <class Loads, class Stored, class Scalar, class Ordinal, class Offset>
 class RowCursor {
-  using Layout = CsrLayout<Scalar, Ordinal, Offset>;
+  using Layout = CsrLayout<Stored, Scalar, Ordinal, Offset>;
   using Count = typename Triangular<Ordinal, Offset>::Count;
   static constexpr int batch = sizeof(Scalar) > sizeof(double) ? 2 : 4;
   static constexpr Ordinal nothing = -1;
@@ -90,7 +91,7 @@ class RowCursor {
       const Count j = min<Count>(next_ + i * stride_, row_.length - 1);
       const Ordinal index = A_.triangle.template column_index<Loads>(row_, j);
       indices[i] = next_ + i * stride_ < row_.length ? index : index_;
-      values[i] = Loads::once(A_.values + A_.triangle.entry(row_, j));
+      values[i] = widen<Scalar>(Loads::once(A_.values + A_.triangle.entry(row_, j)));
     }
     QUINTET_UNROLL
     for (int i = 0; i < batch; ++i) {
@@ -120,33 +121,33 @@ class RowCursor {
   Scalar awaited_value_ = Scalar(0);
 };
 
-template <class Scalar, class Ordinal, class Offset>
-QUINTET_FUNCTION void publish(const CsrLayout<Scalar, Ordinal, Offset>& A, const System<Scalar>& io,
-                              Index index, const Scalar& x) {
+template <class Stored, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION void publish(const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
+                              const System<Scalar>& io, Index index, const Scalar& x) {
   A.flags.publish(index, x);
   io.x.data[A.triangle.flip(index) * io.x.row_stride] = x;
 }
 
 /// A thread group to a row, over which the lanes stride. They wait only for other groups.
-template <class Loads, class Group, class Scalar, class Ordinal, class Offset>
-QUINTET_FUNCTION void solve_row_by_group(const CsrLayout<Scalar, Ordinal, Offset>& A,
+template <class Loads, class Group, class Stored, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION void solve_row_by_group(const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
                                          const System<Scalar>& io, const Group& group,
                                          Ordinal index) {
   const bool leads = group.lane() == 0;
   Scalar rest = leads ? io.b.data[A.triangle.flip(index) * io.b.row_stride] : Scalar(0);
   const Pivot<Scalar> pivot(diagonal_at<Loads>(A.diagonal, index));
-  RowCursor<Loads, Scalar, Ordinal, Offset> cursor(A, index, group.lane(), group_lanes);
+  RowCursor<Loads, Stored, Scalar, Ordinal, Offset> cursor(A, index, group.lane(), group_lanes);
   while (!cursor.advance(0, index, rest)) continue;
   rest = group.sum(rest);
   if (leads) publish(A, io, index, pivot.divide(rest));
 }
 
 /// A lane to a row. Writing-first is the loop alone; two-phase first waits for other groups.
-template <class Loads, class Group, class Scalar, class Ordinal, class Offset>
-QUINTET_FUNCTION void solve_rows_by_lane(const CsrLayout<Scalar, Ordinal, Offset>& A,
+template <class Loads, class Group, class Stored, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION void solve_rows_by_lane(const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
                                          const System<Scalar>& io, const Group& group,
                                          Ordinal first, Ordinal end) {
-  using Cursor = RowCursor<Loads, Scalar, Ordinal, Offset>;
+  using Cursor = RowCursor<Loads, Stored, Scalar, Ordinal, Offset>;
   bool is_done = group.lane() >= end - first;
   const Ordinal index = is_done ? first : first + group.lane();
   Scalar rest = is_done ? Scalar(0) : io.b.data[A.triangle.flip(index) * io.b.row_stride];
@@ -166,8 +167,8 @@ QUINTET_FUNCTION void solve_rows_by_lane(const CsrLayout<Scalar, Ordinal, Offset
   } while (!group.all(is_done));
 }
 
-template <class Loads, class Group, class Scalar, class Ordinal, class Offset>
-QUINTET_FUNCTION void solve_task(const CsrLayout<Scalar, Ordinal, Offset>& A,
+template <class Loads, class Group, class Stored, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION void solve_task(const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
                                  const System<Scalar>& io, const Group& group, Index task) {
   const bool is_hybrid = A.task_starts != nullptr;
   const auto start_of = [&](Index any) {

@@ -24,8 +24,8 @@ struct BandMemory {
   StepBarriers barriers;
 };
 
-template <int Width, class Scalar, class Ordinal>
-__device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+template <int Width, class Stored, class Scalar, class Ordinal>
+__device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Stored, Scalar, Ordinal>& A,
                                               const System<Scalar>& io,
                                               const sptrsv::Slice<Ordinal>& slice, unsigned step,
                                               BandMemory<Scalar>& band) {
@@ -51,9 +51,9 @@ __device__ __forceinline__ void solve_in_band(const sptrsv::SliceArrays<Scalar, 
   lane.publish(A, io, x);
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(band_block_threads, 1)
-    bands_kernel(sptrsv::BandsLayout<Scalar, Ordinal> A, const System<Scalar> io) {
+    bands_kernel(sptrsv::BandsLayout<Stored, Scalar, Ordinal> A, const System<Scalar> io) {
   __shared__ BandMemory<Scalar> band;
   band.barriers.initialise();
   if (threadIdx.x == 0) band.ring[ring_size] = Scalar(0);
@@ -78,16 +78,16 @@ __global__ void __launch_bounds__(band_block_threads, 1)
 
 }  // namespace
 
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
-  return launch(bands_kernel<Scalar, Ordinal>,
+  return launch(bands_kernel<Stored, Scalar, Ordinal>,
                 {Index{A.bands} * band_block_threads, band_block_threads, 0, Start::early}, stream,
                 A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                            \
-  template cudaError_t solve(cudaStream_t, const sptrsv::BandsLayout<Scalar, Ordinal>&, \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                                    \
+  template cudaError_t solve(cudaStream_t, const sptrsv::BandsLayout<Scalar, Scalar, Ordinal>&, \
                              const System<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
 

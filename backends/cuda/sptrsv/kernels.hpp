@@ -12,21 +12,21 @@ namespace quintet::detail::cuda_backend {
 // These three need flags that have been reset, or two buffers of them that only the same solve has
 // used since.
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t solve(cudaStream_t stream, const sptrsv::CsrLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t solve(cudaStream_t stream, const sptrsv::CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
                   const System<Scalar>& io);
 
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
 /// Its flags need no reset.
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io);
 
 /// Publishes each row's level, counted from zero, in one buffer of flags that have been reset.

@@ -14,8 +14,8 @@ constexpr int slice_block_threads = 128;
 /// Enough to load a few levels ahead of those being solved.
 constexpr int warps_per_processor = 32;
 
-template <class Scalar, class Ordinal>
-__device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+__device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Stored, Scalar, Ordinal>& A,
                                             const System<Scalar>& io, Index index, bool is_gated) {
   const sptrsv::Slice<Ordinal> slice = A.slices[index];
   with_batch_width<Scalar>(slice, [&](auto width) {
@@ -25,10 +25,10 @@ __device__ __forceinline__ void solve_slice(const sptrsv::SliceArrays<Scalar, Or
   });
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(slice_block_threads,
                                   warps_per_processor* warp_lanes / slice_block_threads)
-    slices_kernel(sptrsv::SliceArrays<Scalar, Ordinal> A, const System<Scalar> io) {
+    slices_kernel(sptrsv::SliceArrays<Stored, Scalar, Ordinal> A, const System<Scalar> io) {
   wait_for_earlier_launches();
   const Index ticket = warp_ticket(A.flags);
   // Each warp draws one ticket more than it solves slices.
@@ -39,35 +39,35 @@ __global__ void __launch_bounds__(slice_block_threads,
   }
 }
 
-template <class Scalar, class Ordinal>
+template <class Stored, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(slice_block_threads)
-    level_kernel(const sptrsv::LevelLayout<Scalar, Ordinal> A, const System<Scalar> io) {
+    level_kernel(const sptrsv::LevelLayout<Stored, Scalar, Ordinal> A, const System<Scalar> io) {
   const Index slice = A.first_slice + global_thread() / warp_lanes;
   if (slice < A.end_slice) solve_slice(A.arrays, io, slice, false);
 }
 
 }  // namespace
 
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::SlicesLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
   const Index warps = min(A.arrays.count, Index{A.processors} * warps_per_processor);
-  return launch(slices_kernel<Scalar, Ordinal>,
+  return launch(slices_kernel<Stored, Scalar, Ordinal>,
                 {warps * warp_lanes, slice_block_threads, 0, Start::early}, stream, A.arrays, io);
 }
 
-template <class Scalar, class Ordinal>
-cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Scalar, Ordinal>& A,
+template <class Stored, class Scalar, class Ordinal>
+cudaError_t solve(cudaStream_t stream, const sptrsv::LevelLayout<Stored, Scalar, Ordinal>& A,
                   const System<Scalar>& io) {
   const Index warps = A.end_slice - A.first_slice;
-  return launch(level_kernel<Scalar, Ordinal>, {warps * warp_lanes, slice_block_threads}, stream, A,
-                io);
+  return launch(level_kernel<Stored, Scalar, Ordinal>, {warps * warp_lanes, slice_block_threads},
+                stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                             \
-  template cudaError_t solve(cudaStream_t, const sptrsv::SlicesLayout<Scalar, Ordinal>&, \
-                             const System<Scalar>&);                                     \
-  template cudaError_t solve(cudaStream_t, const sptrsv::LevelLayout<Scalar, Ordinal>&,  \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                                     \
+  template cudaError_t solve(cudaStream_t, const sptrsv::SlicesLayout<Scalar, Scalar, Ordinal>&, \
+                             const System<Scalar>&);                                             \
+  template cudaError_t solve(cudaStream_t, const sptrsv::LevelLayout<Scalar, Scalar, Ordinal>&,  \
                              const System<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
 

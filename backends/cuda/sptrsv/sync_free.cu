@@ -10,24 +10,26 @@ namespace {
 
 constexpr int row_block_threads = 256;
 
-template <class Scalar, class Ordinal, class Offset>
+template <class Stored, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(row_block_threads)
-    sync_free_kernel(sptrsv::CsrLayout<Scalar, Ordinal, Offset> A, const System<Scalar> io) {
+    sync_free_kernel(sptrsv::CsrLayout<Stored, Scalar, Ordinal, Offset> A,
+                     const System<Scalar> io) {
   const Index task = global_thread(start_block(A.flags)) / warp_lanes;
   if (task < A.tasks) sptrsv::solve_task<CachedLoads>(A, io, SolverWarp(), task);
 }
 
 }  // namespace
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t solve(cudaStream_t stream, const sptrsv::CsrLayout<Scalar, Ordinal, Offset>& A,
+template <class Stored, class Scalar, class Ordinal, class Offset>
+cudaError_t solve(cudaStream_t stream, const sptrsv::CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
                   const System<Scalar>& io) {
-  return launch(sync_free_kernel<Scalar, Ordinal, Offset>,
+  return launch(sync_free_kernel<Stored, Scalar, Ordinal, Offset>,
                 {A.tasks * warp_lanes, row_block_threads, 0, Start::early}, stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                          \
-  template cudaError_t solve(cudaStream_t, const sptrsv::CsrLayout<Scalar, Ordinal, Offset>&, \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                    \
+  template cudaError_t solve(cudaStream_t,                                              \
+                             const sptrsv::CsrLayout<Scalar, Scalar, Ordinal, Offset>&, \
                              const System<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

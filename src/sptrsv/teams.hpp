@@ -1,12 +1,15 @@
-// A Kokkos team as a group. A team has a warp or wavefront to itself, whatever their size, so one
-// group never waits in lockstep with another.
+// What the solves and the search for level sets share: a Kokkos team as a thread group, tickets,
+// and the reset of ready flags.
 #pragma once
+
+#include <limits>
 
 #include "backends/common/sptrsv/ready_flags.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 #include "primitives/parallel.hpp"
+#include "runtime/launch.hpp"
 
-namespace quintet::detail::sptrsv::generic {
+namespace quintet::detail::sptrsv {
 
 template <class T>
 KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
@@ -14,21 +17,21 @@ KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
   return static_cast<Index>(Kokkos::atomic_fetch_add(flags.last_ticket, Ticket{1}) + 1);
 }
 
+/// A team has a warp or wavefront to itself, whatever their size, so one thread group never waits
+/// in lockstep with another.
 template <class Exec>
 struct TeamGroup {
   const Team<Exec>& team;
 
   KOKKOS_FUNCTION int lane() const { return team.team_rank(); }
 
-  KOKKOS_FUNCTION bool all(bool holds) const { return count(!holds) == 0; }
-
-  KOKKOS_FUNCTION int count(bool holds) const {
-    int lanes = holds ? 1 : 0;
-    team.team_reduce(Kokkos::Sum<int>(lanes));
-    return lanes;
+  KOKKOS_FUNCTION bool all(bool holds) const {
+    int failures = holds ? 0 : 1;
+    team.team_reduce(Kokkos::Sum<int>(failures));
+    return failures == 0;
   }
 
-  /// A vote would take longer here than lanes that go on apart.
+  /// A vote would take longer here than diverged lanes do.
   KOKKOS_FUNCTION bool keeps_waiting(bool waits) const {
 #ifdef __HIP_DEVICE_COMPILE__
     // Or the compiler joins the waiting loop with the one in it, which it then cannot unroll.
@@ -58,7 +61,7 @@ struct TeamGroup {
   }
 };
 
-/// With room for TeamGroup::sum.
+/// `count` thread groups, with scratch memory for TeamGroup::sum.
 template <class Scalar, class Exec>
 Teams<Exec> team_policy(const Exec& exec, Index count) {
   if (count > std::numeric_limits<int>::max()) {
@@ -68,4 +71,39 @@ Teams<Exec> team_policy(const Exec& exec, Index count) {
       .set_scratch_size(0, Kokkos::PerTeam((group_lanes + 1) * sizeof(Scalar)));
 }
 
-}  // namespace quintet::detail::sptrsv::generic
+inline constexpr const char* reset_label = "quintet::sptrsv::reset_flags";
+
+template <class Exec>
+struct GenericReset {
+  template <class T>
+  static void run(const Exec& exec, const ReadyFlags<T>& flags) {
+    using Word = WordOf<T>;
+    fill(exec, reset_label, flags.bytes() / Index{sizeof(Word)},
+         reinterpret_cast<Word*>(flags.last_ticket), sentinel<Word>);
+  }
+};
+
+template <class Exec>
+struct TunedReset;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedReset<Kokkos::Cuda> {
+  template <class T>
+  static void run(const Kokkos::Cuda& exec, const ReadyFlags<T>& flags) {
+    run_cuda(exec, reset_label, [&](cudaStream_t stream) {
+      const auto bytes = static_cast<std::size_t>(flags.bytes());
+      return cudaMemsetAsync(flags.last_ticket, sentinel<std::uint8_t>, bytes, stream);
+    });
+  }
+};
+#endif
+
+/// Sets every flag, and the ticket counter, to the sentinel.
+template <class Exec, class T>
+void reset_flags(const Exec& exec, Backend backend, const ReadyFlags<T>& flags) {
+  with_backend<Exec, TunedReset, GenericReset>(backend,
+                                               [&](auto reset) { reset.run(exec, flags); });
+}
+
+}  // namespace quintet::detail::sptrsv

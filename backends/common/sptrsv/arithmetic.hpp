@@ -1,9 +1,21 @@
-// Division by a diagonal entry, with the slow part done before the dividend is known.
+// The arithmetic that all the solve's kernels share.
 #pragma once
+
+#include <type_traits>
 
 #include "backends/common/sptrsv/ready_flags.hpp"
 
 namespace quintet::detail::sptrsv {
+
+/// From the type in which the matrix is stored to that in which the solve computes.
+template <class Scalar, class Stored>
+QUINTET_FUNCTION Scalar widen(const Stored& value) {
+  if constexpr (std::is_same_v<Scalar, Stored> || Parts<Stored>::count == 1) {
+    return Scalar(value);
+  } else {
+    return Scalar(value.real(), value.imag());
+  }
+}
 
 /// Keeps a GPU's compiler from putting off `value`'s computation until after a wait.
 template <class T>
@@ -21,6 +33,7 @@ QUINTET_FUNCTION void materialise([[maybe_unused]] T& value) {
 #endif
 }
 
+/// Division by a diagonal entry, with the slow part done before the dividend is known.
 template <class Scalar>
 class Pivot {
   using Real = typename Parts<Scalar>::Part;

@@ -1,11 +1,11 @@
-#include "sptrsv/model/features.hpp"
-
+// Features from the sums that analysis takes, and a simulation of how bands overlap.
 #include <algorithm>
 #include <cmath>
 #include <queue>
 #include <utility>
 
 #include "backends/common/sptrsv/slice_layout.hpp"
+#include "sptrsv/model.hpp"
 
 namespace quintet::detail::sptrsv {
 namespace {
@@ -22,7 +22,7 @@ Pipeline assumed_pipeline(const Features& features, int bands, int workers) {
           real(workers) / std::min(bands, workers)};
 }
 
-/// The sampled rows of the row_blocks from `first` up to `end`, in one bin.
+/// The sampled rows of the row blocks from `first` up to `end`, in one bin.
 Cell cell_of(const Features& features, Index first, Index end, Index bin) {
   const Cell& from = features.cells_before[first * features.bins + bin];
   const Cell& to = features.cells_before[end * features.bins + bin];
@@ -45,7 +45,7 @@ void set_row_sums(Features& features, const RowSums& sums) {
   features.weighted_length = dependencies == 0 ? 0 : sums.squared_lengths / real(dependencies);
   features.chain_length = rows / (rows - real(sums.chained_rows));
   features.long_rows = sums.long_rows;
-  // In a plane mesh the chains are its lines, and longer than the buffers of a cube.
+  // In a plane mesh the chains are its lines, and longer than the sides of a cube.
   const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
   features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});
   features.column_sample = ColumnSample{.rows = 1,

@@ -1,0 +1,267 @@
+// The algorithms that run straight from CSR: plain substitution, and the sync-free two-phase,
+// writing-first and hybrid kernels of Su et al., "CapelliniSpTRSV" (ICPP 2020).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "backends/common/sptrsv/sync_free.hpp"
+#include "matrix/copies.hpp"
+#include "matrix/transpose.hpp"
+#include "sptrsv/analysis.hpp"
+#include "sptrsv/costs.hpp"
+#include "sptrsv/kernels.hpp"
+#include "sptrsv/schedule.hpp"
+
+namespace quintet::detail::sptrsv {
+
+struct CsrVariant {
+  const char* label;
+  bool has_flags = true;
+  bool is_two_phase = false;
+  bool is_hybrid = false;
+};
+
+/// Refers to the caller's matrix, or holds its transpose.
+template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+class CsrSchedule : public Schedule<Exec, Stored, Scalar, Ordinal, Offset> {
+ public:
+  CsrSchedule(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
+              const Choice& /*choice*/, const CsrVariant& variant)
+      : conjugate_(analysis.conjugate) {
+    const Index rows = analysis.features.rows;
+    layout.label = variant.label;
+    layout.triangle = analysis.triangle;
+    layout.tasks = ceil_div(rows, group_lanes);
+    layout.is_two_phase = variant.is_two_phase;
+    layout.diagonal = diagonal_ = context.template persistent<Scalar>(
+        "quintet::sptrsv::diagonal", analysis.features.is_unit ? 0 : rows);
+    if (analysis.sources != nullptr) {
+      constexpr const char* label = "quintet::sptrsv::transposed";
+      auto& pattern = layout.triangle.pattern;
+      pattern = persist(context, label, pattern);
+      sources_ = persist(context, label, analysis.sources, pattern.entries);
+      layout.values = transposed_values_ =
+          context.template persistent<Stored>("quintet::sptrsv::values", pattern.entries);
+    }
+    if (variant.has_flags) {
+      const int buffers = flag_buffers(context.backend, rows);
+      auto* memory = context.template persistent<std::byte>(
+          "quintet::sptrsv::flags", ReadyFlags<Scalar>::bytes_for(rows, buffers));
+      layout.flags = make_flags<Scalar>(context, memory, rows, buffers);
+    }
+    if (variant.is_hybrid && !is_host<Exec>) {
+      auto* starts = context.template persistent<Ordinal>("quintet::sptrsv::tasks", rows + 1);
+      layout.task_starts = starts;
+      layout.tasks = cut_tasks(context.exec, layout.triangle, starts);
+    }
+  }
+
+  void load_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A) override {
+    if (sources_ != nullptr) {
+      gather_values(exec, A.pattern.entries, sources_, A.values, transposed_values_, conjugate_);
+    } else {
+      layout.triangle.pattern = A.pattern;
+      layout.values = A.values;
+    }
+    load_diagonal(exec, SumDiagonal<Stored, Scalar, Ordinal, Offset>{
+                            A, nullptr, layout.triangle.is_upper, conjugate_, diagonal_});
+  }
+
+  std::string describe() const override {
+    const char* storage = sources_ != nullptr ? "a transposed copy in CSR" : "the matrix's own CSR";
+    if (layout.task_starts == nullptr) return storage;
+    return concat(storage, ", in ", layout.tasks, " tasks");
+  }
+
+  CsrLayout<Stored, Scalar, Ordinal, Offset> layout;
+
+ private:
+  bool conjugate_;
+  Scalar* diagonal_ = nullptr;  // null for a unit one
+  const Offset* sources_ = nullptr;
+  Stored* transposed_values_ = nullptr;
+};
+
+struct CsrAlgorithm : AlgorithmRow {
+  static constexpr bool needs_levels = false;
+
+  template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+  using Storage = CsrSchedule<Exec, Stored, Scalar, Ordinal, Offset>;
+
+  /// A candidate with its set-up and memory, apart from any ready flags.
+  static model::Candidate csr_candidate(const Costs& c, std::vector<Work> call, int allocations) {
+    model::Candidate candidate = {"", "", std::move(call)};
+    candidate.setup = {Work{.kernel = c.name(profiled::make_rows),
+                            .bytes = c.entries * c.bytes.ordinal + c.vector_bytes(),
+                            .threads = c.rows,
+                            .steps = c.entries,
+                            .allocations = allocations}};
+    candidate.bytes = c.diagonal_bytes();
+    if (c.features.is_transposed) {
+      candidate.bytes += array_bytes(c.features.rows + 1, c.bytes.offset) +
+                         array_bytes(c.features.entries, c.entry_bytes + c.bytes.offset);
+    }
+    return candidate;
+  }
+
+  /// Reads the matrix, b and the diagonal, and writes x and the flags.
+  static Work csr_pass(const Costs& c, const model::Kernel& kernel) {
+    return {.kernel = c.name(kernel),
+            .bytes = c.entries * c.entry_bytes + c.rows * c.bytes.offset + 4 * c.vector_bytes(),
+            .gathers = c.scattered_reads(),
+            .gather_span = c.vector_bytes(),
+            .branches = c.scattered * c.rows,
+            .threads = c.rows,
+            .steps = c.entries};
+  }
+};
+
+/// Plain substitution, which reads its dependencies from x. There is nothing in it to tune, so
+/// every backend uses it.
+template <class Stored, class Scalar, class Ordinal, class Offset>
+struct Substitute {
+  CsrLayout<Stored, Scalar, Ordinal, Offset> layout;
+  System<Scalar> system;
+
+  KOKKOS_FUNCTION void operator()(Index /*thread*/) const {
+    layout.triangle.is_upper ? substitute<true>() : substitute<false>();
+  }
+
+  template <bool IsUpper>
+  KOKKOS_FUNCTION void substitute() const {
+    // Copies, which no store to x can change.
+    CsrLayout<Stored, Scalar, Ordinal, Offset> A = layout;
+    const System<Scalar> io = system;
+    A.triangle.is_upper = IsUpper;
+    for (Index index = 0; index < A.triangle.pattern.rows; ++index) {
+      const Index row = A.triangle.flip(index);
+      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index));
+      Scalar rest = io.b.data[row * io.b.row_stride];
+      A.triangle.for_each_dependency(index, [&](Offset entry, Ordinal dependency) {
+        rest -= widen<Scalar>(A.values[entry]) *
+                io.x.data[A.triangle.flip(dependency) * io.x.row_stride];
+      });
+      io.x.data[row * io.x.row_stride] = pivot.divide(rest);
+    }
+  }
+};
+
+template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+void substitute(const Exec& exec, const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
+                const System<Scalar>& io) {
+  for_each(exec, A.label, 1, Substitute<Stored, Scalar, Ordinal, Offset>{A, io});
+}
+
+struct Sequential : CsrAlgorithm {
+  static constexpr SptrsvAlgorithm id = SptrsvAlgorithm::sequential;
+  static constexpr const char* name = "sequential";
+  static constexpr std::size_t tie_order = 0;
+  static constexpr auto variant =
+      CsrVariant{.label = "quintet::sptrsv::sequential", .has_flags = false};
+
+  template <class Kernels, class Exec, class Built, class Scalar>
+  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
+    substitute(exec, A.layout, io);
+  }
+
+  static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
+    Work work = csr_pass(c, profiled::sequential);
+    work.longest_chain = c.entries + c.rows;
+    work.threads *= c.processors;
+    work.steps *= c.processors;
+    return csr_candidate(c, {work}, 1);
+  }
+};
+
+/// What Capellini's three share. On a CPU they are one kernel.
+struct SyncFreeAlgorithm : CsrAlgorithm {
+  template <class Kernels, class Exec, class Built, class Scalar>
+  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
+    reset_and_solve<Kernels>(exec, A.layout.flags, A.layout, io);
+  }
+
+  static model::Candidate sync_free_cost(const Costs& c, const CsrVariant& variant) {
+    const Work solve = c.is_gpu() ? by_warps(c, variant) : by_threads(c);
+    model::Candidate candidate = csr_candidate(c, c.after_reset(solve), 2);
+    candidate.bytes += c.flag_bytes(c.buffers());
+    return candidate;
+  }
+
+  /// A thread's rows wait for the ticket before as soon as one of them depends on it.
+  static Work by_threads(const Costs& c) {
+    Work work = csr_pass(c, profiled::own_rows);
+    const double serial = std::min(1.0, c.adjacent * host_ticket_rows / 4);
+    const double stretch = std::lerp(1.0, real(c.processors), serial);
+    work.threads *= stretch;
+    work.steps *= stretch;
+    work.handoffs = c.processors > 1 ? serial * c.rows / host_ticket_rows : 0;
+    return work;
+  }
+
+  static Work by_warps(const Costs& c, const CsrVariant& variant) {
+    constexpr double break_even_granularity = 0.7;
+    const double long_rows = variant.is_hybrid ? real(c.features.long_rows) / c.rows : 0;
+    const double lanes = std::lerp(1.0, double{group_lanes}, long_rows);
+    Work work = csr_pass(c, long_rows > 0 ? profiled::shared_rows : profiled::own_rows);
+    work.threads *= lanes;
+    // Below that granularity, more and more of a warp's rows wait while the others work.
+    const double idling = std::pow(10, break_even_granularity - c.features.parallel_granularity());
+    work.steps *= std::lerp(std::max(idling, 1.0), 1.0, long_rows);
+    // A row holds its lanes while the rows before it in its chain, on average half, are solved.
+    const double windows = c.rows * lanes / c.resident_rows();
+    work.handoffs = std::max(c.levels, windows * c.features.chain_length / 2);
+    // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
+    if (variant.is_two_phase) work.handoffs += c.adjacent * c.rows;
+    work.longest_chain = c.row_length() * (long_rows > 0 ? c.levels / group_lanes : waves(c));
+    return work;
+  }
+
+  /// The levels that are gone through one after another, given that only so many consecutive rows
+  /// are resident at a time.
+  static double waves(const Costs& c) {
+    const double windows = std::ceil(c.rows / c.resident_rows());
+    const double bands =
+        c.features.has_levels ? std::min(windows, real(c.features.row_blocks)) : windows;
+    const double steps = simulate_bands(c.features, static_cast<int>(bands), 1, 1, 0).total.steps;
+    return std::clamp(steps * std::sqrt(windows / bands), c.levels, c.rows);
+  }
+};
+
+struct TwoPhase : SyncFreeAlgorithm {
+  static constexpr SptrsvAlgorithm id = SptrsvAlgorithm::two_phase;
+  static constexpr const char* name = "two_phase";
+  static constexpr std::size_t tie_order = 3;
+  static constexpr auto variant =
+      CsrVariant{.label = "quintet::sptrsv::two_phase", .is_two_phase = true};
+
+  static bool has_own_costs(const Problem& /*problem*/) { return false; }
+  static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
+    return sync_free_cost(c, variant);
+  }
+};
+
+struct WritingFirst : SyncFreeAlgorithm {
+  static constexpr SptrsvAlgorithm id = SptrsvAlgorithm::writing_first;
+  static constexpr const char* name = "writing_first";
+  static constexpr std::size_t tie_order = 1;
+  static constexpr auto variant = CsrVariant{.label = "quintet::sptrsv::writing_first"};
+
+  static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
+    return sync_free_cost(c, variant);
+  }
+};
+
+struct Hybrid : SyncFreeAlgorithm {
+  static constexpr SptrsvAlgorithm id = SptrsvAlgorithm::hybrid;
+  static constexpr const char* name = "hybrid";
+  static constexpr std::size_t tie_order = 2;
+  static constexpr auto variant = CsrVariant{.label = "quintet::sptrsv::hybrid", .is_hybrid = true};
+
+  static bool has_own_costs(const Problem& problem) { return problem.is_gpu(); }
+  static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
+    return sync_free_cost(c, variant);
+  }
+};
+
+}  // namespace quintet::detail::sptrsv

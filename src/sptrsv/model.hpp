@@ -1,0 +1,167 @@
+// The solve's performance model: a triangle's features, and the choice that is made from them.
+// No Kokkos here.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <quintet/model.hpp>
+#include <quintet/report.hpp>
+#include <quintet/sptrsv_options.hpp>
+#include <span>
+#include <vector>
+
+#include "backends/common/sptrsv/triangular.hpp"
+#include "model/choose.hpp"
+#include "model/counting.hpp"
+
+namespace quintet::detail::sptrsv {
+
+/// The rows that a CPU's thread draws at a time.
+inline constexpr Index host_ticket_rows = 256;
+/// The combinations of lanes and width by which the rows of a step are sorted.
+inline constexpr Index row_shapes = 64;
+
+/// A cell of the histogram: the sampled rows of one row block and one bin of levels.
+struct Cell {
+  unsigned rows;
+  unsigned lanes;
+  unsigned entries;
+};
+
+/// Where dependencies lie, counted over a smaller sample of rows.
+struct ColumnSample {
+  unsigned rows;
+  unsigned dependent_rows;
+  unsigned adjacent_rows;   // that depend on one of the host_ticket_rows before them
+  unsigned scattered_rows;  // in which a dependency lay far from that of the row before
+};
+
+struct Features {
+  model::TypeBytes bytes = {};  // `scalar` is the type in which the solve computes
+  int value_bytes = 0;          // of a stored value
+  bool is_transposed = false;
+  bool is_unit = false;
+  Index rows = 0;
+  Index entries = 0;       // in both triangles
+  Index dependencies = 0;  // entries of the triangle, off the diagonal
+  /// The length of the row that a dependency is in, on average. A few long rows raise it.
+  double weighted_length = 0;
+  /// The mean length of a chain: a run of rows of which each depends on the one just before it.
+  double chain_length = 1;
+  Index long_rows = 0;  // to which the hybrid gives a warp
+
+  /// Until the level sets are found, the fields below are assumed.
+  bool has_levels = false;
+  Index levels = 0;
+  ColumnSample column_sample = {};
+  int row_blocks = 1;  // the most bands that the model considers
+  int bins = 1;
+  Index samples = 0;
+  /// The histogram, as prefix sums over the row blocks.
+  std::vector<Cell> cells_before = {};
+
+  /// Capellini's measure. A thread to a row beats a warp to a row above about 0.7.
+  double parallel_granularity() const;
+};
+
+/// The features that need no analysis.
+template <class Scalar, class Stored, class Ordinal, class Offset>
+Features features_of(const CsrArrays<Stored, Ordinal, Offset>& A, Op op, Diagonal diagonal) {
+  return {.bytes = {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)},
+          .value_bytes = sizeof(Stored),
+          .is_transposed = op != Op::none,
+          .is_unit = diagonal == Diagonal::unit,
+          .rows = A.pattern.rows,
+          .entries = A.pattern.entries};
+}
+
+/// Sums over all rows.
+struct RowSums {
+  Index lengths = 0;
+  double squared_lengths = 0;
+  Index chained_rows = 0;  // that depend on the one just before
+  Index long_rows = 0;
+};
+
+/// Also assumes the levels of a mesh in its natural order, which is where analysis pays best.
+void set_row_sums(Features& features, const RowSums& sums);
+
+/// Sets the number of levels, and from it the sizes of the histogram and of its sample.
+void size_histogram(Features& features, Index levels, const DeviceProfile& profile);
+
+/// `cells` holds the bins of each row block in turn.
+void set_histogram(Features& features, std::span<const Cell> cells);
+
+/// The work of some rows of one band.
+struct Load {
+  double rows = 0;
+  double lanes = 0;
+  double entries = 0;
+  double steps = 0;
+
+  /// A step's last slice is half empty, on average.
+  double slices() const { return std::max(lanes / group_lanes + steps / 2, steps); }
+};
+
+/// How `bands` bands pass through `workers`, where each trails the ones before it.
+struct Pipeline {
+  Load total;
+  double stretch = 1;  // the time taken, over that if all workers were busy throughout
+};
+
+/// `row_cost` and `slice_cost` are in entries.
+Pipeline simulate_bands(const Features& features, int bands, int workers, double row_cost,
+                        double slice_cost);
+
+struct Problem {
+  const Features& features;
+  const DeviceProfile& profile;
+  Backend backend;
+
+  bool is_gpu() const { return profile.lanes > 1; }
+};
+
+struct Choice {
+  SptrsvAlgorithm algorithm = SptrsvAlgorithm::sequential;
+  int bands = 0;       // of level_bands
+  int processors = 0;  // that level_slices keeps busy
+};
+
+/// Throws unless the options are in range and the matrix is square.
+void require_valid(const SptrsvOptions& options, Index rows, Index cols);
+
+bool needs_levels(SptrsvAlgorithm algorithm);
+
+/// False where the algorithm is priced by another's fitted numbers, and so is not calibrated.
+bool has_own_costs(const Problem& problem, SptrsvAlgorithm algorithm);
+
+/// All that the options leave open.
+std::vector<Choice> list_choices(const Problem& problem, const SptrsvOptions& options);
+
+/// Its set-up includes finding the levels, if it needs them and the features have none yet.
+model::Candidate count_work(const Problem& problem, const Choice& choice);
+
+model::Work count_level_finding(const Problem& problem);
+
+/// What a decision may ask of the plan that it is for.
+struct PlanHooks {
+  /// Adds the levels to the problem's features. That costs about as much as a solve from CSR, so it
+  /// is called only if they would repay it on a mesh.
+  std::function<void()> find_levels;
+  /// The measured seconds of one solve, for `autotune`.
+  std::function<double(const Choice&)> time = {};
+  /// For `tuning`.
+  std::function<model::TuningKey()> key = {};
+};
+
+/// For a plan.
+model::Decision<Choice> decide(const Problem& problem, const SptrsvOptions& options,
+                               const PlanHooks& plan);
+
+/// For a one-shot call: by prediction alone.
+Choice decide_once(const Problem& problem, const SptrsvOptions& options, const PlanHooks& plan);
+
+/// Needs the report's plan_seconds.
+void explain(Report& report, const Problem& problem, const model::Decision<Choice>& decision);
+
+}  // namespace quintet::detail::sptrsv
