@@ -1,9 +1,10 @@
 // The model's choices for triangles of known structure, with the shipped profiles and no device.
 #include <gtest/gtest.h>
 
-#include "backends/common/sptrsv/rows.hpp"
+#include "backends/common/sptrsv/sync_free.hpp"
 #include "model/profile.hpp"
-#include "sptrsv/model/decision.hpp"
+#include "sptrsv/model.hpp"
+#include "support/errors.hpp"
 
 namespace quintet::test {
 namespace {
@@ -20,47 +21,49 @@ DeviceProfile cpu(int threads) {
   return detail::model::derive_profile({.name = "a CPU", .processors = threads});
 }
 
-/// Rows of one length, spread evenly over some of the cells. Strips and bins go from 0 to 1.
+/// Rows of one length, spread evenly over some of the cells. Row blocks and bins go from 0 to 1.
 struct Structure {
   Index rows;
   unsigned length;
   Index levels;
   bool is_scattered;
-  std::function<bool(double strip, double bin)> has_rows;
+  std::function<bool(double block, double bin)> has_rows;
   Index chain_length = 1;
 
-  Features surveyed() const {
-    Features features = {.bytes = {8, 4, 4}, .rows = rows, .stored = rows * (length + 1)};
+  Features analysed() const {
+    Features features = {
+        .bytes = {8, 4, 4}, .value_bytes = 8, .rows = rows, .entries = rows * (length + 1)};
     const Index chained_rows = rows - rows / chain_length;
-    set_survey(features, {rows * length, static_cast<double>(rows * length * length), chained_rows,
-                          length + 1 >= hybrid_row_length ? rows : 0});
+    set_row_sums(features, {rows * length, static_cast<double>(rows * length * length),
+                            chained_rows, length + 1 >= hybrid_row_length ? rows : 0});
     return features;
   }
 
   void add_levels(Features& features, const DeviceProfile& profile) const {
     constexpr unsigned cell_rows = 16;
-    lay_out_census(features, levels, profile);
+    size_histogram(features, levels, profile);
     features.samples = 0;
     std::vector<Cell> cells;
-    for (int strip = 0; strip < features.strips; ++strip) {
+    for (int block = 0; block < features.row_blocks; ++block) {
       for (int bin = 0; bin < features.bins; ++bin) {
         const unsigned count =
-            has_rows((strip + 0.5) / features.strips, (bin + 0.5) / features.bins) ? cell_rows : 0;
+            has_rows((block + 0.5) / features.row_blocks, (bin + 0.5) / features.bins) ? cell_rows
+                                                                                       : 0;
         cells.push_back({count, count, count * length});
         features.samples += count;
       }
     }
-    set_census(features, cells);
-    features.traits = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
+    set_histogram(features, cells);
+    features.column_sample = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
   }
 };
 
-const Structure plane = {4'000'000, 2, 4000, false, [](double strip, double bin) {
-                           return std::abs(2 * bin - strip - 0.5) < 0.5;
+const Structure plane = {4'000'000, 2, 4000, false, [](double block, double bin) {
+                           return std::abs(2 * bin - block - 0.5) < 0.5;
                          }};
 /// Each band holds a few levels of its own, so that only a few are at work at a time.
-const Structure colours = {4'000'000, 4, 32, true, [](double strip, double bin) {
-                             return std::abs(strip - bin) < 1.0 / 60;
+const Structure colours = {4'000'000, 4, 32, true, [](double block, double bin) {
+                             return std::abs(block - bin) < 1.0 / 60;
                            }};
 
 struct Outcome {
@@ -69,10 +72,11 @@ struct Outcome {
 };
 
 Outcome choose(const Structure& structure, const DeviceProfile& profile, Index calls) {
-  Features features = structure.surveyed();
+  Features features = structure.analysed();
   const Backend backend = profile.lanes > 1 ? Backend::tuned : Backend::generic;
-  const Decision decision = decide({features, profile, backend}, {}, calls,
-                                   [&] { structure.add_levels(features, profile); });
+  const auto find_levels = [&] { structure.add_levels(features, profile); };
+  const auto decision =
+      decide({features, profile, backend}, {.expected_calls = calls}, {find_levels});
   return {decision.choice, features.has_levels};
 }
 
@@ -118,9 +122,9 @@ TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
     for (auto& [name, costs] : profile.kernels) costs.launch_seconds = 1;
     profile.kernels["sptrsv/tuned/sequential"].launch_seconds = 10;
     profile.kernels["sptrsv/tuned/level"].launch_seconds = 0.5 / gain;
-    Features features = tiny.surveyed();
+    Features features = tiny.analysed();
     tiny.add_levels(features, profile);
-    return decide({features, profile, Backend::tuned}, {}, 1000, [] {}).choice.algorithm;
+    return decide({features, profile, Backend::tuned}, {}, {[] {}}).choice.algorithm;
   };
   EXPECT_FALSE(needs_levels(choice_if_faster_by(1.1)));
   EXPECT_EQ(choice_if_faster_by(1.3), level_schedule);
@@ -129,6 +133,70 @@ TEST(SptrsvChoices, ASlightGainIsNotWorthACopyOfTheTriangle) {
 TEST(SptrsvChoices, RowsThatCannotBeSortedByLevelStayInCsr) {
   const Structure deep = {Index{1} << 30, 1, Index{1} << 30, false, colours.has_rows};
   EXPECT_FALSE(needs_levels(choose(deep, gpu(), 1000).choice.algorithm));
+}
+
+/// The choices that `autotune` times on a GPU, where each takes longer than the one before.
+std::vector<Choice> timed_choices(const Structure& structure, SptrsvOptions options) {
+  const DeviceProfile profile = gpu();
+  Features features = structure.analysed();
+  std::vector<Choice> timed;
+  const auto find_levels = [&] { structure.add_levels(features, profile); };
+  const auto time = [&](const Choice& choice) {
+    EXPECT_TRUE(features.has_levels || !needs_levels(choice.algorithm));
+    timed.push_back(choice);
+    return static_cast<double>(timed.size());
+  };
+  options.autotune = true;
+  decide({features, profile, Backend::tuned}, options, {find_levels, time});
+  return timed;
+}
+
+TEST(SptrsvChoices, NothingHopelessIsTimed) {
+  const std::vector<Choice> timed = timed_choices(plane, {});
+  EXPECT_FALSE(timed.empty());
+  for (const Choice& choice : timed) {
+    EXPECT_NE(choice.algorithm, sequential);
+    EXPECT_NE(choice.algorithm, two_phase);
+  }
+  EXPECT_TRUE(timed_choices(plane, {.algorithm = sequential}).empty());
+  EXPECT_TRUE(timed_choices(plane, {.algorithm = two_phase}).empty());
+  EXPECT_FALSE(timed_choices(plane, {.algorithm = level_bands}).empty());
+}
+
+Choice recalled(const std::vector<detail::model::SavedSetting>& saved, SptrsvOptions options = {}) {
+  const DeviceProfile profile = gpu();
+  Features features = plane.analysed();
+  const auto key = [] { return detail::model::TuningKey{"sptrsv", "a GPU", "a plane"}; };
+  options.tuning = Tuning();
+  options.tuning->table().set(key(), {saved, 1});
+  const auto find_levels = [&] { plane.add_levels(features, profile); };
+  const Choice choice =
+      decide({features, profile, Backend::tuned}, options, {find_levels, {}, key}).choice;
+  EXPECT_EQ(features.has_levels, needs_levels(choice.algorithm));
+  return choice;
+}
+
+TEST(SptrsvChoices, ASavedChoiceIsRecalledWithItsParameters) {
+  EXPECT_EQ(recalled({{"hybrid"}}).algorithm, hybrid);
+  EXPECT_EQ(recalled({{"level_slices"}}).processors, 132);
+  EXPECT_EQ(recalled({{"level_bands", {{"bands", 77}}}}).bands, 77);
+}
+
+TEST(SptrsvChoices, ADamagedSavedChoiceIsRefusedByName) {
+  const auto refuses = [](const std::vector<detail::model::SavedSetting>& saved, const char* phrase,
+                          const SptrsvOptions& options) {
+    return throws<ArgumentError>([&] { recalled(saved, options); },
+                                 {"'a plane'", "damaged", phrase});
+  };
+  const detail::model::SavedSetting sound = {"hybrid"};
+  EXPECT_TRUE(refuses({{"fastest"}}, "'fastest'", {}));
+  EXPECT_TRUE(refuses({{"hybrid", {{"lanes", 4}}}}, "'lanes'", {}));
+  EXPECT_TRUE(refuses({sound, sound}, "2 settings", {}));
+  EXPECT_TRUE(refuses({{"hybrid", {{"bands", 4}}}}, "hybrid with 4 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands"}}, "with 0 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands", {{"bands", 65537}}}}, "with 65537 bands", {}));
+  EXPECT_TRUE(refuses({{"level_bands", {{"bands", 4}}}}, "with 4 bands", {.bands = 3}));
+  EXPECT_TRUE(refuses({sound}, "hybrid", {.algorithm = level_bands}));
 }
 
 // The figures of two matrices in the paper's comparison: lp1 and cant.
@@ -144,12 +212,12 @@ TEST(SptrsvChoices, ParallelGranularityIsCapellinis) {
 
 TEST(SptrsvChoices, BandsOverlapOnlyAsFarAsTheirLevelsDo) {
   Features features = {
-      .rows = 4, .has_levels = true, .levels = 2, .strips = 2, .bins = 2, .samples = 4};
+      .rows = 4, .has_levels = true, .levels = 2, .row_blocks = 2, .bins = 2, .samples = 4};
   const Cell one = {1, 1, 1};
   const Cell two = {2, 2, 2};
-  set_census(features, std::vector{one, one, one, one});
+  set_histogram(features, std::vector{one, one, one, one});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 1);
-  set_census(features, std::vector{two, Cell{}, Cell{}, two});
+  set_histogram(features, std::vector{two, Cell{}, Cell{}, two});
   EXPECT_EQ(simulate_bands(features, 2, 2, 0, 0).stretch, 2);
   EXPECT_EQ(simulate_bands(features, 2, 1, 0, 0).stretch, 1);
 }

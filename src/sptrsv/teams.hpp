@@ -1,0 +1,109 @@
+// What the solves and the search for level sets share: a Kokkos team as a thread group, tickets,
+// and the reset of ready flags.
+#pragma once
+
+#include <limits>
+
+#include "backends/common/sptrsv/ready_flags.hpp"
+#include "backends/common/sptrsv/triangular.hpp"
+#include "primitives/parallel.hpp"
+#include "runtime/launch.hpp"
+
+namespace quintet::detail::sptrsv {
+
+template <class T>
+KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
+  using Ticket = typename ReadyFlags<T>::Ticket;
+  return static_cast<Index>(Kokkos::atomic_fetch_add(flags.last_ticket, Ticket{1}) + 1);
+}
+
+/// A team has a warp or wavefront to itself, whatever their size, so one thread group never waits
+/// in lockstep with another.
+template <class Exec>
+struct TeamGroup {
+  const Team<Exec>& team;
+
+  KOKKOS_FUNCTION int lane() const { return team.team_rank(); }
+
+  KOKKOS_FUNCTION bool all(bool holds) const {
+    int failures = holds ? 0 : 1;
+    team.team_reduce(Kokkos::Sum<int>(failures));
+    return failures == 0;
+  }
+
+  /// A vote would take longer here than diverged lanes do.
+  KOKKOS_FUNCTION bool keeps_waiting(bool waits) const {
+#ifdef __HIP_DEVICE_COMPILE__
+    // Or the compiler joins the waiting loop with the one in it, which it then cannot unroll.
+    asm volatile("");
+#endif
+    return waits;
+  }
+
+  /// Gives a lane the sum of `lanes` from itself on, in their order. Once in a team's life.
+  template <class Scalar>
+  KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes = group_lanes) const {
+    auto* values = static_cast<Scalar*>(
+        team.team_scratch(0).get_shmem_aligned(group_lanes * sizeof(Scalar), alignof(Scalar)));
+    values[lane()] = value;
+    team.team_barrier();
+    Scalar total = value;
+    if (lane() % lanes != 0) return total;
+    for (int i = 1; i < lanes; ++i) total += values[lane() + i];
+    return total;
+  }
+
+  template <class T>
+  KOKKOS_FUNCTION Index ticket(const ReadyFlags<T>& flags) const {
+    Index drawn = lane() == 0 ? draw_ticket(flags) : 0;
+    team.team_broadcast(drawn, 0);
+    return drawn;
+  }
+};
+
+/// `count` thread groups, with scratch memory for TeamGroup::sum.
+template <class Scalar, class Exec>
+Teams<Exec> team_policy(const Exec& exec, Index count) {
+  if (count > std::numeric_limits<int>::max()) {
+    throw OverflowError("the solve needs ", count, " teams, more than Kokkos can launch at once");
+  }
+  return Teams<Exec>(exec, static_cast<int>(count), group_lanes)
+      .set_scratch_size(0, Kokkos::PerTeam((group_lanes + 1) * sizeof(Scalar)));
+}
+
+inline constexpr const char* reset_label = "quintet::sptrsv::reset_flags";
+
+template <class Exec>
+struct GenericReset {
+  template <class T>
+  static void run(const Exec& exec, const ReadyFlags<T>& flags) {
+    using Word = WordOf<T>;
+    fill(exec, reset_label, flags.bytes() / Index{sizeof(Word)},
+         reinterpret_cast<Word*>(flags.last_ticket), sentinel<Word>);
+  }
+};
+
+template <class Exec>
+struct TunedReset;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedReset<Kokkos::Cuda> {
+  template <class T>
+  static void run(const Kokkos::Cuda& exec, const ReadyFlags<T>& flags) {
+    run_cuda(exec, reset_label, [&](cudaStream_t stream) {
+      const auto bytes = static_cast<std::size_t>(flags.bytes());
+      return cudaMemsetAsync(flags.last_ticket, sentinel<std::uint8_t>, bytes, stream);
+    });
+  }
+};
+#endif
+
+/// Sets every flag, and the ticket counter, to the sentinel.
+template <class Exec, class T>
+void reset_flags(const Exec& exec, Backend backend, const ReadyFlags<T>& flags) {
+  with_backend<Exec, TunedReset, GenericReset>(backend,
+                                               [&](auto reset) { reset.run(exec, flags); });
+}
+
+}  // namespace quintet::detail::sptrsv
