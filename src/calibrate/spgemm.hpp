@@ -20,46 +20,46 @@ class Trials {
         context_(exec, backend, std::nullopt, nullptr),
         factors_{A, A},
         options_{.backend = backend, .profile = conditions.profile},
-        problem_(Rows::pose(exec, factors_.patterns(), sizeof(Scalar), options_)) {}
+        problem_(Rows::make_problem(exec, factors_.patterns(), sizeof(Scalar), options_)) {}
 
   std::vector<model::Sample> run() {
     const Index rows = problem_.A.rows;
     auto* offsets = context_.template temporary<int>(rows + 1);
     auto* sizes = context_.template temporary<int>(rows);
     Rows analysis(context_, problem_, factors_.patterns(), 0);
-    time_bins(Pass::count, analysis, [&](const Launches& launches) {
-      auto job = analysis.counting_job(launches);
+    time_bins(Phase::symbolic, analysis, [&](const Launches& launches) {
+      auto job = analysis.symbolic_job(launches);
       job.sizes = sizes;  // so that the bounds stay
       return job;
     });
 
     const Index entries = analysis.count();
     analysis.finish(0, {offsets, false});
-    Job<Scalar, int, int> filling = {
+    Job<Scalar, int, int> numeric = {
         .factors = factors_, .band = problem_.band, .shape = {}, .offsets = {offsets, false}};
-    filling.columns = context_.template temporary<int>(entries);
-    filling.values = context_.template temporary<Scalar>(entries);
-    const auto filling_job = [&](const Launches& launches) {
-      filling.order = analysis.order_for(launches);
-      filling.tables = context_.template temporary<std::byte>(table_bytes_of(launches));
-      return filling;
+    numeric.columns = context_.template temporary<int>(entries);
+    numeric.values = context_.template temporary<Scalar>(entries);
+    const auto numeric_job = [&](const Launches& launches) {
+      numeric.order = analysis.order_for(launches);
+      numeric.tables = context_.template temporary<std::byte>(table_bytes_of(launches));
+      return numeric;
     };
-    time_bins(Pass::fill, analysis, filling_job);
+    time_bins(Phase::numeric, analysis, numeric_job);
     if (problem_.machine.is_tuned()) {
-      filling.writes_columns = false;  // the same bins have just been filled
-      time_bins(Pass::values, analysis, filling_job);
+      numeric.writes_columns = false;  // the same bins have just been filled
+      time_bins(Phase::numeric_reuse, analysis, numeric_job);
     }
     time_analysis(offsets);
     return samples_;
   }
 
  private:
-  using Rows = Analysis<Exec, int, int>;
+  using Rows = Symbolic<Exec, int, int>;
   static constexpr double batch_seconds = model::short_batch_seconds;
 
   template <class JobFor>
-  void time_bins(Pass pass, const Rows& analysis, const JobFor& job_for) {
-    for (const Launches& launches : worth_timing(problem_, pass, analysis.bins())) {
+  void time_bins(Phase phase, const Rows& analysis, const JobFor& job_for) {
+    for (const Launches& launches : worth_timing(problem_, phase, analysis.bins())) {
       if (!conditions_.has_time()) return;
       const auto job = job_for(launches);
       const auto timings = conditions_.time_each(launches.size(), [&](std::size_t i) {
@@ -68,7 +68,7 @@ class Trials {
         };
         return model::Timing{seconds_per_call(context_.exec, batch_seconds, call), 0};
       });
-      const auto more = samples_of(problem_, pass, launches, timings);
+      const auto more = samples_of(problem_, phase, launches, timings);
       samples_.insert(samples_.end(), more.begin(), more.end());
     }
   }
@@ -80,7 +80,7 @@ class Trials {
       Problem problem = problem_;
       problem.is_inspected = false;
       Rows analysis(context, problem, factors_.patterns(), 0);
-      analysis.tally();
+      analysis.histogram();
       analysis.finish(0, {offsets, false});
     });
     samples_.push_back({{count_analysis(problem_)}, seconds, 1, false});

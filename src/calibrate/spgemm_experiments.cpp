@@ -39,24 +39,24 @@ GraphRecipe recipe_of(int experiment, double products) {
           mix(2, static_cast<std::uint64_t>(experiment))};
 }
 
-std::vector<Launches> worth_timing(const Problem& problem, Pass pass, const Bins& bins) {
+std::vector<Launches> worth_timing(const Problem& problem, Phase phase, const Bins& bins) {
   constexpr double hopeless_ratio = 4;
-  const auto by_products = [](const Group& a, const Group& b) {
+  const auto by_products = [](const RowStats& a, const RowStats& b) {
     return a.products.sum < b.products.sum;
   };
-  const Group& busiest = *std::max_element(bins.begin(), bins.end(), by_products);
-  const Pass chosen_for = pass == Pass::values ? Pass::fill : pass;
+  const RowStats& busiest = *std::max_element(bins.begin(), bins.end(), by_products);
+  const Phase chosen_for = phase == Phase::numeric_reuse ? Phase::numeric : phase;
   std::vector<Launches> all;
-  Index place = 0;
-  for (auto bin = bins.rbegin(); bin != bins.rend(); place += bin->rows, ++bin) {
+  Index position = 0;
+  for (auto bin = bins.rbegin(); bin != bins.rend(); position += bin->rows, ++bin) {
     // The busiest, the one of the longest rows, and a fair share of the rest.
     if (bin->rows == 0 ||
-        (&*bin != &busiest && place > 0 && (bin - bins.rbegin() + bin->rows) % 4 != 0))
+        (&*bin != &busiest && position > 0 && (bin - bins.rbegin() + bin->rows) % 4 != 0))
       continue;
     Launches launches;
     for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
       for (Launch launch : launches_for(problem, chosen_for, *bin, algorithm)) {
-        launch.first_place = place;
+        launch.first_position = position;
         launches.push_back(launch);
       }
     }
@@ -68,11 +68,11 @@ std::vector<Launches> worth_timing(const Problem& problem, Pass pass, const Bins
   return all;
 }
 
-std::vector<model::Sample> samples_of(const Problem& problem, Pass pass, const Launches& launches,
+std::vector<model::Sample> samples_of(const Problem& problem, Phase phase, const Launches& launches,
                                       const std::vector<model::Timing>& timings) {
   std::vector<model::Candidate> candidates(launches.size());
   for (std::size_t i = 0; i < launches.size(); ++i)
-    candidates[i].call = {count_work(problem, pass, launches[i])};
+    candidates[i].call = {count_work(problem, phase, launches[i])};
   std::vector<model::Sample> samples = model::samples_of(candidates, timings);
   // An accumulator is bound by its instructions, which says little about the device's memory.
   for (model::Sample& sample : samples) sample.settles_device = false;

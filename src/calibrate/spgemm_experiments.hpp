@@ -18,10 +18,10 @@ double cpu_experiment_size(int experiment);
 GraphRecipe recipe_of(int experiment, double products);
 
 /// For a few of the bins, the launches on that bin alone that are not hopeless.
-std::vector<Launches> worth_timing(const Problem& problem, Pass pass, const Bins& bins);
+std::vector<Launches> worth_timing(const Problem& problem, Phase phase, const Bins& bins);
 
 /// `timings` are those of the first launches.
-std::vector<model::Sample> samples_of(const Problem& problem, Pass pass, const Launches& launches,
+std::vector<model::Sample> samples_of(const Problem& problem, Phase phase, const Launches& launches,
                                       const std::vector<model::Timing>& timings);
 
 }  // namespace quintet::detail::spgemm

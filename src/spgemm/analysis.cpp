@@ -13,8 +13,8 @@ namespace {
 
 /// Throws if either is malformed, naming which. Sets the problem's entries to their last offsets.
 template <class Exec, class Ordinal, class Offset>
-void require_sound(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& factors,
-                   Problem& problem) {
+void require_well_formed(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& factors,
+                         Problem& problem) {
   const auto entries_of = [&](const char* name, const CsrPattern<Ordinal, Offset>& pattern) {
     try {
       return inspect_pattern(exec, pattern).entries;
@@ -26,9 +26,9 @@ void require_sound(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& fa
   problem.B.entries = entries_of("B", factors.B.pattern);
 }
 
-void note_findings(Problem& problem, const RowTally& found) {
+void note_findings(Problem& problem, const RowTotals& found) {
   problem.is_inspected = true;
-  problem.longest_list = found.of[list_length].most;
+  problem.longest_b_row = found.of[b_row_length].most;
   problem.is_sorted = found.of[descents].sum == 0;
   // The ends of a row bound its columns only if it is sorted.
   problem.band.below = problem.is_sorted ? found.of[below_band].most : problem.B.cols;
@@ -39,13 +39,14 @@ void note_findings(Problem& problem, const RowTally& found) {
 
 template <class Exec, class Ordinal, class Offset>
 template <class Use>
-auto Analysis<Exec, Ordinal, Offset>::passes(const Use& use) const {
+auto Symbolic<Exec, Ordinal, Offset>::passes(const Use& use) const {
   return with_passes(context_.exec, context_.backend, own_memory_, use);
 }
 
 template <class Exec, class Ordinal, class Offset>
-Problem Analysis<Exec, Ordinal, Offset>::pose(const Exec& exec, const Patterns& factors,
-                                              int scalar_bytes, const SpgemmOptions& options) {
+Problem Symbolic<Exec, Ordinal, Offset>::make_problem(const Exec& exec, const Patterns& factors,
+                                                      int scalar_bytes,
+                                                      const SpgemmOptions& options) {
   const MatrixSize A = size_of(factors.A.pattern);
   const MatrixSize B = size_of(factors.B.pattern);
   require_valid(options, A, B);
@@ -64,13 +65,13 @@ Problem Analysis<Exec, Ordinal, Offset>::pose(const Exec& exec, const Patterns& 
         static_cast<Index>(std::min<std::size_t>(*options.workspace_limit, largest<Index>));
   }
   if (B.rows > 0) problem.band.slope = model::real(B.cols) / model::real(B.rows);
-  // No survey will run, or it would not see where B's arrays end.
-  if (A.rows == 0 || B.rows == 0) require_sound(exec, factors, problem);
+  // No row analysis will run, or it would not see where B's arrays end.
+  if (A.rows == 0 || B.rows == 0) require_well_formed(exec, factors, problem);
   return problem;
 }
 
 template <class Exec, class Ordinal, class Offset>
-Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& problem,
+Symbolic<Exec, Ordinal, Offset>::Symbolic(Context<Exec>& context, Problem& problem,
                                           const Patterns& factors, Index first_row, Ordinal* order)
     : context_(context),
       problem_(problem),
@@ -93,25 +94,25 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
           own_bytes(), rows_, rows_, order == nullptr ? rows_ : 0);
   if (order != nullptr) order_ = order + first_row;
 
-  const auto run_survey = [&] {
+  const auto analyse = [&] {
     factors_ = {trimmed(factors.A, problem.A.entries), trimmed(factors.B, problem.B.entries)};
-    const SurveyJob<Ordinal, Offset> job = {factors_.A.pattern, factors_.B.pattern,
-                                            problem.band,       !problem.is_inspected,
-                                            first_row,          rows_,
-                                            row_bins_,          sizes_};
-    return passes([&](const auto& own) { return own.survey(job, order_); });
+    const AnalysisJob<Ordinal, Offset> job = {factors_.A.pattern, factors_.B.pattern,
+                                              problem.band,       !problem.is_inspected,
+                                              first_row,          rows_,
+                                              row_bins_,          sizes_};
+    return passes([&](const auto& own) { return own.analyse_rows(job, order_); });
   };
-  Survey survey = run_survey();
+  RowHistogram histogram = analyse();
   // Arrays that go on past their last offset look like a fault too.
-  if (survey.bins[findings_bin].of[faults].sum > 0) {
-    require_sound(context.exec, factors, problem);
-    survey = run_survey();
+  if (histogram.bins[findings_bin].of[faults].sum > 0) {
+    require_well_formed(context.exec, factors, problem);
+    histogram = analyse();
   }
   const bool is_first = !problem.is_inspected;
-  if (is_first) note_findings(problem, survey.bins[findings_bin]);
+  if (is_first) note_findings(problem, histogram.bins[findings_bin]);
   for (int bin = 0; bin < bin_count; ++bin) {
-    const auto& of = survey.bins[bin].of;
-    bins_[bin] = {of[row_count].sum, of[list_count], of[product_count], of[spread], {},
+    const auto& of = histogram.bins[bin].of;
+    bins_[bin] = {of[row_count].sum, of[b_row_count], of[product_count], of[spread], {},
                   of[followers].sum};
   }
   if (is_first) {
@@ -121,7 +122,7 @@ Analysis<Exec, Ordinal, Offset>::Analysis(Context<Exec>& context, Problem& probl
 }
 
 template <class Exec, class Ordinal, class Offset>
-Job<NoValue, Ordinal, Offset> Analysis<Exec, Ordinal, Offset>::counting_job(
+Job<NoValue, Ordinal, Offset> Symbolic<Exec, Ordinal, Offset>::symbolic_job(
     const Launches& launches) {
   return {.factors = factors_,
           .band = problem_.band,
@@ -134,34 +135,34 @@ Job<NoValue, Ordinal, Offset> Analysis<Exec, Ordinal, Offset>::counting_job(
 }
 
 template <class Exec, class Ordinal, class Offset>
-Index Analysis<Exec, Ordinal, Offset>::count() {
-  const Launches launches = choose_launches(problem_, Pass::count, bins_);
-  run_launches(context_.exec, context_.backend, launches, counting_job(launches));
-  return tally();
+Index Symbolic<Exec, Ordinal, Offset>::count() {
+  const Launches launches = choose_launches(problem_, Phase::symbolic, bins_);
+  run_launches(context_.exec, context_.backend, launches, symbolic_job(launches));
+  return histogram();
 }
 
 template <class Exec, class Ordinal, class Offset>
-Index Analysis<Exec, Ordinal, Offset>::tally() {
-  const Sizes sizes =
-      passes([&](const auto& own) { return own.tally_sizes(row_bins_, sizes_, rows_); });
+Index Symbolic<Exec, Ordinal, Offset>::histogram() {
+  const SizeHistogram sizes =
+      passes([&](const auto& own) { return own.histogram_sizes(row_bins_, sizes_, rows_); });
   for (int bin = 0; bin < bin_count; ++bin) bins_[bin].entries = sizes.bins[bin].of[0];
   return total_of(bins_).entries.sum;
 }
 
 template <class Exec, class Ordinal, class Offset>
-Batch<Ordinal> Analysis<Exec, Ordinal, Offset>::finish(Index first_entry,
+Batch<Ordinal> Symbolic<Exec, Ordinal, Offset>::finish(Index first_entry,
                                                        const AnyOffsets& offsets) {
   const AnyOffsets own_offsets = {
       static_cast<std::byte*>(offsets.data) + first_row_ * (offsets.is_wide ? 8 : 4),
       offsets.is_wide};
   passes([&](const auto& own) { own.scan_sizes(sizes_, rows_, first_entry, own_offsets); });
-  Launches filling = choose_launches(problem_, Pass::fill, bins_);
-  return {first_row_, order_for(filling), std::move(filling)};
+  Launches numeric = choose_launches(problem_, Phase::numeric, bins_);
+  return {first_row_, order_for(numeric), std::move(numeric)};
 }
 
 template <class Exec, class Ordinal, class Offset>
-const Ordinal* Analysis<Exec, Ordinal, Offset>::order_for(const Launches& launches) {
-  if (launches.front().group.rows == rows_) return nullptr;
+const Ordinal* Symbolic<Exec, Ordinal, Offset>::order_for(const Launches& launches) {
+  if (launches.front().stats.rows == rows_) return nullptr;
   if (!std::exchange(is_ordered_, true)) {
     BinStarts starts;
     for (int bin = bin_count - 1; bin > 0; --bin)
@@ -171,7 +172,7 @@ const Ordinal* Analysis<Exec, Ordinal, Offset>::order_for(const Launches& launch
   return order_;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) template class Analysis<Exec, Ordinal, Offset>;
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) template class Symbolic<Exec, Ordinal, Offset>;
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spgemm

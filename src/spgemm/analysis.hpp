@@ -11,22 +11,22 @@ template <class Ordinal>
 struct Batch {
   Index first_row = 0;
   const Ordinal* order = nullptr;
-  Launches filling;
+  Launches numeric;
 };
 
 template <class Exec, class Ordinal, class Offset>
-class Analysis {
+class Symbolic {
  public:
   using Patterns = Factors<NoValue, Ordinal, Offset>;
 
   /// Checks the options and the shapes. The result refers to the options' profile.
-  static Problem pose(const Exec& exec, const Patterns& factors, int scalar_bytes,
-                      const SpgemmOptions& options);
+  static Problem make_problem(const Exec& exec, const Patterns& factors, int scalar_bytes,
+                              const SpgemmOptions& options);
 
-  /// Surveys as many rows from `first_row` on as the workspace limit allows, and with the first
+  /// Analyses as many rows from `first_row` on as the workspace limit allows, and with the first
   /// batch all of B. Throws on a malformed pattern. `order` has room for all of A's rows, or is
   /// null for a temporary.
-  Analysis(Context<Exec>& context, Problem& problem, const Patterns& factors, Index first_row,
+  Symbolic(Context<Exec>& context, Problem& problem, const Patterns& factors, Index first_row,
            Ordinal* order = nullptr);
 
   Index rows() const { return rows_; }
@@ -40,8 +40,8 @@ class Analysis {
 
   // The steps of those two, which calibration times apart.
 
-  Job<NoValue, Ordinal, Offset> counting_job(const Launches& launches);
-  Index tally();
+  Job<NoValue, Ordinal, Offset> symbolic_job(const Launches& launches);
+  Index histogram();
   /// Orders the rows, unless one launch takes them all.
   const Ordinal* order_for(const Launches& launches);
 

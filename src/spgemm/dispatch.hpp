@@ -1,4 +1,4 @@
-// The passes around the accumulators, by backend. Those that return a tally wait for it.
+// The passes around the accumulators, by backend. Those that return a histogram wait for it.
 #pragma once
 
 #include "runtime/launch.hpp"
@@ -30,11 +30,11 @@ struct TunedPasses<Kokkos::Cuda> {
   }
 
   template <class Ordinal, class Offset>
-  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* queue) const {
-    run_cuda(exec, survey_label, [&](cudaStream_t stream) {
-      return cuda_backend::survey(stream, job, processors(), counters(), queue);
+  RowHistogram analyse_rows(const AnalysisJob<Ordinal, Offset>& job, Ordinal* queue) const {
+    run_cuda(exec, analysis_label, [&](cudaStream_t stream) {
+      return cuda_backend::analyse_rows(stream, job, processors(), counters(), queue);
     });
-    return fetch(exec, &counters()->survey, 1).front();
+    return fetch(exec, &counters()->histogram, 1).front();
   }
 
   template <class Ordinal>
@@ -45,9 +45,9 @@ struct TunedPasses<Kokkos::Cuda> {
     });
   }
 
-  Sizes tally_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
-    run_cuda(exec, tally_label, [&](cudaStream_t stream) {
-      return cuda_backend::tally_sizes(stream, bins, sizes, rows, processors(), counters());
+  SizeHistogram histogram_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
+    run_cuda(exec, histogram_label, [&](cudaStream_t stream) {
+      return cuda_backend::histogram_sizes(stream, bins, sizes, rows, processors(), counters());
     });
     return fetch(exec, &counters()->sizes, 1).front();
   }

@@ -50,17 +50,17 @@ struct TunedAccumulators<Kokkos::Cuda> {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void run_launches(const Exec& exec, Backend backend, const Launches& launches,
                   const Job<Scalar, Ordinal, Offset>& job) {
-  const char* label = !has_values<Scalar>  ? "quintet::spgemm::count"
-                      : job.writes_columns ? "quintet::spgemm::fill"
-                                           : "quintet::spgemm::values";
+  const char* label = !has_values<Scalar>  ? "quintet::spgemm::symbolic"
+                      : job.writes_columns ? "quintet::spgemm::numeric"
+                                           : "quintet::spgemm::numeric_reuse";
   Job<Scalar, Ordinal, Offset> part = job;
   for (const Launch& launch : launches) {
     part.shape = launch.shape;
-    part.order = job.order == nullptr ? nullptr : job.order + launch.first_place;
-    part.rows = launch.group.rows;
-    part.crews = launch.crews;
-    for (int stage = 0; stage < launch.stages(has_values<Scalar> ? Pass::fill : Pass::count);
-         ++stage) {
+    part.order = job.order == nullptr ? nullptr : job.order + launch.first_position;
+    part.rows = launch.stats.rows;
+    part.groups = launch.groups;
+    for (int stage = 0;
+         stage < launch.stages(has_values<Scalar> ? Phase::numeric : Phase::symbolic); ++stage) {
       part.stage = static_cast<Stage>(stage);
       with_backend<Exec, TunedAccumulators, GenericAccumulators>(
           backend, [&](auto kernels) { kernels.run_job(exec, label, part); });

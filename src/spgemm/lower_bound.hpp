@@ -47,13 +47,13 @@ Index sum_longest_rows(const Exec& exec, const Factors<NoValue, Ordinal, Offset>
       });
 }
 
-/// Throws if C is sure to outgrow its row offsets, or all the memory there is. `products` is at
-/// least their number. An ordinary product costs nothing here.
+/// Throws if C is sure to outgrow its row offsets, or all the memory there is. `products` is an
+/// upper bound on the number of products. An ordinary product costs nothing here.
 template <class Exec, class Ordinal, class Offset>
 void refuse_hopeless_result(Context<Exec>& context, const Problem& problem,
                             const Factors<NoValue, Ordinal, Offset>& factors, Index products) {
   constexpr Index harmless = largest<std::int32_t>;
-  if (products <= harmless || problem.longest_list <= harmless / problem.A.rows) return;
+  if (products <= harmless || problem.longest_b_row <= harmless / problem.A.rows) return;
   const Index memory_bytes = Device<Exec>::total_memory_bytes(context.exec);
   const Index most = min(problem.most_entries, memory_bytes / problem.types.scalar);
   Index bound = sum_longest_rows<Exec, Ordinal, Offset>(context.exec, factors, nullptr);

@@ -24,7 +24,7 @@ Index for_each_batch(const Exec& exec, Problem& problem,
   Index entries = 0;
   for (Index row = 0; row < problem.A.rows;) {
     Context<Exec> context(exec, problem.machine.backend, workspace, nullptr);
-    Analysis<Exec, Ordinal, Offset> rows(context, problem, factors, row, order);
+    Symbolic<Exec, Ordinal, Offset> rows(context, problem, factors, row, order);
     const Index before = std::exchange(entries, entries + rows.count());
     use(context, rows, before, entries);
     row += rows.rows();
@@ -34,11 +34,11 @@ Index for_each_batch(const Exec& exec, Problem& problem,
 
 /// `C` has the offsets that the batch's analysis wrote.
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void fill_batch(const Exec& exec, const Problem& problem,
-                const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
-                std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
-                ChecksumJobs* pending_checks = nullptr) {
-  run_launches(exec, problem.machine.backend, batch.filling,
+void numeric_batch(const Exec& exec, const Problem& problem,
+                   const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
+                   std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
+                   ChecksumJobs* pending_checks = nullptr) {
+  run_launches(exec, problem.machine.backend, batch.numeric,
                Job<Scalar, Ordinal, Offset>{.factors = factors,
                                             .band = problem.band,
                                             .shape = {},
@@ -59,14 +59,14 @@ void check_foreign_result(const Exec& exec, const Index* offsets,
                           const ResultArrays<Scalar, Ordinal>& C, FaultSink faults) {
   for_each(
       exec, "quintet::spgemm::check_result", C.rows, KOKKOS_LAMBDA(Index row) {
-        bool is_sound = offset_at(C.offsets, row) == offsets[row] &&
+        bool is_valid = offset_at(C.offsets, row) == offsets[row] &&
                         offset_at(C.offsets, row + 1) == offsets[row + 1];
         Index last = -1;
-        for (Index k = offsets[row]; k < offsets[row + 1] && is_sound; ++k) {
-          is_sound = C.columns[k] > last && C.columns[k] < C.cols;
+        for (Index k = offsets[row]; k < offsets[row + 1] && is_valid; ++k) {
+          is_valid = C.columns[k] > last && C.columns[k] < C.cols;
           last = C.columns[k];
         }
-        if (!is_sound)
+        if (!is_valid)
           report(faults, FaultKind::changed_pattern, static_cast<Index>(MatrixRole::result));
       });
   if constexpr (is_host<Exec>) fence(exec, "quintet::spgemm::check_result");
@@ -81,12 +81,12 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
                  Index most_entries, const SpgemmOptions& options) {
   using namespace spgemm;
-  using Rows = Analysis<Exec, Ordinal, Offset>;
+  using Rows = Symbolic<Exec, Ordinal, Offset>;
   public_call("quintet::spgemm::once", [&] {
     const Factors<Scalar, Ordinal, Offset> factors = {A, B};
     require_on_device(exec, A);
     require_on_device(exec, B);
-    Problem problem = Rows::pose(exec, factors.patterns(), sizeof(Scalar), options);
+    Problem problem = Rows::make_problem(exec, factors.patterns(), sizeof(Scalar), options);
     problem.most_entries = most_entries;
     const Workspace workspace = options.workspace.value_or(Workspace());
 
@@ -101,8 +101,8 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
       if (rows.rows() == problem.A.rows) allocate(entries);
       if (!C) return;
       const Batch<Ordinal> batch = rows.finish(before, C->offsets);
-      auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.filling));
-      fill_batch(exec, problem, factors, batch, tables, *C, true);
+      auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.numeric));
+      numeric_batch(exec, problem, factors, batch, tables, *C, true);
     };
     const auto run = [&] {
       return for_each_batch<Exec, Ordinal>(exec, problem, factors.patterns(), workspace, nullptr,
@@ -120,12 +120,12 @@ struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
   State(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& given)
       : PlanState<Exec>(exec, Family::spgemm, given.backend), options(given) {
     using namespace spgemm;
-    using Rows = Analysis<Exec, Ordinal, Offset>;
+    using Rows = Symbolic<Exec, Ordinal, Offset>;
     const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
     require_on_device(exec, A);
     require_on_device(exec, B);
     const Workspace workspace = std::exchange(options.workspace, {}).value_or(Workspace());
-    problem = Rows::pose(exec, patterns, sizeof(Scalar), options);
+    problem = Rows::make_problem(exec, patterns, sizeof(Scalar), options);
 
     const Index rows = A.pattern.rows;
     Context<Exec> context(exec, this->backend, workspace, &this->memory);
@@ -138,7 +138,7 @@ struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
         [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
           batches.push_back(counted.finish(before, {offsets, true}));
           bins.push_back(counted.bins());
-          table_bytes = max(table_bytes, table_bytes_of(batches.back().filling));
+          table_bytes = max(table_bytes, table_bytes_of(batches.back().numeric));
         });
     tables = context.template persistent<std::byte>("quintet::spgemm::tables", table_bytes);
     const auto a = trimmed(A, problem.A.entries).pattern;
@@ -208,7 +208,7 @@ void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const 
     Result bounded = c;
     bounded.offsets = {plan.offsets, true};
     for (const auto& batch : plan.batches) {
-      spgemm::fill_batch<Exec, Scalar, Ordinal, Offset>(
+      spgemm::numeric_batch<Exec, Scalar, Ordinal, Offset>(
           exec, plan.problem, {a, b}, batch, plan.tables, bounded, writes_pattern, &pending);
     }
     if (checks == nullptr) return;

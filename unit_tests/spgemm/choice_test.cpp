@@ -22,7 +22,7 @@ DeviceProfile shipped(bool is_gpu) {
 /// Rows that are all alike.
 struct Rows {
   Index count;
-  Index lists;
+  Index b_rows;
   Index entries;
   Index span;
   bool is_stencil;
@@ -30,7 +30,7 @@ struct Rows {
   Problem problem(const DeviceProfile& profile, bool is_sorted) const {
     const bool is_gpu = profile.lanes > 1;
     const Index cols = std::max(count, span);
-    const detail::MatrixSize size = {cols, cols, cols * lists};
+    const detail::MatrixSize size = {cols, cols, cols * b_rows};
     return {.A = size,
             .B = size,
             .types = {8, 4, 4},
@@ -42,18 +42,18 @@ struct Rows {
             .workspace_limit = std::nullopt,
             .is_sorted = is_sorted,
             .band = {.slope = 1, .below = span / 4, .above = span / 4},
-            .longest_list = lists};
+            .longest_b_row = b_rows};
   }
 
-  Group group() const {
+  RowStats stats() const {
     const auto each = [&](Index amount) { return Amount{count * amount, amount}; };
-    return {count,          each(lists),   each(lists * lists),
+    return {count,          each(b_rows),  each(b_rows * b_rows),
             each(span / 2), each(entries), is_stencil ? count : 0};
   }
 
-  Launch filling(bool is_gpu, bool is_sorted = true) const {
-    const Bins bins = {group()};
-    return choose_launches(problem(shipped(is_gpu), is_sorted), Pass::fill, bins).front();
+  Launch numeric(bool is_gpu, bool is_sorted = true) const {
+    const Bins bins = {stats()};
+    return choose_launches(problem(shipped(is_gpu), is_sorted), Phase::numeric, bins).front();
   }
 };
 
@@ -63,22 +63,22 @@ constexpr Rows few_and_long = {4, 3000, 90'000, 100'000, false};
 
 TEST(SpgemmChoices, ShortRowsAreMergedByOneThreadIfTheyAreSorted) {
   for (const bool is_gpu : {true, false}) {
-    const Shape shape = five_points.filling(is_gpu).shape;
+    const Shape shape = five_points.numeric(is_gpu).shape;
     EXPECT_EQ(shape.algorithm, reg_spgemm) << is_gpu;
     EXPECT_EQ(shape.threads, 1);
-    EXPECT_NE(five_points.filling(is_gpu, false).shape.algorithm, reg_spgemm);
+    EXPECT_NE(five_points.numeric(is_gpu, false).shape.algorithm, reg_spgemm);
   }
 }
 
 TEST(SpgemmChoices, ProductsThatMostlyCombineGoIntoATable) {
-  const SpgemmAlgorithm on_gpu = elements.filling(true).shape.algorithm;
+  const SpgemmAlgorithm on_gpu = elements.numeric(true).shape.algorithm;
   EXPECT_TRUE(on_gpu == bitmap || on_gpu == reg_hash) << to_string(on_gpu);
-  EXPECT_EQ(elements.filling(false).shape.algorithm, bitmap);
+  EXPECT_EQ(elements.numeric(false).shape.algorithm, bitmap);
 }
 
 TEST(SpgemmChoices, AFewLongRowsAreCutIntoPartsOnAGpu) {
-  EXPECT_GT(few_and_long.filling(true).shape.parts, 1);
-  EXPECT_EQ(few_and_long.filling(false).shape.parts, 1);
+  EXPECT_GT(few_and_long.numeric(true).shape.parts, 1);
+  EXPECT_EQ(few_and_long.numeric(false).shape.parts, 1);
 }
 
 Report report_on(const Problem& problem, const std::vector<Bins>& batches) {
@@ -88,52 +88,52 @@ Report report_on(const Problem& problem, const std::vector<Bins>& batches) {
   return report;
 }
 
-TEST(SpgemmChoices, NewValuesHaveCostsOfTheirOwnInTheTunedKernels) {
+TEST(SpgemmChoices, NumericReuseHasCostsOfItsOwnInTheTunedKernels) {
   constexpr double delay_seconds = 1;
   DeviceProfile profile = shipped(true);
   const Problem problem = elements.problem(profile, true);
-  const Report before = report_on(problem, {{elements.group()}});
+  const Report before = report_on(problem, {{elements.stats()}});
   for (auto& [name, costs] : profile.kernels) {
     if (name.starts_with("spgemm/tuned/values_")) costs.start_seconds += delay_seconds;
   }
-  const Report after = report_on(problem, {{elements.group()}});
+  const Report after = report_on(problem, {{elements.stats()}});
   EXPECT_NEAR(after.predicted_seconds - before.predicted_seconds, delay_seconds, 1e-3);
   EXPECT_EQ(after.unplanned_seconds, before.unplanned_seconds);
   EXPECT_EQ(after.layout, before.layout);
 }
 
-TEST(SpgemmChoices, TheShippedProfileHasNewValuesForEveryTunedFilling) {
-  const std::string filling = "spgemm/tuned/fill_";
+TEST(SpgemmChoices, TheShippedProfileHasNumericReuseForEveryTunedNumericKernel) {
+  const std::string numeric = "spgemm/tuned/fill_";
   const DeviceProfile profile = shipped(true);
-  int fillings = 0;
+  int kernels = 0;
   for (const auto& [name, costs] : profile.kernels) {
-    if (!name.starts_with(filling)) continue;
-    ++fillings;
-    EXPECT_TRUE(profile.kernels.contains("spgemm/tuned/values_" + name.substr(filling.size())))
+    if (!name.starts_with(numeric)) continue;
+    ++kernels;
+    EXPECT_TRUE(profile.kernels.contains("spgemm/tuned/values_" + name.substr(numeric.size())))
         << name;
   }
-  EXPECT_GT(fillings, 0);
+  EXPECT_GT(kernels, 0);
 }
 
-TEST(SpgemmChoices, TheGenericKernelsPriceNewValuesAsTheirFilling) {
+TEST(SpgemmChoices, TheGenericKernelsPriceNumericReuseAsNumeric) {
   const DeviceProfile profile = shipped(false);
-  EXPECT_EQ(report_on(elements.problem(profile, true), {{elements.group()}}).predicted_seconds,
-            elements.filling(false).seconds);
+  EXPECT_EQ(report_on(elements.problem(profile, true), {{elements.stats()}}).predicted_seconds,
+            elements.numeric(false).seconds);
 }
 
 TEST(SpgemmChoices, TunedLaunchesOverlapWithinABatchOnly) {
   const DeviceProfile profile = shipped(true);
   const Problem problem = elements.problem(profile, true);
-  const Bins both = {five_points.group(), elements.group()};
-  ASSERT_EQ(choose_launches(problem, Pass::fill, both).size(), 2U);
+  const Bins both = {five_points.stats(), elements.stats()};
+  ASSERT_EQ(choose_launches(problem, Phase::numeric, both).size(), 2U);
   const auto seconds = [&](const std::vector<Bins>& batches) {
     return report_on(problem, batches).predicted_seconds;
   };
-  const double first = seconds({{five_points.group()}});
-  const double second = seconds({{elements.group()}});
+  const double first = seconds({{five_points.stats()}});
+  const double second = seconds({{elements.stats()}});
   EXPECT_GT(seconds({both}), std::max(first, second));
   EXPECT_LT(seconds({both}), 0.99 * (first + second));
-  EXPECT_NEAR(seconds({{five_points.group()}, {elements.group()}}), first + second, 1e-3 * first);
+  EXPECT_NEAR(seconds({{five_points.stats()}, {elements.stats()}}), first + second, 1e-3 * first);
 }
 
 /// Bins of any sizes, each with rows that belong there.
@@ -144,11 +144,11 @@ Bins random_bins(std::mt19937_64& engine, Index cols) {
       return 1 + static_cast<Index>(engine() % (1 << engine() % bits));
     };
     const Index rows = any(16);
-    const Index lists = any(10);
-    const Index products = lists * any(8);
+    const Index b_rows = any(10);
+    const Index products = b_rows * any(8);
     const auto each = [&](Index amount) { return Amount{rows * amount, amount}; };
-    bins.at(bin_of(lists, products))
-        .add({rows, each(lists), each(products), each(any(18)),
+    bins.at(bin_of(b_rows, products))
+        .add({rows, each(b_rows), each(products), each(any(18)),
               each(std::min(1 + products / any(3), cols)), rows / any(4)});
   }
   return bins;
@@ -163,15 +163,15 @@ TEST(SpgemmChoices, LaunchesTakeEachRowOnceInTheOrderOfTheBins) {
       problem.is_deterministic = seed % 5 == 0;
       if (seed % 2 == 0) problem.algorithm = spgemm_algorithms[engine() % spgemm_algorithms.size()];
       const Bins bins = random_bins(engine, problem.B.cols);
-      for (const Pass pass : {Pass::count, Pass::fill}) {
-        Group taken;
+      for (const Phase phase : {Phase::symbolic, Phase::numeric}) {
+        RowStats taken;
         int bin = bin_count;
-        for (const Launch& launch : choose_launches(problem, pass, bins)) {
-          ASSERT_EQ(launch.first_place, taken.rows) << "seed " << seed;
-          Group own;
-          while (own.rows < launch.group.rows) own.add(bins.at(--bin));
-          ASSERT_EQ(launch.group.rows, own.rows) << "seed " << seed;
-          ASSERT_EQ(launch.group.products.most, own.products.most) << "seed " << seed;
+        for (const Launch& launch : choose_launches(problem, phase, bins)) {
+          ASSERT_EQ(launch.first_position, taken.rows) << "seed " << seed;
+          RowStats own;
+          while (own.rows < launch.stats.rows) own.add(bins.at(--bin));
+          ASSERT_EQ(launch.stats.rows, own.rows) << "seed " << seed;
+          ASSERT_EQ(launch.stats.products.most, own.products.most) << "seed " << seed;
           taken.add(own);
         }
         ASSERT_EQ(taken.rows, total_of(bins).rows) << "seed " << seed;
@@ -212,7 +212,7 @@ TEST_P(SpgemmKernels, EachCanBeChosenAndAgreesWithTheReference) {
     const auto expected = reference::spgemm(factors.A, factors.B);
     for (const auto& [kernel, costs] : profile.kernels) {
       if (!kernel.starts_with("spgemm/") || kernel.ends_with("analysis")) continue;
-      if (kernel.starts_with("spgemm/tuned/values_")) continue;  // which the filling chooses
+      if (kernel.starts_with("spgemm/tuned/values_")) continue;  // which the numeric phase chooses
       const SpgemmOptions options = {
           .algorithm = algorithm_for(kernel),
           .backend = kernel.starts_with("spgemm/tuned") ? Backend::tuned : Backend::generic,

@@ -113,15 +113,15 @@ TEST(SpgemmCuda, AResultPast2To31EntriesHas64BitOffsets) {
 
 TEST(SpgemmCuda, ARowPast2To31ProductsIsSummedWhole) {
   // One row of A names one row of B 70,000 times.
-  constexpr Size lists = 70'000;
+  constexpr Size b_rows = 70'000;
   constexpr Size cols = 32'000;
-  HostMatrix host_A = scattered_matrix(1, 1, [](Size /*row*/) { return lists; });
+  HostMatrix host_A = scattered_matrix(1, 1, [](Size /*row*/) { return b_rows; });
   HostMatrix host_B =
       reference::transposed(scattered_matrix(cols, 1, [](Size /*row*/) { return 1; }));
   for (HostMatrix* M : {&host_A, &host_B}) M->values.parts.assign(M->nnz(), 1);
   const Exec exec;
   const auto C = spgemm(exec, to_device<double>(exec, host_A), to_device<double>(exec, host_B));
-  EXPECT_EQ(to_host(exec, C).values.parts, Doubles(cols, lists));
+  EXPECT_EQ(to_host(exec, C).values.parts, Doubles(cols, b_rows));
 }
 
 }  // namespace

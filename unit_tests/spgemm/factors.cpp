@@ -32,9 +32,9 @@ HostMatrix sorted_matrix(Size rows, Size cols, const std::function<Size(Size)>& 
 
 }  // namespace
 
-Factors even_factors(Size rows, Size lists, Size length, Size cols) {
-  const Size inner = 2 * lists + 5;
-  return {scattered_matrix(rows, inner, [&](Size /*row*/) { return lists; }),
+Factors even_factors(Size rows, Size b_rows, Size length, Size cols) {
+  const Size inner = 2 * b_rows + 5;
+  return {scattered_matrix(rows, inner, [&](Size /*row*/) { return b_rows; }),
           sorted_matrix(inner, cols, [&](Size /*row*/) { return length; })};
 }
 

@@ -9,8 +9,9 @@ namespace quintet::test {
 /// With the repeats in each row dropped, as the merges need it.
 HostMatrix strictly_sorted(const HostMatrix& A);
 
-/// Each row of A has `lists` entries, and each of B `length` sorted ones out of `cols`.
-Factors even_factors(std::int64_t rows, std::int64_t lists, std::int64_t length, std::int64_t cols);
+/// Each row of A has `b_rows` entries, and each of B `length` sorted ones out of `cols`.
+Factors even_factors(std::int64_t rows, std::int64_t b_rows, std::int64_t length,
+                     std::int64_t cols);
 
 /// Rows with no products to over 100,000, on both sides of each bin's bounds.
 Factors ladder_factors();

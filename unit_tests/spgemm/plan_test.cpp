@@ -147,7 +147,7 @@ TYPED_TEST(SpgemmPlans, RepeatedCallsAllocateNothing) {
     plan.fill(exec, A, A, C);
     plan.multiply(exec, A, A, C);
     EXPECT_EQ(events.allocations, std::vector<std::string>{}) << name_of(options);
-    EXPECT_EQ(events.kernels.back().label, "quintet::spgemm::values");
+    EXPECT_EQ(events.kernels.back().label, "quintet::spgemm::numeric_reuse");
   }
 }
 
@@ -176,15 +176,15 @@ TYPED_TEST(SpgemmPlans, ARowTooLongForTheLimitNamesOneThatIsEnough) {
     const auto multiply = [&](std::size_t limit) {
       return spgemm(exec, A, B, {.backend = backend, .workspace_limit = limit});
     };
-    // The two passes name their needs in turn.
+    // The two phases name their needs in turn.
     std::size_t limit = 1 << 16;
-    for (const char* pass : {"is enough to count", "is enough to fill"}) {
+    for (const char* phase : {"is enough to count", "is enough to fill"}) {
       try {
         multiply(limit);
         ADD_FAILURE() << limit << " was not refused";
       } catch (const OutOfMemoryError& error) {
         const std::string message = error.what();
-        EXPECT_NE(message.find(pass), std::string::npos) << message;
+        EXPECT_NE(message.find(phase), std::string::npos) << message;
         limit = std::stoull(message.substr(message.find(';') + 1));
       }
     }

@@ -80,9 +80,9 @@ TEST_P(SpgemmResults, RowsOnBothSidesOfEveryBin) {
   EXPECT_TRUE(GetParam().agrees(factors, Route::updated_plan)) << "unsorted";
 }
 
-TEST_P(SpgemmResults, EveryBindingOfListsToThreads) {
-  for (const Size lists : {1, 4, 5, 6, 8, 9, 16, 17, 33, 64, 65, 128, 129, 256, 257, 1024, 1025}) {
-    EXPECT_TRUE(GetParam().agrees(even_factors(35, lists, 3, 200), Route::updated_plan)) << lists;
+TEST_P(SpgemmResults, EveryBindingOfRowsOfBToThreads) {
+  for (const Size b_rows : {1, 4, 5, 6, 8, 9, 16, 17, 33, 64, 65, 128, 129, 256, 257, 1024, 1025}) {
+    EXPECT_TRUE(GetParam().agrees(even_factors(35, b_rows, 3, 200), Route::updated_plan)) << b_rows;
   }
 }
 
@@ -92,7 +92,7 @@ TEST_P(SpgemmResults, RowsLargerThanSharedMemory) {
   EXPECT_TRUE(GetParam().agrees(even_factors(2, 3, 25'000, 50'000)));
 }
 
-TEST_P(SpgemmResults, LongRowsWhoseListsMeetInAFewEntries) {
+TEST_P(SpgemmResults, LongRowsWhoseProductsMeetInAFewEntries) {
   // As in A * A^T where A has dense rows. There are more entries than sums in scratch.
   constexpr Size inner = 9000;
   const HostMatrix B = matrix_by_rows(inner, inner + 3000, [](Size row) {
@@ -105,8 +105,8 @@ TEST_P(SpgemmResults, LongRowsWhoseListsMeetInAFewEntries) {
 TEST_P(SpgemmResults, ColumnsUpToTheLargestIndex) {
   const Size cols =
       GetParam().name.find("col64") == std::string::npos ? 0x7fff'ffff : Size{1} << 62;
-  for (const Size lists : {3, 40}) {
-    Factors factors = GetParam().typed(even_factors(20, lists, 10, 11));
+  for (const Size b_rows : {3, 40}) {
+    Factors factors = GetParam().typed(even_factors(20, b_rows, 10, 11));
     auto expected = reference::spgemm(factors.A, factors.B);
     for (HostMatrix* wide : {&factors.B, &expected.C}) {
       for (Size& col : wide->columns) col = cols - 1 - (9 - col) * (cols / 10);

@@ -6,14 +6,14 @@
 
 namespace quintet::detail::spgemm {
 
-/// Merges the sorted halves of each run of `run` keys, down to pieces of `piece` keys that are
+/// Merges the sorted halves of each run of `run` keys, down to tiles of `tile` keys that are
 /// bitonic and in order among themselves.
-template <class Crew, class Key>
-QUINTET_FUNCTION void merge_halves(const Crew& crew, Key* keys, std::uint32_t count,
-                                   std::uint32_t run, std::uint32_t piece) {
-  for (std::uint32_t distance = run / 2; distance >= piece; distance /= 2) {
+template <class Group, class Key>
+QUINTET_FUNCTION void merge_halves(const Group& group, Key* keys, std::uint32_t count,
+                                   std::uint32_t run, std::uint32_t tile) {
+  for (std::uint32_t distance = run / 2; distance >= tile; distance /= 2) {
     const std::uint32_t partner_bits = distance == run / 2 ? run - 1 : distance;
-    for (std::uint32_t pair = crew.rank;; pair += crew.size) {
+    for (std::uint32_t pair = group.rank;; pair += group.size) {
       const std::uint32_t low = 2 * pair - (pair & (distance - 1));
       if (low >= count) break;
       const std::uint32_t high = low ^ partner_bits;
@@ -23,7 +23,7 @@ QUINTET_FUNCTION void merge_halves(const Crew& crew, Key* keys, std::uint32_t co
       keys[low] = min(a, b);
       keys[high] = max(a, b);
     }
-    crew.sync();
+    group.sync();
   }
 }
 

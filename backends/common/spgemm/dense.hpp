@@ -1,15 +1,15 @@
-// bitmap on a CPU, whose thread can afford a sum for each column that a row may span. Products then
-// need one walk, and only the distinct columns pass through the bitmap.
+// bitmap on a CPU: Gustavson's dense accumulator, with a sum for each column that a row may span.
+// The products need one traversal, and only the distinct columns pass through the bitmap.
 #pragma once
 
 #include <type_traits>
 
 #include "backends/common/bits.hpp"
-#include "backends/common/spgemm/walk.hpp"
+#include "backends/common/spgemm/traversal.hpp"
 
 namespace quintet::detail::spgemm {
 
-/// std::exchange. The walks are compiled for a GPU too, and so then is all that they call.
+/// std::exchange for device code: the traversals and their visitors are compiled for a GPU too.
 template <class T>
 QUINTET_FUNCTION T replace(T& held, std::type_identity_t<T> next) {
   const T old = held;
@@ -56,13 +56,13 @@ class BitSorter {
   Word greatest_ = 0;
 };
 
-/// A column's place is its remainder by the capacity. The keys say which row last came there, and
+/// A column's slot is the column modulo the capacity. The keys say which row last used a slot, and
 /// the spare memory has the sorter's bits and then the row's columns.
 struct DenseAccumulator {
   static constexpr bool needs_clear_table = true;
 
-  template <class Crew, class Scalar, class Ordinal, class Offset>
-  QUINTET_FUNCTION int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+  template <class Group, class Scalar, class Ordinal, class Offset>
+  QUINTET_FUNCTION int operator()(const Group& group, const Job<Scalar, Ordinal, Offset>& job,
                                   const Row<Scalar, Ordinal, Offset>& row,
                                   const Scratch<Scalar, Ordinal>& scratch) const {
     const Index capacity = job.shape.capacity;
@@ -73,8 +73,9 @@ struct DenseAccumulator {
       return replace(stamps[column & mask], stamp) != stamp;
     };
     const auto for_each_product = [&](const auto& visit) {
-      walk_numbered(crew, job.factors, row, nullptr, Walk::evenly,
-                    [&](Ordinal column, Scalar value, auto /*number*/) { visit(column, value); });
+      traverse_numbered(
+          group, job.factors, row, nullptr, Traversal::evenly,
+          [&](Ordinal column, Scalar value, auto /*number*/) { visit(column, value); });
     };
     Index count = 0;
     if constexpr (!has_values<Scalar>) {

@@ -1,12 +1,12 @@
-// reg_hash and global_hash: products are summed in a table with linear probing, and only the
-// distinct columns are sorted.
+// reg_hash (Liu et al., IJPP 2019) and global_hash: products are summed in a hash table with linear
+// probing, and only the distinct columns are sorted.
 #pragma once
 
-#include "backends/common/spgemm/walk.hpp"
+#include "backends/common/spgemm/traversal.hpp"
 
 namespace quintet::detail::spgemm {
 
-/// At most half full, which keeps the longest probe of a crew short.
+/// At most half full, which keeps the longest probe of a thread group short.
 QUINTET_FUNCTION int hash_bits_for(Index entries) {
   return bits_for(max<Index>(entries, thread_items)) + 1;
 }
@@ -20,13 +20,13 @@ class HashTable {
 
   QUINTET_FUNCTION std::uint32_t slots() const { return 1U << bits_; }
 
-  /// The column's slot, which adds to `claimed` if it is new. Operands that are not a plan's own
-  /// can fill the table, and then get any slot.
-  template <class Crew>
+  /// Returns the column's slot, and increments `claimed` if it is new. Operands that are not a
+  /// plan's own can fill the table, and then get any slot.
+  template <class Group>
   QUINTET_FUNCTION std::uint32_t insert(Ordinal column, int& claimed) const {
     Ordinal held = vacant;
     const std::uint32_t slot = probe(column, [&](Ordinal& key) {
-      held = Crew::claim(key, vacant, column);
+      held = Group::claim(key, vacant, column);
       return held == vacant || held == column;
     });
     claimed += held == vacant ? 1 : 0;
@@ -39,7 +39,7 @@ class HashTable {
   }
 
  private:
-  /// With one way out, so that a warp's threads are together again after it.
+  /// The loop has one exit, so that a warp's threads reconverge after it.
   template <class Stops>
   QUINTET_FUNCTION std::uint32_t probe(Ordinal column, const Stops& stops) const {
     const std::uint32_t home = home_of(column);
@@ -66,60 +66,62 @@ class HashTable {
 };
 
 struct HashAccumulator {
-  template <class Crew, class Scalar, class Ordinal, class Offset>
-  QUINTET_FUNCTION int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+  template <class Group, class Scalar, class Ordinal, class Offset>
+  QUINTET_FUNCTION int operator()(const Group& group, const Job<Scalar, Ordinal, Offset>& job,
                                   const Row<Scalar, Ordinal, Offset>& row,
                                   const Scratch<Scalar, Ordinal>& scratch) const {
     Ordinal* keys = scratch.keys();
     Scalar* sums = scratch.values();
     const HashTable table(keys, min(hash_bits_for(row.size), bits_for(job.shape.capacity)));
-    for (std::uint32_t slot = crew.rank; slot < table.slots(); slot += crew.size) {
+    for (std::uint32_t slot = group.rank; slot < table.slots(); slot += group.size) {
       keys[slot] = table.vacant;
       if constexpr (has_values<Scalar>) sums[slot] = Scalar(0);
     }
-    crew.sync();
+    group.sync();
 
     int claimed = 0;
-    walk(crew, job.factors, row, scratch.lists, job.shape.walk,
-         [&](Ordinal column, [[maybe_unused]] const auto& add_to) {
-           [[maybe_unused]] const std::uint32_t slot = table.template insert<Crew>(column, claimed);
-           if constexpr (has_values<Scalar>) add_to(sums[slot]);
-         });
+    traverse(group, job.factors, row, scratch.b_rows, job.shape.traversal,
+             [&](Ordinal column, [[maybe_unused]] const auto& add_to) {
+               [[maybe_unused]] const std::uint32_t slot =
+                   table.template insert<Group>(column, claimed);
+               if constexpr (has_values<Scalar>) add_to(sums[slot]);
+             });
     if constexpr (has_values<Scalar>) {
       auto* sorted = scratch.template spare<Ordinal>();
-      const int count =
-          job.writes_columns ? sort_columns(crew, keys, table.slots(), row.size, sorted) : row.size;
-      for (int entry = crew.rank; entry < count; entry += crew.size) {
+      const int count = job.writes_columns
+                            ? sort_columns(group, keys, table.slots(), row.size, sorted)
+                            : row.size;
+      for (int entry = group.rank; entry < count; entry += group.size) {
         const Ordinal column = job.writes_columns ? sorted[entry] : row.columns[entry];
         job.store(row, entry, column, sums[table.find(column)]);
       }
       return count;
     } else {
-      return crew.sum(claimed);
+      return group.sum(claimed);
     }
   }
 
  private:
   /// Gathers up to `most` of the table's keys in `sorted`, and returns how many.
-  template <class Crew, class Ordinal>
-  static QUINTET_FUNCTION int sort_columns(const Crew& crew, const Ordinal* keys,
+  template <class Group, class Ordinal>
+  static QUINTET_FUNCTION int sort_columns(const Group& group, const Ordinal* keys,
                                            std::uint32_t slots, int most, Ordinal* sorted) {
     int mine = 0;
-    for (std::uint32_t slot = crew.rank; slot < slots; slot += crew.size) {
+    for (std::uint32_t slot = group.rank; slot < slots; slot += group.size) {
       mine += keys[slot] >= 0 ? 1 : 0;
     }
     int count = 0;
-    int next = crew.scan(mine, count);
+    int next = group.scan(mine, count);
     const int end = min(next + mine, most);
-    // A vacant slot's key is overwritten by the next, which spares a branch that is a coin's toss.
-    for (std::uint32_t slot = crew.rank; next < end; slot += crew.size) {
+    // A vacant slot's key is overwritten by the next, which avoids an unpredictable branch.
+    for (std::uint32_t slot = group.rank; next < end; slot += group.size) {
       const Ordinal key = keys[slot];
       sorted[next] = key;
       next += key >= 0 ? 1 : 0;
     }
-    crew.sync();
+    group.sync();
     count = min(count, most);
-    crew.sort(sorted, count);
+    group.sort(sorted, count);
     return count;
   }
 };

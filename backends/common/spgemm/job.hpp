@@ -1,14 +1,15 @@
-// One launch of one accumulator over some rows of C = A * B.
+// One launch of one accumulator over some rows of C = A * B, by Gustavson's row-wise method.
 //
-// Every accumulator is written once, for a crew: the threads that share a row. A crew has
+// Every accumulator is written once, for a thread group: the threads that work on one row. It has
 //   rank, size             this thread's number, and how many there are
 //   sync()                 a barrier
-//   any(flag)              true while this crew or one in lock step with it has work
-//   scan(value, total)     the sum over the earlier threads
+//   any(flag)              true while this group or one in lock step with it has work
+//   scan(value, total)     an exclusive prefix sum
 //   least(value), sum(value), sort(keys, count)
 //   claim, set_bits, add   atomic updates
-//   squad()                this thread's part of the crew that can merge in registers
-// All of a crew, and of those in lock step with it, make each collective call together.
+//   subwarp()              this thread's part of the group, which can merge in registers
+// All threads of a group, and of the groups in lock step with it, make each collective call
+// together.
 #pragma once
 
 #include <cstddef>
@@ -20,7 +21,7 @@
 
 namespace quintet::detail::spgemm {
 
-/// The scalar type of a pass that only counts.
+/// The scalar type of the symbolic phase.
 struct NoValue {
   NoValue() = default;
   QUINTET_FUNCTION explicit constexpr NoValue(int /*zero*/) {}
@@ -31,10 +32,10 @@ struct NoValue {
 template <class Scalar>
 inline constexpr bool has_values = !std::is_same_v<Scalar, NoValue>;
 
-template <class Crew, class Scalar, class Position>
+template <class Group, class Scalar, class Position>
 QUINTET_FUNCTION Scalar read_value(const Scalar* values, Position position) {
   if constexpr (has_values<Scalar>) {
-    return Crew::Loads::reused(values + position);
+    return Group::Loads::reused(values + position);
   } else {
     return {};
   }
@@ -44,44 +45,45 @@ template <class T>
 inline constexpr T largest = static_cast<T>(~std::make_unsigned_t<T>{0} >>
                                             (std::is_signed_v<T> ? 1 : 0));
 
-/// How a crew shares out a row's products.
-enum class Walk {
-  evenly,   // equally many to each thread, so that sums need atomics
-  by_rows,  // one row of B at a time: no two threads meet in a column unless B repeats it
-  alone,    // one at a time
+/// How a thread group divides a row's products among its threads.
+enum class Traversal {
+  evenly,    // equally many to each thread, so that sums need atomics
+  by_rows,   // one row of B at a time: no two threads meet in a column unless B repeats it
+  serially,  // one product at a time
 };
 
-/// Of rows that are cut into parts. A count has no sums to add.
+/// The launches for rows that are split into parts. The symbolic phase stops before `add`.
 enum class Stage { clear, mark, count, add };
 
 /// The keys that a thread sorts in registers, and the most rows of B that it merges.
 inline constexpr int thread_items = 8;
 inline constexpr int few_heads = 5;  // as in a 2D stencil
-/// The threads of a block that merge one share, in the tuned smem_spgemm.
-inline constexpr int squad_lanes = 8;
+/// The threads of a block that merge one chunk of a row, in the tuned smem_spgemm.
+inline constexpr int subwarp_lanes = 8;
 
-/// An accumulator and its sizes.
+/// The launch shape: an accumulator and its sizes.
 struct Shape {
   SpgemmAlgorithm algorithm = SpgemmAlgorithm::automatic;
-  Walk walk = Walk::evenly;
-  int threads = 1;  // of a crew
+  Traversal traversal = Traversal::evenly;
+  int threads = 1;  // of a thread group
   int block_threads = 1;
-  int heads = thread_items;  // of a merging thread
+  int heads = thread_items;  // rows of B that a merging thread holds
   int words = 0;             // of a bitmap
-  int parts = 1;             // of a row, each with a crew
+  int parts = 1;             // of a row, each with a thread group
   bool has_wide_keys = false;
   Index capacity = 0;  // in products, slots of a hash table, or sums beside a bitmap or a merge
 
-  // A crew's memory. Its keys come first.
+  // The layout of a thread group's table, which starts with its keys.
   Index values_at = 0;
   Index spare_at = 0;
   Index table_bytes = 0;
-  int list_bytes = 0;  // for the walk; near the processor even when the table is not
+  int traversal_bytes = 0;  // in shared memory even when the table is not
 };
 
+/// The memory of one thread group.
 template <class Scalar, class Ordinal>
 struct Scratch {
-  std::byte* lists;
+  std::byte* b_rows;
   std::byte* table;
   const Shape& shape;
 
@@ -98,7 +100,7 @@ struct Scratch {
   }
 };
 
-/// Bounds the columns of B's rows by their distance from its diagonal, stretched to its corner.
+/// The band of B: row i has its columns from middle(i) - below to middle(i) + above.
 struct Band {
   double slope = 0;
   Index below = 0;
@@ -124,7 +126,7 @@ template <class Scalar, class Ordinal, class Offset>
 struct Row {
   Offset begin = 0;
   Offset length = 0;
-  int size = 0;  // of C's row; while that is being counted, a bound on it
+  int size = 0;  // of C's row; in the symbolic phase, an upper bound
   Ordinal* columns = nullptr;
   Scalar* values = nullptr;
 };
@@ -137,29 +139,29 @@ struct Job {
   Index first_row = 0;             // of the batch, from which `order` and `sizes` count
   const Ordinal* order = nullptr;  // null for all of the batch's rows
   Index rows = 0;
-  std::byte* tables = nullptr;  // for `crews` at a time, unless they are in shared memory
-  Index crews = 0;
+  std::byte* tables = nullptr;  // for `thread groups` at a time, unless they are in shared memory
+  Index groups = 0;
   Stage stage = Stage::clear;
   bool may_overlap = false;  // with the launch before it
 
-  const int* bounds = nullptr;  // on the sizes that a count finds, which may replace them
+  const int* bounds = nullptr;  // on the symbolic phase's `sizes`, which may overwrite them
   int* sizes = nullptr;
-  // The rows' bounds are the plan's own, so that no operand can lead a write astray.
+  // A plan passes its own offsets, so that no operand can cause a write out of bounds.
   AnyOffsets offsets = {};
   Ordinal* columns = nullptr;
   Scalar* values = nullptr;
-  bool writes_columns = true;  // or reads them
+  bool writes_columns = true;  // false for numeric reuse, which reads them
   /// On the host: comparisons of patterns. A launch that takes them along clears them.
   ChecksumJobs* pending_checks = nullptr;
 
-  QUINTET_FUNCTION Index row_at(Index place) const {
-    return order == nullptr ? place : Index{order[place]};
+  QUINTET_FUNCTION Index row_at(Index position) const {
+    return order == nullptr ? position : Index{order[position]};
   }
 
-  /// Empty past the last place.
-  QUINTET_FUNCTION Row<Scalar, Ordinal, Offset> open(Index place) const {
-    if (place >= rows) return {};
-    const Index row = first_row + row_at(place);
+  /// The row at this position of the order, or an empty one past the end.
+  QUINTET_FUNCTION Row<Scalar, Ordinal, Offset> open(Index position) const {
+    if (position >= rows) return {};
+    const Index row = first_row + row_at(position);
     const Offset begin = factors.A.pattern.offsets[row];
     const Offset length = factors.A.pattern.offsets[row + 1] - begin;
     if constexpr (has_values<Scalar>) {
@@ -181,14 +183,15 @@ struct Job {
   }
 };
 
-/// An accumulator is called with (crew, job, row, scratch), and in a count returns the row's size.
-template <class Accumulator, class Crew, class Scalar, class Ordinal, class Offset>
-QUINTET_FUNCTION void accumulate(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
-                                 Index place, std::byte* lists, std::byte* table) {
-  const int size =
-      Accumulator()(crew, job, job.open(place), Scratch<Scalar, Ordinal>{lists, table, job.shape});
-  if (!has_values<Scalar> && crew.rank == 0 && place < job.rows)
-    job.sizes[job.row_at(place)] = size;
+/// Calls Accumulator()(group, job, row, scratch), which in the symbolic phase returns the row's
+/// size.
+template <class Accumulator, class Group, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION void accumulate(const Group& group, const Job<Scalar, Ordinal, Offset>& job,
+                                 Index position, std::byte* b_rows, std::byte* table) {
+  const int size = Accumulator()(group, job, job.open(position),
+                                 Scratch<Scalar, Ordinal>{b_rows, table, job.shape});
+  if (!has_values<Scalar> && group.rank == 0 && position < job.rows)
+    job.sizes[job.row_at(position)] = size;
 }
 
 }  // namespace quintet::detail::spgemm

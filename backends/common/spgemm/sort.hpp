@@ -1,15 +1,17 @@
-// reg_sort: products are expanded into scratch and sorted by column, and each run is summed.
+// reg_sort (Liu et al., IJPP 2019), an expand-sort-compress accumulator: the products are expanded
+// into scratch and sorted by column, and each run of one column is summed.
 #pragma once
 
-#include "backends/common/spgemm/walk.hpp"
+#include "backends/common/spgemm/traversal.hpp"
 
 namespace quintet::detail::spgemm {
 
-/// A key holds a column above its product's number, so a run is summed in the walk's order.
+/// A key has the column in its high bits and the product's number in its low ones, so a run is
+/// summed in the order of the traversal.
 template <class Key>
 struct SortAccumulator {
-  template <class Crew, class Scalar, class Ordinal, class Offset>
-  QUINTET_FUNCTION int operator()(const Crew& crew, const Job<Scalar, Ordinal, Offset>& job,
+  template <class Group, class Scalar, class Ordinal, class Offset>
+  QUINTET_FUNCTION int operator()(const Group& group, const Job<Scalar, Ordinal, Offset>& job,
                                   const Row<Scalar, Ordinal, Offset>& row,
                                   const Scratch<Scalar, Ordinal>& scratch) const {
     const auto capacity = static_cast<std::uint32_t>(job.shape.capacity);
@@ -17,25 +19,25 @@ struct SortAccumulator {
     const Key number_mask = (Key{1} << number_bits) - 1;
     Key* keys = scratch.template keys<Key>();
     Scalar* values = scratch.values();
-    const auto walked =
-        walk_numbered(crew, job.factors, row, scratch.lists, job.shape.walk,
-                      [&](Ordinal column, [[maybe_unused]] Scalar value, auto number) {
-                        if (number >= capacity) return;
-                        keys[number] = static_cast<Key>(column) << number_bits |
-                                       (static_cast<Key>(number) & number_mask);
-                        if constexpr (has_values<Scalar>) values[number] = value;
-                      });
-    const int count = static_cast<int>(walked < capacity ? walked : capacity);
-    crew.sort(keys, count);
+    const auto visited =
+        traverse_numbered(group, job.factors, row, scratch.b_rows, job.shape.traversal,
+                          [&](Ordinal column, [[maybe_unused]] Scalar value, auto number) {
+                            if (number >= capacity) return;
+                            keys[number] = static_cast<Key>(column) << number_bits |
+                                           (static_cast<Key>(number) & number_mask);
+                            if constexpr (has_values<Scalar>) values[number] = value;
+                          });
+    const int count = static_cast<int>(visited < capacity ? visited : capacity);
+    group.sort(keys, count);
 
     int done = 0;
-    for (int first = 0; crew.any(first < count); first += crew.size) {
-      int at = first + crew.rank;
+    for (int first = 0; group.any(first < count); first += group.size) {
+      int at = first + group.rank;
       Key key = at < count ? keys[at] : 0;
       const Key column = key >> number_bits;
       const bool starts_run = at < count && (at == 0 || keys[at - 1] >> number_bits != column);
       int runs = 0;
-      [[maybe_unused]] const int entry = done + crew.scan(starts_run, runs);
+      [[maybe_unused]] const int entry = done + group.scan(starts_run, runs);
       done += runs;
       if constexpr (has_values<Scalar>) {
         if (!starts_run) continue;

@@ -16,9 +16,9 @@ template <class Scalar, class Ordinal, class Offset>
 cudaError_t accumulate_by_bitmap(cudaStream_t stream,
                                  const spgemm::Job<Scalar, Ordinal, Offset>& job) {
   const spgemm::Shape& shape = job.shape;
-  if (shape.parts == 1) return launch_on_crews<spgemm::BitmapAccumulator>(stream, job);
+  if (shape.parts == 1) return launch_on_groups<spgemm::BitmapAccumulator>(stream, job);
   // It waits for the launch before, which is the last stage or may be using the same tables.
-  const std::size_t bytes = exchange_bytes + shape.list_bytes;
+  const std::size_t bytes = exchange_bytes + shape.traversal_bytes;
   return launch(split_bitmap_kernel<spgemm::Job<Scalar, Ordinal, Offset>>,
                 {tasks_of(job) * shape.threads, shape.threads, bytes}, stream, job);
 }

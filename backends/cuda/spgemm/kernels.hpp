@@ -3,7 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "backends/common/spgemm/survey.hpp"
+#include "backends/common/spgemm/row_analysis.hpp"
 #include "backends/cuda/common/complex.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -11,25 +11,25 @@ namespace quintet::detail::cuda_backend {
 /// The shared memory in which the warps of a block exchange one value each.
 inline constexpr int exchange_bytes = 256;
 
-/// What the kernels below count in. `survey` clears it.
+/// The device counters of the kernels below. `analyse_rows` clears them.
 struct SpgemmCounters {
-  spgemm::Survey survey;
-  spgemm::Sizes sizes;
+  spgemm::RowHistogram histogram;
+  spgemm::SizeHistogram sizes;
   unsigned long long long_rows;
   unsigned long long ordered[spgemm::bin_count];
 };
 
 /// `queue` has room for the job's rows.
 template <class Ordinal, class Offset>
-cudaError_t survey(cudaStream_t stream, const spgemm::SurveyJob<Ordinal, Offset>& job,
-                   int processors, SpgemmCounters* counters, Ordinal* queue);
+cudaError_t analyse_rows(cudaStream_t stream, const spgemm::AnalysisJob<Ordinal, Offset>& job,
+                         int processors, SpgemmCounters* counters, Ordinal* queue);
 
 template <class Ordinal>
 cudaError_t order_rows(cudaStream_t stream, const std::uint8_t* bins, Index rows,
                        const spgemm::BinStarts& starts, SpgemmCounters* counters, Ordinal* order);
 
-cudaError_t tally_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes, Index rows,
-                        int processors, SpgemmCounters* counters);
+cudaError_t histogram_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes,
+                            Index rows, int processors, SpgemmCounters* counters);
 
 /// More than CUB's scan needs, which is a few words for each tile of a thousand rows or so.
 inline Index scan_bytes(Index rows) { return 4096 + rows / 8; }

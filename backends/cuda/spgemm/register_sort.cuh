@@ -81,23 +81,23 @@ class alignas(16) LaneKeys {
 };
 
 /// Sorts tiles of keys in registers, and merges several through memory. Ends with a barrier.
-template <class Crew, class Key>
-__device__ __forceinline__ void sort_in_registers(const Crew& crew, Key* keys, int count) {
+template <class Group, class Key>
+__device__ __forceinline__ void sort_in_registers(const Group& group, Key* keys, int count) {
   constexpr int items = spgemm::thread_items;
-  const int lanes = min(crew.size, warp_lanes);
+  const int lanes = min(group.size, warp_lanes);
   const unsigned tile = lanes * items;
   const auto for_each_tile = [&](const auto& work) {
-    for (int first = crew.rank * items; __any_sync(all_lanes, first < count);
-         first += crew.size * items) {
+    for (int first = group.rank * items; __any_sync(all_lanes, first < count);
+         first += group.size * items) {
       auto mine = LaneKeys<Key>::load(keys, first, count);
       work(mine);
       mine.store(keys, first, count);
     }
-    crew.sync();
+    group.sync();
   };
   for_each_tile([&](LaneKeys<Key>& mine) { mine.sort(lanes, count); });
-  for (unsigned half = tile; crew.any(half < static_cast<unsigned>(count)); half *= 2) {
-    spgemm::merge_halves(crew, keys, count, 2 * half, tile);
+  for (unsigned half = tile; group.any(half < static_cast<unsigned>(count)); half *= 2) {
+    spgemm::merge_halves(group, keys, count, 2 * half, tile);
     for_each_tile([&](LaneKeys<Key>& mine) { mine.finish_merge(lanes); });
   }
 }

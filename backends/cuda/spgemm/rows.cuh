@@ -1,10 +1,10 @@
-// The kernels that give each row of a job to a crew.
+// The kernels that give each row of a job to a thread group.
 #pragma once
 
 #include "backends/cuda/common/checksums.cuh"
 #include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/spgemm/crews.cuh"
 #include "backends/cuda/spgemm/kernels.hpp"
+#include "backends/cuda/spgemm/thread_groups.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -14,7 +14,7 @@ Start start_of(const Job& job) {
   return job.may_overlap ? Start::beside : Start::in_turn;
 }
 
-inline constexpr int most_lane_block_threads = 128;
+inline constexpr int most_subwarp_block_threads = 128;
 inline constexpr int most_block_threads = 1024;
 
 __device__ __forceinline__ std::byte* shared_memory() {
@@ -22,7 +22,7 @@ __device__ __forceinline__ std::byte* shared_memory() {
   return memory;
 }
 
-/// A symbolic pass has no patterns to compare.
+/// The symbolic phase has no patterns to compare.
 struct NoPatternBlocks {
   static NoPatternBlocks take(ChecksumJobs* /*pending*/, Grid& /*grid*/) { return {}; }
   __device__ __forceinline__ bool take_this_block() const { return false; }
@@ -36,16 +36,16 @@ using ChecksOf =
 
 /// With a `FixedLanes` the compiler unrolls the shuffles, or for one lane drops them.
 template <class Accumulator, int FixedLanes, class Job>
-__global__ void __launch_bounds__(most_lane_block_threads)
-    lanes_kernel(const Job job, const __grid_constant__ ChecksOf<Job> checks) {
+__global__ void __launch_bounds__(most_subwarp_block_threads)
+    subwarp_kernel(const Job job, const __grid_constant__ ChecksOf<Job> checks) {
   const OverlapScope overlap;
   if (checks.take_this_block()) return;
-  const Lanes crew(FixedLanes > 0 ? FixedLanes : job.shape.threads);
-  const int lane_bits = countr_zero(crew.size);
-  const int crew_bytes = job.shape.list_bytes + static_cast<int>(job.shape.table_bytes);
-  std::byte* lists = shared_memory() + (threadIdx.x >> lane_bits) * crew_bytes;
-  spgemm::accumulate<Accumulator>(crew, job, global_thread(checks.other_block()) >> lane_bits,
-                                  lists, lists + job.shape.list_bytes);
+  const Subwarp group(FixedLanes > 0 ? FixedLanes : job.shape.threads);
+  const int lane_bits = countr_zero(group.size);
+  const int group_bytes = job.shape.traversal_bytes + static_cast<int>(job.shape.table_bytes);
+  std::byte* b_rows = shared_memory() + (threadIdx.x >> lane_bits) * group_bytes;
+  spgemm::accumulate<Accumulator>(group, job, global_thread(checks.other_block()) >> lane_bits,
+                                  b_rows, b_rows + job.shape.traversal_bytes);
 }
 
 template <class Accumulator, int MostThreads, class Job>
@@ -53,32 +53,33 @@ __global__ void __launch_bounds__(MostThreads)
     block_kernel(const Job job, const __grid_constant__ ChecksOf<Job> checks) {
   const OverlapScope overlap;
   if (checks.take_this_block()) return;
-  std::byte* lists = shared_memory() + exchange_bytes;
-  spgemm::accumulate<Accumulator>(WholeBlock(shared_memory()), job, checks.other_block(), lists,
-                                  lists + job.shape.list_bytes);
+  std::byte* b_rows = shared_memory() + exchange_bytes;
+  spgemm::accumulate<Accumulator>(WholeBlock(shared_memory()), job, checks.other_block(), b_rows,
+                                  b_rows + job.shape.traversal_bytes);
 }
 
 template <class Accumulator, int FixedLanes = 0, class Job>
-cudaError_t launch_on_lanes(cudaStream_t stream, const Job& job) {
+cudaError_t launch_on_subwarps(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
-  const Index bytes = shape.block_threads / shape.threads * (shape.list_bytes + shape.table_bytes);
+  const Index bytes =
+      shape.block_threads / shape.threads * (shape.traversal_bytes + shape.table_bytes);
   Grid grid = {job.rows * shape.threads, shape.block_threads, static_cast<std::size_t>(bytes),
                start_of(job)};
   if (FixedLanes == 1 && bytes > 0) {
-    // Each thread comes back to the lines of its lists, and more threads would push those out.
+    // Each thread rereads the cache lines of its rows of B, and more threads would evict them.
     constexpr int resident_threads = 768;
     if (const auto status =
-            favour_cache(lanes_kernel<Accumulator, FixedLanes, Job>, grid, resident_threads))
+            favour_cache(subwarp_kernel<Accumulator, FixedLanes, Job>, grid, resident_threads))
       return status;
   }
   const auto checks = ChecksOf<Job>::take(job.pending_checks, grid);
-  return launch(lanes_kernel<Accumulator, FixedLanes, Job>, grid, stream, job, checks);
+  return launch(subwarp_kernel<Accumulator, FixedLanes, Job>, grid, stream, job, checks);
 }
 
 template <class Accumulator, int MostThreads = most_block_threads, class Job>
 cudaError_t launch_on_blocks(cudaStream_t stream, const Job& job) {
   const spgemm::Shape& shape = job.shape;
-  const Index bytes = exchange_bytes + shape.list_bytes + shape.table_bytes;
+  const Index bytes = exchange_bytes + shape.traversal_bytes + shape.table_bytes;
   Grid grid = {job.rows * shape.threads, shape.threads, static_cast<std::size_t>(bytes),
                start_of(job)};
   const auto checks = ChecksOf<Job>::take(job.pending_checks, grid);
@@ -86,9 +87,9 @@ cudaError_t launch_on_blocks(cudaStream_t stream, const Job& job) {
 }
 
 template <class Accumulator, class Job>
-cudaError_t launch_on_crews(cudaStream_t stream, const Job& job) {
+cudaError_t launch_on_groups(cudaStream_t stream, const Job& job) {
   if (job.shape.threads > warp_lanes) return launch_on_blocks<Accumulator>(stream, job);
-  return launch_on_lanes<Accumulator>(stream, job);
+  return launch_on_subwarps<Accumulator>(stream, job);
 }
 
 }  // namespace quintet::detail::cuda_backend

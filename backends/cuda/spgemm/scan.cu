@@ -8,7 +8,7 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-/// The sizes, after the first offset.
+/// The input of the scan: the first offset, and then the sizes.
 template <class Offset>
 struct Increment {
   const int* sizes;

@@ -6,11 +6,11 @@ namespace quintet::detail::cuda_backend {
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t accumulate_by_sort(cudaStream_t stream,
                                const spgemm::Job<Scalar, Ordinal, Offset>& job) {
-  // A count's keys are bare columns.
+  // The symbolic phase's keys are bare columns.
   using Wide =
       std::conditional_t<spgemm::has_values<Scalar>, std::uint64_t, std::make_unsigned_t<Ordinal>>;
-  if (job.shape.has_wide_keys) return launch_on_crews<spgemm::SortAccumulator<Wide>>(stream, job);
-  return launch_on_crews<spgemm::SortAccumulator<std::uint32_t>>(stream, job);
+  if (job.shape.has_wide_keys) return launch_on_groups<spgemm::SortAccumulator<Wide>>(stream, job);
+  return launch_on_groups<spgemm::SortAccumulator<std::uint32_t>>(stream, job);
 }
 
 #define QUINTET_ACCUMULATOR accumulate_by_sort

@@ -1,15 +1,16 @@
-// The generic passes around the accumulators: survey, order, and the tally and scan of C's rows.
+// The generic passes around the accumulators: row analysis, order, and the histogram and scan of
+// C's rows.
 #pragma once
 
-#include "backends/common/spgemm/survey.hpp"
+#include "backends/common/spgemm/row_analysis.hpp"
 #include "primitives/parallel.hpp"
-#include "spgemm/generic/survey.hpp"
+#include "spgemm/generic/row_analysis.hpp"
 #include "spgemm/model/problem.hpp"
 
 namespace quintet::detail::spgemm {
 
 inline constexpr const char* order_label = "quintet::spgemm::order";
-inline constexpr const char* tally_label = "quintet::spgemm::tally";
+inline constexpr const char* histogram_label = "quintet::spgemm::histogram";
 inline constexpr const char* scan_label = "quintet::spgemm::scan";
 
 namespace generic {
@@ -24,7 +25,7 @@ struct RowsBefore {
 };
 
 template <class Ordinal>
-struct PlaceRow : Summing<RowsBefore<Ordinal>> {
+struct OrderRow : Summing<RowsBefore<Ordinal>> {
   // Kokkos's CUDA scan clears and then copies its value with no barrier between, a word a thread.
   static_assert(sizeof(RowsBefore<Ordinal>) <= 32 * sizeof(int), "one warp must copy it all");
 
@@ -39,12 +40,12 @@ struct PlaceRow : Summing<RowsBefore<Ordinal>> {
   }
 };
 
-struct TallySize : Summing<Sizes> {
+struct HistogramSize : Summing<SizeHistogram> {
   const std::uint8_t* bins;
   const int* sizes;
 
-  KOKKOS_FUNCTION void operator()(Index row, Sizes& tallies) const {
-    tallies.bins[bins[row]].of[0].add({sizes[row], sizes[row]});
+  KOKKOS_FUNCTION void operator()(Index row, SizeHistogram& histogram) const {
+    histogram.bins[bins[row]].of[0].add({sizes[row], sizes[row]});
   }
 };
 
@@ -67,14 +68,14 @@ struct Passes {
   const Exec& exec;
   std::byte* memory;  // of own_bytes
 
-  static Index own_bytes(Index rows) { return is_host<Exec> ? 0 : survey_bytes(rows); }
+  static Index own_bytes(Index rows) { return is_host<Exec> ? 0 : histogram_bytes(rows); }
   Machine machine() const {
     return {Backend::generic, !is_host<Exec>, exec.concurrency(), scratch_bytes, 4 * scratch_bytes};
   }
 
   template <class Ordinal, class Offset>
-  Survey survey(const SurveyJob<Ordinal, Offset>& job, Ordinal* queue) const {
-    Survey found = survey_rows(exec, job, memory, queue);
+  RowHistogram analyse_rows(const AnalysisJob<Ordinal, Offset>& job, Ordinal* queue) const {
+    RowHistogram found = bin_rows(exec, job, memory, queue);
     if (job.inspects_b) found.bins[findings_bin].add(inspect(exec, job));
     return found;
   }
@@ -83,11 +84,11 @@ struct Passes {
   void order_rows(const std::uint8_t* bins, Index rows, const BinStarts& starts,
                   Ordinal* order) const {
     Kokkos::parallel_scan(order_label, Range<Exec>(exec, 0, rows),
-                          PlaceRow<Ordinal>{{}, bins, starts, order});
+                          OrderRow<Ordinal>{{}, bins, starts, order});
   }
 
-  Sizes tally_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
-    return sum(exec, tally_label, rows, TallySize{{}, bins, sizes});
+  SizeHistogram histogram_sizes(const std::uint8_t* bins, const int* sizes, Index rows) const {
+    return sum(exec, histogram_label, rows, HistogramSize{{}, bins, sizes});
   }
 
   void scan_sizes(const int* sizes, Index rows, Index first, const AnyOffsets& offsets) const {

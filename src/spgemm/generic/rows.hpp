@@ -1,4 +1,4 @@
-// The generic kernels that give each row of a job to a crew.
+// The generic kernels that give each row of a job to a thread group.
 #pragma once
 
 #include <cstring>
@@ -9,11 +9,11 @@
 #include "backends/common/spgemm/sort.hpp"
 #include "backends/common/spgemm/split_bitmap.hpp"
 #include "primitives/parallel.hpp"
-#include "spgemm/generic/crews.hpp"
+#include "spgemm/generic/thread_groups.hpp"
 
 namespace quintet::detail::spgemm::generic {
 
-/// On a CPU. A bin's rows are about equally long, so threads simply take turns at runs of them.
+/// On a CPU. A bin's rows are about equally long, so threads take runs of them round-robin.
 template <class Accumulator, class Job>
 struct ByWorkers {
   Job job;
@@ -21,14 +21,14 @@ struct ByWorkers {
   void operator()(Index worker) const {
     constexpr Index turns = 16;
     constexpr Index longest_run = 1024;
-    const Job mine = job;  // which no store to C can then be taken to change
-    const Index run = std::clamp(mine.rows / (mine.crews * turns), Index{1}, longest_run);
+    const Job mine = job;  // a copy, which the compiler knows that no store to C aliases
+    const Index run = std::clamp(mine.rows / (mine.groups * turns), Index{1}, longest_run);
     std::byte* table = mine.tables + worker * mine.shape.table_bytes;
     if constexpr (requires { Accumulator::needs_clear_table; })
       std::memset(table, 0, mine.shape.spare_at + mine.shape.words * sizeof(std::uint32_t));
-    for (Index first = worker * run; first < mine.rows; first += mine.crews * run) {
-      for (Index place = first; place < min(first + run, mine.rows); ++place) {
-        accumulate<Accumulator>(Solo(), mine, place, nullptr, table);
+    for (Index first = worker * run; first < mine.rows; first += mine.groups * run) {
+      for (Index position = first; position < min(first + run, mine.rows); ++position) {
+        accumulate<Accumulator>(SingleThread(), mine, position, nullptr, table);
       }
     }
   }
@@ -38,8 +38,8 @@ template <class Accumulator, class Job>
 struct ByThreads {
   Job job;
 
-  KOKKOS_FUNCTION void operator()(Index place) const {
-    accumulate<Accumulator>(Solo(), job, place, nullptr, nullptr);
+  KOKKOS_FUNCTION void operator()(Index position) const {
+    accumulate<Accumulator>(SingleThread(), job, position, nullptr, nullptr);
   }
 };
 
@@ -55,16 +55,16 @@ struct ByTeams {
   Job job;
 
   KOKKOS_FUNCTION std::size_t scratch_bytes() const {
-    return job.shape.list_bytes + (IsInWorkspace ? 0 : job.shape.table_bytes);
+    return job.shape.traversal_bytes + (IsInWorkspace ? 0 : job.shape.table_bytes);
   }
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
-    std::byte* lists = scratch_of(team, scratch_bytes());
+    std::byte* b_rows = scratch_of(team, scratch_bytes());
     std::byte* table = IsInWorkspace ? job.tables + team.league_rank() * job.shape.table_bytes
-                                     : lists + job.shape.list_bytes;
-    for (Index place = team.league_rank(); place < job.rows; place += team.league_size()) {
-      accumulate<Accumulator>(TeamCrew<Member>{team}, job, place, lists, table);
+                                     : b_rows + job.shape.traversal_bytes;
+    for (Index position = team.league_rank(); position < job.rows; position += team.league_size()) {
+      accumulate<Accumulator>(TeamGroup<Member>{team}, job, position, b_rows, table);
       team.team_barrier();
     }
   }
@@ -74,11 +74,11 @@ template <class Job>
 struct ByParts {
   Job job;
 
-  KOKKOS_FUNCTION std::size_t scratch_bytes() const { return job.shape.list_bytes; }
+  KOKKOS_FUNCTION std::size_t scratch_bytes() const { return job.shape.traversal_bytes; }
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
-    run_stage(TeamCrew<Member>{team}, job, team.league_rank(), scratch_of(team, scratch_bytes()));
+    run_stage(TeamGroup<Member>{team}, job, team.league_rank(), scratch_of(team, scratch_bytes()));
   }
 };
 
@@ -90,14 +90,14 @@ void run_teams(const Exec& exec, const char* label, Index count, const Body& bod
 }
 
 template <class Accumulator, bool IsInWorkspace = false, class Exec, class Job>
-void run_crews(const Exec& exec, const char* label, const Job& job) {
+void run_groups(const Exec& exec, const char* label, const Job& job) {
   if constexpr (is_host<Exec>) {
-    for_each(exec, label, job.crews, ByWorkers<Accumulator, Job>{job});
+    for_each(exec, label, job.groups, ByWorkers<Accumulator, Job>{job});
   } else if constexpr (requires { Accumulator::needs_no_scratch; }) {
     for_each(exec, label, job.rows, ByThreads<Accumulator, Job>{job});
   } else {
     constexpr Index most_teams = 1 << 22;
-    run_teams(exec, label, IsInWorkspace ? job.crews : min(job.rows, most_teams),
+    run_teams(exec, label, IsInWorkspace ? job.groups : min(job.rows, most_teams),
               ByTeams<Accumulator, IsInWorkspace, Job>{job});
   }
 }
@@ -106,25 +106,25 @@ template <class Exec, class Job>
 void run_job(const Exec& exec, const char* label, const Job& job) {
   switch (job.shape.algorithm) {
     case SpgemmAlgorithm::reg_spgemm:
-      if (job.shape.heads == few_heads) return run_crews<DirectMerge<few_heads>>(exec, label, job);
-      return run_crews<DirectMerge<thread_items>>(exec, label, job);
+      if (job.shape.heads == few_heads) return run_groups<DirectMerge<few_heads>>(exec, label, job);
+      return run_groups<DirectMerge<thread_items>>(exec, label, job);
     case SpgemmAlgorithm::smem_spgemm:
-      return run_crews<TwoLevelMerge>(exec, label, job);
+      return run_groups<TwoLevelMerge>(exec, label, job);
     case SpgemmAlgorithm::reg_merge:
-      return run_crews<StagedMerge>(exec, label, job);
+      return run_groups<StagedMerge>(exec, label, job);
     case SpgemmAlgorithm::reg_sort:
-      return run_crews<SortAccumulator<std::uint64_t>>(exec, label, job);
+      return run_groups<SortAccumulator<std::uint64_t>>(exec, label, job);
     case SpgemmAlgorithm::bitmap:
       if constexpr (is_host<Exec>) {
-        if (job.shape.capacity > 0) return run_crews<DenseAccumulator>(exec, label, job);
+        if (job.shape.capacity > 0) return run_groups<DenseAccumulator>(exec, label, job);
       } else if (job.shape.parts > 1) {
         return run_teams(exec, label, tasks_of(job), ByParts<Job>{job});
       }
-      return run_crews<BitmapAccumulator>(exec, label, job);
+      return run_groups<BitmapAccumulator>(exec, label, job);
     case SpgemmAlgorithm::global_hash:
-      return run_crews<HashAccumulator, !is_host<Exec>>(exec, label, job);
+      return run_groups<HashAccumulator, !is_host<Exec>>(exec, label, job);
     default:
-      return run_crews<HashAccumulator>(exec, label, job);
+      return run_groups<HashAccumulator>(exec, label, job);
   }
 }
 

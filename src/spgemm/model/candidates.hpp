@@ -7,14 +7,16 @@
 
 namespace quintet::detail::spgemm {
 
-/// Calls `consider` with each of the algorithm's ways to take the rows, at its likeliest crew.
-void for_each_start(const Problem& problem, Pass pass, const Group& group,
+/// Calls `consider` with each of the algorithm's ways to take the rows, at its likeliest thread
+/// group.
+void for_each_start(const Problem& problem, Phase phase, const RowStats& stats,
                     SpgemmAlgorithm algorithm, const std::function<void(const Choice&)>& consider);
 
-/// With a crew 2^doublings times as large, if the choice is free in that.
+/// With a thread group 2^doublings times as large, if the choice is free in that.
 std::optional<Choice> resized(const Problem& problem, Choice choice, int doublings);
 
 /// Whether it has won on such rows. Each candidate costs the host time on every call.
-bool is_promising(const Problem& problem, Pass pass, const Group& group, SpgemmAlgorithm algorithm);
+bool is_promising(const Problem& problem, Phase phase, const RowStats& stats,
+                  SpgemmAlgorithm algorithm);
 
 }  // namespace quintet::detail::spgemm

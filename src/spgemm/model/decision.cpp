@@ -12,21 +12,21 @@ namespace {
 /// Gives the busiest bin its best launch, and lets that take in its neighbours.
 class Cover {
  public:
-  Cover(const Problem& problem, Pass pass, const Bins& bins)
-      : problem_(problem), pass_(pass), bins_(bins) {}
+  Cover(const Problem& problem, Phase phase, const Bins& bins)
+      : problem_(problem), phase_(phase), bins_(bins) {}
 
   /// Adds launches for the bins from `first` up to `end`, the last bin's first.
   void add(int first, int end, Launches& launches) const {
-    const auto work_of = [](const Group& bin) { return bin.products.sum + bin.rows; };
+    const auto work_of = [](const RowStats& bin) { return bin.products.sum + bin.rows; };
     const auto busiest =
         std::ranges::max_element(bins_.begin() + first, bins_.begin() + end, {}, work_of);
     if (first == end || busiest->rows == 0) return;
-    Launch launch = best_launch(problem_, pass_, *busiest);
+    Launch launch = best_launch(problem_, phase_, *busiest);
     const double overhead =
-        model::launch_overhead(*problem_.profile, kernel_of(problem_, pass_, launch));
+        model::launch_overhead(*problem_.profile, kernel_of(problem_, phase_, launch));
     const double rate = (launch.seconds - overhead) / model::real(work_of(*busiest));
     // A launch of its own would hardly be faster for its work than the busiest bin's.
-    const auto takes_in = [&](const Group& bin) {
+    const auto takes_in = [&](const RowStats& bin) {
       const double own_seconds = overhead + search_seconds + rate * model::real(work_of(bin));
       return bin.rows == 0 || extend(launch, bin, own_seconds);
     };
@@ -34,8 +34,8 @@ class Cover {
     int high = low + 1;
     while (low > first && takes_in(bins_[low - 1])) --low;
     while (high < end && takes_in(bins_[high])) ++high;
-    if (work_of(launch.group) > 2 * work_of(*busiest)) {
-      launch = improved(problem_, pass_, launch);
+    if (work_of(launch.stats) > 2 * work_of(*busiest)) {
+      launch = improved(problem_, phase_, launch);
     }
     add(high, end, launches);
     append(launch, launches);
@@ -44,13 +44,13 @@ class Cover {
 
  private:
   /// Adds the rows to the launch, unless that would add more than `most_seconds`.
-  bool extend(Launch& launch, const Group& rows, double most_seconds) const {
+  bool extend(Launch& launch, const RowStats& rows, double most_seconds) const {
     // Rows that the forced accumulator can take must not join another's launch.
     const SpgemmAlgorithm forced = problem_.algorithm;
     if (forced != SpgemmAlgorithm::automatic && launch.shape.algorithm != forced) return false;
-    Group both = launch.group;
+    RowStats both = launch.stats;
     both.add(rows);
-    const auto joined = predicted(problem_, pass_, both, choice_of(launch.shape));
+    const auto joined = predicted(problem_, phase_, both, choice_of(launch.shape));
     if (!joined || joined->seconds - launch.seconds > most_seconds) return false;
     launch = *joined;
     return true;
@@ -60,8 +60,8 @@ class Cover {
   void append(Launch launch, Launches& launches) const {
     const auto takes = [&](Launch& host, const Launch& guest) {
       // Tuned launches overlap, which hides much of a small one's time.
-      const double share = problem_.machine.is_tuned() && guest.shape.parts == 1 ? 0.7 : 1;
-      return extend(host, guest.group, share * guest.seconds);
+      const double chunk = problem_.machine.is_tuned() && guest.shape.parts == 1 ? 0.7 : 1;
+      return extend(host, guest.stats, chunk * guest.seconds);
     };
     if (!launches.empty()) {
       if (takes(launches.back(), launch)) return;
@@ -71,18 +71,18 @@ class Cover {
   }
 
   const Problem& problem_;
-  Pass pass_;
+  Phase phase_;
   const Bins& bins_;
 };
 
 }  // namespace
 
-Launches choose_launches(const Problem& problem, Pass pass, const Bins& bins) {
+Launches choose_launches(const Problem& problem, Phase phase, const Bins& bins) {
   Launches launches;
-  Cover(problem, pass, bins).add(0, bin_count, launches);
-  Index place = 0;
+  Cover(problem, phase, bins).add(0, bin_count, launches);
+  Index position = 0;
   for (Launch& launch : launches)
-    launch.first_place = std::exchange(place, place + launch.group.rows);
+    launch.first_position = std::exchange(position, position + launch.stats.rows);
   return launches;
 }
 

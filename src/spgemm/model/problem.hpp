@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "backends/common/spgemm/survey.hpp"
+#include "backends/common/spgemm/row_analysis.hpp"
 #include "model/counting.hpp"
 #include "runtime/matrix_size.hpp"
 
@@ -13,20 +13,20 @@ namespace quintet::detail::spgemm {
 
 /// A product first counts C's rows and then fills them. New values take the filling's launches
 /// again, which then leave C's columns as they are.
-enum class Pass { count, fill, values };
+enum class Phase { symbolic, numeric, numeric_reuse };
 
 /// The rows of one bin, or of several.
-struct Group {
+struct RowStats {
   Index rows = 0;
-  Amount lists;
+  Amount b_rows;
   Amount products;
   Amount spread;
   Amount entries;  // of C, once they are counted
   Index followers = 0;
 
-  void add(const Group& other) {
+  void add(const RowStats& other) {
     rows += other.rows;
-    lists.add(other.lists);
+    b_rows.add(other.b_rows);
     products.add(other.products);
     spread.add(other.spread);
     entries.add(other.entries);
@@ -38,11 +38,11 @@ struct Group {
   double scatter() const { return 1 - mean({followers}); }
 };
 
-using Bins = std::array<Group, bin_count>;
+using Bins = std::array<RowStats, bin_count>;
 
-inline Group total_of(const Bins& bins) {
-  Group all;
-  for (const Group& bin : bins) all.add(bin);
+inline RowStats total_of(const Bins& bins) {
+  RowStats all;
+  for (const RowStats& bin : bins) all.add(bin);
   return all;
 }
 
@@ -71,43 +71,44 @@ struct Problem {
   /// That C's row offsets can count.
   Index most_entries = largest<Index>;
 
-  // From the first batch's survey.
+  // From the first batch's row analysis.
   bool is_inspected = false;
   bool is_sorted = false;  // strictly, in every row of B
   Band band = {};
-  Index longest_list = 0;
+  Index longest_b_row = 0;
 
   /// B's longest row over its mean.
   double skew() const {
     return B.entries == 0
                ? 1
-               : model::real(longest_list) * model::real(B.rows) / model::real(B.entries);
+               : model::real(longest_b_row) * model::real(B.rows) / model::real(B.entries);
   }
 
-  static constexpr Index piece_alignment = 256;
+  static constexpr Index alignment = 256;
 
   /// Half of a limit is for the arrays of a batch's rows, and a quarter for each pass's tables.
-  std::optional<Index> share_of_limit(int parts) const {
+  std::optional<Index> fraction_of_limit(int parts) const {
     if (!workspace_limit) return std::nullopt;
-    return *workspace_limit / parts / piece_alignment * piece_alignment;
+    return *workspace_limit / parts / alignment * alignment;
   }
-  std::optional<Index> rows_limit() const { return share_of_limit(2); }
-  std::optional<Index> tables_limit() const { return share_of_limit(4); }
-  static Index limit_for_tables(Index bytes) { return 4 * round_up(bytes, piece_alignment); }
+  std::optional<Index> rows_limit() const { return fraction_of_limit(2); }
+  std::optional<Index> tables_limit() const { return fraction_of_limit(4); }
+  static Index limit_for_tables(Index bytes) { return 4 * round_up(bytes, alignment); }
 };
 
 /// The order holds the bins from the last to the first, so that the longest rows start first.
 struct Launch {
-  Group group;
+  RowStats stats;
   Shape shape;
-  Index first_place = 0;  // in the order
-  Index crews = 0;        // that have tables in the workspace
+  Index first_position = 0;  // in the order
+  Index groups = 0;          // that have tables in the workspace
   double seconds = 0;
 
-  Index table_bytes() const { return crews * shape.table_bytes; }
-  int stages(Pass pass) const {
-    return shape.parts == 1 ? 1
-                            : 1 + static_cast<int>(pass == Pass::count ? Stage::count : Stage::add);
+  Index table_bytes() const { return groups * shape.table_bytes; }
+  int stages(Phase phase) const {
+    return shape.parts == 1
+               ? 1
+               : 1 + static_cast<int>(phase == Phase::symbolic ? Stage::count : Stage::add);
   }
 };
 

@@ -9,17 +9,17 @@ namespace quintet::detail::spgemm {
 inline constexpr double search_seconds = 2e-6;
 
 /// make_launch's, with its time.
-std::optional<Launch> predicted(const Problem& problem, Pass pass, const Group& group,
+std::optional<Launch> predicted(const Problem& problem, Phase phase, const RowStats& stats,
                                 const Choice& choice);
 
 /// Of the forced accumulator, if that can take the rows. Throws if none can.
-Launch best_launch(const Problem& problem, Pass pass, const Group& group);
+Launch best_launch(const Problem& problem, Phase phase, const RowStats& stats);
 
 /// `launch`, or a faster one on the same rows.
-Launch improved(const Problem& problem, Pass pass, const Launch& launch);
+Launch improved(const Problem& problem, Phase phase, const Launch& launch);
 
-/// The ways in which `algorithm` can take the rows, each at several sizes of crew.
-Launches launches_for(const Problem& problem, Pass pass, const Group& group,
+/// The ways in which `algorithm` can take the rows, each at several sizes of thread group.
+Launches launches_for(const Problem& problem, Phase phase, const RowStats& stats,
                       SpgemmAlgorithm algorithm);
 
 }  // namespace quintet::detail::spgemm

@@ -6,11 +6,11 @@
 namespace quintet::detail::spgemm {
 
 /// The name of its costs in a profile.
-std::string_view kernel_of(const Problem& problem, Pass pass, const Launch& launch);
+std::string_view kernel_of(const Problem& problem, Phase phase, const Launch& launch);
 
-model::Work count_work(const Problem& problem, Pass pass, const Launch& launch);
+model::Work count_work(const Problem& problem, Phase phase, const Launch& launch);
 
-/// Of the survey, the scan and the waits for both.
+/// Of the row analysis, the scan and the waits for both.
 model::Work count_analysis(const Problem& problem);
 
 }  // namespace quintet::detail::spgemm

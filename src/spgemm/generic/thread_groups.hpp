@@ -1,4 +1,4 @@
-// The generic crews: one thread, or a Kokkos team.
+// The generic thread groups: one thread, or a Kokkos team.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -10,13 +10,13 @@
 
 namespace quintet::detail::spgemm::generic {
 
-struct Solo {
+struct SingleThread {
   using Loads = PlainLoads;
-  static constexpr bool is_solo = true;
+  static constexpr bool is_single_thread = true;
   static constexpr int size = 1;
   static constexpr int rank = 0;
 
-  static QUINTET_FUNCTION Solo squad() { return {}; }
+  static QUINTET_FUNCTION SingleThread subwarp() { return {}; }
   static QUINTET_FUNCTION void sync() {}
   static QUINTET_FUNCTION bool any(bool flag) { return flag; }
 
@@ -61,15 +61,15 @@ struct Solo {
 
 /// Its size is a power of two.
 template <class Member>
-struct TeamCrew {
+struct TeamGroup {
   using Loads = PlainLoads;
-  static constexpr bool is_solo = false;
+  static constexpr bool is_single_thread = false;
 
   const Member& team;
   int size = team.team_size();
   int rank = team.team_rank();
 
-  static QUINTET_FUNCTION Solo squad() { return {}; }
+  static QUINTET_FUNCTION SingleThread subwarp() { return {}; }
   QUINTET_FUNCTION void sync() const { team.team_barrier(); }
   static QUINTET_FUNCTION bool any(bool flag) { return flag; }
 

@@ -1,4 +1,4 @@
-// The tuned crews: part of a warp, or a block.
+// The tuned thread groups: part of a warp, or a block.
 #pragma once
 
 #include "backends/cuda/common/atomics.cuh"
@@ -7,9 +7,9 @@
 
 namespace quintet::detail::cuda_backend {
 
-struct CrewAtomics : Atomics {
+struct GroupAtomics : Atomics {
   using Loads = CachedLoads;
-  static constexpr bool is_solo = false;
+  static constexpr bool is_single_thread = false;
 
   /// Returns what the slot held.
   template <class Ordinal>
@@ -18,7 +18,7 @@ struct CrewAtomics : Atomics {
     return static_cast<Ordinal>(atomicCAS(reinterpret_cast<Word*>(&slot), vacant, key));
   }
 
-  /// Atomics on one word take turns, and most find their bit set already.
+  /// Atomics on one word are serialised, and most find their bit set already.
   static __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bits) {
     if ((*static_cast<volatile std::uint32_t*>(&word) & bits) == 0) atomicOr(&word, bits);
   }
@@ -26,14 +26,14 @@ struct CrewAtomics : Atomics {
 
 /// An aligned group of lanes. The groups of a warp keep in lock step, which lets every shuffle take
 /// the full mask.
-struct Lanes : CrewAtomics {
+struct Subwarp : GroupAtomics {
   int size;
   int rank;
 
-  __device__ __forceinline__ explicit Lanes(int lanes)
+  __device__ __forceinline__ explicit Subwarp(int lanes)
       : size(lanes), rank(static_cast<int>(threadIdx.x) & (lanes - 1)) {}
 
-  __device__ __forceinline__ Lanes squad() const { return *this; }
+  __device__ __forceinline__ Subwarp subwarp() const { return *this; }
   __device__ __forceinline__ void sync() const { __syncwarp(); }
   __device__ __forceinline__ bool any(bool flag) const { return __any_sync(all_lanes, flag); }
 
@@ -74,20 +74,20 @@ struct Lanes : CrewAtomics {
   }
 };
 
-struct WholeBlock : CrewAtomics {
+struct WholeBlock : GroupAtomics {
   int size = static_cast<int>(blockDim.x);
   int rank = static_cast<int>(threadIdx.x);
   std::byte* exchange;
 
   __device__ __forceinline__ explicit WholeBlock(std::byte* shared) : exchange(shared) {}
 
-  __device__ __forceinline__ Lanes squad() const { return Lanes(spgemm::squad_lanes); }
+  __device__ __forceinline__ Subwarp subwarp() const { return Subwarp(spgemm::subwarp_lanes); }
   __device__ __forceinline__ void sync() const { __syncthreads(); }
   __device__ __forceinline__ bool any(bool flag) const { return flag; }
 
   template <class T, class Sum>
   __device__ __forceinline__ Sum scan(T value, Sum& total) const {
-    const Lanes warp(warp_lanes);
+    const Subwarp warp(warp_lanes);
     Sum of_warp = 0;
     const Sum within = warp.scan(value, of_warp);
     return within + from_lane(warp.scan(from_warps(of_warp, Sum{0}), total), rank / warp_lanes);
@@ -95,13 +95,13 @@ struct WholeBlock : CrewAtomics {
 
   template <class T>
   __device__ __forceinline__ T least(T value) const {
-    const Lanes warp(warp_lanes);
+    const Subwarp warp(warp_lanes);
     return warp.least(from_warps(warp.least(value), spgemm::largest<T>));
   }
 
   template <class T>
   __device__ __forceinline__ T sum(T value) const {
-    const Lanes warp(warp_lanes);
+    const Subwarp warp(warp_lanes);
     return warp.sum(from_warps(warp.sum(value), T{0}));
   }
 

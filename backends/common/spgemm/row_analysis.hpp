@@ -1,5 +1,5 @@
-// The first look at A and B: their structure is checked, and A's rows are binned by their work.
-// Nothing here reads out of bounds, however malformed they are.
+// Row analysis: one pass checks the structure of A and B, and bins A's rows by their products.
+// Nothing here reads out of bounds, however malformed the matrices are.
 #pragma once
 
 #include "backends/common/spgemm/job.hpp"
@@ -11,14 +11,14 @@ inline constexpr int bin_count = 16;
 inline constexpr int short_bins = 2;
 inline constexpr int first_bin_bits = 6;
 
-QUINTET_FUNCTION int bin_of(Index lists, Index products) {
-  if (lists <= few_heads && products <= 32) return 0;
-  if (lists <= thread_items && products <= 64) return 1;
-  const int doublings = max(bits_for(max(lists, products)) - first_bin_bits, 0);
+QUINTET_FUNCTION int bin_of(Index b_rows, Index products) {
+  if (b_rows <= few_heads && products <= 32) return 0;
+  if (b_rows <= thread_items && products <= 64) return 1;
+  const int doublings = max(bits_for(max(b_rows, products)) - first_bin_bits, 0);
   return min(short_bins + doublings, bin_count - 1);
 }
 
-/// Of some quantity over several rows.
+/// The sum and the maximum of some quantity over several rows.
 struct Amount {
   Index sum = 0;
   Index most = 0;
@@ -32,40 +32,41 @@ struct Amount {
 };
 
 template <int Count>
-struct Tally {
+struct Totals {
   Amount of[Count] = {};
 
-  QUINTET_FUNCTION void add(const Tally& other) {
+  QUINTET_FUNCTION void add(const Totals& other) {
     for (int i = 0; i < Count; ++i) of[i].add(other.of[i]);
   }
 };
 
-/// What is tallied for a bin. A row's spread is from its first column in A to its last. A follower
-/// ends near where the row before it does, and so probably reads the same lines of B.
-enum Quantity { row_count, list_count, product_count, spread, followers, quantities };
-/// What is tallied for the whole. Descents are neighbours in a row of B that do not rise.
-enum Finding { faults, descents, below_band, above_band, list_length };
+/// The totals of a bin. A row's spread is the distance from its lowest column in A to its highest.
+/// A follower's last column is near that of the row before, so it probably reads the same cache
+/// lines of B.
+enum Quantity { row_count, b_row_count, product_count, spread, followers, quantities };
+/// The totals of the structure check. Descents are neighbours in a row of B that do not rise.
+enum Finding { faults, descents, below_band, above_band, b_row_length };
 
-using RowTally = Tally<quantities>;
+using RowTotals = Totals<quantities>;
 
 template <int Count, int Bins>
-struct Tallies {
-  Tally<Count> bins[Bins] = {};
+struct Histogram {
+  Totals<Count> bins[Bins] = {};
 
-  QUINTET_FUNCTION void operator+=(const Tallies& other) {
+  QUINTET_FUNCTION void operator+=(const Histogram& other) {
     for (int bin = 0; bin < Bins; ++bin) bins[bin].add(other.bins[bin]);
   }
 };
 
 /// The findings follow the bins, so that one reduction takes all.
 inline constexpr int findings_bin = bin_count;
-using Survey = Tallies<quantities, bin_count + 1>;
-/// Of C's rows.
-using Sizes = Tallies<1, bin_count>;
+using RowHistogram = Histogram<quantities, bin_count + 1>;
+/// The entries of C's rows, by bin.
+using SizeHistogram = Histogram<1, bin_count>;
 
-/// What is known of a row of A from some of its entries.
+/// The products and the column range of some entries of a row of A.
 template <class Ordinal>
-struct RowReach {
+struct RowExtent {
   std::uint64_t products = 0;
   Ordinal lowest = largest<Ordinal>;
   Ordinal highest = 0;  // beyond B for a column that is out of range
@@ -85,34 +86,34 @@ struct RowReach {
 struct RowSpan {
   Index begin = 0;
   Index end = 0;
-  bool is_sound = false;
+  bool is_valid = false;
 };
 
-/// Empty unless it is sound.
+/// The row's range of entries, which is empty if its offsets are malformed.
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION RowSpan span_of(const CsrPattern<Ordinal, Offset>& matrix, Index row) {
   const Index begin = matrix.offsets[row];
   const Index end = matrix.offsets[row + 1];
-  const bool is_sound = (row == 0 ? begin == 0 : begin >= 0) && begin <= end &&
+  const bool is_valid = (row == 0 ? begin == 0 : begin >= 0) && begin <= end &&
                         (row + 1 == matrix.rows ? end == matrix.entries : end <= matrix.entries);
-  return is_sound ? RowSpan{begin, end, true} : RowSpan{};
+  return is_valid ? RowSpan{begin, end, true} : RowSpan{};
 }
 
 template <class Ordinal, class Offset>
-struct SurveyJob {
+struct AnalysisJob {
   CsrPattern<Ordinal, Offset> A;
   CsrPattern<Ordinal, Offset> B;
-  Band band;  // its slope
+  Band band;  // only the slope is known yet
   bool inspects_b = true;
   Index first_row = 0;
   Index rows = 0;
   std::uint8_t* bins = nullptr;
-  int* sizes = nullptr;  // takes a bound on each
+  int* sizes = nullptr;  // receives an upper bound on each row of C
 
-  /// Of up to `Count` entries, `stride` apart. Every neighbour that does not rise counts, and
-  /// inspect_row takes back those across two rows.
+  /// Checks up to `Count` entries of B, `stride` apart. Every neighbour that does not rise counts
+  /// as a descent, and inspect_row subtracts those across two rows.
   template <int Count>
-  QUINTET_FUNCTION void inspect_entries(Index first, int stride, RowTally& found) const {
+  QUINTET_FUNCTION void inspect_entries(Index first, int stride, RowTotals& found) const {
     const auto left = static_cast<int>(min<Index>(B.entries - first, Count * stride));
     const auto last_column = static_cast<Ordinal>(B.cols - 1);
     const Ordinal* columns = B.columns + first;
@@ -129,14 +130,14 @@ struct SurveyJob {
     found.of[descents].sum += falls;
   }
 
-  QUINTET_FUNCTION void inspect_row(Index row, RowTally& found) const {
-    const auto [begin, end, is_sound] = span_of(B, row);
-    found.of[faults].sum += is_sound ? 0 : 1;
+  QUINTET_FUNCTION void inspect_row(Index row, RowTotals& found) const {
+    const auto [begin, end, is_valid] = span_of(B, row);
+    found.of[faults].sum += is_valid ? 0 : 1;
     if (begin == end) return;
     const Ordinal first = B.columns[begin];
     const Ordinal last = B.columns[end - 1];
     found.of[descents].sum -= begin > 0 && B.columns[begin - 1] >= first ? 1 : 0;
-    found.of[list_length].add({0, end - begin});
+    found.of[b_row_length].add({0, end - begin});
     found.of[below_band].add({0, band.middle(row) - max<Index>(first, 0)});
     found.of[above_band].add({0, max<Index>(last, 0) - band.middle(row)});
   }
@@ -150,48 +151,53 @@ struct SurveyJob {
            2 * near;
   }
 
-  /// Files a row of the batch. Returns its bin, and sets what it adds there.
-  QUINTET_FUNCTION int file(Index row, const RowSpan& span, const RowReach<Ordinal>& reach,
-                            RowTally& tally) const {
-    const Index lists = span.end - span.begin;
-    tally = {};
-    if (!span.is_sound || (lists > 0 && reach.highest >= B.rows)) {
-      tally.of[faults].sum = 1;
+  /// Bins a row of the batch. Returns its bin, and sets `totals` to what it adds to that bin.
+  QUINTET_FUNCTION int bin_row(Index row, const RowSpan& span, const RowExtent<Ordinal>& extent,
+                               RowTotals& totals) const {
+    const Index b_rows = span.end - span.begin;
+    totals = {};
+    if (!span.is_valid || (b_rows > 0 && extent.highest >= B.rows)) {
+      totals.of[faults].sum = 1;
       return findings_bin;
     }
-    const auto products = static_cast<Index>(reach.products);
-    const Index width = lists == 0 ? 0 : reach.highest - reach.lowest;
-    tally = {
-        {{1, 0}, {lists, lists}, {products, products}, {width, width}, {follows(span) ? 1 : 0, 0}}};
-    const int bin = bin_of(lists, products);
+    const auto products = static_cast<Index>(extent.products);
+    const Index width = b_rows == 0 ? 0 : extent.highest - extent.lowest;
+    totals = {{{1, 0},
+               {b_rows, b_rows},
+               {products, products},
+               {width, width},
+               {follows(span) ? 1 : 0, 0}}};
+    const int bin = bin_of(b_rows, products);
     bins[row] = static_cast<std::uint8_t>(bin);
     sizes[row] = static_cast<int>(min(min(products, B.cols), Index{largest<int>}));
     return bin;
   }
 };
 
-/// Of A's entries from `begin` to `end`, for all of the crew.
-template <class Crew, class Ordinal, class Offset>
-QUINTET_FUNCTION RowReach<Ordinal> reach_of(const Crew& crew, const SurveyJob<Ordinal, Offset>& job,
-                                            Index begin, Index end) {
+/// Reduces A's entries from `begin` to `end`. Every thread of the group gets the result.
+template <class Group, class Ordinal, class Offset>
+QUINTET_FUNCTION RowExtent<Ordinal> measure_row(const Group& group,
+                                                const AnalysisJob<Ordinal, Offset>& job,
+                                                Index begin, Index end) {
   constexpr int ahead = 4;
   const Ordinal* row = job.A.columns + begin;
   const auto length = static_cast<std::make_unsigned_t<Offset>>(end - begin);
-  RowReach<Ordinal> reach;
-  for (std::make_unsigned_t<Offset> first = crew.rank; first < length; first += ahead * crew.size) {
+  RowExtent<Ordinal> extent;
+  for (std::make_unsigned_t<Offset> first = group.rank; first < length;
+       first += ahead * group.size) {
     Ordinal columns[ahead];
     QUINTET_UNROLL
     for (int i = 0; i < ahead; ++i) {
       columns[i] =
-          first + i * crew.size < length ? Crew::Loads::reused(row + first + i * crew.size) : 0;
+          first + i * group.size < length ? Group::Loads::reused(row + first + i * group.size) : 0;
     }
     QUINTET_UNROLL
     for (int i = 0; i < ahead; ++i) {
-      if (first + i * crew.size < length) reach.add(job.B, columns[i]);
+      if (first + i * group.size < length) extent.add(job.B, columns[i]);
     }
   }
-  return {crew.sum(reach.products), crew.least(max<Ordinal>(reach.lowest, 0)),
-          -crew.least(-reach.highest)};
+  return {group.sum(extent.products), group.least(max<Ordinal>(extent.lowest, 0)),
+          -group.least(-extent.highest)};
 }
 
 /// Where each bin's rows start in the order.

@@ -1,7 +1,8 @@
-// The passes around the accumulators: survey, order, and the tally of C's rows.
+// The tuned kernels around the accumulators: row analysis, the ordering of rows by bin, and the
+// histogram of C's row sizes.
 #include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/spgemm/crews.cuh"
 #include "backends/cuda/spgemm/kernels.hpp"
+#include "backends/cuda/spgemm/thread_groups.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -20,25 +21,25 @@ __device__ __forceinline__ void add_atomically(Amount& total, const Amount& amou
   if (amount.most != 0) atomicMax(reinterpret_cast<long long*>(&total.most), amount.most);
 }
 
-/// A block's tallies. A thread adds up its rows for as long as its warp's stay in their bins, and
+/// A block's histogram. A thread adds up its rows for as long as its warp's stay in their bins, and
 /// the warp then combines them, so that few atomics are needed.
 template <int Count, int Bins>
-class BlockTallies {
+class BlockHistogram {
  public:
-  __device__ __forceinline__ explicit BlockTallies(Amount* shared) : shared_(shared) {
+  __device__ __forceinline__ explicit BlockHistogram(Amount* shared) : shared_(shared) {
     for (int i = threadIdx.x; i < Count * Bins; i += blockDim.x) shared_[i] = {};
     __syncthreads();
   }
 
   /// A whole warp calls it. A negative bin adds nothing.
-  __device__ __forceinline__ void add(int bin, const Tally<Count>& tally) {
+  __device__ __forceinline__ void add(int bin, const Totals<Count>& totals) {
     if (__any_sync(all_lanes, bin >= 0 && bin_ >= 0 && bin != bin_)) flush();
     if (bin < 0) return;
     bin_ = bin;
-    held_.add(tally);
+    held_.add(totals);
   }
 
-  __device__ __forceinline__ void publish(Tallies<Count, Bins>& total) {
+  __device__ __forceinline__ void publish(Histogram<Count, Bins>& total) {
     flush();
     __syncthreads();
     for (int i = threadIdx.x; i < Count * Bins; i += blockDim.x) {
@@ -47,7 +48,7 @@ class BlockTallies {
   }
 
  private:
-  /// Within 26 bits, as nearly all are, a warp's sum fits the word that Ampere reduces at once.
+  /// Nearly all amounts fit in 26 bits, and Ampere then sums a warp's in one 32-bit instruction.
   static __device__ __forceinline__ Amount warp_total(const Amount& amount) {
 #if __CUDA_ARCH__ >= 800
     if (__all_sync(all_lanes, ((amount.sum | amount.most) >> 26) == 0)) {
@@ -55,7 +56,7 @@ class BlockTallies {
               __reduce_max_sync(all_lanes, static_cast<unsigned>(amount.most))};
     }
 #endif
-    const Lanes warp(warp_lanes);
+    const Subwarp warp(warp_lanes);
     return {warp.sum(amount.sum), -warp.least(-amount.most)};
   }
 
@@ -76,7 +77,7 @@ class BlockTallies {
 
   Amount* shared_;
   int bin_ = -1;
-  Tally<Count> held_;
+  Totals<Count> held_;
 };
 
 __device__ __forceinline__ Amount* shared_amounts() {
@@ -86,12 +87,12 @@ __device__ __forceinline__ Amount* shared_amounts() {
 
 template <class Ordinal, class Offset>
 __global__ void __launch_bounds__(block_threads, blocks_per_processor)
-    survey_kernel(const SurveyJob<Ordinal, Offset> job, int lanes, SpgemmCounters* counters,
-                  Ordinal* queue) {
-  BlockTallies<quantities, bin_count + 1> tallies(shared_amounts());
+    analyse_rows_kernel(const AnalysisJob<Ordinal, Offset> job, int lanes, SpgemmCounters* counters,
+                        Ordinal* queue) {
+  BlockHistogram<quantities, bin_count + 1> histogram(shared_amounts());
   const Index threads = Index{gridDim.x} * blockDim.x;
   if (job.inspects_b) {
-    RowTally found;
+    RowTotals found;
     constexpr int each = 8;
     for (Index first = each * (global_thread() - threadIdx.x) + threadIdx.x; first < job.B.entries;
          first += each * threads) {
@@ -99,38 +100,38 @@ __global__ void __launch_bounds__(block_threads, blocks_per_processor)
     }
 #pragma unroll 2
     for (Index i = global_thread(); i < job.B.rows; i += threads) job.inspect_row(i, found);
-    tallies.add(findings_bin, found);
+    histogram.add(findings_bin, found);
   }
-  const Lanes crew(lanes);
-  for (Index thread = global_thread(); crew.any(thread < job.rows * lanes); thread += threads) {
+  const Subwarp group(lanes);
+  for (Index thread = global_thread(); group.any(thread < job.rows * lanes); thread += threads) {
     const Index row = thread >> countr_zero(lanes);
     const auto span = row < job.rows ? span_of(job.A, job.first_row + row) : RowSpan{};
     const bool is_long = span.end - span.begin > long_row_steps * lanes;
-    const auto reach = reach_of(crew, job, span.begin, is_long ? span.begin : span.end);
-    RowTally tally;
+    const auto extent = measure_row(group, job, span.begin, is_long ? span.begin : span.end);
+    RowTotals totals;
     int bin = -1;
-    if (row < job.rows && crew.rank == 0) {
+    if (row < job.rows && group.rank == 0) {
       if (is_long) queue[atomicAdd(&counters->long_rows, 1)] = static_cast<Ordinal>(row);
-      if (!is_long) bin = job.file(row, span, reach, tally);
+      if (!is_long) bin = job.bin_row(row, span, extent, totals);
     }
-    tallies.add(bin, tally);
+    histogram.add(bin, totals);
   }
-  tallies.publish(counters->survey);
+  histogram.publish(counters->histogram);
 }
 
 template <class Ordinal, class Offset>
 __global__ void __launch_bounds__(wide_block_threads)
-    survey_long_rows_kernel(const SurveyJob<Ordinal, Offset> job, SpgemmCounters* counters,
-                            const Ordinal* queue) {
+    analyse_long_rows_kernel(const AnalysisJob<Ordinal, Offset> job, SpgemmCounters* counters,
+                             const Ordinal* queue) {
   __shared__ Index exchange[warp_lanes];
-  const WholeBlock crew(reinterpret_cast<std::byte*>(exchange));
-  for (std::uint64_t place = blockIdx.x; place < counters->long_rows; place += gridDim.x) {
-    const auto span = span_of(job.A, job.first_row + queue[place]);
-    const auto reach = reach_of(crew, job, span.begin, span.end);
-    if (crew.rank != 0) continue;
-    RowTally tally;
-    RowTally& total = counters->survey.bins[job.file(queue[place], span, reach, tally)];
-    for (int i = 0; i < quantities; ++i) add_atomically(total.of[i], tally.of[i]);
+  const WholeBlock group(reinterpret_cast<std::byte*>(exchange));
+  for (std::uint64_t position = blockIdx.x; position < counters->long_rows; position += gridDim.x) {
+    const auto span = span_of(job.A, job.first_row + queue[position]);
+    const auto extent = measure_row(group, job, span.begin, span.end);
+    if (group.rank != 0) continue;
+    RowTotals totals;
+    RowTotals& total = counters->histogram.bins[job.bin_row(queue[position], span, extent, totals)];
+    for (int i = 0; i < quantities; ++i) add_atomically(total.of[i], totals.of[i]);
   }
 }
 
@@ -147,22 +148,22 @@ __global__ void __launch_bounds__(wide_block_threads)
   const int bin = row < rows ? bins[row] : -1;
   const unsigned alike = __match_any_sync(all_lanes, bin);
   const int leader = countr_zero(alike);
-  int place = 0;
-  if (bin >= 0 && lane_id() == leader) place = atomicAdd(&counts[bin], __popc(alike));
-  place = from_lane(place, leader) + __popc(alike & ((1U << lane_id()) - 1));
+  int position = 0;
+  if (bin >= 0 && lane_id() == leader) position = atomicAdd(&counts[bin], __popc(alike));
+  position = from_lane(position, leader) + __popc(alike & ((1U << lane_id()) - 1));
   __syncthreads();
   if (const unsigned i = threadIdx.x; i < bin_count && counts[i] > 0) {
     firsts[i] = starts.of[i] + static_cast<Index>(atomicAdd(&counters->ordered[i], counts[i]));
   }
   __syncthreads();
-  if (bin >= 0) order[firsts[bin] + place] = static_cast<Ordinal>(row);
+  if (bin >= 0) order[firsts[bin] + position] = static_cast<Ordinal>(row);
 }
 
 __global__ void __launch_bounds__(block_threads)
-    tally_sizes_kernel(const std::uint8_t* bins, const int* sizes, Index rows,
-                       SpgemmCounters* counters) {
+    histogram_sizes_kernel(const std::uint8_t* bins, const int* sizes, Index rows,
+                           SpgemmCounters* counters) {
   constexpr int ahead = 4;
-  BlockTallies<1, bin_count> tallies(shared_amounts());
+  BlockHistogram<1, bin_count> histogram(shared_amounts());
   const Index threads = Index{gridDim.x} * blockDim.x;
   for (Index first = global_thread(); __any_sync(all_lanes, first < rows);
        first += ahead * threads) {
@@ -175,9 +176,9 @@ __global__ void __launch_bounds__(block_threads)
       size[i] = row < rows ? sizes[row] : 0;
     }
 #pragma unroll
-    for (int i = 0; i < ahead; ++i) tallies.add(bin[i], {{{size[i], size[i]}}});
+    for (int i = 0; i < ahead; ++i) histogram.add(bin[i], {{{size[i], size[i]}}});
   }
-  tallies.publish(counters->sizes);
+  histogram.publish(counters->sizes);
 }
 
 Index resident(Index threads, int processors) {
@@ -187,20 +188,21 @@ Index resident(Index threads, int processors) {
 }  // namespace
 
 template <class Ordinal, class Offset>
-cudaError_t survey(cudaStream_t stream, const SurveyJob<Ordinal, Offset>& job, int processors,
-                   SpgemmCounters* counters, Ordinal* queue) {
+cudaError_t analyse_rows(cudaStream_t stream, const AnalysisJob<Ordinal, Offset>& job,
+                         int processors, SpgemmCounters* counters, Ordinal* queue) {
   constexpr int entries_per_lane = 8;
   const auto lanes = static_cast<int>(min<Index>(
       power_of_two_from(ceil_div(job.A.entries, job.A.rows * entries_per_lane)), warp_lanes));
   const Index threads = max(job.rows * lanes, job.inspects_b ? job.B.entries / 8 : 0);
   if (const auto status = cudaMemsetAsync(counters, 0, sizeof(*counters), stream)) return status;
-  if (const auto status = launch(survey_kernel<Ordinal, Offset>,
-                                 {resident(threads, processors), block_threads, sizeof(Survey)},
-                                 stream, job, lanes, counters, queue)) {
+  if (const auto status =
+          launch(analyse_rows_kernel<Ordinal, Offset>,
+                 {resident(threads, processors), block_threads, sizeof(RowHistogram)}, stream, job,
+                 lanes, counters, queue)) {
     return status;
   }
   const Index most_long_rows = job.A.entries / (long_row_steps * lanes);
-  return launch(survey_long_rows_kernel<Ordinal, Offset>,
+  return launch(analyse_long_rows_kernel<Ordinal, Offset>,
                 {resident(most_long_rows * wide_block_threads, processors), wide_block_threads},
                 stream, job, counters, queue);
 }
@@ -212,15 +214,16 @@ cudaError_t order_rows(cudaStream_t stream, const std::uint8_t* bins, Index rows
                 counters, order);
 }
 
-cudaError_t tally_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes, Index rows,
-                        int processors, SpgemmCounters* counters) {
-  return launch(tally_sizes_kernel, {resident(rows, processors), block_threads, sizeof(Sizes)},
-                stream, bins, sizes, rows, counters);
+cudaError_t histogram_sizes(cudaStream_t stream, const std::uint8_t* bins, const int* sizes,
+                            Index rows, int processors, SpgemmCounters* counters) {
+  return launch(histogram_sizes_kernel,
+                {resident(rows, processors), block_threads, sizeof(SizeHistogram)}, stream, bins,
+                sizes, rows, counters);
 }
 
-#define QUINTET_INSTANTIATE(Ordinal, Offset)                                        \
-  template cudaError_t survey(cudaStream_t, const SurveyJob<Ordinal, Offset>&, int, \
-                              SpgemmCounters*, Ordinal*);
+#define QUINTET_INSTANTIATE(Ordinal, Offset)                                                \
+  template cudaError_t analyse_rows(cudaStream_t, const AnalysisJob<Ordinal, Offset>&, int, \
+                                    SpgemmCounters*, Ordinal*);
 QUINTET_FOR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 #define QUINTET_INSTANTIATE_ORDER(Ordinal)                                                    \
