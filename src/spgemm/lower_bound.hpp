@@ -3,7 +3,7 @@
 #pragma once
 
 #include "matrix/transpose.hpp"
-#include "spgemm/model/problem.hpp"
+#include "spgemm/model.hpp"
 
 namespace quintet::detail::spgemm {
 

@@ -1,43 +1,52 @@
 // The one-shot product and the plan.
+#include <quintet/detail/timing.hpp>
 #include <quintet/spgemm.hpp>
 
 #include "instances.hpp"
 #include "matrix/copies.hpp"
 #include "matrix/plan_checks.hpp"
 #include "matrix/refresh_checks.hpp"
-#include "spgemm/analysis.hpp"
-#include "spgemm/launches.hpp"
-#include "spgemm/model/decision.hpp"
+#include "spgemm/phases.hpp"
 
 namespace quintet::detail {
 namespace spgemm {
+
+/// What a plan keeps of the symbolic phase.
+template <class Ordinal>
+struct PlannedRows {
+  Index entries = 0;
+  Index* offsets = nullptr;
+  Ordinal* order = nullptr;
+  std::vector<Batch<Ordinal>> batches = {};
+  std::vector<Bins> bins = {};  // of each batch
+
+  Index table_bytes() const {
+    Index most = 0;
+    for (const Batch<Ordinal>& batch : batches) most = max(most, table_bytes_of(batch.numeric));
+    return most;
+  }
+
+  /// Chooses the numeric launches anew, with `algorithm` forced. All batches must be ordered.
+  void force(Problem problem, SpgemmAlgorithm algorithm) {
+    problem.algorithm = algorithm;
+    for (std::size_t i = 0; i < batches.size(); ++i) {
+      Batch<Ordinal>& batch = batches[i];
+      batch.numeric = choose_launches(problem, Phase::numeric, bins[i]);
+      batch.order = batch.numeric.size() == 1 ? nullptr : order + batch.first_row;
+    }
+  }
+};
+
 namespace {
 
 constexpr const char* offsets_label = "quintet::spgemm::offsets";
 
-/// Calls use(context, analysis, entries before, entries so far) for each batch, once it is counted.
-/// Returns C's entries.
-template <class Exec, class Ordinal, class Offset, class Use>
-Index for_each_batch(const Exec& exec, Problem& problem,
-                     const Factors<NoValue, Ordinal, Offset>& factors, const Workspace& workspace,
-                     Ordinal* order, const Use& use) {
-  Index entries = 0;
-  for (Index row = 0; row < problem.A.rows;) {
-    Context<Exec> context(exec, problem.machine.backend, workspace, nullptr);
-    Symbolic<Exec, Ordinal, Offset> rows(context, problem, factors, row, order);
-    const Index before = std::exchange(entries, entries + rows.count());
-    use(context, rows, before, entries);
-    row += rows.rows();
-  }
-  return entries;
-}
-
-/// `C` has the offsets that the batch's analysis wrote.
+/// `C` has the offsets that the symbolic phase wrote.
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void numeric_batch(const Exec& exec, const Problem& problem,
-                   const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
-                   std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
-                   ChecksumJobs* pending_checks = nullptr) {
+void run_numeric(const Exec& exec, const Problem& problem,
+                 const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
+                 std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
+                 ChecksumJobs* pending_checks = nullptr) {
   run_launches(exec, problem.machine.backend, batch.numeric,
                Job<Scalar, Ordinal, Offset>{.factors = factors,
                                             .band = problem.band,
@@ -52,11 +61,110 @@ void numeric_batch(const Exec& exec, const Problem& problem,
                                             .pending_checks = pending_checks});
 }
 
-/// For a C that no call of the plan has filled, so that only its row offsets are known. Its rows
-/// must have those, and columns that rise within range.
-template <class Exec, class Scalar, class Ordinal>
+/// A one-shot call's C, from the caller's `result_for`.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+ResultArrays<Scalar, Ordinal> allocate_result(
+    const Exec& exec, const Problem& problem, const Factors<Scalar, Ordinal, Offset>& factors,
+    const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for, Index entries) {
+  const Region region("quintet::spgemm::allocate");
+  return checked_result(exec, {problem.A.rows, problem.B.cols, entries}, result_for(entries), true,
+                        trimmed(factors.A, problem.A.entries),
+                        trimmed(factors.B, problem.B.entries));
+}
+
+/// A one-shot call's numeric phase, which writes one batch of C from `first_entry` on.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void numeric_phase(Context<Exec>& context, const Problem& problem,
+                   const Factors<Scalar, Ordinal, Offset>& factors,
+                   Symbolic<Exec, Ordinal, Offset>& symbolic, Index first_entry,
+                   const ResultArrays<Scalar, Ordinal>& C) {
+  const Region region(numeric_label);
+  const Batch<Ordinal> batch = symbolic.prepare_numeric(first_entry, C.offsets);
+  auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.numeric));
+  run_numeric(context.exec, problem, factors, batch, tables, C, true);
+}
+
+/// Runs the symbolic phase of each batch, and then use(context, symbolic, the batch's first entry).
+/// Returns C's entries.
+template <class Exec, class Ordinal, class Offset, class Use>
+Index for_each_batch(const Exec& exec, Problem& problem,
+                     const Factors<NoValue, Ordinal, Offset>& factors, const Workspace& workspace,
+                     std::type_identity_t<Ordinal>* order, const Use& use) {
+  Index entries = 0;
+  for (Index row = 0; row < problem.A.rows;) {
+    Context<Exec> context(exec, problem.machine.backend, workspace, nullptr);
+    Symbolic<Exec, Ordinal, Offset> symbolic(context, problem, factors, row, order);
+    const Index first_entry = entries;
+    entries += symbolic.count_entries();
+    use(context, symbolic, first_entry);
+    row += symbolic.rows();
+  }
+  return entries;
+}
+
+/// A one-shot product of several batches, or of none. The workspace holds one batch at a time, and
+/// C cannot be allocated until all are counted, so the symbolic phase runs twice.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void multiply_in_batches(const Exec& exec, Problem& problem,
+                         const Factors<Scalar, Ordinal, Offset>& factors,
+                         const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
+                         const Workspace& workspace) {
+  const Index entries = for_each_batch(exec, problem, factors.patterns(), workspace, nullptr,
+                                       [](const auto&... /*batch*/) {});
+  const auto C = allocate_result(exec, problem, factors, result_for, entries);
+  if (problem.A.rows == 0) copy_offsets<Exec, int>(exec, offsets_label, 0, nullptr, C.offsets);
+  for_each_batch(exec, problem, factors.patterns(), workspace, nullptr,
+                 [&](Context<Exec>& context, auto& symbolic, Index first_entry) {
+                   numeric_phase(context, problem, factors, symbolic, first_entry, C);
+                 });
+}
+
+/// With `orders_all`, a batch is ordered even if the model gives all its rows to one launch.
+template <class Exec, class Ordinal, class Offset>
+PlannedRows<Ordinal> plan_rows(Context<Exec>& context, Problem& problem,
+                               const Factors<NoValue, Ordinal, Offset>& factors,
+                               const Workspace& workspace, bool orders_all) {
+  const Index rows = problem.A.rows;
+  PlannedRows<Ordinal> planned;
+  std::tie(planned.offsets, planned.order) = context.template persistent_together<Index, Ordinal>(
+      "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
+  const auto keep = [&](Context<Exec>& /*context*/, Symbolic<Exec, Ordinal, Offset>& symbolic,
+                        Index first_entry) {
+    planned.batches.push_back(symbolic.prepare_numeric(first_entry, {planned.offsets, true}));
+    planned.bins.push_back(symbolic.bins());
+    if (orders_all) symbolic.order_rows();
+  };
+  planned.entries = for_each_batch(context.exec, problem, factors, workspace, planned.order, keep);
+  return planned;
+}
+
+/// The seconds of one call of numeric reuse, into a C of its own.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+double time_numeric(const Exec& exec, const Problem& problem,
+                    const Factors<Scalar, Ordinal, Offset>& factors,
+                    const PlannedRows<Ordinal>& rows) {
+  // Not the caller's workspace, which would stay as large as C.
+  Context<Exec> context(exec, problem.machine.backend, std::nullopt, nullptr);
+  ResultArrays<Scalar, Ordinal> C = {
+      problem.A.rows, problem.B.cols, rows.entries, {rows.offsets, true}};
+  std::byte* tables = nullptr;
+  std::tie(C.columns, C.values, tables) =
+      context.template temporary_together<Ordinal, Scalar, std::byte>(rows.entries, rows.entries,
+                                                                      rows.table_bytes());
+  const auto multiply = [&](bool writes_columns) {
+    for (const Batch<Ordinal>& batch : rows.batches) {
+      run_numeric(exec, problem, factors, batch, tables, C, writes_columns);
+    }
+  };
+  multiply(true);
+  return seconds_per_call(exec, model::trial_batch_seconds, [&] { multiply(false); });
+}
+
+/// For a C that no call of the plan has filled, so that only its row offsets are known. It must
+/// have those offsets, and in each row columns that rise within range.
+template <class Exec, class Ordinal>
 void check_foreign_result(const Exec& exec, const Index* offsets,
-                          const ResultArrays<Scalar, Ordinal>& C, FaultSink faults) {
+                          const ResultArrays<NoValue, Ordinal>& C, FaultSink faults) {
   for_each(
       exec, "quintet::spgemm::check_result", C.rows, KOKKOS_LAMBDA(Index row) {
         bool is_valid = offset_at(C.offsets, row) == offsets[row] &&
@@ -88,30 +196,16 @@ void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
     require_on_device(exec, B);
     Problem problem = Rows::make_problem(exec, factors.patterns(), sizeof(Scalar), options);
     problem.most_entries = most_entries;
-    const Workspace workspace = options.workspace.value_or(Workspace());
+    if (problem.A.rows == 0 || Rows::batch_rows(exec, problem, 0) < problem.A.rows) {
+      return multiply_in_batches(exec, problem, factors, result_for,
+                                 options.workspace.value_or(Workspace()));
+    }
 
-    std::optional<ResultArrays<Scalar, Ordinal>> C;
-    const auto allocate = [&](Index entries) {
-      C = checked_result(exec, {problem.A.rows, problem.B.cols, entries}, result_for(entries), true,
-                         trimmed(A, problem.A.entries), trimmed(B, problem.B.entries));
-      if (problem.A.rows == 0) copy_offsets<Exec, int>(exec, offsets_label, 0, nullptr, C->offsets);
-    };
-    // Of several batches none can be kept until C's size is known, so those are counted twice.
-    const auto fill = [&](Context<Exec>& context, Rows& rows, Index before, Index entries) {
-      if (rows.rows() == problem.A.rows) allocate(entries);
-      if (!C) return;
-      const Batch<Ordinal> batch = rows.finish(before, C->offsets);
-      auto* tables = context.template temporary<std::byte>(table_bytes_of(batch.numeric));
-      numeric_batch(exec, problem, factors, batch, tables, *C, true);
-    };
-    const auto run = [&] {
-      return for_each_batch<Exec, Ordinal>(exec, problem, factors.patterns(), workspace, nullptr,
-                                           fill);
-    };
-    const Index entries = run();
-    if (C) return;
-    allocate(entries);
-    run();
+    Context<Exec> context(exec, problem.machine.backend, options.workspace, nullptr);
+    Rows symbolic(context, problem, factors.patterns(), 0);
+    const Index entries = symbolic.count_entries();
+    const auto C = allocate_result(exec, problem, factors, result_for, entries);
+    numeric_phase(context, problem, factors, symbolic, 0, C);
   });
 }
 
@@ -120,46 +214,48 @@ struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
   State(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& given)
       : PlanState<Exec>(exec, Family::spgemm, given.backend), options(given) {
     using namespace spgemm;
-    using Rows = Symbolic<Exec, Ordinal, Offset>;
     const auto patterns = Factors<Scalar, Ordinal, Offset>{A, B}.patterns();
     require_on_device(exec, A);
     require_on_device(exec, B);
     const Workspace workspace = std::exchange(options.workspace, {}).value_or(Workspace());
-    problem = Rows::make_problem(exec, patterns, sizeof(Scalar), options);
+    problem =
+        Symbolic<Exec, Ordinal, Offset>::make_problem(exec, patterns, sizeof(Scalar), options);
 
-    const Index rows = A.pattern.rows;
+    const bool tunes = (options.autotune || options.tuning) && problem.A.rows > 0;
     Context<Exec> context(exec, this->backend, workspace, &this->memory);
-    Ordinal* order = nullptr;
-    std::tie(offsets, order) = context.template persistent_together<Index, Ordinal>(
-        "quintet::spgemm::rows", rows == 0 ? 0 : rows + 1, rows);
-    Index table_bytes = 0;
-    entries = for_each_batch(
-        exec, problem, patterns, workspace, order,
-        [&](Context<Exec>& /*context*/, Rows& counted, Index before, Index /*entries*/) {
-          batches.push_back(counted.finish(before, {offsets, true}));
-          bins.push_back(counted.bins());
-          table_bytes = max(table_bytes, table_bytes_of(batches.back().numeric));
-        });
-    tables = context.template persistent<std::byte>("quintet::spgemm::tables", table_bytes);
-    const auto a = trimmed(A, problem.A.entries).pattern;
-    const auto b = trimmed(B, problem.B.entries).pattern;
+    rows = plan_rows(context, problem, patterns, workspace, tunes);
+    const Matrix a = trimmed(A, problem.A.entries);
+    const Matrix b = trimmed(B, problem.B.entries);
+    a_hash = inspect_pattern(exec, a.pattern).hash;
+    b_hash = inspect_pattern(exec, b.pattern).hash;
+    if (tunes) choose_by_timing(exec, {a, b});
+    tables = context.template persistent<std::byte>("quintet::spgemm::tables", rows.table_bytes());
     if (options.check_matrix) {
-      checks.emplace(exec, *this, std::initializer_list<MatrixWords>{words_of(a), words_of(b)},
-                     MatrixWords{.rows = rows, .entries = entries});
+      checks.emplace(exec, *this,
+                     std::initializer_list<MatrixWords>{words_of(a.pattern), words_of(b.pattern)},
+                     MatrixWords{.rows = problem.A.rows, .entries = rows.entries});
     }
-    a_hash = inspect_pattern(exec, a).hash;
-    b_hash = inspect_pattern(exec, b).hash;
+  }
+
+  /// Takes the numeric launches from `autotune` or `tuning`, if either has a choice.
+  void choose_by_timing(const Exec& exec, const spgemm::Factors<Scalar, Ordinal, Offset>& factors) {
+    const auto time = [&](SpgemmAlgorithm algorithm) {
+      rows.force(problem, algorithm);
+      return spgemm::time_numeric(exec, problem, factors, rows);
+    };
+    tuned = spgemm::tune(problem, rows.bins, options,
+                         {Device<Exec>::properties(exec).name, a_hash, b_hash, is_complex<Scalar>,
+                          this->memory.bytes(), time});
+    if (tuned) rows.force(problem, tuned->choice);
   }
 
   SpgemmOptions options;  // whose profile the problem refers to
   spgemm::Problem problem = {};
+  spgemm::PlannedRows<Ordinal> rows;
   std::uint64_t a_hash = 0;
   std::uint64_t b_hash = 0;
-  Index entries = 0;
-  Index* offsets = nullptr;
+  std::optional<spgemm::TunedChoice> tuned;
   std::byte* tables = nullptr;
-  std::vector<spgemm::Batch<Ordinal>> batches = {};
-  std::vector<spgemm::Bins> bins = {};
   std::optional<RefreshChecks<Exec>> checks;
 };
 
@@ -171,7 +267,7 @@ SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::SpgemmPlanImpl(const Exec& exec, 
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 auto SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::result_size() const -> Result {
-  return {state_->problem.A.rows, state_->problem.B.cols, state_->entries, {}};
+  return {state_->problem.A.rows, state_->problem.B.cols, state_->rows.entries, {}};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -197,18 +293,21 @@ void SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::run(const Exec& exec, const 
     ChecksumJobs pending = {};
     if (checks != nullptr) {
       if (!writes_pattern && !checks->knows_result()) {
-        spgemm::check_foreign_result(exec, plan.offsets, c, plan.faults.sink());
+        spgemm::check_foreign_result<Exec, Ordinal>(
+            exec, plan.rows.offsets, {c.rows, c.cols, c.entries, c.offsets, c.columns},
+            plan.faults.sink());
       }
       pending = checks->comparisons({words_of(a.pattern), words_of(b.pattern)},
                                     writes_pattern ? nullptr : &result);
       // A host refuses before it writes. A tuned kernel compares while it multiplies.
       if constexpr (is_host<Exec>) checks->compare(exec, std::exchange(pending, {}));
     }
-    if (writes_pattern) copy_offsets(exec, spgemm::offsets_label, c.rows, plan.offsets, c.offsets);
+    if (writes_pattern)
+      copy_offsets(exec, spgemm::offsets_label, c.rows, plan.rows.offsets, c.offsets);
     Result bounded = c;
-    bounded.offsets = {plan.offsets, true};
-    for (const auto& batch : plan.batches) {
-      spgemm::numeric_batch<Exec, Scalar, Ordinal, Offset>(
+    bounded.offsets = {plan.rows.offsets, true};
+    for (const auto& batch : plan.rows.batches) {
+      spgemm::run_numeric<Exec, Scalar, Ordinal, Offset>(
           exec, plan.problem, {a, b}, batch, plan.tables, bounded, writes_pattern, &pending);
     }
     if (checks == nullptr) return;
@@ -235,7 +334,7 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 Report SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::report() const {
   const State& plan = *state_;
   Report report = plan.start_report("spgemm", *plan.problem.profile);
-  spgemm::explain(report, plan.problem, plan.bins);
+  spgemm::explain(report, plan.problem, plan.rows.bins, plan.tuned);
   return report;
 }
 

@@ -5,7 +5,7 @@
 
 #include "model/profile.hpp"
 #include "spgemm/factors.hpp"
-#include "spgemm/model/decision.hpp"
+#include "spgemm/model.hpp"
 
 namespace quintet::test {
 namespace {

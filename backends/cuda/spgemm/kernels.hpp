@@ -38,20 +38,9 @@ inline Index scan_bytes(Index rows) { return 4096 + rows / 8; }
 cudaError_t scan_sizes(cudaStream_t stream, void* scratch, const int* sizes, Index rows,
                        Index first, AnyOffsets offsets);
 
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t accumulate_by_merge(cudaStream_t stream,
-                                const spgemm::Job<Scalar, Ordinal, Offset>& job);
-
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t accumulate_by_sort(cudaStream_t stream,
+/// Runs the accumulator on the job's rows.
+template <SpgemmAlgorithm Algorithm, class Scalar, class Ordinal, class Offset>
+cudaError_t launch_accumulator(cudaStream_t stream,
                                const spgemm::Job<Scalar, Ordinal, Offset>& job);
-
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t accumulate_by_hash(cudaStream_t stream,
-                               const spgemm::Job<Scalar, Ordinal, Offset>& job);
-
-template <class Scalar, class Ordinal, class Offset>
-cudaError_t accumulate_by_bitmap(cudaStream_t stream,
-                                 const spgemm::Job<Scalar, Ordinal, Offset>& job);
 
 }  // namespace quintet::detail::cuda_backend

@@ -1,9 +1,9 @@
-// A bitonic sort in which each lane holds a few consecutive keys, so that most exchanges stay
-// within a thread's registers and the rest are shuffles.
+// The register sort of reg_sort (Liu et al., IJPP 2019): a bitonic sort in which each lane holds a
+// few consecutive keys, so that most exchanges stay within a thread's registers and the rest are
+// shuffles.
 #pragma once
 
-#include "backends/common/spgemm/bitonic.hpp"
-#include "backends/common/spgemm/job.hpp"
+#include "backends/common/spgemm/sort.hpp"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {

@@ -1,5 +1,10 @@
 // The tuned kernels around the accumulators: row analysis, the ordering of rows by bin, and the
-// histogram of C's row sizes.
+// histogram and scan of C's row sizes.
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+#include <cub/device/device_scan.cuh>
+
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/spgemm/kernels.hpp"
 #include "backends/cuda/spgemm/thread_groups.cuh"
@@ -181,6 +186,15 @@ __global__ void __launch_bounds__(block_threads)
   histogram.publish(counters->sizes);
 }
 
+/// The input of the scan: the first offset, and then the sizes.
+template <class Offset>
+struct Increment {
+  const int* sizes;
+  Offset first;
+
+  QUINTET_FUNCTION Offset operator()(Index i) const { return i == 0 ? first : sizes[i - 1]; }
+};
+
 Index resident(Index threads, int processors) {
   return min<Index>(threads, Index{processors} * blocks_per_processor * block_threads);
 }
@@ -219,6 +233,18 @@ cudaError_t histogram_sizes(cudaStream_t stream, const std::uint8_t* bins, const
   return launch(histogram_sizes_kernel,
                 {resident(rows, processors), block_threads, sizeof(SizeHistogram)}, stream, bins,
                 sizes, rows, counters);
+}
+
+cudaError_t scan_sizes(cudaStream_t stream, void* scratch, const int* sizes, Index rows,
+                       Index first, AnyOffsets offsets) {
+  auto scratch_bytes = static_cast<std::size_t>(scan_bytes(rows));
+  const auto scan = [&]<class Offset>(Offset* out) {
+    const auto increments = thrust::make_transform_iterator(
+        thrust::counting_iterator<Index>(0), Increment<Offset>{sizes, static_cast<Offset>(first)});
+    return cub::DeviceScan::InclusiveSum(scratch, scratch_bytes, increments, out, rows + 1, stream);
+  };
+  if (offsets.is_wide) return scan(static_cast<std::int64_t*>(offsets.data));
+  return scan(static_cast<std::int32_t*>(offsets.data));
 }
 
 #define QUINTET_INSTANTIATE(Ordinal, Offset)                                                \

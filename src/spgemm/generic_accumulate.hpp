@@ -1,17 +1,122 @@
-// The generic kernels that give each row of a job to a thread group.
+// The generic thread groups, one thread or a Kokkos team, and the kernels that give each row of a
+// job to one.
 #pragma once
 
+#include <Kokkos_Core.hpp>
+#include <algorithm>
 #include <cstring>
 
-#include "backends/common/spgemm/dense.hpp"
-#include "backends/common/spgemm/hash.hpp"
-#include "backends/common/spgemm/merge.hpp"
+#include "backends/common/spgemm/bitmap.hpp"
 #include "backends/common/spgemm/sort.hpp"
-#include "backends/common/spgemm/split_bitmap.hpp"
+#include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
-#include "spgemm/generic/thread_groups.hpp"
 
 namespace quintet::detail::spgemm::generic {
+
+struct SingleThread {
+  using Loads = PlainLoads;
+  static constexpr bool is_single_thread = true;
+  static constexpr int size = 1;
+  static constexpr int rank = 0;
+
+  static QUINTET_FUNCTION SingleThread subwarp() { return {}; }
+  static QUINTET_FUNCTION void sync() {}
+  static QUINTET_FUNCTION bool any(bool flag) { return flag; }
+
+  template <class T, class Sum>
+  static QUINTET_FUNCTION Sum scan(T value, Sum& total) {
+    total = value;
+    return 0;
+  }
+
+  template <class T>
+  static QUINTET_FUNCTION T least(T value) {
+    return value;
+  }
+
+  template <class T>
+  static QUINTET_FUNCTION T sum(T value) {
+    return value;
+  }
+
+  /// Only a host thread sorts alone.
+  template <class Key>
+  static QUINTET_FUNCTION void sort([[maybe_unused]] Key* keys, [[maybe_unused]] int count) {
+#ifndef QUINTET_DEVICE_PASS
+    std::sort(keys, keys + count);
+#endif
+  }
+
+  template <class Ordinal>
+  static QUINTET_FUNCTION Ordinal claim(Ordinal& slot, Ordinal vacant, Ordinal key) {
+    const Ordinal held = slot;
+    slot = held == vacant ? key : held;
+    return held;
+  }
+
+  static QUINTET_FUNCTION void set_bits(std::uint32_t& word, std::uint32_t bits) { word |= bits; }
+
+  template <class Scalar>
+  static QUINTET_FUNCTION void add(Scalar& total, Scalar value) {
+    total += value;
+  }
+};
+
+/// Its size is a power of two.
+template <class Member>
+struct TeamGroup {
+  using Loads = PlainLoads;
+  static constexpr bool is_single_thread = false;
+
+  const Member& team;
+  int size = team.team_size();
+  int rank = team.team_rank();
+
+  static QUINTET_FUNCTION SingleThread subwarp() { return {}; }
+  QUINTET_FUNCTION void sync() const { team.team_barrier(); }
+  static QUINTET_FUNCTION bool any(bool flag) { return flag; }
+
+  template <class T, class Sum>
+  QUINTET_FUNCTION Sum scan(T value, Sum& total) const {
+    const Sum before = team.team_scan(static_cast<Sum>(value));
+    total = before + value;
+    team.team_broadcast(total, size - 1);
+    return before;
+  }
+
+  template <class T>
+  QUINTET_FUNCTION T least(T value) const {
+    team.team_reduce(Kokkos::Min<T>(value));
+    return value;
+  }
+
+  template <class T>
+  QUINTET_FUNCTION T sum(T value) const {
+    team.team_reduce(Kokkos::Sum<T>(value));
+    return value;
+  }
+
+  template <class Key>
+  QUINTET_FUNCTION void sort(Key* keys, int count) const {
+    for (std::uint32_t half = 1; half < static_cast<std::uint32_t>(count); half *= 2) {
+      merge_halves(*this, keys, count, 2 * half, 1);
+    }
+  }
+
+  template <class Ordinal>
+  static QUINTET_FUNCTION Ordinal claim(Ordinal& slot, Ordinal vacant, Ordinal key) {
+    return Kokkos::atomic_compare_exchange(&slot, vacant, key);
+  }
+
+  static QUINTET_FUNCTION void set_bits(std::uint32_t& word, std::uint32_t bits) {
+    if ((*static_cast<volatile std::uint32_t*>(&word) & bits) == 0) Kokkos::atomic_or(&word, bits);
+  }
+
+  template <class Scalar>
+  static QUINTET_FUNCTION void add(Scalar& total, Scalar value) {
+    add_atomically(total, value);
+  }
+};
 
 /// On a CPU. A bin's rows are about equally long, so threads take runs of them round-robin.
 template <class Accumulator, class Job>
@@ -99,32 +204,6 @@ void run_groups(const Exec& exec, const char* label, const Job& job) {
     constexpr Index most_teams = 1 << 22;
     run_teams(exec, label, IsInWorkspace ? job.groups : min(job.rows, most_teams),
               ByTeams<Accumulator, IsInWorkspace, Job>{job});
-  }
-}
-
-template <class Exec, class Job>
-void run_job(const Exec& exec, const char* label, const Job& job) {
-  switch (job.shape.algorithm) {
-    case SpgemmAlgorithm::reg_spgemm:
-      if (job.shape.heads == few_heads) return run_groups<DirectMerge<few_heads>>(exec, label, job);
-      return run_groups<DirectMerge<thread_items>>(exec, label, job);
-    case SpgemmAlgorithm::smem_spgemm:
-      return run_groups<TwoLevelMerge>(exec, label, job);
-    case SpgemmAlgorithm::reg_merge:
-      return run_groups<StagedMerge>(exec, label, job);
-    case SpgemmAlgorithm::reg_sort:
-      return run_groups<SortAccumulator<std::uint64_t>>(exec, label, job);
-    case SpgemmAlgorithm::bitmap:
-      if constexpr (is_host<Exec>) {
-        if (job.shape.capacity > 0) return run_groups<DenseAccumulator>(exec, label, job);
-      } else if (job.shape.parts > 1) {
-        return run_teams(exec, label, tasks_of(job), ByParts<Job>{job});
-      }
-      return run_groups<BitmapAccumulator>(exec, label, job);
-    case SpgemmAlgorithm::global_hash:
-      return run_groups<HashAccumulator, !is_host<Exec>>(exec, label, job);
-    default:
-      return run_groups<HashAccumulator>(exec, label, job);
   }
 }
 
