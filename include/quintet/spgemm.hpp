@@ -30,7 +30,7 @@ class SpgemmPlanImpl {
   SpgemmPlanImpl() = default;
   SpgemmPlanImpl(const Exec& exec, const Matrix& A, const Matrix& B, const SpgemmOptions& options);
 
-  /// With no arrays.
+  /// C's sizes, with no arrays.
   Result result_size() const;
   void require_operands(const Exec& exec, const Matrix& A, const Matrix& B) const;
   void run(const Exec& exec, const Matrix& A, const Matrix& B, const Result& C,
@@ -61,6 +61,9 @@ Arrays factor_like(const Matrix& factor) {
 /// The plan holds neither matrix: each call takes both, with the patterns that it was built for.
 /// Another pattern, in either or in a C of which only values are written, throws StructureError:
 /// at once on a host, and on a GPU from a later call. A plan serves one call at a time.
+///
+/// \tparam Exec the execution space that runs the kernels
+/// \tparam Scalar, Ordinal, Offset the types of the factors' values, columns and row offsets
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpgemmPlan {
   static_assert(detail::require_compiled<Exec, Scalar, Ordinal, Offset>());
@@ -70,18 +73,31 @@ class SpgemmPlan {
   /// An empty plan, to be assigned later.
   SpgemmPlan() = default;
 
-  /// Checks both structures, counts C's rows and chooses their accumulators. Waits for `exec`.
+  /// Checks both structures, runs the symbolic phase and chooses the accumulators. Waits for
+  /// `exec`.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] A the left factor. Only `autotune` reads its values, which need not be the final
+  /// ones. \param[in] B the right factor, likewise, with a row for each column of A \param options
+  /// how to choose the accumulators, and where temporaries come from
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
   SpgemmPlan(const Exec& exec, const MatrixA& A, const MatrixB& B,
              const SpgemmOptions& options = {})
       : impl_(exec, arrays(A), arrays(B), options) {}
 
-  /// Of C.
+  /// The rows of C, which are A's.
   std::int64_t rows() const { return impl_.result_size().rows; }
+  /// The columns of C, which are B's.
   std::int64_t cols() const { return impl_.result_size().cols; }
+  /// The entries of C, including any whose products cancel.
   std::int64_t nnz() const { return impl_.result_size().entries; }
 
-  /// Allocates C as a matrix of A's kind, with A's type of row offsets unless one is named.
+  /// Allocates C and writes it. Throws OverflowError if C's row offsets cannot count its entries.
+  ///
+  /// \tparam ResultOffset the type of C's row offsets, by default A's
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A, B the factors, with the plan's patterns
+  /// \return a matrix of A's kind
   template <class ResultOffset = void, SparseMatrix MatrixA, SparseMatrix MatrixB>
   detail::ResultOf<MatrixA, ResultOffset> multiply(const Exec& exec, const MatrixA& A,
                                                    const MatrixB& B) const {
@@ -92,30 +108,44 @@ class SpgemmPlan {
     return C;
   }
 
-  /// Writes pattern and values into the caller's arrays, of nnz() entries or more. Neither
-  /// allocates nor waits.
+  /// The numeric phase: writes pattern and values into the caller's arrays. Neither allocates nor
+  /// waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A, B the factors, with the plan's patterns
+  /// \param[out] C a matrix of the product's shape, with room for nnz() entries or more
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void fill(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
     impl_.run(exec, arrays(A), arrays(B), detail::canonical_result<Exec, Scalar, Ordinal, true>(C),
               true);
   }
 
-  /// Writes only the values of a C that has the product's pattern. Neither allocates nor waits.
+  /// Numeric reuse: writes only the values of C. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A, B the factors, with the plan's patterns
+  /// \param[in,out] C a matrix that has the product's pattern already
   template <SparseMatrix MatrixA, SparseMatrix MatrixB, SparseMatrix MatrixC>
   void multiply(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixC& C) const {
     impl_.run(exec, arrays(A), arrays(B), detail::canonical_result<Exec, Scalar, Ordinal, false>(C),
               false);
   }
 
-  /// Waits for `exec`, and throws what the calls so far found wrong with their matrices.
+  /// Throws what the calls so far found wrong with their matrices.
+  ///
+  /// \param exec the instance of those calls, for which it waits
   void check(const Exec& exec) const { impl_.check(exec); }
 
-  /// Throws unless both have the patterns that the plan was built for. Waits for `exec`.
+  /// Throws unless both factors have the patterns that the plan was built for.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] A, B the factors
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
   void validate(const Exec& exec, const MatrixA& A, const MatrixB& B) const {
     impl_.validate(exec, arrays(A), arrays(B));
   }
 
+  /// The accumulator of each bin of rows, why it was chosen, and the predicted times.
   Report report() const { return impl_.report(); }
 
  private:
@@ -134,7 +164,17 @@ SpgemmPlan(const Exec&, const MatrixA&, const MatrixB&, const SpgemmOptions& = {
     -> SpgemmPlan<Exec, detail::ScalarOf<MatrixA>, detail::OrdinalOf<MatrixA>,
                   detail::OffsetOf<MatrixA>>;
 
-/// One product, into the matrix that `allocate(nnz)` returns: for callers with a memory pool.
+/// One product, into memory that the caller provides, as from a pool. Checks both structures, and
+/// waits for `exec` to learn C's size.
+///
+/// \param exec the instance that does the work
+/// \param[in] A the left factor
+/// \param[in] B the right factor, with a row for each column of A
+/// \param allocate called once as allocate(nnz), between the symbolic and the numeric phase. It
+///   returns a matrix of C's shape with room for nnz entries, whose three arrays are then written.
+///   It may call Quintet on `exec`, with the same workspace too.
+/// \param options how to choose the accumulators, and where temporaries come from
+/// \return the matrix that `allocate` returned
 template <ExecutionSpace Exec, SparseMatrix MatrixA, SparseMatrix MatrixB,
           std::invocable<std::int64_t> Allocate>
 auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& allocate,
@@ -156,9 +196,13 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& all
   return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called
 }
 
-/// One product, as a new matrix of A's kind. It has A's type of row offsets unless one is named, as
-/// in spgemm<std::int64_t>(exec, A, B). Checks both structures, and waits for `exec` to learn C's
-/// size.
+/// One product, as a new matrix. Checks both structures, and waits for `exec` to learn C's size.
+/// Throws OverflowError if C's row offsets cannot count its entries.
+///
+/// \tparam ResultOffset the type of C's row offsets, by default A's: spgemm<std::int64_t>(exec, A,
+/// B) \param exec the instance that does the work \param[in] A the left factor \param[in] B the
+/// right factor, with a row for each column of A \param options how to choose the accumulators, and
+/// where temporaries come from \return a matrix of A's kind
 template <class ResultOffset = void, ExecutionSpace Exec, SparseMatrix MatrixA,
           SparseMatrix MatrixB>
 detail::ResultOf<MatrixA, ResultOffset> spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B,

@@ -1,3 +1,4 @@
+// The algorithms and options of the sparse matrix product. This header needs no Kokkos.
 #pragma once
 
 #include <array>
@@ -11,8 +12,8 @@
 
 namespace quintet {
 
-/// How the products of one row are combined. Rows are binned by their work. A forced accumulator
-/// takes every bin that it can hold, and the model chooses for the others.
+/// The accumulator: how the products of one row are combined. Rows are binned by their work. A
+/// forced accumulator takes every bin that it can hold, and the model chooses for the others.
 enum class SpgemmAlgorithm {
   automatic,    ///< the performance model chooses for each bin
   reg_spgemm,   ///< a merge in registers, straight from the rows of B
@@ -20,7 +21,7 @@ enum class SpgemmAlgorithm {
   reg_merge,    ///< a merge in registers of products that are staged in shared memory
   reg_sort,     ///< the products are sorted in registers, and runs of one column summed
   reg_hash,     ///< a hash table in shared memory
-  bitmap,       ///< a bit for each column, whose count gives an entry's place with no sort
+  bitmap,       ///< a bit for each column, whose prefix sums give positions with no sort
   global_hash,  ///< a hash table in the workspace, for rows of any size
 };
 
@@ -30,10 +31,16 @@ inline constexpr std::array spgemm_algorithms = {
     SpgemmAlgorithm::reg_sort,   SpgemmAlgorithm::reg_hash,    SpgemmAlgorithm::bitmap,
     SpgemmAlgorithm::global_hash};
 
+/// The algorithm's name in reports, flags and tunings.
+///
+/// \param algorithm a value of the enumeration; any other throws ArgumentError
 std::string_view to_string(SpgemmAlgorithm algorithm);
 
+/// The options of `spgemm` and `SpgemmPlan`.
 struct SpgemmOptions {
+  /// Forces an accumulator on every bin of rows that it can take.
   SpgemmAlgorithm algorithm = SpgemmAlgorithm::automatic;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Adds each entry's products in a fixed order, so that every run gives the same bits.
   bool deterministic = false;
@@ -45,9 +52,12 @@ struct SpgemmOptions {
   std::optional<std::size_t> workspace_limit = std::nullopt;
   /// Whether a plan compares the patterns of each call's matrices with those that it is for.
   bool check_matrix = true;
-  /// A plan times the model's best few candidates, and takes the fastest.
+  /// A plan times the model's mixture of accumulators and each promising one forced, and takes the
+  /// fastest. Meanwhile it holds a C of its own, beyond `workspace_limit`. One-shot calls ignore
+  /// it.
   bool autotune = false;
-  /// Where a plan looks for a saved choice, and where `autotune` saves its own.
+  /// Where a plan looks for a saved choice, and where `autotune` saves its own. One-shot calls
+  /// ignore it.
   std::optional<Tuning> tuning = std::nullopt;
 };
 
