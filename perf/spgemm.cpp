@@ -8,7 +8,7 @@
 namespace quintet::perf {
 namespace {
 
-/// A plan predicts the filling of C as a call, and the counting before it as its set-up.
+/// A plan predicts the numeric phase as a call, and the symbolic phase as its set-up.
 void keep_whole_product(const Report& report) {
   facts().take(report);
   facts().predicted_us = report.unplanned_seconds * 1e6;

@@ -92,9 +92,9 @@ HostMatrix transposed(const HostMatrix& A, bool conjugate) {
   std::vector<std::int64_t> sources(A.nnz());
   for (std::int64_t row = 0; row < A.rows; ++row) {
     for (std::int64_t k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      const std::int64_t place = next[A.columns[k]]++;
-      T.columns[place] = row;
-      sources[place] = k;
+      const std::int64_t position = next[A.columns[k]]++;
+      T.columns[position] = row;
+      sources[position] = k;
     }
   }
   for (const std::int64_t k : sources) {

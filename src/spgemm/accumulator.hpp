@@ -17,14 +17,13 @@ inline constexpr Index vector_bytes = 16;
 /// Slots are numbered in 32 bits.
 inline constexpr Index most_slots = Index{1} << 30;
 
-/// The defaults of a row of the table. Beside `id` and `name`, each row also has the static
-/// functions
+/// The defaults of a row of the table. Each row also has `id`, `name` and the static functions
 ///   propose(Proposals)              where the search for a launch starts
 ///   size(Sizer)                     completes the shape, and returns whether the rows fit
 ///   kernels(problem, launch)        the names of its costs in a profile
 ///   steps(RowCounter)               the work of one row
 ///   run_generic(exec, label, job)   launches the generic kernel
-/// and a tuned kernel, such as cuda_backend::launch_accumulator<id>.
+/// A tuned back end finds its kernel by the id, as cuda_backend::launch_accumulator does.
 struct AccumulatorDefaults {
   /// Whether the search chooses the size of a GPU's thread groups, which else follows from the
   /// rows.

@@ -243,9 +243,13 @@ struct SpgemmPlanImpl<Exec, Scalar, Ordinal, Offset>::State : PlanState<Exec> {
       rows.force(problem, algorithm);
       return spgemm::time_numeric(exec, problem, factors, rows);
     };
-    tuned = spgemm::tune(problem, rows.bins, options,
-                         {Device<Exec>::properties(exec).name, a_hash, b_hash, is_complex<Scalar>,
-                          this->memory.bytes(), time});
+    const spgemm::TuningInput input = {Device<Exec>::properties(exec).name,
+                                       a_hash,
+                                       b_hash,
+                                       is_complex<Scalar>,
+                                       this->memory.bytes(),
+                                       time};
+    tuned = spgemm::tune(problem, rows.bins, options, input);
     if (tuned) rows.force(problem, tuned->choice);
   }
 

@@ -182,7 +182,7 @@ TEST(SpgemmChoices, LaunchesTakeEachRowOnceInTheOrderOfTheBins) {
 
 constexpr double penalty_seconds = 1;
 
-/// In which every other kernel of the same backend and pass is hopeless.
+/// In which every other kernel of the same backend and phase is hopeless.
 DeviceProfile favouring(DeviceProfile profile, const std::string& kernel) {
   const std::string rivals = kernel.substr(0, kernel.find('_'));
   for (auto& [name, costs] : profile.kernels) {

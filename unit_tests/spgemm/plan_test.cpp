@@ -1,6 +1,8 @@
 // What the calls promise beside their results: errors, memory and instances.
+#include <algorithm>
 #include <quintet/quintet.hpp>
 
+#include "model/tuning_table.hpp"
 #include "spgemm/factors.hpp"
 #include "support/errors.hpp"
 #include "support/own_instance.hpp"
@@ -115,8 +117,10 @@ TYPED_TEST(SpgemmPlans, ATransposePlanRefusesOperandsThatAreNotItsOwn) {
 }
 
 TYPED_TEST(SpgemmPlans, MoreEntriesThanOffsetsCanNumberAreCountedAndRefused) {
-  // A column times a row. Counting its 2^31 entries takes a CPU several seconds.
-  if (detail::is_host<TypeParam> && TypeParam().concurrency() < 8) GTEST_SKIP();
+  if (detail::is_host<TypeParam> && TypeParam().concurrency() < 8) {
+    GTEST_SKIP() << "counting 2^31 entries takes a CPU with fewer than 8 threads too long";
+  }
+  // A column times a row.
   constexpr Size rows = 1 << 16;
   constexpr Size cols = 1 << 15;
   const auto& exec = this->instance;
@@ -202,6 +206,125 @@ TYPED_TEST(SpgemmPlans, WithNoLimitTheWorkspaceIsSmallBesideTheResult) {
     const auto C = spgemm(exec, A, A, {.backend = backend, .workspace = workspace});
     EXPECT_LE(workspace.bytes(), C.nnz() * (sizeof(double) + sizeof(int)) / 2);
   }
+}
+
+TYPED_TEST(SpgemmPlans, AOneShotProductHasARegionForEachPhase) {
+  const auto& exec = this->instance;
+  const auto A = to_device<double>(exec, generate_matrix("grid2d5:9"));
+  const ToolEvents events;
+  spgemm(exec, A, A);
+  std::vector<std::string> regions = events.regions;
+  std::erase_if(regions,
+                [](const std::string& label) { return label.starts_with("quintet::core::"); });
+  EXPECT_EQ(regions,
+            (std::vector<std::string>{"quintet::spgemm::once", "quintet::spgemm::row_analysis",
+                                      "quintet::spgemm::symbolic", "quintet::spgemm::allocate",
+                                      "quintet::spgemm::numeric"}));
+}
+
+TYPED_TEST(SpgemmPlans, AllocateMayCallQuintetWithTheSameWorkspace) {
+  const auto& exec = this->instance;
+  const HostMatrix host_B = even_factors(1, 60, 4, 500).B;
+  const HostMatrix host_A =
+      scattered_matrix(9000, host_B.rows, [](Size row) { return row % 999 == 0 ? 60 : row % 3; });
+  // Its row sizes and bins differ, so that it would spoil the outer call's if it overwrote them.
+  const HostMatrix host_other = generate_matrix("rmat:8:8");
+  const auto expected = reference::spgemm(host_A, host_B);
+  const auto expected_other = reference::spgemm(host_other, host_other);
+  const auto A = to_device<double>(exec, host_A);
+  const auto B = to_device<double>(exec, host_B);
+  const auto other = to_device<double>(exec, host_other);
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const auto limit : {std::optional<std::size_t>(), std::optional<std::size_t>(1 << 16)}) {
+      const Workspace workspace;
+      const auto allocate = [&](Size entries) {
+        const auto inner = spgemm(exec, other, other, {.backend = backend, .workspace = workspace});
+        EXPECT_EQ(expected_other.first_difference(to_host(exec, inner)), "");
+        return detail::allocate_matrix<std::remove_const_t<decltype(inner)>>(exec, "C", host_A.rows,
+                                                                             host_B.cols, entries);
+      };
+      const auto C = spgemm(exec, A, B, allocate,
+                            {.backend = backend, .workspace = workspace, .workspace_limit = limit});
+      EXPECT_EQ(expected.first_difference(to_host(exec, C)), "");
+    }
+  }
+}
+
+bool has_run_numeric_reuse(const ToolEvents& events) {
+  return std::ranges::count(events.kernels, "quintet::spgemm::numeric_reuse",
+                            &ToolEvents::Kernel::label) > 0;
+}
+
+TYPED_TEST(SpgemmPlans, OnlyAPlanWithAutotuneAndNoSavedChoiceTimesAnything) {
+  const auto& exec = this->instance;
+  const auto A = to_device<double>(exec, generate_matrix("rmat:8:8"));
+  const Tuning tuning;
+  const SpgemmOptions timed = {.autotune = true, .tuning = tuning};
+  {
+    const ToolEvents events;
+    spgemm(exec, A, A, timed);
+    const Report plain = SpgemmPlan(exec, A, A).report();
+    const Report unsaved = SpgemmPlan(exec, A, A, {.tuning = tuning}).report();
+    EXPECT_EQ(unsaved.reason, plain.reason);
+    EXPECT_EQ(unsaved.predicted_seconds, plain.predicted_seconds);
+    EXPECT_FALSE(has_run_numeric_reuse(events));
+    EXPECT_EQ(tuning.size(), 0U);
+  }
+  Report first;
+  {
+    const ToolEvents events;
+    first = SpgemmPlan(exec, A, A, timed).report();
+    EXPECT_TRUE(has_run_numeric_reuse(events));
+  }
+  const ToolEvents events;
+  const Report again = SpgemmPlan(exec, A, A, timed).report();
+  EXPECT_FALSE(has_run_numeric_reuse(events));
+  EXPECT_EQ(again.reason, "saved by an earlier tuning");
+  EXPECT_EQ(again.ranking.front().candidate, first.ranking.front().candidate);
+  EXPECT_EQ(again.ranking.front().measured_seconds, first.ranking.front().measured_seconds);
+  EXPECT_EQ(again.layout, first.layout);
+}
+
+TYPED_TEST(SpgemmPlans, ASavedChoiceIsForOnePairOfPatternsAndOneSetOfOptions) {
+  const auto& exec = this->instance;
+  HostMatrix host = generate_matrix("grid2d5:4");
+  const auto A = to_device<double>(exec, host);
+  std::swap(host.columns[0], host.columns[1]);
+  const auto moved = to_device<double>(exec, host);
+  const Tuning tuning;
+  const auto entries_after = [&](const auto& left, const auto& right, SpgemmOptions options) {
+    options.autotune = true;
+    options.tuning = tuning;
+    const SpgemmPlan<TypeParam, double> plan(exec, left, right, options);
+    return tuning.size();
+  };
+  EXPECT_EQ(entries_after(A, A, SpgemmOptions{}), 1U);
+  EXPECT_EQ(entries_after(A, A, SpgemmOptions{.check_matrix = false}), 1U);
+  EXPECT_EQ(entries_after(moved, A, SpgemmOptions{}), 2U);
+  EXPECT_EQ(entries_after(A, moved, SpgemmOptions{}), 3U);
+  EXPECT_EQ(entries_after(A, A, SpgemmOptions{.deterministic = true}), 4U);
+  EXPECT_EQ(entries_after(A, A, SpgemmOptions{.workspace_limit = 1 << 20}), 5U);
+  EXPECT_EQ(entries_after(A, A, SpgemmOptions{.algorithm = SpgemmAlgorithm::reg_sort}), 6U);
+}
+
+TYPED_TEST(SpgemmPlans, ADamagedSavedChoiceIsRefusedByName) {
+  using detail::model::SavedSetting;
+  const auto& exec = this->instance;
+  HostMatrix host = generate_matrix("grid2d5:4");
+  std::swap(host.columns[0], host.columns[1]);  // so that no merge applies
+  const auto A = to_device<double>(exec, host);
+  const Tuning tuning;
+  const SpgemmPlan timed(exec, A, A, {.autotune = true, .tuning = tuning});
+  const auto key = tuning.table().entries().begin()->first;
+  const auto is_refused = [&](const std::vector<SavedSetting>& choice, const char* cause) {
+    tuning.table().set(key, {choice, 1});
+    return throws<ArgumentError>([&] { SpgemmPlan(exec, A, A, {.tuning = tuning}); },
+                                 {"the entry for '16 x 16, 64 entries", "is damaged", cause});
+  };
+  EXPECT_TRUE(is_refused({SavedSetting{"fastest"}}, "there is no algorithm"));
+  EXPECT_TRUE(is_refused({SavedSetting{"reg_merge"}}, "reg_merge does not apply"));
+  EXPECT_TRUE(is_refused({SavedSetting{"bitmap", {{"threads", 32}}}}, "there is no parameter"));
+  EXPECT_TRUE(is_refused({SavedSetting{"bitmap"}, SavedSetting{"bitmap"}}, "2 settings"));
 }
 
 TYPED_TEST(SpgemmPlans, AllWorkIsLabelledAndOnTheCallersInstance) {

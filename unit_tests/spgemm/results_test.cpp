@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <quintet/error.hpp>
 
+#include "model/tuning_table.hpp"
 #include "reference/inputs.hpp"
 #include "spgemm/factors.hpp"
 #include "support/errors.hpp"
@@ -167,6 +168,51 @@ TEST_P(SpgemmResults, AWorkspaceLimitTakesRowsInBatches) {
   EXPECT_GE(report.features.back().value, 3);
 }
 
+TEST_P(SpgemmResults, ATimedChoiceAgreesWithTheReference) {
+  for (const Factors& real :
+       {ladder_factors(), even_factors(50, 7, 6, 100), even_factors(0, 7, 6, 100)}) {
+    const Factors factors = GetParam().typed(real);
+    const auto expected = reference::spgemm(factors.A, factors.B);
+    for (const Backend backend : GetParam().backends) {
+      const Tuning tuning;
+      const auto [C, report] = GetParam().multiply(
+          factors, {.backend = backend, .autotune = true, .tuning = tuning}, Route::updated_plan);
+      EXPECT_EQ(expected.first_difference(C, GetParam().epsilon), "");
+      ASSERT_EQ(tuning.size(), factors.A.rows > 0 ? 1U : 0U);
+      if (factors.A.rows == 0) continue;
+      EXPECT_EQ(report.reason, "least measured time");
+      EXPECT_TRUE(report.ranking.front().measured_seconds);
+      EXPECT_EQ(report.ranking.front().bytes, report.bytes_held);
+      EXPECT_EQ(tuning.table().entries().begin()->second.choice.front().algorithm,
+                report.ranking.front().candidate);
+    }
+  }
+}
+
+TEST_P(SpgemmResults, EverySavedChoiceRunsInEveryBatch) {
+  const auto length = [](Size row) { return row % 999 == 0 ? 60 : row % 3; };
+  const HostMatrix B = even_factors(1, 60, 4, 500).B;
+  const Factors factors = GetParam().typed({scattered_matrix(9000, B.rows, length), B});
+  const auto expected = reference::spgemm(factors.A, factors.B);
+  for (const Backend backend : GetParam().backends) {
+    const Tuning tuning;
+    SpgemmOptions options = {
+        .backend = backend, .workspace_limit = least_limit, .autotune = true, .tuning = tuning};
+    EXPECT_TRUE(GetParam().gives(factors, expected, {options}, Route::plan));
+    ASSERT_EQ(tuning.size(), 1U);
+    options.autotune = false;
+    for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
+      const std::string name(to_string(algorithm));
+      tuning.table().set(tuning.table().entries().begin()->first,
+                         {{detail::model::SavedSetting{name}}, 1});
+      const auto [C, report] = GetParam().multiply(factors, options, Route::updated_plan);
+      EXPECT_EQ(expected.first_difference(C, GetParam().epsilon), "") << name;
+      EXPECT_EQ(report.reason, "saved by an earlier tuning");
+      EXPECT_GT(std::ranges::count(report.bins, name, &RowBin::algorithm), 0) << name;
+    }
+  }
+}
+
 TEST_P(SpgemmResults, DeterministicProductsRepeatBitForBit) {
   Factors unsorted = even_factors(30, 200, 20, 40);
   for (Size& col : unsorted.B.columns) col = col * 7 % 13;
@@ -247,25 +293,34 @@ TEST_P(SpgemmProperties, TheTransposeOfAProductIsTheProductOfTheTransposes) {
   }
 }
 
-QUINTET_SUITE_ON(SpgemmData, product_targets());
-
-TEST_P(SpgemmData, RealMatricesTimesThemselves) {
+TEST(SpgemmData, RealMatricesTimesThemselves) {
   // Beyond this only the model's choice is run, which keeps the suite to seconds on a CPU.
   constexpr Size most_entries_for_all = 200'000;
-  for (const auto& path : reference::data_files("matrices")) {
-    if (!GetParam().name.ends_with("double_col32_off32")) return;
+  const auto files = reference::data_files("matrices");
+  if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
+  std::vector<ProductTarget> targets = product_targets();
+  std::erase_if(targets, [](const ProductTarget& target) {
+    return !target.name.ends_with("double_col32_off32");
+  });
+  if (targets.empty()) GTEST_SKIP() << "the files need double with 32-bit indices";
+  int multiplied = 0;
+  for (const auto& path : files) {
     const HostMatrix A = load_matrix(path);
-    if (!GetParam().takes_file(A)) continue;
-    const Factors factors = {A, A.rows == A.cols ? A : reference::transposed(A)};
-    const auto expected = reference::spgemm(factors.A, factors.B);
-    if (A.nnz() <= most_entries_for_all) {
-      EXPECT_TRUE(GetParam().gives(factors, expected, Route::one_shot)) << path;
-    }
-    for (const Backend backend : GetParam().backends) {
-      const auto run = GetParam().multiply(factors, {.backend = backend}, Route::updated_plan);
-      EXPECT_EQ(expected.first_difference(run.C), "") << path;
+    for (const ProductTarget& target : targets) {
+      if (!target.takes_file(A)) continue;
+      const Factors factors = {A, A.rows == A.cols ? A : reference::transposed(A)};
+      const auto expected = reference::spgemm(factors.A, factors.B);
+      if (A.nnz() <= most_entries_for_all) {
+        EXPECT_TRUE(target.gives(factors, expected, Route::one_shot)) << path << ' ' << target;
+      }
+      for (const Backend backend : target.backends) {
+        const auto run = target.multiply(factors, {.backend = backend}, Route::updated_plan);
+        EXPECT_EQ(expected.first_difference(run.C), "") << path << ' ' << target;
+      }
+      ++multiplied;
     }
   }
+  EXPECT_GT(multiplied, 0) << "none of the " << files.size() << " files was multiplied";
 }
 
 }  // namespace
