@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <quintet/error.hpp>
 
+#include "model/tuning_table.hpp"
 #include "reference/inputs.hpp"
 #include "spgemm/factors.hpp"
 #include "support/errors.hpp"
@@ -80,9 +81,9 @@ TEST_P(SpgemmResults, RowsOnBothSidesOfEveryBin) {
   EXPECT_TRUE(GetParam().agrees(factors, Route::updated_plan)) << "unsorted";
 }
 
-TEST_P(SpgemmResults, EveryBindingOfListsToThreads) {
-  for (const Size lists : {1, 4, 5, 6, 8, 9, 16, 17, 33, 64, 65, 128, 129, 256, 257, 1024, 1025}) {
-    EXPECT_TRUE(GetParam().agrees(even_factors(35, lists, 3, 200), Route::updated_plan)) << lists;
+TEST_P(SpgemmResults, EveryBindingOfRowsOfBToThreads) {
+  for (const Size b_rows : {1, 4, 5, 6, 8, 9, 16, 17, 33, 64, 65, 128, 129, 256, 257, 1024, 1025}) {
+    EXPECT_TRUE(GetParam().agrees(even_factors(35, b_rows, 3, 200), Route::updated_plan)) << b_rows;
   }
 }
 
@@ -92,7 +93,7 @@ TEST_P(SpgemmResults, RowsLargerThanSharedMemory) {
   EXPECT_TRUE(GetParam().agrees(even_factors(2, 3, 25'000, 50'000)));
 }
 
-TEST_P(SpgemmResults, LongRowsWhoseListsMeetInAFewEntries) {
+TEST_P(SpgemmResults, LongRowsWhoseProductsMeetInAFewEntries) {
   // As in A * A^T where A has dense rows. There are more entries than sums in scratch.
   constexpr Size inner = 9000;
   const HostMatrix B = matrix_by_rows(inner, inner + 3000, [](Size row) {
@@ -105,8 +106,8 @@ TEST_P(SpgemmResults, LongRowsWhoseListsMeetInAFewEntries) {
 TEST_P(SpgemmResults, ColumnsUpToTheLargestIndex) {
   const Size cols =
       GetParam().name.find("col64") == std::string::npos ? 0x7fff'ffff : Size{1} << 62;
-  for (const Size lists : {3, 40}) {
-    Factors factors = GetParam().typed(even_factors(20, lists, 10, 11));
+  for (const Size b_rows : {3, 40}) {
+    Factors factors = GetParam().typed(even_factors(20, b_rows, 10, 11));
     auto expected = reference::spgemm(factors.A, factors.B);
     for (HostMatrix* wide : {&factors.B, &expected.C}) {
       for (Size& col : wide->columns) col = cols - 1 - (9 - col) * (cols / 10);
@@ -165,6 +166,51 @@ TEST_P(SpgemmResults, AWorkspaceLimitTakesRowsInBatches) {
           .report;
   EXPECT_EQ(report.features.back().name, "batches");
   EXPECT_GE(report.features.back().value, 3);
+}
+
+TEST_P(SpgemmResults, ATimedChoiceAgreesWithTheReference) {
+  for (const Factors& real :
+       {ladder_factors(), even_factors(50, 7, 6, 100), even_factors(0, 7, 6, 100)}) {
+    const Factors factors = GetParam().typed(real);
+    const auto expected = reference::spgemm(factors.A, factors.B);
+    for (const Backend backend : GetParam().backends) {
+      const Tuning tuning;
+      const auto [C, report] = GetParam().multiply(
+          factors, {.backend = backend, .autotune = true, .tuning = tuning}, Route::updated_plan);
+      EXPECT_EQ(expected.first_difference(C, GetParam().epsilon), "");
+      ASSERT_EQ(tuning.size(), factors.A.rows > 0 ? 1U : 0U);
+      if (factors.A.rows == 0) continue;
+      EXPECT_EQ(report.reason, "least measured time");
+      EXPECT_TRUE(report.ranking.front().measured_seconds);
+      EXPECT_EQ(report.ranking.front().bytes, report.bytes_held);
+      EXPECT_EQ(tuning.table().entries().begin()->second.choice.front().algorithm,
+                report.ranking.front().candidate);
+    }
+  }
+}
+
+TEST_P(SpgemmResults, EverySavedChoiceRunsInEveryBatch) {
+  const auto length = [](Size row) { return row % 999 == 0 ? 60 : row % 3; };
+  const HostMatrix B = even_factors(1, 60, 4, 500).B;
+  const Factors factors = GetParam().typed({scattered_matrix(9000, B.rows, length), B});
+  const auto expected = reference::spgemm(factors.A, factors.B);
+  for (const Backend backend : GetParam().backends) {
+    const Tuning tuning;
+    SpgemmOptions options = {
+        .backend = backend, .workspace_limit = least_limit, .autotune = true, .tuning = tuning};
+    EXPECT_TRUE(GetParam().gives(factors, expected, {options}, Route::plan));
+    ASSERT_EQ(tuning.size(), 1U);
+    options.autotune = false;
+    for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
+      const std::string name(to_string(algorithm));
+      tuning.table().set(tuning.table().entries().begin()->first,
+                         {{detail::model::SavedSetting{name}}, 1});
+      const auto [C, report] = GetParam().multiply(factors, options, Route::updated_plan);
+      EXPECT_EQ(expected.first_difference(C, GetParam().epsilon), "") << name;
+      EXPECT_EQ(report.reason, "saved by an earlier tuning");
+      EXPECT_GT(std::ranges::count(report.bins, name, &RowBin::algorithm), 0) << name;
+    }
+  }
 }
 
 TEST_P(SpgemmResults, DeterministicProductsRepeatBitForBit) {
@@ -247,25 +293,34 @@ TEST_P(SpgemmProperties, TheTransposeOfAProductIsTheProductOfTheTransposes) {
   }
 }
 
-QUINTET_SUITE_ON(SpgemmData, product_targets());
-
-TEST_P(SpgemmData, RealMatricesTimesThemselves) {
+TEST(SpgemmData, RealMatricesTimesThemselves) {
   // Beyond this only the model's choice is run, which keeps the suite to seconds on a CPU.
   constexpr Size most_entries_for_all = 200'000;
-  for (const auto& path : reference::data_files("matrices")) {
-    if (!GetParam().name.ends_with("double_col32_off32")) return;
+  const auto files = reference::data_files("matrices");
+  if (files.empty()) GTEST_SKIP() << "$QUINTET_DATA/matrices is missing";
+  std::vector<ProductTarget> targets = product_targets();
+  std::erase_if(targets, [](const ProductTarget& target) {
+    return !target.name.ends_with("double_col32_off32");
+  });
+  if (targets.empty()) GTEST_SKIP() << "the files need double with 32-bit indices";
+  int multiplied = 0;
+  for (const auto& path : files) {
     const HostMatrix A = load_matrix(path);
-    if (!GetParam().takes_file(A)) continue;
-    const Factors factors = {A, A.rows == A.cols ? A : reference::transposed(A)};
-    const auto expected = reference::spgemm(factors.A, factors.B);
-    if (A.nnz() <= most_entries_for_all) {
-      EXPECT_TRUE(GetParam().gives(factors, expected, Route::one_shot)) << path;
-    }
-    for (const Backend backend : GetParam().backends) {
-      const auto run = GetParam().multiply(factors, {.backend = backend}, Route::updated_plan);
-      EXPECT_EQ(expected.first_difference(run.C), "") << path;
+    for (const ProductTarget& target : targets) {
+      if (!target.takes_file(A)) continue;
+      const Factors factors = {A, A.rows == A.cols ? A : reference::transposed(A)};
+      const auto expected = reference::spgemm(factors.A, factors.B);
+      if (A.nnz() <= most_entries_for_all) {
+        EXPECT_TRUE(target.gives(factors, expected, Route::one_shot)) << path << ' ' << target;
+      }
+      for (const Backend backend : target.backends) {
+        const auto run = target.multiply(factors, {.backend = backend}, Route::updated_plan);
+        EXPECT_EQ(expected.first_difference(run.C), "") << path << ' ' << target;
+      }
+      ++multiplied;
     }
   }
+  EXPECT_GT(multiplied, 0) << "none of the " << files.size() << " files was multiplied";
 }
 
 }  // namespace
