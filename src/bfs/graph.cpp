@@ -31,18 +31,19 @@ Edges<Ordinal, Offset> keep_tiles(Context<Exec>& context, const CsrPattern<Ordin
   for_each(
       context.exec, label, tiling.count, KOKKOS_LAMBDA(Index tile) {
         for (Index k = tiling.tile_starts[tile]; k < tiling.tile_starts[tile + 1]; ++k) {
-          words[tile * word_bits + word_of(tiling.places[k])] |= bit_of(tiling.places[k]);
+          words[tile * word_bits + word_of(tiling.coordinates[k])] |= bit_of(tiling.coordinates[k]);
         }
       });
-  return {persist(context, label, tiling.side),
-          {tiling.count, persist(context, label, tiling.strip_starts, tiling.strip_count + 1),
-           persist(context, label, tiling.strips, tiling.count),
-           persist(context, label, tiling.crosses, tiling.count), words}};
+  return {
+      persist(context, label, tiling.side),
+      {tiling.count, persist(context, label, tiling.row_block_starts, tiling.row_block_count + 1),
+       persist(context, label, tiling.row_blocks, tiling.count),
+       persist(context, label, tiling.col_blocks, tiling.count), words}};
 }
 
 /// Returns how many there are.
 template <class Exec, class Ordinal, class Offset>
-Index mark_enterable(const Exec& exec, const CsrPattern<Ordinal, Offset>& in, std::uint32_t* bits) {
+Index mark_in_edges(const Exec& exec, const CsrPattern<Ordinal, Offset>& in, std::uint32_t* bits) {
   return reduce<Kokkos::Sum>(
       exec, label, words_for(in.rows), KOKKOS_LAMBDA(Index word, Index & count) {
         std::uint32_t found = 0;
@@ -56,12 +57,12 @@ Index mark_enterable(const Exec& exec, const CsrPattern<Ordinal, Offset>& in, st
 }
 
 template <class Exec, class Ordinal, class Offset>
-void count_items(const Exec& exec, KeptGraph<Ordinal, Offset>& kept) {
+void count_masks(const Exec& exec, KeptGraph<Ordinal, Offset>& kept) {
   const Edges<Ordinal, Offset> out = kept.graph.out;
-  kept.whole.items = out.list.entries + out.tiles.count * word_bits;
-  kept.graph.piece_count = reduce<Kokkos::Sum>(
+  kept.whole.masks = out.list.entries + out.tiles.count * word_bits;
+  kept.graph.segment_count = reduce<Kokkos::Sum>(
       exec, label, out.list.rows, KOKKOS_LAMBDA(Index v, Index & sum) {
-        sum += push_pieces_of(out.of(static_cast<Ordinal>(v)).items);
+        sum += push_segments_of(out.of(static_cast<Ordinal>(v)).masks);
       });
 }
 
@@ -82,12 +83,12 @@ KeptGraph<Ordinal, Offset> make_graph(Context<Exec>& context, const CsrPattern<O
       graph.in = is_tiled ? keep_tiles(context, in)
                           : Edges<Ordinal, Offset>{persist(context, label, in), {}};
     }
-    auto* enterable = context.template persistent<std::uint32_t>(label, words_for(A.rows));
-    kept.whole.vertices = mark_enterable(context.exec, in, enterable);
-    graph.enterable = enterable;
+    auto* with_in_edges = context.template persistent<std::uint32_t>(label, words_for(A.rows));
+    kept.whole.vertices = mark_in_edges(context.exec, in, with_in_edges);
+    graph.with_in_edges = with_in_edges;
   }
-  count_items(context.exec, kept);
-  graph.pieces = context.template persistent<Piece<Ordinal>>(label, graph.piece_count);
+  count_masks(context.exec, kept);
+  graph.segments = context.template persistent<RowSegment<Ordinal>>(label, graph.segment_count);
   return kept;
 }
 

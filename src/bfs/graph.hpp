@@ -12,7 +12,7 @@ namespace quintet::detail::bfs {
 template <class Ordinal, class Offset>
 struct KeptGraph {
   Graph<Ordinal, Offset> graph;
-  Level whole;  // the vertices that can be entered, and all items
+  Level whole;  // the vertices that can be entered, and all masks
 };
 
 /// Waits for the context's instance.

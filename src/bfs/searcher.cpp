@@ -56,7 +56,7 @@ struct Searcher<Exec, Ordinal, Offset>::State {
 
   void adopt(const KeptGraph<Ordinal, Offset>& kept, BfsAlgorithm algorithm,
              const DeviceProfile& profile) {
-    features.enterable = kept.whole.vertices;
+    features.with_in_edges = kept.whole.vertices;
     blank_job.graph = kept.graph;
     blank_job.rates = rates_of({features, profile, backend}, algorithm);
     blank_job.rates.whole = kept.whole;

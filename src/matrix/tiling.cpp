@@ -16,17 +16,17 @@ struct Order {
   const Offset* sources;
   int shift;
 
-  KOKKOS_FUNCTION Ordinal strip(Index i) const { return rows[sources[i]] >> shift; }
-  KOKKOS_FUNCTION Ordinal cross(Index i) const { return columns[sources[i]] >> shift; }
+  KOKKOS_FUNCTION Ordinal row_block(Index i) const { return rows[sources[i]] >> shift; }
+  KOKKOS_FUNCTION Ordinal col_block(Index i) const { return columns[sources[i]] >> shift; }
 
-  KOKKOS_FUNCTION std::uint16_t place(Offset source) const {
+  KOKKOS_FUNCTION std::uint16_t coordinates_of(Offset source) const {
     const Ordinal within = (1 << shift) - 1;
     return static_cast<std::uint16_t>((rows[source] & within) << shift |
                                       (columns[source] & within));
   }
 };
 
-/// In two stable sorts, since a tile's two coordinates and an entry's place may not fit one key.
+/// In two stable sorts, since a tile's two coordinates and an entry's position may not fit one key.
 template <class Exec, class Ordinal, class Offset>
 Order<Ordinal, Offset> order_by_tile(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                                      int shift) {
@@ -41,10 +41,10 @@ Order<Ordinal, Offset> order_by_tile(Context<Exec>& context, const CsrPattern<Or
         rows[k] = static_cast<Ordinal>(segment_of(A.offsets, A.rows, k));
         keys[k] = across.pack(A.columns[k] >> shift, k);
       });
-  const std::uint64_t* by_cross = radix_sort(context, across, keys, A.entries);
+  const std::uint64_t* by_col_block = radix_sort(context, across, keys, A.entries);
   for_each(
       exec, label, A.entries, KOKKOS_LAMBDA(Index i) {
-        const Index k = across.index(by_cross[i]);
+        const Index k = across.index(by_col_block[i]);
         keys[i] = down.pack(rows[k] >> shift, k);
       });
   const std::uint64_t* by_tile = radix_sort(context, down, keys, A.entries);
@@ -62,50 +62,51 @@ void list_tiles(Context<Exec>& context, const Order<Ordinal, Offset>& order, Ind
   auto* runs = context.template temporary<Offset>(entries + 1);
   const Index run_count = find_segments(
       exec, label, entries, runs, KOKKOS_LAMBDA(Index i) {
-        return order.strip(i) != order.strip(i - 1) || order.cross(i) != order.cross(i - 1);
+        return order.row_block(i) != order.row_block(i - 1) ||
+               order.col_block(i) != order.col_block(i - 1);
       });
   const auto is_kept = KOKKOS_LAMBDA(Index run) {
     return run < run_count && runs[run + 1] - runs[run] >= least_entries;
   };
   const Index most_tiles = entries / least_entries;
   auto* run_of = context.template temporary<Offset>(most_tiles);
-  auto* strips = context.template temporary<Ordinal>(most_tiles);
-  auto* crosses = context.template temporary<Ordinal>(most_tiles);
+  auto* row_blocks = context.template temporary<Ordinal>(most_tiles);
+  auto* col_blocks = context.template temporary<Ordinal>(most_tiles);
   const Index count = scan(
       exec, label, run_count, KOKKOS_LAMBDA(Index run) { return is_kept(run) ? 1 : 0; },
       KOKKOS_LAMBDA(Index run, Index tile) {
         if (!is_kept(run)) return;
         run_of[tile] = static_cast<Offset>(run);
-        strips[tile] = order.strip(runs[run]);
-        crosses[tile] = order.cross(runs[run]);
+        row_blocks[tile] = order.row_block(runs[run]);
+        col_blocks[tile] = order.col_block(runs[run]);
       });
   auto* tile_starts = context.template temporary<Offset>(count + 1);
   tiling.entries = scan(
       exec, label, count,
       KOKKOS_LAMBDA(Index tile) { return runs[run_of[tile] + 1] - runs[run_of[tile]]; },
       KOKKOS_LAMBDA(Index tile, Index start) { tile_starts[tile] = static_cast<Offset>(start); });
-  auto* strip_starts = context.template temporary<Offset>(tiling.strip_count + 1);
+  auto* row_block_starts = context.template temporary<Offset>(tiling.row_block_count + 1);
   for_each(
-      exec, label, tiling.strip_count + 1, KOKKOS_LAMBDA(Index strip) {
-        const auto is_earlier = [&](Index tile) { return strips[tile] < strip; };
-        strip_starts[strip] = static_cast<Offset>(partition_point(0, count, is_earlier));
+      exec, label, tiling.row_block_count + 1, KOKKOS_LAMBDA(Index row_block) {
+        const auto is_earlier = [&](Index tile) { return row_blocks[tile] < row_block; };
+        row_block_starts[row_block] = static_cast<Offset>(partition_point(0, count, is_earlier));
       });
-  auto* places = context.template temporary<std::uint16_t>(tiling.entries);
+  auto* coordinates = context.template temporary<std::uint16_t>(tiling.entries);
   auto* sources = context.template temporary<Offset>(tiling.entries);
   for_each(
       exec, label, tiling.entries, KOKKOS_LAMBDA(Index entry) {
         const Index tile = segment_of(tile_starts, count, entry);
         const Offset source = order.sources[runs[run_of[tile]] + (entry - tile_starts[tile])];
         sources[entry] = source;
-        places[entry] = order.place(source);
+        coordinates[entry] = order.coordinates_of(source);
         is_tiled[source] = true;
       });
   tiling.count = count;
-  tiling.strip_starts = strip_starts;
-  tiling.strips = strips;
-  tiling.crosses = crosses;
+  tiling.row_block_starts = row_block_starts;
+  tiling.row_blocks = row_blocks;
+  tiling.col_blocks = col_blocks;
   tiling.tile_starts = tile_starts;
-  tiling.places = places;
+  tiling.coordinates = coordinates;
   tiling.sources = sources;
 }
 
@@ -118,14 +119,14 @@ void list_side(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, con
   auto* sources = context.template temporary<Offset>(entries);
   scan(
       context.exec, label, A.entries, KOKKOS_LAMBDA(Index k) { return is_tiled[k] ? 0 : 1; },
-      KOKKOS_LAMBDA(Index k, Index place) {
+      KOKKOS_LAMBDA(Index k, Index position) {
         if (k == A.entries || is_tiled[k]) return;
-        columns[place] = A.columns[k];
-        sources[place] = static_cast<Offset>(k);
+        columns[position] = A.columns[k];
+        sources[position] = static_cast<Offset>(k);
       });
   for_each(
       context.exec, label, A.rows + 1, KOKKOS_LAMBDA(Index row) {
-        const auto is_earlier = [&](Index place) { return sources[place] < A.offsets[row]; };
+        const auto is_earlier = [&](Index position) { return sources[position] < A.offsets[row]; };
         offsets[row] = static_cast<Offset>(partition_point(0, entries, is_earlier));
       });
   tiling.side = {A.rows, A.cols, entries, offsets, columns};
@@ -138,7 +139,7 @@ template <class Exec, class Ordinal, class Offset>
 Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                                        int shift, int least_entries) {
   Tiling<Ordinal, Offset> tiling = {};
-  tiling.strip_count = ceil_div(A.rows, Index{1} << shift);
+  tiling.row_block_count = ceil_div(A.rows, Index{1} << shift);
   auto* is_tiled = context.template temporary<bool>(A.entries);
   fill(context.exec, label, A.entries, is_tiled, false);
   list_tiles(context, order_by_tile(context, A, shift), A.entries, least_entries, is_tiled, tiling);

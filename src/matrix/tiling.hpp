@@ -6,18 +6,18 @@
 
 namespace quintet::detail {
 
-/// In temporary memory: a family copies what it keeps. Tiles go strip by strip of 2^shift rows, and
-/// a tile's entries row by row. Sources are places in the original.
+/// In temporary memory: a family copies what it keeps. Tiles are in block CSR order, and
+/// a tile's entries row by row. A source is an entry's position in the original.
 template <class Ordinal, class Offset>
 struct Tiling {
-  Index strip_count;
+  Index row_block_count;
   Index count;
-  Index entries;               // in tiles
-  const Offset* strip_starts;  // among the tiles
-  const Ordinal* strips;
-  const Ordinal* crosses;       // how many widths along its strip a tile lies
-  const Offset* tile_starts;    // among the entries
-  const std::uint16_t* places;  // row << shift | column, within the tile
+  Index entries;                   // in tiles
+  const Offset* row_block_starts;  // among the tiles
+  const Ordinal* row_blocks;
+  const Ordinal* col_blocks;         // of each tile
+  const Offset* tile_starts;         // among the entries
+  const std::uint16_t* coordinates;  // row << shift | column, within the tile
   const Offset* sources;
   CsrPattern<Ordinal, Offset> side;
   const Offset* side_sources;

@@ -26,19 +26,19 @@ class GenericKernels {
             scratch_label,
             max(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
 
-  /// Returns y's size, or `disordered`, perhaps before y is written.
+  /// Returns y's size, or `unsorted`, perhaps before y is written.
   template <class Scalar, class Ordinal, class Offset>
-  Index multiply(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
+  Index multiply(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>& A,
                  const Job<Scalar, Ordinal>& job, PendingSample* /*sample*/) const {
-    if (!generic::is_in_order(exec, job.x)) return disordered;
+    if (!generic::is_in_order(exec, job.x)) return unsorted;
     if (A.needs_tiled_vector()) generic::tile_vector(exec, job.x);
-    if (A.lines.pattern.entries > 0) {
+    if (A.csr.pattern.entries > 0) {
       if (!A.is_by_rows) {
-        generic::push(exec, A.lines, job, starts_);
+        generic::push(exec, A.csr, job, starts_);
       } else if constexpr (is_host<Exec>) {
-        generic::pull_by_words(exec, A.lines, job);
+        generic::pull_by_words(exec, A.csr, job);
       } else {
-        generic::pull_by_pieces(exec, A, job);
+        generic::pull_by_segments(exec, A, job);
       }
     }
     if (A.tiles.count > 0 && A.is_by_rows) generic::tile_rows(exec, A, job);
@@ -74,12 +74,12 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
   template <class Scalar, class Ordinal, class Offset>
-  Index multiply(const Kokkos::Cuda& exec, const Form<Scalar, Ordinal, Offset>& form,
+  Index multiply(const Kokkos::Cuda& exec, const MatrixLayout<Scalar, Ordinal, Offset>& form,
                  const Job<Scalar, Ordinal>& vectors, PendingSample* sample) const {
     const auto A = to_cuda(form);
     auto job = to_cuda(vectors);
     const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
-                            static_cast<double>(A.lines.pattern.entries);
+                            static_cast<double>(A.csr.pattern.entries);
     const bool is_small =
         !A.needs_tiled_vector() && is_small_product(products, job.sums.chunks, small_.blocks);
     // Stores to one line of flags take turns, so they pay only while most chunks get nothing.
@@ -100,10 +100,10 @@ class TunedKernels<Kokkos::Cuda> {
       const Index size = size_from(exec, sample, pull_label, [&](cudaStream_t stream) {
         return cuda_backend::pull(stream, A, job, status_, size_.slot());
       });
-      if (size == disordered) clear_status(exec);
+      if (size == unsorted) clear_status(exec);
       return size;
     }
-    if (A.lines.pattern.entries > 0) {
+    if (A.csr.pattern.entries > 0) {
       run_cuda(exec, A.is_by_rows ? pull_label : push_label, [&](cudaStream_t stream) {
         return A.is_by_rows ? cuda_backend::pull(stream, A, job, status_)
                             : cuda_backend::push(stream, A, job, status_);
@@ -128,7 +128,7 @@ class TunedKernels<Kokkos::Cuda> {
   template <class Enqueue>
   Index size_from(const Kokkos::Cuda& exec, PendingSample* sample, const char* label,
                   const Enqueue& enqueue) const {
-    constexpr Index uncounted = disordered - 1;
+    constexpr Index uncounted = unsorted - 1;
     return size_.receive(exec, uncounted, [&] {
       run_cuda(exec, label, enqueue);
       if (sample == nullptr || !sample->is_due()) return;

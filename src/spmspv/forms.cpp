@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* label = "quintet::spmspv::form";
 
-/// Places in the caller's matrix, from places in its transpose if there is one.
+/// Positions in the caller's matrix, from coordinates in its transpose if there is one.
 template <class Exec, class Offset>
 const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* sources,
                            const Offset* transposed) {
@@ -21,42 +21,42 @@ const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* so
 }
 
 template <class Exec>
-const void* keep_places(Context<Exec>& context, Index count, const std::uint16_t* places,
-                        int shift) {
-  if (shift > one_byte_shift) return persist(context, label, places, count);
+const void* keep_positions(Context<Exec>& context, Index count, const std::uint16_t* coordinates,
+                           int shift) {
+  if (shift > one_byte_shift) return persist(context, label, coordinates, count);
   auto* kept = context.template persistent<std::uint8_t>(label, count);
   for_each(
       context.exec, label, count,
-      KOKKOS_LAMBDA(Index k) { kept[k] = static_cast<std::uint8_t>(places[k]); });
+      KOKKOS_LAMBDA(Index k) { kept[k] = static_cast<std::uint8_t>(coordinates[k]); });
   return kept;
 }
 
-/// Lists the pieces of each word's rows, after its first.
+/// Lists the segments of each word's rows, after its first.
 template <class Exec, class Ordinal, class Offset>
-std::pair<Piece<Ordinal>*, Index> list_pull_pieces(Context<Exec>& context,
-                                                   const CsrPattern<Ordinal, Offset>& A) {
+std::pair<RowSegment<Ordinal>*, Index> list_pull_segments(Context<Exec>& context,
+                                                          const CsrPattern<Ordinal, Offset>& A) {
   const Index words = words_for(A.rows);
   auto* starts = context.template temporary<Index>(words + 1);
   const Index count = offsets_from_sizes(
       context.exec, label, words, starts, KOKKOS_LAMBDA(Index word) {
-        return max(word_start(A, word + 1) - word_start(A, word) - 1, Index{0}) / pull_piece;
+        return max(word_start(A, word + 1) - word_start(A, word) - 1, Index{0}) / pull_segment;
       });
-  auto* pieces = context.template persistent<Piece<Ordinal>>(label, count);
+  auto* segments = context.template persistent<RowSegment<Ordinal>>(label, count);
   for_each(
       context.exec, label, count, KOKKOS_LAMBDA(Index i) {
         const Index word = segment_of(starts, words, i);
-        pieces[i] = pull_piece_of(A, word, i - starts[word] + 1);
+        segments[i] = pull_segment_of(A, word, i - starts[word] + 1);
       });
-  return {pieces, count};
+  return {segments, count};
 }
 
 template <class Exec, class Ordinal, class Offset>
-std::pair<Piece<Ordinal>*, Index> reserve_push_pieces(Context<Exec>& context,
-                                                      const CsrPattern<Ordinal, Offset>& A) {
+std::pair<RowSegment<Ordinal>*, Index> reserve_push_segments(Context<Exec>& context,
+                                                             const CsrPattern<Ordinal, Offset>& A) {
   const Index count = reduce<Kokkos::Sum>(
       context.exec, label, A.rows,
-      KOKKOS_LAMBDA(Index line, Index & sum) { sum += push_pieces_of(row_length(A, line)); });
-  return {context.template persistent<Piece<Ordinal>>(label, count), count};
+      KOKKOS_LAMBDA(Index line, Index & sum) { sum += push_segments_of(row_length(A, line)); });
+  return {context.template persistent<RowSegment<Ordinal>>(label, count), count};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -69,14 +69,14 @@ void keep_tiles(Context<Exec>& context, const TransposedPattern<Ordinal, Offset>
   };
   kept.of_lines = copy_of(tiling.side.entries, tiling.side_sources);
   kept.of_tiles = copy_of(tiling.entries, tiling.sources);
-  kept.form.lines = {persist(context, label, tiling.side), kept.of_lines.values};
+  kept.form.csr = {persist(context, label, tiling.side), kept.of_lines.values};
   kept.form.tiles = {shift,
-                     tiling.strip_count,
+                     tiling.row_block_count,
                      tiling.count,
-                     persist(context, label, tiling.strip_starts, tiling.strip_count + 1),
-                     persist(context, label, tiling.crosses, tiling.count),
+                     persist(context, label, tiling.row_block_starts, tiling.row_block_count + 1),
+                     persist(context, label, tiling.col_blocks, tiling.count),
                      persist(context, label, tiling.tile_starts, tiling.count + 1),
-                     keep_places(context, tiling.entries, tiling.places, shift),
+                     keep_positions(context, tiling.entries, tiling.coordinates, shift),
                      kept.of_tiles.values};
 }
 
@@ -100,18 +100,18 @@ KeptForm<Scalar, Ordinal, Offset> make_form(Context<Exec>& context,
     const auto [pattern, sources] = find_lines();
     kept.of_lines = {pattern.entries, sources,
                      context.template persistent<Scalar>(label, pattern.entries)};
-    form.lines = {pattern, kept.of_lines.values};
+    form.csr = {pattern, kept.of_lines.values};
   } else {
     kept.is_native = true;
   }
   kept.take_values(context.exec, A);
   if (form.is_by_rows) {
     form.has_whole_rows =
-        kept.is_native ? features.has_whole_rows : has_whole_rows(context.exec, form.lines.pattern);
+        kept.is_native ? features.has_whole_rows : has_whole_rows(context.exec, form.csr.pattern);
   }
-  std::tie(form.pieces, form.piece_count) = form.is_by_rows
-                                                ? list_pull_pieces(context, form.lines.pattern)
-                                                : reserve_push_pieces(context, form.lines.pattern);
+  std::tie(form.segments, form.segment_count) =
+      form.is_by_rows ? list_pull_segments(context, form.csr.pattern)
+                      : reserve_push_segments(context, form.csr.pattern);
   return kept;
 }
 

@@ -3,7 +3,7 @@
 
 #include <quintet/sparse_vector.hpp>
 
-#include "backends/common/spmspv/ring.hpp"
+#include "backends/common/spmspv/semiring.hpp"
 #include "primitives/parallel.hpp"
 #include "primitives/sort.hpp"
 
@@ -20,7 +20,8 @@ void require_indices_within(const Exec& exec, const SparseArray<const Scalar, co
 /// A temporary copy, in which the entries of one index are added up in the order that they had.
 template <class Exec, class Scalar, class Ordinal>
 SparseArray<const Scalar, const Ordinal> put_in_order(
-    Context<Exec>& context, const SparseArray<const Scalar, const Ordinal>& x, const Ring& ring) {
+    Context<Exec>& context, const SparseArray<const Scalar, const Ordinal>& x,
+    const SemiringOps& semiring) {
   constexpr const char* label = "quintet::spmspv::put_in_order";
   const Exec& exec = context.exec;
   const SortKeys format(x.length, x.size);
@@ -35,9 +36,9 @@ SparseArray<const Scalar, const Ordinal> put_in_order(
   auto* values = context.template temporary<Scalar>(size);
   for_each(
       exec, label, size, KOKKOS_LAMBDA(Index i) {
-        Scalar sum = ring.result(x.values[format.index(sorted[starts[i]])]);
+        Scalar sum = semiring.result(x.values[format.index(sorted[starts[i]])]);
         for (Index k = starts[i] + 1; k < starts[i + 1]; ++k) {
-          sum = ring(sum, ring.result(x.values[format.index(sorted[k])]));
+          sum = semiring(sum, semiring.result(x.values[format.index(sorted[k])]));
         }
         indices[i] = static_cast<Ordinal>(format.rank(sorted[starts[i]]));
         values[i] = sum;

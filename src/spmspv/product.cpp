@@ -24,18 +24,19 @@ Features find_features(Context<Exec>& context, Op op, const CsrArrays<Scalar, Or
 }
 
 template <class Exec, class Scalar>
-void clear(const Exec& exec, const Sums<Scalar>& sums, Index rows) {
-  fill(exec, scratch_label, rows, sums.values, sums.ring.template zero<Scalar>());
+void clear(const Exec& exec, const Accumulator<Scalar>& sums, Index rows) {
+  fill(exec, scratch_label, rows, sums.values, sums.semiring.template zero<Scalar>());
   fill(exec, scratch_label, sums.chunks * chunk_words, sums.bits, 0U);
   fill(exec, scratch_label, sums.chunks, sums.flags, std::uint8_t{0});
 }
 
 /// With clear sums, and with neither x nor y yet.
 template <class Scalar, class Ordinal, class Exec>
-Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features, const Ring& ring) {
+Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features,
+                              const SemiringOps& semiring) {
   Job<Scalar, Ordinal> job;
-  Sums<Scalar>& sums = job.sums;
-  sums.ring = ring;
+  Accumulator<Scalar>& sums = job.sums;
+  sums.semiring = semiring;
   sums.chunks = chunks_for(features.rows);
   const Index words = sums.chunks * chunk_words;
   std::tie(sums.values, sums.bits, sums.flags, job.x.tiles) =
@@ -68,16 +69,16 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
   /// A product clears its sums as it collects them, so one that throws on the way leaves some.
   bool has_stale_sums = false;
 
-  /// Returns y's size, or `disordered`.
+  /// Returns y's size, or `unsorted`.
   Index multiply(const Exec& exec, const Input& x, const SparseOperands<Scalar, Ordinal>& io,
                  PendingSample* sample) {
-    if (x.size > x.length) return disordered;
+    if (x.size > x.length) return unsorted;
     latest_size = x.size;
     Job<Scalar, Ordinal> job = blank_job;
     static_cast<Input&>(job.x) = x;
     job.y = io.y;
     job.sums.mask = io.mask;
-    const auto& form = forms[decision.place_for(x.size, x.length)].form;
+    const auto& form = forms[decision.position_for(x.size, x.length)].form;
     const Index size = kernels.visit([&](const auto& chosen) {
       if (std::exchange(has_stale_sums, true)) {
         clear(exec, job.sums, features.rows);
@@ -88,9 +89,9 @@ struct Product<Exec, Scalar, Ordinal, Offset>::State {
     has_stale_sums = false;
     if (ordered_form && size > 0 && size <= io.y.size) {
       constexpr int few_lanes = 4;
-      const int lanes = features.survey.longest_row > pull_piece ? word_bits : few_lanes;
+      const int lanes = features.survey.longest_row > pull_segment ? word_bits : few_lanes;
       if (!form.needs_tiled_vector()) generic::tile_vector(exec, job.x);
-      generic::sum_in_order(exec, forms[*ordered_form].form.lines, job, size,
+      generic::sum_in_order(exec, forms[*ordered_form].form.csr, job, size,
                             is_host<Exec> ? 1 : lanes);
     }
     return size;
@@ -103,11 +104,11 @@ Product<Exec, Scalar, Ordinal, Offset>::Product(Context<Exec>& context, Op op, c
                                                 const DeviceProfile& profile,
                                                 std::optional<Index> only_size) {
   const Features features = find_features(context, op, A);
-  const Ring ring = {options.semiring, op == Op::conjugate_transpose};
+  const SemiringOps semiring = {options.semiring, op == Op::conjugate_transpose};
   state_ = std::make_shared<State>(
       State{options, context.backend, features,
             decide({features, profile, context.backend}, options, only_size),
-            make_job<Scalar, Ordinal>(context, features, ring),
+            make_job<Scalar, Ordinal>(context, features, semiring),
             decltype(State::kernels)(context, chunks_for(features.rows), features.cols)});
   std::vector<Choice> choices = state_->decision.kept;
   // The other semirings' sums do not depend on their order.
@@ -130,14 +131,14 @@ void Product<Exec, Scalar, Ordinal, Offset>::apply(const Exec& exec,
   *io.y_size = 0;
   if (io.x.size == 0 || state.features.entries == 0) return require_indices_within(exec, io.x);
   Index size = state.multiply(exec, io.x, io, sample);
-  if (size == disordered) {
+  if (size == unsorted) {
     require_indices_within(exec, io.x);
     std::optional<Context<Exec>> own;
     if (context == nullptr) {
       context = &own.emplace(exec, state.backend, state.for_sorting, nullptr);
     }
-    size =
-        state.multiply(exec, put_in_order(*context, io.x, state.blank_job.sums.ring), io, sample);
+    size = state.multiply(exec, put_in_order(*context, io.x, state.blank_job.sums.semiring), io,
+                          sample);
   }
   if (size > io.y.size) {
     throw ShapeError("the result has ", size, " entries, but y has a capacity of ", io.y.size);
@@ -157,11 +158,11 @@ void Product<Exec, Scalar, Ordinal, Offset>::explain(Report& report,
   const Index size = min(state.latest_size, state.features.cols);
   const Problem problem = {state.features, profile, state.backend};
   spmspv::explain(report, problem, state.options, state.decision, size);
-  const auto& kept = state.forms[state.decision.place_for(size, state.features.cols)];
+  const auto& kept = state.forms[state.decision.position_for(size, state.features.cols)];
   const auto& tiles = kept.form.tiles;
   if (tiles.shift > 0) {
     report.layout = concat(tiles.count, " tiles ", 1 << tiles.shift, " wide, and ",
-                           kept.form.lines.pattern.entries, " entries beside them");
+                           kept.form.csr.pattern.entries, " entries beside them");
   } else {
     report.layout = kept.is_native ? "the caller's arrays" : "a transposed copy";
   }

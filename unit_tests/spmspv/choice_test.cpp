@@ -1,7 +1,7 @@
 // What SpMSpV chooses for described matrices on the shipped H100: no device is needed.
 #include <gtest/gtest.h>
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "spmspv/model/decision.hpp"
 #include "support/profiles.hpp"
 
@@ -59,7 +59,7 @@ TEST(SpmspvChoices, OnlyASmallTunedPushIsPricedAsOneLaunch) {
 
 TEST(SpmspvChoices, ATunedPullOfWholeRowsSavesTheCollectingOnlyForAFullX) {
   Features whole = stencil(100'000);
-  whole.survey.longest_row = pull_piece / 2;  // among short ones
+  whole.survey.longest_row = pull_segment / 2;  // among short ones
   Features cut = whole;
   cut.has_whole_rows = false;
   const auto saving = [&](Index x_size, Backend backend) {

@@ -2,7 +2,7 @@
 #include <chrono>
 #include <thread>
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <quintet/error.hpp>
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "reference/inputs.hpp"
 #include "spmspv/targets.hpp"
 #include "support/errors.hpp"
@@ -65,8 +65,8 @@ TEST_P(SpmspvResults, EverySemiringOnShortRowsThatAllHaveEntries) {
   }
 }
 
-TEST_P(SpmspvResults, RowsThatJustFitTheirPiecesAndOneThatIsLongerOrEmpty) {
-  constexpr Size fitting = detail::spmspv::pull_piece / detail::word_bits;
+TEST_P(SpmspvResults, RowsThatJustFitTheirSegmentsAndOneThatIsLongerOrEmpty) {
+  constexpr Size fitting = detail::spmspv::pull_segment / detail::word_bits;
   constexpr Size rows = Size{3} * detail::word_bits;
   for (const Size odd_row : {Size{0}, rows - 1}) {
     for (const Size length : {fitting, fitting + 1, Size{0}}) {
@@ -113,7 +113,7 @@ TEST_P(SpmspvResults, NaNsAndInfinitiesReachOnlyTheRowsThatMeetThem) {
 }
 
 // A GPU takes the largest of these in several launches and the others in one, on one plan.
-TEST_P(SpmspvResults, ManyChunksAndHubsOfManyPieces) {
+TEST_P(SpmspvResults, ManyChunksAndHubsOfManySegments) {
   constexpr Size n = 120'000;
   const HostMatrix A = matrix_by_rows(n, n, [](Size row) {
     Columns columns = {5, row};

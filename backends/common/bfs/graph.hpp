@@ -1,22 +1,23 @@
-// A graph as the searches read it. A vertex's neighbours are a run of items, each a word of a
-// bitmap of the vertices: first its row of each tile of its strip, and then each edge that is in no
-// tile. So one push and one pull serve tiled and plain graphs alike.
+// A graph as the searches read it. A vertex's adjacency list is a list of edge masks, each one word
+// of a bitmap of the vertices: first its row of each tile of its row block, and then a one-bit mask
+// for each edge that is in no tile. So one push and one pull serve tiled and plain graphs alike,
+// and with no tiles a count of masks is a count of edges.
 #pragma once
 
 #include <quintet/detail/sparse_arrays.hpp>
 
 #include "backends/common/bits.hpp"
-#include "backends/common/pieces.hpp"
+#include "backends/common/segments.hpp"
 
 namespace quintet::detail::bfs {
 
-/// Tiles of 32 x 32 bits, a word for each of the 32 vertices of their strip.
+/// Tiles of 32 x 32 bits, a word for each of the 32 vertices of their row block.
 template <class Ordinal, class Offset>
 struct BitTiles {
   Index count = 0;
-  const Offset* strip_starts = nullptr;
-  const Ordinal* strips = nullptr;
-  const Ordinal* crosses = nullptr;  // the word of vertices that a tile's bits stand for
+  const Offset* row_block_starts = nullptr;
+  const Ordinal* row_blocks = nullptr;
+  const Ordinal* col_blocks = nullptr;  // the word of vertices that a tile's bits stand for
   const std::uint32_t* words = nullptr;
 };
 
@@ -25,11 +26,11 @@ struct Neighbours {
   Offset first_tile;
   Offset tiles;
   Offset first_edge;
-  Offset items;
+  Offset masks;
 };
 
 template <class Ordinal>
-struct Item {
+struct EdgeMask {
   Ordinal word;
   std::uint32_t bits;
 
@@ -50,16 +51,16 @@ struct Edges {
     const Offset first = list.offsets[vertex];
     const Offset edges = list.offsets[vertex + 1] - first;
     if (!HasTiles || tiles.count == 0) return {0, 0, first, edges};
-    const Offset* strip = tiles.strip_starts + word_of(vertex);
-    return {strip[0], strip[1] - strip[0], first, strip[1] - strip[0] + edges};
+    const Offset* row_block = tiles.row_block_starts + word_of(vertex);
+    return {row_block[0], row_block[1] - row_block[0], first, row_block[1] - row_block[0] + edges};
   }
 
   template <bool HasTiles = true>
-  QUINTET_FUNCTION Item<Ordinal> item(Ordinal vertex, const Neighbours<Offset>& own,
-                                      Index i) const {
+  QUINTET_FUNCTION EdgeMask<Ordinal> mask(Ordinal vertex, const Neighbours<Offset>& own,
+                                          Index i) const {
     if (HasTiles && i < own.tiles) {
       const Index tile = own.first_tile + i;
-      return {tiles.crosses[tile], tiles.words[tile * word_bits + (vertex & (word_bits - 1))]};
+      return {tiles.col_blocks[tile], tiles.words[tile * word_bits + (vertex & (word_bits - 1))]};
     }
     const Ordinal other = list.columns[own.first_edge + (HasTiles ? i - own.tiles : i)];
     return {static_cast<Ordinal>(word_of(other)), bit_of(other)};
@@ -70,11 +71,11 @@ template <class Ordinal, class Offset>
 struct Graph {
   Edges<Ordinal, Offset> out;
   Edges<Ordinal, Offset> in;  // only for an algorithm that sweeps or pulls
-  /// The vertices that another has an edge to. A pull tries no others.
-  const std::uint32_t* enterable = nullptr;
-  /// Room for those of every vertex, since a search pushes each only once.
-  Piece<Ordinal>* pieces = nullptr;
-  Index piece_count = 0;
+  /// A bitmap of the vertices that have an edge from another. A pull tries no others.
+  const std::uint32_t* with_in_edges = nullptr;
+  /// Room for the segments of every long adjacency list, since a search pushes each only once.
+  RowSegment<Ordinal>* segments = nullptr;
+  Index segment_count = 0;
 
   QUINTET_FUNCTION Index vertices() const { return out.list.rows; }
 };

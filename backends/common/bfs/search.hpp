@@ -28,7 +28,7 @@ struct Trace {
   Level* levels = nullptr;
   Index capacity = 0;
 
-  QUINTET_FUNCTION void note(const Progress& now) const {
+  QUINTET_FUNCTION void append(const Progress& now) const {
     if (now.frontier.vertices > 0 && now.levels <= capacity) levels[now.levels - 1] = now.frontier;
   }
 };
@@ -71,18 +71,19 @@ struct Search {
   }
 
   QUINTET_FUNCTION std::uint32_t pull_candidates(Index word) const {
-    return graph.enterable[word] & ~marks.settled[word];
+    return graph.with_in_edges[word] & ~marks.settled[word];
   }
 
-  /// The lowest of an item's vertices that is in the frontier, or -1.
-  QUINTET_FUNCTION Ordinal parent_in(const Item<Ordinal>& item) const {
-    const std::uint32_t hits = item.bits & marks.recent[item.word];
-    return hits == 0 ? -1 : item.lowest(hits);
+  /// The lowest of a mask's vertices that is in the frontier, or -1.
+  QUINTET_FUNCTION Ordinal parent_in(const EdgeMask<Ordinal>& mask) const {
+    const std::uint32_t hits = mask.bits & marks.recent[mask.word];
+    return hits == 0 ? -1 : mask.lowest(hits);
   }
 
   QUINTET_FUNCTION bool is_worth_sweeping(Index tile) const {
     const auto& tiles = graph.in.tiles;
-    return marks.recent[tiles.crosses[tile]] != 0 && pull_candidates(tiles.strips[tile]) != 0;
+    return marks.recent[tiles.col_blocks[tile]] != 0 &&
+           pull_candidates(tiles.row_blocks[tile]) != 0;
   }
 };
 

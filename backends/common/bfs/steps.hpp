@@ -1,4 +1,5 @@
-// The choice of each level's kernel, made on the device from rates that the model has predicted.
+// Direction-optimising BFS: each level's kernel is chosen on the device, from linear costs that the
+// model has predicted.
 #pragma once
 
 #include <cmath>
@@ -8,20 +9,20 @@
 namespace quintet::detail::bfs {
 
 enum class Step {
-  push,
-  push_alone,  // by one team, which needs no launch for a level
-  sweep,       // of the tiles, with a push of the other edges
-  pull,
+  push,        // top-down
+  push_alone,  // top-down by one team, which needs no launch for a level
+  sweep,       // TileBFS's Push-CSR over all tiles, with a push of the other edges
+  pull,        // bottom-up
 };
 inline constexpr int step_count = 4;
 
-/// The tuned search starts on one block, until more items than this leave a level.
-inline constexpr int most_opening_items = 2048;
+/// The tuned search starts on one block, until more edges than this leave a level.
+inline constexpr int most_single_block_edges = 2048;
 
-/// A level's vertices, and the items that leave them.
+/// A level's vertices, and the masks that leave them.
 struct Level {
   Index vertices = 0;
-  Index items = 0;
+  Index masks = 0;
 };
 
 struct Progress {
@@ -34,39 +35,39 @@ struct Progress {
     levels += found.vertices > 0 ? 1 : 0;
     vertices_before = frontier.vertices;
     frontier = found;
-    visited = {visited.vertices + found.vertices, visited.items + found.items};
+    visited = {visited.vertices + found.vertices, visited.masks + found.masks};
   }
 };
 
 /// What a step would have to read.
 struct Load {
   float vertices;
-  float items;
+  float masks;
 };
 
 /// In seconds. A step that may not be taken takes for ever.
 struct Rate {
   float fixed = HUGE_VALF;
   float per_vertex = 0;
-  float per_item = 0;
+  float per_mask = 0;
 };
 
 struct Rates {
-  Level whole;  // the vertices that can be entered, and all items
+  Level whole;  // the vertices that have in-edges, and all masks
   Rate of[step_count];
 
   QUINTET_FUNCTION Load load(Step step, const Progress& now) const {
-    const auto items = static_cast<float>(now.frontier.items);
-    if (step != Step::pull) return {static_cast<float>(now.frontier.vertices), items};
+    const auto masks = static_cast<float>(now.frontier.masks);
+    if (step != Step::pull) return {static_cast<float>(now.frontier.vertices), masks};
     const auto vertices = static_cast<float>(max(whole.vertices - now.visited.vertices, Index{0}));
-    const auto unexplored = static_cast<float>(max(whole.items - now.visited.items, Index{0}));
+    const auto unexplored = static_cast<float>(max(whole.masks - now.visited.masks, Index{0}));
     // A vertex of the next level stops at its first edge from the frontier, whose share of the
     // edges is known. Any other reads all of its own. The levels are taken to grow as they just
     // did.
     const auto frontier = static_cast<float>(now.frontier.vertices);
     const float next = frontier * frontier / static_cast<float>(max(now.vertices_before, Index{1}));
     const float found = min(next / (vertices + 1), 1.0F);
-    const float until_found = min(unexplored, vertices * (unexplored + items) / (items + 1));
+    const float until_found = min(unexplored, vertices * (unexplored + masks) / (masks + 1));
     return {vertices, found * until_found + (1 - found) * unexplored};
   }
 
@@ -78,7 +79,7 @@ struct Rates {
       if (of[i].fixed >= least) continue;  // which spares a narrow level the arithmetic
       const Load work = load(static_cast<Step>(i), now);
       const float seconds =
-          of[i].fixed + of[i].per_vertex * work.vertices + of[i].per_item * work.items;
+          of[i].fixed + of[i].per_vertex * work.vertices + of[i].per_mask * work.masks;
       if (seconds < least) {
         least = seconds;
         best = static_cast<Step>(i);

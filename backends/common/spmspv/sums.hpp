@@ -1,11 +1,12 @@
-// Where every algorithm gathers y: a sum and a bit for each row, and a flag for each chunk of rows.
-// Collecting y reads only flagged chunks, and leaves everything clear for the next product.
+// The sparse accumulator (SPA) in which every algorithm builds y: a sum and a bit for each row, and
+// a flag for each chunk of 1,024 rows. Collecting y reads only the flagged chunks, and leaves
+// everything clear for the next product.
 #pragma once
 
 #include <quintet/detail/sparse_arrays.hpp>
 
 #include "backends/common/bits.hpp"
-#include "backends/common/spmspv/ring.hpp"
+#include "backends/common/spmspv/semiring.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -24,23 +25,23 @@ QUINTET_FUNCTION bool allows(const MaskArray& mask, Index row) {
 }
 
 template <class Scalar>
-struct Sums {
-  Ring ring;
+struct Accumulator {
+  SemiringOps semiring;
   MaskArray mask;
   Index chunks = 0;
-  Scalar* values = nullptr;       // ring.zero() where a row has no bit
+  Scalar* values = nullptr;       // semiring.zero() where a row has no bit
   std::uint32_t* bits = nullptr;  // padded to whole chunks
   std::uint8_t* flags = nullptr;  // null for a product that takes every chunk as flagged
 
   template <class Atomics>
   QUINTET_FUNCTION void add(const Atomics& atomics, Index row, const Scalar& term) const {
     if (!allows(mask, row)) return;
-    ring.add_to(atomics, values[row], term);
+    semiring.add_to(atomics, values[row], term);
     atomics.set_bits(bits[word_of(row)], bit_of(row));
     flag(atomics, word_of(row));
   }
 
-  /// Many threads flag each chunk, and stores to one address would take turns. They race on
+  /// Many threads flag each chunk, and stores to one address would serialise. They race on
   /// purpose: all store the same, and only a later kernel relies on it.
   template <class Atomics>
   QUINTET_FUNCTION void flag(const Atomics& atomics, Index word) const {
@@ -51,8 +52,8 @@ struct Sums {
 
   QUINTET_FUNCTION Scalar take(Index row) const {
     const Scalar sum = values[row];
-    values[row] = ring.template zero<Scalar>();
-    return ring.result(sum);
+    values[row] = semiring.template zero<Scalar>();
+    return semiring.result(sum);
   }
 };
 

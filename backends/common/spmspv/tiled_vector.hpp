@@ -1,5 +1,5 @@
-// x in tiles of 32 places. A tile says which places have entries and where the first of them is, so
-// any entry is two loads away, and the values stay where the caller has them.
+// x in tiles of 32 indices. A tile has a bit for each index that is present, and the position in x
+// of the first. So any entry is two loads away, and the values stay in the caller's array.
 #pragma once
 
 #include <quintet/detail/sparse_arrays.hpp>
@@ -21,33 +21,35 @@ template <class Scalar, class Ordinal>
 struct TiledVector : SparseArray<const Scalar, const Ordinal> {
   VectorTile<Ordinal>* tiles = nullptr;
 
-  /// Such a vector needs no tiles: once its indices are known to rise, each is its own place.
+  /// Such a vector needs no tiles: once its indices are known to rise, each is its own position.
   QUINTET_FUNCTION bool is_full() const { return this->size == this->length; }
 
   /// The kernels need every entry to be in range and above the one before.
-  QUINTET_FUNCTION bool is_in_order(Index place) const {
-    const Ordinal index = this->indices[place];
-    return index >= 0 && index < this->length && (place == 0 || this->indices[place - 1] < index);
+  QUINTET_FUNCTION bool is_in_order(Index position) const {
+    const Ordinal index = this->indices[position];
+    return index >= 0 && index < this->length &&
+           (position == 0 || this->indices[position - 1] < index);
   }
 
   /// Whether an entry is the first of its run of 2^shift indices.
-  QUINTET_FUNCTION bool is_first(Index place, int shift) const {
-    return place == 0 || this->indices[place - 1] >> shift != this->indices[place] >> shift;
+  QUINTET_FUNCTION bool is_first(Index position, int shift) const {
+    return position == 0 ||
+           this->indices[position - 1] >> shift != this->indices[position] >> shift;
   }
 
-  /// The first entry of each tile writes it, into tiles that were clear.
-  QUINTET_FUNCTION void tile(Index place) const {
-    const Index word = word_of(this->indices[place]);
-    if (place > 0 && word_of(this->indices[place - 1]) == word) return;
-    const Index end = min(place + word_bits, this->size);
+  /// If this entry is the first of its tile, writes that tile. The tiles must start out zero.
+  QUINTET_FUNCTION void tile(Index position) const {
+    const Index word = word_of(this->indices[position]);
+    if (position > 0 && word_of(this->indices[position - 1]) == word) return;
+    const Index end = min(position + word_bits, this->size);
     std::uint32_t bits = 0;
-    for (Index next = place; next < end && word_of(this->indices[next]) == word; ++next) {
+    for (Index next = position; next < end && word_of(this->indices[next]) == word; ++next) {
       bits |= bit_of(this->indices[next]);
     }
-    tiles[word] = {bits, static_cast<Ordinal>(place)};
+    tiles[word] = {bits, static_cast<Ordinal>(position)};
   }
 
-  /// The place of an index's entry, or -1.
+  /// The position of an index's entry, or -1.
   QUINTET_FUNCTION Ordinal find(Ordinal index) const {
     return is_full() ? index : find_in(tiles[word_of(index)], index);
   }

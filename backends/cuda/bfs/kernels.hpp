@@ -9,10 +9,10 @@ namespace quintet::detail::cuda_backend {
 
 /// What the blocks of a search share. Each part has a line of the cache to itself.
 struct SearchCounters {
-  bfs::Progress opened;  // by the first block alone
+  bfs::Progress single_block;  // by the first block alone
   GridBarrierCounters barrier;
   alignas(128) Index queued;
-  alignas(128) Index pieces;
+  alignas(128) Index segments;
 };
 
 /// The whole search, in one launch. `result` is in memory that the host reads.

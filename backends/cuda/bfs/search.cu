@@ -1,11 +1,12 @@
-// A whole search in one launch, with a block on each multiprocessor and a meeting of all blocks
-// after each level. opening.cuh takes the first levels, while they are narrow.
+// Direction-optimising BFS, and TileBFS (ICPP 2022), as one persistent kernel: a block on each
+// multiprocessor, and a grid barrier after each level. single_block.cuh takes the first levels,
+// while they are narrow.
 //
 // A block lists the vertices that it finds in shared memory. While they are few it keeps them for
-// its own next push, with their neighbours looked up, which takes the queue's atomic and two loads
-// out of the chain of latencies that is all a small level costs.
+// its own next push, with their adjacency offsets loaded. A small level costs only a chain of
+// latencies, and this takes the queue's atomic and two loads out of that chain.
 #include "backends/cuda/bfs/kernels.hpp"
-#include "backends/cuda/bfs/opening.cuh"
+#include "backends/cuda/bfs/single_block.cuh"
 #include "backends/cuda/common/grid_barrier.cuh"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/processors.hpp"
@@ -15,19 +16,19 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-using bfs::Item;
+using bfs::EdgeMask;
 using bfs::Neighbours;
 using bfs::Step;
 
 constexpr int block_threads = 1024;
 constexpr int block_warps = block_threads / warp_lanes;
-/// A graph has a block for so many edges, since fewer blocks meet sooner.
+/// A graph has a block for so many edges, since a grid barrier of fewer blocks is faster.
 constexpr Index edges_a_block = 8192;
 constexpr int most_kept = 192;
 constexpr int found_bytes = 32 << 10;
-/// A pull's loads in flight, and the items after which the whole warp helps a vertex.
+/// A pull's loads in flight, and the masks after which the whole warp helps a vertex.
 constexpr int pull_depth = 4;
-constexpr int lone_items = 32;
+constexpr int lone_masks = 32;
 
 __device__ __forceinline__ void prefetch(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
@@ -45,10 +46,10 @@ struct BlockState {
 
   union {
     Ordinal found[most_found];
-    OpeningMemory<Ordinal, Offset> opening;
+    SingleBlockMemory<Ordinal, Offset> single_block;
   };
   Vertex<Ordinal, Offset> kept[2][most_kept];  // of even levels and of odd ones
-  Index warp_items[block_warps];
+  Index warp_masks[block_warps];
   int found_count;  // those past most_found went straight to the queue
   // The rest is written by the first warp alone, for all.
   int kept_count;
@@ -56,8 +57,8 @@ struct BlockState {
   Index spill_start;
   Index queue_first;
   Index queue_end;
-  Index pieces_first;
-  Index pieces_end;
+  Index segments_first;
+  Index segments_end;
   bfs::Progress progress;
 };
 
@@ -99,13 +100,13 @@ class Searcher {
   __device__ __forceinline__ void start() {
     if (threadIdx.x == 0) {
       state_.found_count = 0;
-      state_.queue_end = state_.pieces_end = 0;
+      state_.queue_end = state_.segments_end = 0;
       state_.progress = {};
     }
     for (Index v = global_thread(); v < job_.graph.vertices(); v += threads()) job_.clear(v);
     barrier_.wait_for_all();
     if (!HasTiles && job_.source_count() == 1 && !is_barred(Step::push)) {
-      if (blockIdx.x == 0) open();
+      if (blockIdx.x == 0) run_single_block();
       return;
     }
     for (Index first = warp() * warp_lanes; first < job_.source_count(); first += threads()) {
@@ -115,15 +116,15 @@ class Searcher {
     }
   }
 
-  /// The other blocks wait for it at their first meeting.
-  __device__ __forceinline__ void open() {
-    Opening<block_threads, Ordinal, Offset> opening(job_, state_.opening);
+  /// The other blocks wait for it at the next grid barrier.
+  __device__ __forceinline__ void run_single_block() {
+    SingleBlockPhase<block_threads, Ordinal, Offset> single_block(job_, state_.single_block);
     bfs::Progress progress;
-    level_ = opening.run(progress);
-    if (threadIdx.x == 0) counters_->opened = progress;
+    level_ = single_block.run(progress);
+    if (threadIdx.x == 0) counters_->single_block = progress;
     __syncthreads();
 #pragma unroll
-    for (const auto& find : opening.finds) discover(find.is_new, find.vertex, find.parent);
+    for (const auto& one : single_block.discovered) discover(one.is_new, one.vertex, one.parent);
   }
 
   /// Lists a vertex, where `is_new`, that this lane alone has marked as visited.
@@ -144,7 +145,7 @@ class Searcher {
     }
     if (!is_new) return;
     job_.record(vertex, level_, parent);
-    items_ += neighbours.items;
+    masks_ += neighbours.masks;
     if (slot < State::most_found) state_.found[slot] = vertex;
     if (slot < most_kept) {
       state_.kept[level_ & 1][slot] = {vertex, neighbours};
@@ -152,41 +153,41 @@ class Searcher {
     }
   }
 
-  /// Visits those of an item's vertices that no other thread has.
-  __device__ __forceinline__ void claim(const Item<Ordinal>& item, Ordinal parent,
+  /// Visits those of a mask's vertices that no other thread has.
+  __device__ __forceinline__ void claim(const EdgeMask<Ordinal>& mask, Ordinal parent,
                                         bool looks_first = true) {
-    std::uint32_t* word = job_.marks.visited + item.word;
-    std::uint32_t bits = item.bits;
+    std::uint32_t* word = job_.marks.visited + mask.word;
+    std::uint32_t bits = mask.bits;
     if (bits != 0) {
       if (looks_first) {
         bits &= ~*word;  // races with the atomics, but a stale word only leaves more to them
       } else {
-        prefetch(job_.graph.out.list.offsets + item.lowest(bits));
+        prefetch(job_.graph.out.list.offsets + mask.lowest(bits));
       }
     }
     if (bits != 0) bits &= ~atomicOr(word, bits);
     do {
-      discover(bits != 0, bits != 0 ? item.lowest(bits) : 0, parent);
+      discover(bits != 0, bits != 0 ? mask.lowest(bits) : 0, parent);
       bits &= bits - 1;
     } while (HasTiles && lanes_where(bits != 0) != 0);
   }
 
   /// Returns whether the level has any vertex.
   __device__ __forceinline__ bool finish_level() {
-    const Index warp_items = lanes_where(items_ != 0) == 0 ? 0 : group_sum(items_, warp_lanes);
-    if (lane_id() == 0) state_.warp_items[warp_in_block()] = warp_items;
-    items_ = 0;
+    const Index warp_masks = lanes_where(masks_ != 0) == 0 ? 0 : group_sum(masks_, warp_lanes);
+    if (lane_id() == 0) state_.warp_masks[warp_in_block()] = warp_masks;
+    masks_ = 0;
     __syncthreads();
     const int found = state_.found_count;
-    const Index items = found == 0 ? 0 : group_sum(state_.warp_items[lane_id()], warp_lanes);
+    const Index masks = found == 0 ? 0 : group_sum(state_.warp_masks[lane_id()], warp_lanes);
     // What one round of the block's lanes cannot push is better shared with all blocks.
-    const bool keeps = found <= most_kept && items <= block_threads;
+    const bool keeps = found <= most_kept && masks <= block_threads;
     if (keeps) {
       __syncthreads();
     } else {
       spill(min(found, State::most_found));
     }
-    if (warp_in_block() == 0) agree(found, items, keeps);
+    if (warp_in_block() == 0) sum_level(found, masks, keeps);
     __syncthreads();
     level_ = static_cast<Ordinal>(state_.progress.levels);
     return state_.progress.frontier.vertices > 0;
@@ -206,21 +207,21 @@ class Searcher {
   }
 
   /// Adds up the level with the other blocks, each of which then chooses the same next step.
-  __device__ __forceinline__ void agree(int found, Index items, bool keeps) {
+  __device__ __forceinline__ void sum_level(int found, Index masks, bool keeps) {
     const Index queued = keeps ? 0 : found;
     // A push reads nothing of other blocks but the queue, and their marks only as a hint.
     const bool only_pushes = is_barred(Step::pull) && is_barred(Step::sweep);
     const bool is_first = state_.progress.levels == 0;
     const bool publishes = is_first || !keeps || !only_pushes;
     const Index total = barrier_.arrive_and_sum(lane_id() == 0   ? found
-                                                : lane_id() == 1 ? items
+                                                : lane_id() == 1 ? masks
                                                                  : queued,
                                                 publishes);
     const bfs::Level level = {from_lane(total, 0), from_lane(total, 1)};
     const Index all_queued = from_lane(total, 2);
     __syncwarp();  // all have read the progress
     if (lane_id() != 0) return;
-    bfs::Progress progress = is_first ? counters_->opened : state_.progress;
+    bfs::Progress progress = is_first ? counters_->single_block : state_.progress;
     progress.advance(level);
     state_.progress = progress;
     state_.step = job_.rates.choose(progress);
@@ -228,7 +229,7 @@ class Searcher {
     state_.kept_count = keeps ? found : 0;
     state_.queue_first = state_.queue_end;
     state_.queue_end += all_queued;
-    if (blockIdx.x == 0) job_.trace.note(progress);
+    if (blockIdx.x == 0) job_.trace.append(progress);
   }
 
   __device__ __forceinline__ void settle() {
@@ -238,45 +239,45 @@ class Searcher {
   }
 
   static __device__ __forceinline__ Known from_owner(const Known& own, int lane) {
-    const auto& [first_tile, tiles, first_edge, items] = own.neighbours;
+    const auto& [first_tile, tiles, first_edge, masks] = own.neighbours;
     return {from_lane(own.number, lane),
             {HasTiles ? from_lane(first_tile, lane) : 0, HasTiles ? from_lane(tiles, lane) : 0,
-             from_lane(first_edge, lane), from_lane(items, lane)}};
+             from_lane(first_edge, lane), from_lane(masks, lane)}};
   }
 
-  __device__ __forceinline__ void push_item(const Known& from, Index i, bool exists,
+  __device__ __forceinline__ void push_mask(const Known& from, Index i, bool exists,
                                             bool looks_first) {
-    Item<Ordinal> item = {};
-    if (exists) item = job_.graph.out.template item<HasTiles>(from.number, from.neighbours, i);
-    claim(item, from.number, looks_first);
+    EdgeMask<Ordinal> mask = {};
+    if (exists) mask = job_.graph.out.template mask<HasTiles>(from.number, from.neighbours, i);
+    claim(mask, from.number, looks_first);
   }
 
-  /// Pushes the lanes' vertices, but for the long ones, whose pieces it lists and counts.
+  /// Pushes the lanes' vertices, but for the long ones, whose segments it lists and counts.
   __device__ __forceinline__ int push_vertices(const Known& own, bool skips_tiles,
                                                bool looks_first) {
     const auto& graph = job_.graph;
     const Offset first = HasTiles && skips_tiles ? own.neighbours.tiles : 0;
-    const Offset length = own.neighbours.items - first;
-    for_each_in_ranges(length > push_piece ? 0 : static_cast<int>(length),
+    const Offset length = own.neighbours.masks - first;
+    for_each_in_ranges(length > push_segment ? 0 : static_cast<int>(length),
                        [&](int lane, int i, bool exists) {
                          const Known from = from_owner(own, lane);
                          const Offset skipped = HasTiles && skips_tiles ? from.neighbours.tiles : 0;
-                         push_item(from, Index{skipped} + i, exists, looks_first);
+                         push_mask(from, Index{skipped} + i, exists, looks_first);
                        });
-    return list_pieces(own.number, first, length, graph.pieces, graph.piece_count,
-                       counters_->pieces);
+    return list_segments(own.number, first, length, graph.segments, graph.segment_count,
+                         counters_->segments);
   }
 
   __device__ __forceinline__ void push(bool skips_tiles) {
-    const Index level_items = state_.progress.frontier.items;
+    const Index level_masks = state_.progress.frontier.masks;
     // A look at a word saves most atomics, but takes as long as one.
-    const bool looks_first = level_items > threads();
-    Index pieces = 0;
+    const bool looks_first = level_masks > threads();
+    Index segments = 0;
     const int kept_a_warp = (state_.kept_count + block_warps - 1) / block_warps;
     if (const int first = warp_in_block() * kept_a_warp; first < state_.kept_count) {
       const bool exists = lane_id() < kept_a_warp && first + lane_id() < state_.kept_count;
       const Known own = exists ? state_.kept[(level_ - 1) & 1][first + lane_id()] : Known{};
-      pieces += push_vertices(own, skips_tiles, looks_first);
+      segments += push_vertices(own, skips_tiles, looks_first);
     }
     if (const Index end = state_.queue_end; end > state_.queue_first) {
       const Index share = min(ceil_div(end - state_.queue_first, warps()), Index{warp_lanes});
@@ -287,32 +288,33 @@ class Searcher {
           own.number = job_.marks.queue[first + lane_id()];
           own.neighbours = job_.graph.out.template of<HasTiles>(own.number);
         }
-        pieces += push_vertices(own, skips_tiles, looks_first);
+        segments += push_vertices(own, skips_tiles, looks_first);
       }
     }
-    if (job_.graph.piece_count > 0 && level_items > push_piece) push_pieces(pieces, looks_first);
+    if (job_.graph.segment_count > 0 && level_masks > push_segment)
+      push_segments(segments, looks_first);
   }
 
-  __device__ __forceinline__ void push_pieces(Index listed_by_warp, bool looks_first) {
-    if (lane_id() == 0) state_.warp_items[warp_in_block()] = listed_by_warp;
+  __device__ __forceinline__ void push_segments(Index listed_by_warp, bool looks_first) {
+    if (lane_id() == 0) state_.warp_masks[warp_in_block()] = listed_by_warp;
     __syncthreads();
     if (warp_in_block() == 0) {
       const Index listed =
-          barrier_.arrive_and_sum(group_sum(state_.warp_items[lane_id()], warp_lanes));
+          barrier_.arrive_and_sum(group_sum(state_.warp_masks[lane_id()], warp_lanes));
       if (lane_id() == 0) {
-        state_.pieces_first = state_.pieces_end;
-        state_.pieces_end += listed;
+        state_.segments_first = state_.segments_end;
+        state_.segments_end += listed;
       }
     }
     __syncthreads();
-    // A warp for each 32 items of a piece.
-    constexpr int parts = push_piece / warp_lanes;
-    for (Index i = state_.pieces_first * parts + warp(); i < state_.pieces_end * parts;
+    // A warp for each 32 masks of a segment.
+    constexpr int parts = push_segment / warp_lanes;
+    for (Index i = state_.segments_first * parts + warp(); i < state_.segments_end * parts;
          i += warps()) {
-      const Piece<Ordinal> piece = job_.graph.pieces[i / parts];
-      const Known from = {piece.owner, job_.graph.out.template of<HasTiles>(piece.owner)};
-      const auto place = static_cast<int>(i % parts) * warp_lanes + lane_id();
-      push_item(from, piece.first + place, place < piece.length, looks_first);
+      const RowSegment<Ordinal> segment = job_.graph.segments[i / parts];
+      const Known from = {segment.owner, job_.graph.out.template of<HasTiles>(segment.owner)};
+      const auto position = static_cast<int>(i % parts) * warp_lanes + lane_id();
+      push_mask(from, segment.first + position, position < segment.length, looks_first);
     }
   }
 
@@ -325,43 +327,44 @@ class Searcher {
       const bool is_live = lane_id() < share && own < tiles.count && job_.is_worth_sweeping(own);
       for (unsigned live = lanes_where(is_live); live != 0; live &= live - 1) {
         const Index tile = first + countr_zero(live);
-        const Ordinal strip = tiles.strips[tile];
+        const Ordinal row_block = tiles.row_blocks[tile];
         const Ordinal parent =
-            job_.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + lane_id()]});
-        std::uint32_t bits = lanes_where(parent >= 0) & ~job_.marks.settled[strip];
+            job_.parent_in({tiles.col_blocks[tile], tiles.words[tile * word_bits + lane_id()]});
+        std::uint32_t bits = lanes_where(parent >= 0) & ~job_.marks.settled[row_block];
         if (bits == 0) continue;
-        if (lane_id() == 0) bits &= ~atomicOr(job_.marks.visited + strip, bits);
-        discover((from_lane(bits, 0) >> lane_id() & 1) != 0, strip * word_bits + lane_id(), parent);
+        if (lane_id() == 0) bits &= ~atomicOr(job_.marks.visited + row_block, bits);
+        discover((from_lane(bits, 0) >> lane_id() & 1) != 0, row_block * word_bits + lane_id(),
+                 parent);
       }
     }
   }
 
-  /// Tries the items first, first + stride and so on, `pull_depth` of them at once.
-  __device__ __forceinline__ Ordinal try_items(const Known& vertex, Index first, int stride) const {
-    Item<Ordinal> items[pull_depth];
+  /// Tries the masks first, first + stride and so on, `pull_depth` of them at once.
+  __device__ __forceinline__ Ordinal try_masks(const Known& vertex, Index first, int stride) const {
+    EdgeMask<Ordinal> masks[pull_depth];
 #pragma unroll
     for (int i = 0; i < pull_depth; ++i) {
-      const Index place = min<Index>(first + i * stride, vertex.neighbours.items - 1);
-      items[i] = job_.graph.in.template item<HasTiles>(vertex.number, vertex.neighbours, place);
+      const Index position = min<Index>(first + i * stride, vertex.neighbours.masks - 1);
+      masks[i] = job_.graph.in.template mask<HasTiles>(vertex.number, vertex.neighbours, position);
     }
     Ordinal parent = -1;
 #pragma unroll
-    for (int i = 0; i < pull_depth; ++i) parent = max(parent, job_.parent_in(items[i]));
+    for (int i = 0; i < pull_depth; ++i) parent = max(parent, job_.parent_in(masks[i]));
     return parent;
   }
 
   __device__ __forceinline__ Ordinal find_parent(const Known& own) const {
     Ordinal parent = -1;
-    const Offset alone = min<Offset>(own.neighbours.items, lone_items);
-    for (int i = 0; i < alone && parent < 0; i += pull_depth) parent = try_items(own, i, 1);
-    for (unsigned lanes = lanes_where(parent < 0 && own.neighbours.items > alone); lanes != 0;
+    const Offset alone = min<Offset>(own.neighbours.masks, lone_masks);
+    for (int i = 0; i < alone && parent < 0; i += pull_depth) parent = try_masks(own, i, 1);
+    for (unsigned lanes = lanes_where(parent < 0 && own.neighbours.masks > alone); lanes != 0;
          lanes &= lanes - 1) {
       const Known vertex = from_owner(own, countr_zero(lanes));
-      for (Index i = lone_items; i < vertex.neighbours.items; i += pull_depth * warp_lanes) {
-        const Ordinal found = try_items(vertex, i + lane_id(), warp_lanes);
-        const unsigned finders = lanes_where(found >= 0);
-        if (finders == 0) continue;
-        const Ordinal first_found = from_lane(found, countr_zero(finders));
+      for (Index i = lone_masks; i < vertex.neighbours.masks; i += pull_depth * warp_lanes) {
+        const Ordinal found = try_masks(vertex, i + lane_id(), warp_lanes);
+        const unsigned hits = lanes_where(found >= 0);
+        if (hits == 0) continue;
+        const Ordinal first_found = from_lane(found, countr_zero(hits));
         if (lane_id() == countr_zero(lanes)) parent = first_found;
         break;
       }
@@ -396,7 +399,7 @@ class Searcher {
   State& state_;
   GridBarrier barrier_;
   Ordinal level_ = 0;  // of the vertices being found
-  Index items_ = 0;    // that leave those which this lane has found
+  Index masks_ = 0;    // that leave those which this lane has found
 };
 
 template <bool HasTiles, class Ordinal, class Offset>
@@ -420,7 +423,7 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   if (const cudaError_t error = stream_processors(stream, processors)) return error;
   if (const cudaError_t error = cudaMemsetAsync(counters, 0, sizeof(*counters), stream))
     return error;
-  const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.items, edges_a_block);
+  const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.masks, edges_a_block);
   const Index blocks = min<Index>(wanted, min(processors, GridBarrier::most_blocks));
   const bool has_tiles = job.graph.out.tiles.count > 0;
   return launch(

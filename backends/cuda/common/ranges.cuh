@@ -1,7 +1,7 @@
 // Shares the items of uneven ranges evenly among a warp's lanes. All 32 make each call together.
 #pragma once
 
-#include "backends/common/pieces.hpp"
+#include "backends/common/segments.hpp"
 #include "backends/cuda/common/atomics.cuh"
 #include "backends/cuda/common/warp.cuh"
 
@@ -34,21 +34,22 @@ __device__ __forceinline__ void for_each_in_ranges(int length, const Visit& visi
   }
 }
 
-/// Appends the pieces of each lane's range, if it is long, to those that `listed` counts. Returns
+/// Appends the segments of each lane's range, if it is long, to those that `listed` counts. Returns
 /// how many the warp has added. Any past `capacity` are dropped.
 template <class Ordinal>
-__device__ __forceinline__ int list_pieces(Ordinal owner, Index first, Index length,
-                                           Piece<Ordinal>* pieces, Index capacity, Index& listed) {
-  if (lanes_where(length > push_piece) == 0) return 0;
-  const auto own = static_cast<int>(push_pieces_of(length));
+__device__ __forceinline__ int list_segments(Ordinal owner, Index first, Index length,
+                                             RowSegment<Ordinal>* segments, Index capacity,
+                                             Index& listed) {
+  if (lanes_where(length > push_segment) == 0) return 0;
+  const auto own = static_cast<int>(push_segments_of(length));
   const int total = group_sum(own, warp_lanes);
   Index next = from_lane(lane_id() == 0 ? reserve(listed, total) : 0, 0) + lane_id();
   for_each_in_ranges(own, [&](int lane, int i, bool exists) {
-    const Index skipped = Index{i} * push_piece;
+    const Index skipped = Index{i} * push_segment;
     const Index left = from_lane(length, lane) - skipped;
-    const Piece<Ordinal> piece = {from_lane(first, lane) + skipped, from_lane(owner, lane),
-                                  static_cast<int>(min(left, Index{push_piece}))};
-    if (exists && next < capacity) pieces[next] = piece;
+    const RowSegment<Ordinal> segment = {from_lane(first, lane) + skipped, from_lane(owner, lane),
+                                         static_cast<int>(min(left, Index{push_segment}))};
+    if (exists && next < capacity) segments[next] = segment;
     next += warp_lanes;
   });
   return total;

@@ -1,5 +1,5 @@
-// From the sums to a sorted y, with a warp for each chunk of rows: one launch counts, and the next
-// moves.
+// Stream compaction of the accumulator into a sorted y, with a warp for each chunk of rows: one
+// launch counts and scans, and the next moves.
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/spmspv/kernels.hpp"
@@ -68,14 +68,13 @@ __global__ void __launch_bounds__(count_threads)
   __threadfence();
   const Index total = scan_groups(starts.of_group, gridDim.x);
   if (lane_id() != 0) return;
-  *starts.size = starts.of_group[gridDim.x] =
-      status->is_disordered != 0 ? spmspv::disordered : total;
+  *starts.size = starts.of_group[gridDim.x] = status->is_unsorted != 0 ? spmspv::unsorted : total;
   *status = {};
 }
 
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(move_threads)
-    move_kernel(const spmspv::Sums<Scalar> sums, const SparseArray<Scalar, Ordinal> y,
+    move_kernel(const spmspv::Accumulator<Scalar> sums, const SparseArray<Scalar, Ordinal> y,
                 const ChunkStarts starts) {
   __shared__ std::uint16_t listed_rows[move_threads / warp_lanes][chunk_rows];
   std::uint16_t* rows = listed_rows[threadIdx.x / warp_lanes];
@@ -101,23 +100,23 @@ __global__ void __launch_bounds__(move_threads)
   if (own_bits != 0) own_word = 0;
   if (sums.flags != nullptr && lane_id() == 0) sums.flags[chunk] = 0;
 
-  const bool writes = size != spmspv::disordered && size <= y.size;
+  const bool writes = size != spmspv::unsorted && size <= y.size;
   Scalar* chunk_sums = sums.values + chunk * chunk_rows;
   for (int first = lane_id(); first < count; first += depth * warp_lanes) {
     Scalar taken[depth] = {};
 #pragma unroll
     for (int i = 0; i < depth; ++i) {
-      const int place = first + i * warp_lanes;
-      if (place < count) taken[i] = chunk_sums[rows[place]];
+      const int position = first + i * warp_lanes;
+      if (position < count) taken[i] = chunk_sums[rows[position]];
     }
 #pragma unroll
     for (int i = 0; i < depth; ++i) {
-      const int place = first + i * warp_lanes;
-      if (place >= count) break;
-      chunk_sums[rows[place]] = sums.ring.template zero<Scalar>();
+      const int position = first + i * warp_lanes;
+      if (position >= count) break;
+      chunk_sums[rows[position]] = sums.semiring.template zero<Scalar>();
       if (!writes) continue;
-      y.indices[start + place] = static_cast<Ordinal>(chunk * chunk_rows + rows[place]);
-      y.values[start + place] = sums.ring.result(taken[i]);
+      y.indices[start + position] = static_cast<Ordinal>(chunk * chunk_rows + rows[position]);
+      y.values[start + position] = sums.semiring.result(taken[i]);
     }
   }
 }

@@ -1,6 +1,6 @@
-// The row pull. A warp takes the 32 rows of one word of y's bits. It reads their entries in whole
-// lines, whatever the rows' lengths, leaves the products in shared memory, and then each lane adds
-// up those of its own row.
+// Pull: row-driven SpMSpV. A warp takes the 32 rows of one word of y's bitmap. It reads their
+// entries coalesced, whatever the rows' lengths, leaves the products in shared memory, and then
+// each lane adds up those of its own row.
 #include <type_traits>
 
 #include "backends/cuda/common/atomics.cuh"
@@ -13,9 +13,9 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-using spmspv::Form;
 using spmspv::Job;
-using spmspv::Ring;
+using spmspv::MatrixLayout;
+using spmspv::SemiringOps;
 
 constexpr int pull_threads = 128;
 constexpr int pull_warps = pull_threads / warp_lanes;
@@ -27,7 +27,7 @@ constexpr int long_run = 40;
 /// Where no row of a word is longer, a lane reads its own, so many entries at a time.
 constexpr int short_row = 10;
 constexpr int short_depth = 5;
-static_assert(short_row * word_bits <= spmspv::pull_piece);
+static_assert(short_row * word_bits <= spmspv::pull_segment);
 
 template <class Scalar>
 struct Batch {
@@ -50,27 +50,27 @@ struct Batch {
 template <bool IsFull, int Depth, int Stride, class Scalar, class Ordinal, class Offset, class Take>
 __device__ __forceinline__ void multiply_entries(const CsrArrays<Scalar, Ordinal, Offset>& A,
                                                  const spmspv::TiledVector<Scalar, Ordinal>& x,
-                                                 const Ring ring, Offset first, int count,
-                                                 const Take& take) {
+                                                 const SemiringOps semiring, Offset first,
+                                                 int count, const Take& take) {
   using Loads = std::conditional_t<Stride == 1, CachedLoads, StreamingLoads>;
   const Ordinal* columns = A.pattern.columns + first;
   const Scalar* values = A.values + first;
-  Ordinal places[Depth];
+  Ordinal positions[Depth];
 #pragma unroll
   for (int i = 0; i < Depth; ++i)
-    places[i] = i * Stride < count ? Loads::once(columns + i * Stride) : -1;
+    positions[i] = i * Stride < count ? Loads::once(columns + i * Stride) : -1;
   if constexpr (!IsFull) {
     spmspv::VectorTile<Ordinal> tiles[Depth];
 #pragma unroll
     for (int i = 0; i < Depth; ++i) {
       tiles[i] = {};
-      if (i * Stride < count) tiles[i] = x.tiles[word_of(places[i])];
+      if (i * Stride < count) tiles[i] = x.tiles[word_of(positions[i])];
     }
 #pragma unroll
-    for (int i = 0; i < Depth; ++i) places[i] = x.find_in(tiles[i], places[i]);
+    for (int i = 0; i < Depth; ++i) positions[i] = x.find_in(tiles[i], positions[i]);
   }
   // With a full x the matrix's values need not wait for its columns.
-  const auto is_present = [&](int i) { return IsFull ? i * Stride < count : places[i] >= 0; };
+  const auto is_present = [&](int i) { return IsFull ? i * Stride < count : positions[i] >= 0; };
   Scalar entries[Depth];
   Scalar factors[Depth];
 #pragma unroll
@@ -78,18 +78,18 @@ __device__ __forceinline__ void multiply_entries(const CsrArrays<Scalar, Ordinal
     entries[i] = is_present(i) ? Loads::once(values + i * Stride) : Scalar(0);
 #pragma unroll
   for (int i = 0; i < Depth; ++i)
-    factors[i] = is_present(i) ? CachedLoads::reused(x.values + places[i]) : Scalar(0);
+    factors[i] = is_present(i) ? CachedLoads::reused(x.values + positions[i]) : Scalar(0);
 #pragma unroll
   for (int i = 0; i < Depth; ++i) {
-    take(i, is_present(i) ? ring.multiply(entries[i], factors[i]) : ring.zero<Scalar>(),
+    take(i, is_present(i) ? semiring.multiply(entries[i], factors[i]) : semiring.zero<Scalar>(),
          is_present(i));
   }
 }
 
 /// Adds the products from `first` to `end` to each lane's `sum`.
 template <class Scalar>
-__device__ __forceinline__ Scalar add_runs(const Ring add, Scalar sum, const Scalar* products,
-                                           int first, int end) {
+__device__ __forceinline__ Scalar add_runs(const SemiringOps add, Scalar sum,
+                                           const Scalar* products, int first, int end) {
   const bool is_long = end - first > long_run;
   for (unsigned owners = lanes_where(is_long); owners != 0; owners &= owners - 1) {
     const int owner = countr_zero(owners);
@@ -116,12 +116,13 @@ struct RowSum {
 template <bool IsFull, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ RowSum<Scalar> sum_short_row(
     const CsrArrays<Scalar, Ordinal, Offset>& A, const spmspv::TiledVector<Scalar, Ordinal>& x,
-    const Ring ring, Offset first, int length) {
-  RowSum<Scalar> sum = {ring.zero<Scalar>(), false};
+    const SemiringOps semiring, Offset first, int length) {
+  RowSum<Scalar> sum = {semiring.zero<Scalar>(), false};
   for (int done = 0; done < length; done += short_depth) {
     multiply_entries<IsFull, short_depth, 1>(
-        A, x, ring, first + done, length - done, [&](int /*i*/, Scalar product, bool is_present) {
-          sum = {ring(sum.value, product), sum.is_present || is_present};
+        A, x, semiring, first + done, length - done,
+        [&](int /*i*/, Scalar product, bool is_present) {
+          sum = {semiring(sum.value, product), sum.is_present || is_present};
         });
   }
   return sum;
@@ -132,15 +133,15 @@ __device__ __forceinline__ RowSum<Scalar> sum_short_row(
 template <bool IsFull, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
     const CsrArrays<Scalar, Ordinal, Offset>& A, const spmspv::TiledVector<Scalar, Ordinal>& x,
-    const Ring ring, Offset first, int length, int own_first, int own_end) {
+    const SemiringOps semiring, Offset first, int length, int own_first, int own_end) {
   __shared__ Batch<Scalar> batches[pull_warps];
   Batch<Scalar>& own = batches[threadIdx.x / warp_lanes];
-  RowSum<Scalar> sum = {ring.zero<Scalar>(), IsFull && own_first < own_end};
+  RowSum<Scalar> sum = {semiring.zero<Scalar>(), IsFull && own_first < own_end};
   for (int done = 0; done < length; done += batch) {
     // A lane with no entry stays on the first, since the one past the last may not fit an Offset.
     const int count = length - done - lane_id();
     multiply_entries<IsFull, pull_depth, warp_lanes>(
-        A, x, ring, first + (count > 0 ? done + lane_id() : 0), count,
+        A, x, semiring, first + (count > 0 ? done + lane_id() : 0), count,
         [&](int i, Scalar product, bool is_present) {
           own.products[i * warp_lanes + lane_id()] = product;
           if constexpr (!IsFull) {
@@ -155,7 +156,7 @@ __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
       if (run_first >= run_end || !own.has_any(run_first, run_end)) run_end = run_first;
       sum.is_present |= run_first < run_end;
     }
-    sum.value = add_runs(ring, sum.value, own.products, run_first, run_end);
+    sum.value = add_runs(semiring, sum.value, own.products, run_first, run_end);
     __syncwarp();
   }
   return sum;
@@ -164,40 +165,40 @@ __device__ __forceinline__ RowSum<Scalar> sum_in_batches(
 /// `IsPlain` takes the tests of the semiring out of the loops, for the usual one.
 template <bool IsFull, bool IsPlain, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(pull_threads)
-    pull_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
+    pull_kernel(const MatrixLayout<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
                 const ProductStatus* status, Index* direct_size) {
   const Index number = global_thread() / warp_lanes;
   if (number >= A.pull_count()) return;
-  const bool is_disordered = status->is_disordered != 0;
+  const bool is_unsorted = status->is_unsorted != 0;
   const bool writes_y = IsFull && direct_size != nullptr;
   if (writes_y && global_thread() == 0) {
-    *direct_size = is_disordered ? spmspv::disordered : job.y.length;
+    *direct_size = is_unsorted ? spmspv::unsorted : job.y.length;
   }
-  const auto& pattern = A.lines.pattern;
+  const auto& pattern = A.csr.pattern;
   const auto& sums = job.sums;
-  const Ring ring = IsPlain ? Ring() : sums.ring;
-  const bool is_first = number >= A.piece_count;
-  const Index word = is_first ? number - A.piece_count : A.pieces[number].owner;
+  const SemiringOps semiring = IsPlain ? SemiringOps() : sums.semiring;
+  const bool is_first = number >= A.segment_count;
+  const Index word = is_first ? number - A.segment_count : A.segments[number].owner;
   const Index row = word * word_bits + lane_id();
   const Offset row_first = pattern.offsets[min(row, pattern.rows)];
   const Offset row_end = pattern.offsets[min(row + 1, pattern.rows)];
   const bool is_wanted = row < pattern.rows && spmspv::allows(sums.mask, row);
-  if (is_disordered || lanes_where(is_wanted) == 0) return;
+  if (is_unsorted || lanes_where(is_wanted) == 0) return;
 
   RowSum<Scalar> sum;
   bool shares_word = false;
   if (lanes_where(row_end - row_first > short_row) == 0) {
-    sum = sum_short_row<IsFull>(A.lines, job.x, ring, row_first,
+    sum = sum_short_row<IsFull>(A.csr, job.x, semiring, row_first,
                                 is_wanted ? static_cast<int>(row_end - row_first) : 0);
   } else {
     const Offset word_first = from_lane(row_first, 0);
-    const Offset first = is_first ? word_first : static_cast<Offset>(A.pieces[number].first);
+    const Offset first = is_first ? word_first : static_cast<Offset>(A.segments[number].first);
     const Offset left = from_lane(row_end, warp_lanes - 1) - first;
-    const Offset length = min<Offset>(left, spmspv::pull_piece);
+    const Offset length = min<Offset>(left, spmspv::pull_segment);
     const auto within = [&](Offset entry) {
       return static_cast<int>(max<Offset>(min<Offset>(entry - first, length), 0));
     };
-    sum = sum_in_batches<IsFull>(A.lines, job.x, ring, first, static_cast<int>(length),
+    sum = sum_in_batches<IsFull>(A.csr, job.x, semiring, first, static_cast<int>(length),
                                  within(row_first), within(is_wanted ? row_end : row_first));
     shares_word = !is_first || length < left;
   }
@@ -205,10 +206,10 @@ __global__ void __launch_bounds__(pull_threads)
   if (writes_y) {
     if (!is_wanted) return;
     job.y.indices[row] = static_cast<Ordinal>(row);
-    job.y.values[row] = ring.result(sum.value);
+    job.y.values[row] = semiring.result(sum.value);
     return;
   }
-  if (sum.is_present && shares_word) ring.add_to(Atomics(), sums.values[row], sum.value);
+  if (sum.is_present && shares_word) semiring.add_to(Atomics(), sums.values[row], sum.value);
   if (sum.is_present && !shares_word) sums.values[row] = sum.value;
   if (const unsigned bits = lanes_where(sum.is_present); bits != 0 && lane_id() == 0) {
     Atomics::set_bits(sums.bits[word], bits);
@@ -222,15 +223,15 @@ __global__ void tile_vector_kernel(const spmspv::TiledVector<Scalar, Ordinal> x,
   bool is_in_order = true;
 #pragma unroll
   for (int i = 0; i < pull_depth; ++i) {
-    const Index place = first + Index{i} * pull_threads;
+    const Index position = first + Index{i} * pull_threads;
     if (x.is_full()) {
-      is_in_order &= place >= x.size || x.indices[place] == place;
-    } else if (place < x.size) {
-      is_in_order = is_in_order && x.is_in_order(place);
-      if (is_in_order) x.tile(place);
+      is_in_order &= position >= x.size || x.indices[position] == position;
+    } else if (position < x.size) {
+      is_in_order = is_in_order && x.is_in_order(position);
+      if (is_in_order) x.tile(position);
     }
   }
-  if (!is_in_order) status->is_disordered = 1;
+  if (!is_in_order) status->is_unsorted = 1;
 }
 
 }  // namespace
@@ -251,9 +252,9 @@ cudaError_t tile_vector(cudaStream_t stream, const Job<Scalar, Ordinal>& job,
 }
 
 template <class Scalar, class Ordinal, class Offset>
-cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
+cudaError_t pull(cudaStream_t stream, const MatrixLayout<Scalar, Ordinal, Offset>& A,
                  const Job<Scalar, Ordinal>& job, ProductStatus* status, Index* direct_size) {
-  const bool is_plain = job.sums.ring.is_plain();
+  const bool is_plain = job.sums.semiring.is_plain();
   const auto of_full_x = is_plain ? pull_kernel<true, true, Scalar, Ordinal, Offset>
                                   : pull_kernel<true, false, Scalar, Ordinal, Offset>;
   const auto of_any_x = is_plain ? pull_kernel<false, true, Scalar, Ordinal, Offset>
@@ -266,8 +267,8 @@ cudaError_t pull(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
   template cudaError_t tile_vector(cudaStream_t, const Job<Scalar, Ordinal>&, ProductStatus*);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE_VECTOR)
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                            \
-  template cudaError_t pull(cudaStream_t, const Form<Scalar, Ordinal, Offset>&, \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                    \
+  template cudaError_t pull(cudaStream_t, const MatrixLayout<Scalar, Ordinal, Offset>&, \
                             const Job<Scalar, Ordinal>&, ProductStatus*, Index*);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

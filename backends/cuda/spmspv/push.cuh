@@ -1,5 +1,6 @@
-// The column push. A warp takes a few entries of x and shares their columns' entries among its
-// lanes. Long columns are listed in pieces, for when all warps have done that.
+// Push: column-driven SpMSpV with atomics. A warp takes a few entries of x and shares their
+// columns' entries among its lanes. Long columns are listed in segments, which a second phase
+// pushes.
 #pragma once
 
 #include "backends/cuda/common/ranges.cuh"
@@ -16,58 +17,58 @@ int columns_for_a_warp(const CsrPattern<Ordinal, Offset>& columns, Index x_size,
 
 template <class Updates, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void push_entry(const Updates& atomics,
-                                           const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                                           const spmspv::MatrixLayout<Scalar, Ordinal, Offset>& A,
                                            const spmspv::Job<Scalar, Ordinal>& job, Index entry,
                                            Scalar x) {
-  job.sums.add(atomics, A.lines.pattern.columns[entry],
-               job.sums.ring.multiply(A.lines.values[entry], x));
+  job.sums.add(atomics, A.csr.pattern.columns[entry],
+               job.sums.semiring.multiply(A.csr.values[entry], x));
 }
 
-/// For a whole warp, which takes `count` entries of x from `first_place`. Returns how many pieces
-/// it has added to those `listed`. With a disorder they are not to be pushed, since repeated
-/// columns may have had no room in the list.
+/// For a whole warp, which takes `count` entries of x from `first_position`. Returns how many
+/// segments it has added to those `listed`. If x is unsorted they must not be pushed, since
+/// repeated columns may have had no room in the list.
 template <class Updates, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ int push_columns(const Updates& atomics,
-                                            const spmspv::Form<Scalar, Ordinal, Offset>& A,
+                                            const spmspv::MatrixLayout<Scalar, Ordinal, Offset>& A,
                                             const spmspv::Job<Scalar, Ordinal>& job,
-                                            Index first_place, int count, Index& listed,
-                                            int& is_disordered) {
-  const Index place = first_place + lane_id();
+                                            Index first_position, int count, Index& listed,
+                                            int& is_unsorted) {
+  const Index position = first_position + lane_id();
   Offset first = 0;
   Offset length = 0;
   Scalar x(0);
-  if (lane_id() < count && place < job.x.size) {
-    x = job.x.values[place];
-    if (job.x.is_in_order(place)) {
-      const Offset* column = A.lines.pattern.offsets + job.x.indices[place];
+  if (lane_id() < count && position < job.x.size) {
+    x = job.x.values[position];
+    if (job.x.is_in_order(position)) {
+      const Offset* column = A.csr.pattern.offsets + job.x.indices[position];
       first = column[0];
       length = column[1] - first;
     } else {
-      is_disordered = 1;
+      is_unsorted = 1;
     }
   }
-  const int pieces =
-      list_pieces(static_cast<Ordinal>(place), first, length, A.pieces, A.piece_count, listed);
-  for_each_in_ranges(length > push_piece ? 0 : static_cast<int>(length),
+  const int segments = list_segments(static_cast<Ordinal>(position), first, length, A.segments,
+                                     A.segment_count, listed);
+  for_each_in_ranges(length > push_segment ? 0 : static_cast<int>(length),
                      [&](int owner, int i, bool exists) {
                        const Index entry = Index{from_lane(first, owner)} + i;
                        const Scalar factor = from_lane(x, owner);
                        if (exists) push_entry(atomics, A, job, entry, factor);
                      });
-  return pieces;
+  return segments;
 }
 
-/// For the whole grid, of blocks of whole pieces. A thread takes each entry of a piece.
+/// For the whole grid, with a thread for each entry. The block size is a multiple of push_segment.
 template <class Updates, class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ void push_pieces(const Updates& atomics,
-                                            const spmspv::Form<Scalar, Ordinal, Offset>& A,
-                                            const spmspv::Job<Scalar, Ordinal>& job, Index count) {
-  const auto place = static_cast<int>(threadIdx.x % push_piece);
-  const Index stride = Index{gridDim.x} * (blockDim.x / push_piece);
-  for (Index i = threadIdx.x / push_piece * gridDim.x + blockIdx.x; i < count; i += stride) {
-    const Piece<Ordinal> piece = A.pieces[i];
-    if (place < piece.length)
-      push_entry(atomics, A, job, piece.first + place, job.x.values[piece.owner]);
+__device__ __forceinline__ void push_segments(
+    const Updates& atomics, const spmspv::MatrixLayout<Scalar, Ordinal, Offset>& A,
+    const spmspv::Job<Scalar, Ordinal>& job, Index count) {
+  const auto position = static_cast<int>(threadIdx.x % push_segment);
+  const Index stride = Index{gridDim.x} * (blockDim.x / push_segment);
+  for (Index i = threadIdx.x / push_segment * gridDim.x + blockIdx.x; i < count; i += stride) {
+    const RowSegment<Ordinal> segment = A.segments[i];
+    if (position < segment.length)
+      push_entry(atomics, A, job, segment.first + position, job.x.values[segment.owner]);
   }
 }
 

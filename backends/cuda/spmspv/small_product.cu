@@ -1,5 +1,5 @@
 // A push and the collecting of y in one launch, for a product so small that launches would be most
-// of its time. The blocks meet between the steps, and each collects one run of rows.
+// of its time. Grid barriers separate the phases, and each block collects one range of rows.
 #include <cub/block/block_scan.cuh>
 
 #include "backends/cuda/common/grid_barrier.cuh"
@@ -12,17 +12,17 @@ namespace quintet::detail::cuda_backend {
 namespace {
 
 using spmspv::chunk_words;
-using spmspv::Form;
 using spmspv::Job;
+using spmspv::MatrixLayout;
 
 constexpr int small_threads = 1024;
 constexpr int small_warps = small_threads / warp_lanes;
 constexpr int most_words = spmspv::small_product_chunks * chunk_words;
 constexpr int words_a_thread = most_words / small_threads;
-static_assert(small_threads % push_piece == 0 && most_words % small_threads == 0);
+static_assert(small_threads % push_segment == 0 && most_words % small_threads == 0);
 
-/// The rows of a block's run that have a sum.
-class RunOfRows {
+/// The rows of a block's range that have a sum.
+class RowBlockBits {
  public:
   /// Takes `count` words and leaves them clear. Returns how many rows they have.
   __device__ __forceinline__ int take(std::uint32_t* bits, int count) {
@@ -44,7 +44,7 @@ class RunOfRows {
     return total;
   }
 
-  /// The `n`th of those rows, counted within the run. The block must have met since `take`.
+  /// The `n`th of those rows, counted within the range. It needs a __syncthreads after `take`.
   __device__ __forceinline__ int row(int n) const {
     int word = 0;
 #pragma unroll
@@ -62,11 +62,11 @@ class RunOfRows {
   int ends_[most_words];
 };
 
-/// What a push counts. Where x is out of order, the count of pieces may wrap.
-enum Finding { rows_found, pieces_listed, disorders };
-using Findings = unsigned[barrier_sums];
+/// What a push counts. Where x is out of order, the count of segments may wrap.
+enum PushCount { rows_found, segments_listed, unsorted_seen };
+using PushCounts = unsigned[barrier_sums];
 
-/// Counts the rows that get their first term. That tells y's size a meeting sooner than counting
+/// Counts the rows that get their first term. That tells y's size one barrier sooner than counting
 /// bits would, and the host's next launch then hides the rest of this one.
 struct CountingAtomics : Atomics {
   unsigned* rows;
@@ -77,7 +77,8 @@ struct CountingAtomics : Atomics {
 };
 
 /// Adds up the block's findings with those of all others.
-__device__ __forceinline__ void add_up(GridBarrier& barrier, const Findings& own, Findings& all) {
+__device__ __forceinline__ void add_up(GridBarrier& barrier, const PushCounts& own,
+                                       PushCounts& all) {
   __syncthreads();
   if (threadIdx.x < warp_lanes) {
     const bool has_total = lane_id() < barrier_sums;
@@ -87,37 +88,37 @@ __device__ __forceinline__ void add_up(GridBarrier& barrier, const Findings& own
   __syncthreads();
 }
 
-/// Returns y's size, or `disordered`.
+/// Returns y's size, or `unsorted`.
 template <class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ Index push_all(const Form<Scalar, Ordinal, Offset>& A,
+__device__ __forceinline__ Index push_all(const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                           const Job<Scalar, Ordinal>& job, ProductStatus* status,
                                           GridBarrier& barrier, int columns_a_warp) {
-  __shared__ Findings own;
-  __shared__ Findings all;
+  __shared__ PushCounts own;
+  __shared__ PushCounts all;
   if (threadIdx.x < barrier_sums) own[threadIdx.x] = 0;
   __syncthreads();
   const CountingAtomics atomics = {{}, &own[rows_found]};
   // Neighbouring warps are on different multiprocessors.
   const Index warp = threadIdx.x / warp_lanes * gridDim.x + blockIdx.x;
   const Index stride = Index{gridDim.x} * small_warps * columns_a_warp;
-  int is_disordered = 0;
-  for (Index place = warp * columns_a_warp; place < job.x.size; place += stride) {
-    const int pieces =
-        push_columns(atomics, A, job, place, columns_a_warp, status->pieces, is_disordered);
-    if (pieces > 0 && lane_id() == 0) atomicAdd(&own[pieces_listed], pieces);
+  int is_unsorted = 0;
+  for (Index position = warp * columns_a_warp; position < job.x.size; position += stride) {
+    const int segments =
+        push_columns(atomics, A, job, position, columns_a_warp, status->segments, is_unsorted);
+    if (segments > 0 && lane_id() == 0) atomicAdd(&own[segments_listed], segments);
   }
-  if (is_disordered != 0) atomicOr(&own[disorders], 1);
+  if (is_unsorted != 0) atomicOr(&own[unsorted_seen], 1);
   add_up(barrier, own, all);
-  if (all[disorders] != 0) return spmspv::disordered;
-  if (all[pieces_listed] > 0) {
-    push_pieces(atomics, A, job, all[pieces_listed]);
+  if (all[unsorted_seen] != 0) return spmspv::unsorted;
+  if (all[segments_listed] > 0) {
+    push_segments(atomics, A, job, all[segments_listed]);
     add_up(barrier, own, all);
   }
   return all[rows_found];
 }
 
-/// Where in y a block's `count` rows start. This is the last meeting, and the last block to leave
-/// it clears what they all share.
+/// Where in y a block's `count` rows start. This is the last grid barrier, and the last block to
+/// leave it clears what they all share.
 __device__ __forceinline__ int find_start(int count, GridBarrier& barrier, ProductStatus* status,
                                           const SmallProductSpace& space) {
   __shared__ int start;
@@ -140,10 +141,10 @@ __device__ __forceinline__ int find_start(int count, GridBarrier& barrier, Produ
 
 template <class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(small_threads)
-    small_product_kernel(const Form<Scalar, Ordinal, Offset> A, const Job<Scalar, Ordinal> job,
-                         ProductStatus* status, const SmallProductSpace space, int columns_a_warp,
-                         int words_a_block) {
-  __shared__ RunOfRows run;
+    small_product_kernel(const MatrixLayout<Scalar, Ordinal, Offset> A,
+                         const Job<Scalar, Ordinal> job, ProductStatus* status,
+                         const SmallProductSpace space, int columns_a_warp, int words_a_block) {
+  __shared__ RowBlockBits run;
   GridBarrier barrier(space.counters);
   const Index size = push_all(A, job, status, barrier, columns_a_warp);
   if (global_thread() == 0) *space.size = size;
@@ -154,7 +155,7 @@ __global__ void __launch_bounds__(small_threads)
   const int count = run.take(sums.bits + first_word,
                              static_cast<int>(min<Index>(words - first_word, words_a_block)));
   const int start = find_start(count, barrier, status, space);
-  const bool writes = size != spmspv::disordered && size <= job.y.size;
+  const bool writes = size != spmspv::unsorted && size <= job.y.size;
   for (auto n = static_cast<int>(threadIdx.x); n < count; n += small_threads) {
     const Index row = first_word * word_bits + run.row(n);
     const Scalar value = sums.take(row);
@@ -167,23 +168,23 @@ __global__ void __launch_bounds__(small_threads)
 }  // namespace
 
 template <class Scalar, class Ordinal, class Offset>
-cudaError_t small_product(cudaStream_t stream, const Form<Scalar, Ordinal, Offset>& A,
+cudaError_t small_product(cudaStream_t stream, const MatrixLayout<Scalar, Ordinal, Offset>& A,
                           const Job<Scalar, Ordinal>& job, ProductStatus* status,
                           const SmallProductSpace& space) {
   const Index words = job.sums.chunks * chunk_words;
   int processors = 0;
   if (const cudaError_t error = stream_processors(stream, processors)) return error;
   const Index blocks = min<Index>(space.blocks, processors);
-  const int columns_a_warp = columns_for_a_warp(A.lines.pattern, job.x.size, blocks * small_warps);
+  const int columns_a_warp = columns_for_a_warp(A.csr.pattern, job.x.size, blocks * small_warps);
   return launch(
       small_product_kernel<Scalar, Ordinal, Offset>,
       {.threads = blocks * small_threads, .block_threads = small_threads, .start = Start::together},
       stream, A, job, status, space, columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                     \
-  template cudaError_t small_product(cudaStream_t, const Form<Scalar, Ordinal, Offset>&, \
-                                     const Job<Scalar, Ordinal>&, ProductStatus*,        \
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                             \
+  template cudaError_t small_product(cudaStream_t, const MatrixLayout<Scalar, Ordinal, Offset>&, \
+                                     const Job<Scalar, Ordinal>&, ProductStatus*,                \
                                      const SmallProductSpace&);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -14,11 +14,11 @@ struct Counters {
 };
 
 template <class Exec, class Ordinal, class Offset>
-using FinderOn = Finder<is_host<Exec> ? 256 : 4, Ordinal, Offset>;
+using VisitorOn = Visitor<is_host<Exec> ? 256 : 4, Ordinal, Offset>;
 
 /// Moves on to the level that has been queued since `progress`.
 KOKKOS_INLINE_FUNCTION void catch_up(Progress& progress, const Level& all) {
-  progress.advance({all.vertices - progress.visited.vertices, all.items - progress.visited.items});
+  progress.advance({all.vertices - progress.visited.vertices, all.masks - progress.visited.masks});
 }
 
 template <class Ordinal, class Offset>
@@ -38,8 +38,8 @@ void start(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
   for_each_even_chunk(
       exec, label, job.source_count(),
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, 0, atomics);
-        for (Index i = first; i < end; ++i) finder.claim(job.source(i), job.source(i));
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, 0, atomics);
+        for (Index i = first; i < end; ++i) visitor.claim(job.source(i), job.source(i));
       });
 }
 
@@ -60,42 +60,42 @@ void push_alone(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* 
           Kokkos::parallel_for(Kokkos::TeamThreadRange(team, now.frontier.vertices), [&](Index i) {
             const Ordinal vertex = atomics.peek(frontier[i]);
             const Neighbours<Offset> own = job.graph.out.of(vertex);
-            Finder<1, Ordinal, Offset> finder(job, &counters->all, now.levels, atomics);
-            Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, own.items),
-                                 [&](Index k) { finder.push(vertex, own, k, k + 1); });
+            Visitor<1, Ordinal, Offset> visitor(job, &counters->all, now.levels, atomics);
+            Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, own.masks),
+                                 [&](Index k) { visitor.push(vertex, own, k, k + 1); });
           });
           team.team_barrier();
           Progress next = now;
-          catch_up(next, {atomics.peek(counters->all.vertices), atomics.peek(counters->all.items)});
+          catch_up(next, {atomics.peek(counters->all.vertices), atomics.peek(counters->all.masks)});
           team.team_barrier();
           if (next.frontier.vertices == 0 || job.rates.choose(next) != Step::push_alone) break;
           now = next;
-          Kokkos::single(Kokkos::PerTeam(team), [&] { job.trace.note(now); });
+          Kokkos::single(Kokkos::PerTeam(team), [&] { job.trace.append(now); });
         }
         Kokkos::single(Kokkos::PerTeam(team), [&] { counters->progress = now; });
       });
 }
 
-/// Shares the frontier's items evenly. `starts` has room for one more than the vertices.
+/// Shares the frontier's masks evenly. `starts` has room for one more than the vertices.
 template <class Exec, class Ordinal, class Offset>
 void push(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counters,
           const Progress& now, bool skips_tiles, Index* starts) {
   constexpr const char* label = "quintet::bfs::push";
   const Ordinal* frontier = frontier_of(job, now);
-  const Index items = offsets_from_sizes(
+  const Index masks = offsets_from_sizes(
       exec, label, now.frontier.vertices, starts, KOKKOS_LAMBDA(Index i) {
         const Neighbours<Offset> own = job.graph.out.of(frontier[i]);
-        return own.items - (skips_tiles ? own.tiles : 0);
+        return own.masks - (skips_tiles ? own.tiles : 0);
       });
   const Spans<Index> vertices = {starts, now.frontier.vertices};
   const Index level = now.levels;
   for_each_even_chunk(
-      exec, label, items, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+      exec, label, masks, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         vertices.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Neighbours<Offset> own = job.graph.out.of(frontier[i]);
           const Index skipped = skips_tiles ? own.tiles : 0;
-          finder.push(frontier[i], own, skipped + from, skipped + to);
+          visitor.push(frontier[i], own, skipped + from, skipped + to);
         });
       });
 }
@@ -114,16 +114,16 @@ void sweep(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
   for_each_grain(
       exec, "quintet::bfs::sweep", job.graph.in.tiles.count, 1, tiles_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         const auto& tiles = job.graph.in.tiles;
         for (Index tile = first; tile < end; ++tile) {
           if (!job.is_worth_sweeping(tile)) continue;
-          const Index strip = tiles.strips[tile];
-          for (std::uint32_t bits = job.pull_candidates(strip); bits != 0; bits &= bits - 1) {
+          const Index row_block = tiles.row_blocks[tile];
+          for (std::uint32_t bits = job.pull_candidates(row_block); bits != 0; bits &= bits - 1) {
             const int row = countr_zero(bits);
             const Ordinal parent =
-                job.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + row]});
-            if (parent >= 0) finder.claim(strip * word_bits + row, parent);
+                job.parent_in({tiles.col_blocks[tile], tiles.words[tile * word_bits + row]});
+            if (parent >= 0) visitor.claim(row_block * word_bits + row, parent);
           }
         }
       });
@@ -135,7 +135,7 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
   for_each_grain(
       exec, "quintet::bfs::pull", job.graph.vertices(), 1, vertices_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         for (Index word = word_of(first); word * word_bits < end; ++word) {
           std::uint32_t bits = job.pull_candidates(word);
           if (word == word_of(first)) bits &= ~(bit_of(first) - 1);
@@ -144,10 +144,10 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
             const auto vertex = static_cast<Ordinal>(word * word_bits + countr_zero(bits));
             const Neighbours<Offset> own = job.graph.in.of(vertex);
             Ordinal parent = -1;
-            for (Index i = 0; i < own.items && parent < 0; ++i) {
-              parent = job.parent_in(job.graph.in.item(vertex, own, i));
+            for (Index i = 0; i < own.masks && parent < 0; ++i) {
+              parent = job.parent_in(job.graph.in.mask(vertex, own, i));
             }
-            if (parent >= 0) finder.claim(vertex, parent);
+            if (parent >= 0) visitor.claim(vertex, parent);
           }
         }
       });

@@ -41,19 +41,19 @@ class Counter {
         side_(std::max(real(features_.edges) - tiled_.entries, 0.0)) {}
 
   Rates rates() const {
-    Rates rates = {{features_.enterable, static_cast<Index>(items())}, {}};
+    Rates rates = {{features_.with_in_edges, static_cast<Index>(masks())}, {}};
     for (int i = 0; i < step_count; ++i) {
       const auto step = static_cast<Step>(i);
       if (!may_take(algorithm_, step)) continue;
-      // The tuned search has a lone block only for its opening. A single thread has no use for
+      // The tuned search has a lone block only for its single_block. A single thread has no use for
       // anything else.
       if (step == Step::push_alone && problem_.backend == Backend::tuned) continue;
       if (step == Step::push && problem_.backend != Backend::tuned &&
           problem_.profile.processors == 1)
         continue;
-      const auto seconds = [&](float vertices, float items) {
+      const auto seconds = [&](float vertices, float masks) {
         std::vector<Work> call;
-        add_levels(call, step, 1, {vertices, items});
+        add_levels(call, step, 1, {vertices, masks});
         return static_cast<float>(model::predict(problem_.profile, call));
       };
       constexpr float many = 1e8F;
@@ -66,24 +66,24 @@ class Counter {
   /// Replays the known levels.
   std::vector<Work> call() const {
     const Rates choices = rates();
-    const double items_an_edge = items() / std::max(real(features_.edges), 1.0);
+    const double masks_an_edge = masks() / std::max(real(features_.edges), 1.0);
     // Levels that the trace had no room for are taken to be like those that it has.
     const double repeats =
         real(features_.level_count) / std::max(static_cast<double>(features_.levels.size()), 1.0);
     std::array<Load, step_count> loads = {};
     std::array<double, step_count> levels = {};
     Progress progress;
-    bool is_opening =
+    bool is_single_block =
         problem_.backend == Backend::tuned && tiled_.tiles == 0 && may_take(algorithm_, Step::push);
     for (const Level& level : features_.levels) {
-      progress.advance({level.vertices, static_cast<Index>(real(level.items) * items_an_edge)});
-      is_opening = is_opening && level.items <= most_opening_items;
-      const Step step = is_opening ? Step::push_alone : choices.choose(progress);
+      progress.advance({level.vertices, static_cast<Index>(real(level.masks) * masks_an_edge)});
+      is_single_block = is_single_block && level.masks <= most_single_block_edges;
+      const Step step = is_single_block ? Step::push_alone : choices.choose(progress);
       const Load load = choices.load(step, progress);
       const auto i = static_cast<std::size_t>(step);
       levels.at(i) += repeats;
       loads.at(i).vertices += load.vertices * static_cast<float>(repeats);
-      loads.at(i).items += load.items * static_cast<float>(repeats);
+      loads.at(i).masks += load.masks * static_cast<float>(repeats);
     }
     std::vector<Work> call = {{.kernel = name(kernels::clear),
                                .bytes = real(features_.vertices) * features_.bytes.ordinal,
@@ -121,7 +121,7 @@ class Counter {
 
  private:
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
-  double items() const { return tiled_.tiles * word_bits + side_; }
+  double masks() const { return tiled_.tiles * word_bits + side_; }
 
   /// The load goes only into terms that the model adds up, so that a level's time is linear in it.
   void add_levels(std::vector<Work>& call, Step step, double levels, const Load& load) const {
@@ -130,9 +130,9 @@ class Counter {
     const double words = real(words_for(features_.vertices)) * levels;
     const double lanes = step == Step::push_alone ? problem_.profile.processors : 1;
     Work work = {.kernel = name(is_tiled ? kernels::push_tiles : kernels::push),
-                 .lines = lanes * load.items * features_.survey.scatter,
+                 .lines = lanes * load.masks * features_.survey.scatter,
                  .threads = lanes * load.vertices,
-                 .steps = lanes * load.items,
+                 .steps = lanes * load.masks,
                  .launches = levels};
     if (step == Step::push_alone) work.kernel = name(kernels::push_alone);
     if (step == Step::sweep) {
@@ -145,7 +145,7 @@ class Counter {
       // The frontier's bits stay in cache however scattered the edges, and a vertex's tries wait
       // for one another.
       work.lines = 0;
-      work.longest_chain = levels * items() / std::max(real(features_.vertices), 1.0);
+      work.longest_chain = levels * masks() / std::max(real(features_.vertices), 1.0);
     }
     call.push_back(work);
     // Settling the marks takes the blocks a meeting of its own, as a push of nothing would.

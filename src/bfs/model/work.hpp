@@ -20,10 +20,10 @@ bool needs_entering_edges(BfsAlgorithm algorithm);
 struct Features {
   Index vertices = 0;
   Index edges = 0;
-  Index enterable = 0;  // vertices; all of them, until the entering edges are known
+  Index with_in_edges = 0;  // vertices; all of them, until the entering edges are known
   model::TypeBytes bytes = {};
   TileEstimate survey = {};
-  /// Of one search, which stands for all, with edges as its items. It may have been cut short.
+  /// Of one search, which stands for all, with edges as its masks. It may have been cut short.
   std::vector<Level> levels = {};
   Index level_count = 0;
 };

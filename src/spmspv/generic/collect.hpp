@@ -1,7 +1,7 @@
 // From the dense sums to a sorted y.
 #pragma once
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmspv {
@@ -19,7 +19,7 @@ inline constexpr int collected_words = is_host<Exec> ? chunk_words : 1;
 template <class Exec, class Scalar, class Ordinal>
 Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) {
   const Index span = collected_words<Exec>;
-  const Sums<Scalar> sums = job.sums;
+  const Accumulator<Scalar> sums = job.sums;
   const Index parts = sums.chunks * chunk_words / span;
   const Index size = offsets_from_sizes(
       exec, collect_label, parts, starts, KOKKOS_LAMBDA(Index part) {
@@ -31,16 +31,16 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
   const SparseArray<Scalar, Ordinal> y = job.y;
   for_each(
       exec, collect_label, parts, KOKKOS_LAMBDA(Index part) {
-        Index place = starts[part];
-        if (place == starts[part + 1]) return;
+        Index position = starts[part];
+        if (position == starts[part + 1]) return;
         Atomics().store(sums.flags[part * span / chunk_words], std::uint8_t{0});
         for (Index word = part * span; word < (part + 1) * span; ++word) {
           for (std::uint32_t bits = sums.bits[word]; bits != 0; bits &= bits - 1) {
             const Index row = word * word_bits + countr_zero(bits);
             const Scalar sum = sums.take(row);
             if (size > y.size) continue;
-            y.indices[place] = static_cast<Ordinal>(row);
-            y.values[place++] = sum;
+            y.indices[position] = static_cast<Ordinal>(row);
+            y.values[position++] = sum;
           }
           sums.bits[word] = 0;
         }

@@ -1,7 +1,7 @@
 // Reads rows, and looks up which of their columns x has.
 #pragma once
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmspv {
@@ -13,17 +13,18 @@ namespace generic {
 /// Adds the products of a row's entries from `first` to `end` to `sum`. Returns whether any exists.
 template <class Scalar, class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION bool pull_entries(const CsrArrays<Scalar, Ordinal, Offset>& A,
-                                         const TiledVector<Scalar, Ordinal>& x, const Ring ring,
-                                         Index first, Index end, Scalar& sum) {
-  if (x.is_full() && ring.is_plain()) {  // a loop with no tests, for the usual dense product
+                                         const TiledVector<Scalar, Ordinal>& x,
+                                         const SemiringOps semiring, Index first, Index end,
+                                         Scalar& sum) {
+  if (x.is_full() && semiring.is_plain()) {  // a loop with no tests, for the usual dense product
     for (Index k = first; k < end; ++k) sum += A.values[k] * x.values[A.pattern.columns[k]];
     return first < end;
   }
   bool is_present = false;
   for (Index k = first; k < end; ++k) {
-    const Ordinal place = x.find(A.pattern.columns[k]);
-    if (place < 0) continue;
-    sum = ring(sum, ring.multiply(A.values[k], x.values[place]));
+    const Ordinal position = x.find(A.pattern.columns[k]);
+    if (position < 0) continue;
+    sum = semiring(sum, semiring.multiply(A.values[k], x.values[position]));
     is_present = true;
   }
   return is_present;
@@ -44,8 +45,8 @@ void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A
           std::uint32_t bits = 0;
           const Index end_row = min((word + 1) * word_bits, pattern.rows);
           for (Index row = word * word_bits; row < end_row; ++row) {
-            auto sum = sums.ring.template zero<Scalar>();
-            if (allows(sums.mask, row) && pull_entries(A, x, sums.ring, pattern.offsets[row],
+            auto sum = sums.semiring.template zero<Scalar>();
+            if (allows(sums.mask, row) && pull_entries(A, x, sums.semiring, pattern.offsets[row],
                                                        pattern.offsets[row + 1], sum)) {
               sums.values[row] = sum;
               bits |= bit_of(row);
@@ -58,20 +59,20 @@ void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A
       });
 }
 
-/// A thread for each row of each piece.
+/// A thread for each row of each segment.
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void pull_by_pieces(const Exec& exec, const Form<Scalar, Ordinal, Offset>& A,
-                    const Job<Scalar, Ordinal>& job) {
+void pull_by_segments(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>& A,
+                      const Job<Scalar, Ordinal>& job) {
   for_each(
       exec, pull_label, A.pull_count() * word_bits, KOKKOS_LAMBDA(Index i) {
-        const auto& pattern = A.lines.pattern;
-        const Piece<Ordinal> piece = A.pull_at(word_of(i));
-        const Index row = Index{piece.owner} * word_bits + (i & (word_bits - 1));
+        const auto& pattern = A.csr.pattern;
+        const RowSegment<Ordinal> segment = A.pull_at(word_of(i));
+        const Index row = Index{segment.owner} * word_bits + (i & (word_bits - 1));
         if (row >= pattern.rows || !allows(job.sums.mask, row)) return;
-        const Index first = max<Index>(pattern.offsets[row], piece.first);
-        const Index end = min<Index>(pattern.offsets[row + 1], piece.first + piece.length);
-        auto sum = job.sums.ring.template zero<Scalar>();
-        if (pull_entries(A.lines, job.x, job.sums.ring, first, end, sum)) {
+        const Index first = max<Index>(pattern.offsets[row], segment.first);
+        const Index end = min<Index>(pattern.offsets[row + 1], segment.first + segment.length);
+        auto sum = job.sums.semiring.template zero<Scalar>();
+        if (pull_entries(A.csr, job.x, job.sums.semiring, first, end, sum)) {
           job.sums.add(Atomics(), row, sum);
         }
       });
@@ -98,7 +99,7 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
               Kokkos::parallel_reduce(
                   Kokkos::ThreadVectorRange(team, row[0], row[1]),
                   [&](Offset k, Scalar& part) {
-                    pull_entries(A, job.x, job.sums.ring, k, k + 1, part);
+                    pull_entries(A, job.x, job.sums.semiring, k, k + 1, part);
                   },
                   sum);
               Kokkos::single(Kokkos::PerThread(team), [&] { job.y.values[i] = sum; });

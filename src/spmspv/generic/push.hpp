@@ -1,7 +1,7 @@
 // Scatters the columns that x names.
 #pragma once
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmspv {
@@ -20,12 +20,12 @@ void push(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
   const Spans<Index> columns = {starts, job.x.size};
   for_each_even_chunk(
       exec, push_label, products, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        const Sums<Scalar> sums = job.sums;
+        const Accumulator<Scalar> sums = job.sums;
         columns.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Index start = A.pattern.offsets[job.x.indices[i]];
           const Scalar factor = job.x.values[i];
           for (Index k = start + from; k < start + to; ++k) {
-            sums.add(atomics, A.pattern.columns[k], sums.ring.multiply(A.values[k], factor));
+            sums.add(atomics, A.pattern.columns[k], sums.semiring.multiply(A.values[k], factor));
           }
         });
       });

@@ -1,7 +1,7 @@
 // Checks the order of x, which the other kernels rely on, and makes its tiles.
 #pragma once
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmspv {

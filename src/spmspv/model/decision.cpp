@@ -76,7 +76,7 @@ std::vector<Forms> combinations(const Features& features, const std::vector<Pric
 
 }  // namespace
 
-std::size_t Decision::place_for(Index x_size, Index length) const {
+std::size_t Decision::position_for(Index x_size, Index length) const {
   return x_size >= length ? ladder.back() : ladder[std::min(bits_of(x_size), ladder.size() - 1)];
 }
 
@@ -120,7 +120,7 @@ Decision decide(const Problem& problem, const SpmspvOptions& options,
 void explain(Report& report, const Problem& problem, const SpmspvOptions& options,
              const Decision& decision, Index x_size) {
   const Features& features = problem.features;
-  const Choice chosen = decision.kept[decision.place_for(x_size, features.cols)];
+  const Choice chosen = decision.kept[decision.position_for(x_size, features.cols)];
   const std::vector<Choice> choices = list_choices(options);
   std::vector<model::Candidate> candidates;
   candidates.reserve(choices.size());

@@ -10,11 +10,11 @@ namespace quintet::detail::spmspv {
 
 struct Decision {
   std::vector<Choice> kept;
-  /// Places in `kept`: the one at b for sizes of b bits, and the last for a full x. A call only
+  /// Positions in `kept`: the one at b for sizes of b bits, and the last for a full x. A call only
   /// looks its size up, since a prediction takes as long as a small product.
   std::vector<std::size_t> ladder;
 
-  std::size_t place_for(Index x_size, Index length) const;
+  std::size_t position_for(Index x_size, Index length) const;
 };
 
 std::vector<Choice> list_choices(const SpmspvOptions& options);

@@ -5,7 +5,7 @@
 #include <quintet/error.hpp>
 #include <utility>
 
-#include "backends/common/spmspv/form.hpp"
+#include "backends/common/spmspv/layout.hpp"
 
 namespace quintet::detail::spmspv {
 namespace {
@@ -129,7 +129,7 @@ class Counter {
                  .bytes = (size_ + products) * (bytes_.scalar + bytes_.ordinal) + starts,
                  .threads = size_,
                  .steps = products,
-                 .launches = features_.survey.longest_row > push_piece ? 2.0 : 1.0};
+                 .launches = features_.survey.longest_row > push_segment ? 2.0 : 1.0};
     // A step is mostly its atomics, which a single thread does without.
     if (problem_.profile.processors == 1) work.threads += std::exchange(work.steps, 0);
     if (problem_.backend == Backend::tuned)
@@ -168,7 +168,7 @@ class Counter {
             .branches = is_full() ? 0 : entries * std::min(density_, 1 - density_),
             .threads = rows_,
             .steps = entries,
-            .longest_chain = real(std::min<Index>(features_.survey.longest_row, pull_piece))};
+            .longest_chain = real(std::min<Index>(features_.survey.longest_row, pull_segment))};
   }
 
   /// Its launch stands for the wait for y's size too.
@@ -176,8 +176,8 @@ class Counter {
     Work work = pull(entries_);
     work.kernel = name(kernels::pull_direct);
     work.gather_span *= scattered_share();  // a band reads a part of x at a time
-    // A warp shares out a long row, and has one piece at most.
-    work.longest_chain = std::min(work.longest_chain, real(pull_piece / word_bits));
+    // A warp shares out a long row, and has one segment at most.
+    work.longest_chain = std::min(work.longest_chain, real(pull_segment / word_bits));
     return work;
   }
 
@@ -187,8 +187,8 @@ class Counter {
     const double read = tiled.entries * met(width);
     const double headers = tiled.tiles * (is_by_rows ? 1 : met(width));
     const double products = tiled.entries * density_;
-    const double strips = is_by_rows ? rows_ / width : cols_ / width * met(width);
-    // One warp takes a whole strip, and the longest row's may have few others to help it.
+    const double row_blocks = is_by_rows ? rows_ / width : cols_ / width * met(width);
+    // One warp takes a whole row block, and the longest row's may have few others to help it.
     const double longest = std::max(real(features_.survey.longest_row),
                                     tiled.entries * width / std::max(rows_, width));
     Work work = {.kernel = name(is_by_rows ? kernels::tile_rows : kernels::tile_columns),
@@ -196,7 +196,7 @@ class Counter {
                           read * (choice.shift <= one_byte_shift ? 1 : 2) +
                           tiled.entries * bytes_.scalar * met(real(sector_bytes) / bytes_.scalar),
                  .branches = products,
-                 .threads = strips + headers,
+                 .threads = row_blocks + headers,
                  .steps = read,
                  .longest_chain = longest * (is_by_rows ? met(width) : 1) / word_bits};
     if (!is_by_rows) add_scatter(work, products);

@@ -10,23 +10,23 @@
 
 namespace quintet::detail::spmspv {
 
-/// or_and counts its true products, and only a result is brought back to 0 or 1.
-struct Ring {
-  Semiring semiring = Semiring::plus_times;
+/// or_and adds its true products as numbers, and `result` turns that count into 0 or 1.
+struct SemiringOps {
+  Semiring kind = Semiring::plus_times;
   bool conjugates = false;  // the matrix
 
-  QUINTET_FUNCTION bool is_plain() const { return semiring == Semiring::plus_times && !conjugates; }
+  QUINTET_FUNCTION bool is_plain() const { return kind == Semiring::plus_times && !conjugates; }
 
   template <class Scalar>
   QUINTET_FUNCTION Scalar zero() const {
-    return semiring == Semiring::min_plus ? Scalar(HUGE_VALF) : Scalar(0);
+    return kind == Semiring::min_plus ? Scalar(HUGE_VALF) : Scalar(0);
   }
 
   template <class Scalar>
   QUINTET_FUNCTION Scalar multiply(Scalar entry, const Scalar& x) const {
-    if (semiring == Semiring::or_and) return truth(entry) * truth(x);
+    if (kind == Semiring::or_and) return truth(entry) * truth(x);
     if constexpr (std::is_floating_point_v<Scalar>) {
-      if (semiring == Semiring::min_plus) return entry + x;
+      if (kind == Semiring::min_plus) return entry + x;
     } else {
       if (conjugates) entry = Scalar(entry.real(), -entry.imag());
     }
@@ -36,7 +36,7 @@ struct Ring {
   template <class Scalar>
   QUINTET_FUNCTION Scalar operator()(const Scalar& sum, const Scalar& term) const {
     if constexpr (std::is_floating_point_v<Scalar>) {
-      if (semiring == Semiring::min_plus) return comes_before(term, sum) ? term : sum;
+      if (kind == Semiring::min_plus) return comes_before(term, sum) ? term : sum;
     }
     return sum + term;
   }
@@ -45,7 +45,7 @@ struct Ring {
   template <class Atomics, class Scalar>
   QUINTET_FUNCTION void add_to(const Atomics& atomics, Scalar& sum, const Scalar& term) const {
     if constexpr (std::is_floating_point_v<Scalar>) {
-      if (semiring == Semiring::min_plus) {
+      if (kind == Semiring::min_plus) {
         // A sum only ever falls, so a stale reading costs one more round at worst.
         for (Scalar seen = atomics.peek(sum); comes_before(term, seen);) {
           if (atomics.replace(sum, seen, term)) return;
@@ -59,7 +59,7 @@ struct Ring {
   /// What a sum, or an entry of x, stands for.
   template <class Scalar>
   QUINTET_FUNCTION Scalar result(const Scalar& sum) const {
-    return semiring == Semiring::or_and ? truth(sum) : sum;
+    return kind == Semiring::or_and ? truth(sum) : sum;
   }
 
  private:

@@ -1,0 +1,107 @@
+// op(A) as one algorithm reads it: CSR, with or without tiles. A pull stores op(A) itself and a
+// push its transpose, so a stored row is then a column of op(A).
+#pragma once
+
+#include "backends/common/segments.hpp"
+#include "backends/common/spmspv/sums.hpp"
+#include "backends/common/spmspv/tiled_vector.hpp"
+
+namespace quintet::detail::spmspv {
+
+/// A pull takes the 32 rows of one word of y's bitmap together, in segments of this many entries.
+inline constexpr int pull_segment = 1024;
+
+/// Where the entries of a word's rows start.
+template <class Ordinal, class Offset>
+QUINTET_FUNCTION Index word_start(const CsrPattern<Ordinal, Offset>& A, Index word) {
+  return A.offsets[min(word * word_bits, A.rows)];
+}
+
+template <class Ordinal, class Offset>
+QUINTET_FUNCTION RowSegment<Ordinal> pull_segment_of(const CsrPattern<Ordinal, Offset>& A,
+                                                     Index word, Index number) {
+  const Index first = word_start(A, word) + number * pull_segment;
+  const Index length = min(word_start(A, word + 1) - first, Index{pull_segment});
+  return {first, static_cast<Ordinal>(word), static_cast<int>(length)};
+}
+
+/// Up to this shift, an entry's two coordinates in its tile share a byte. Beyond it they take two.
+inline constexpr int one_byte_shift = 4;
+
+/// Square tiles, 2^shift wide, indexed like block CSR. A tile's entries go row by row.
+template <class Scalar, class Ordinal, class Offset>
+struct Tiles {
+  int shift = 0;
+  Index row_blocks = 0;
+  Index count = 0;
+  const Offset* row_block_starts = nullptr;  // among the tiles
+  const Ordinal* col_blocks = nullptr;       // of each tile
+  const Offset* tile_starts = nullptr;       // among the entries
+  const void* coordinates = nullptr;         // of each entry in its tile: row << shift | column
+  const Scalar* values = nullptr;
+
+  struct Coordinates {
+    int row;
+    int col;
+  };
+
+  QUINTET_FUNCTION Coordinates coordinates_of(Index entry) const {
+    const int packed = shift <= one_byte_shift
+                           ? static_cast<const std::uint8_t*>(coordinates)[entry]
+                           : static_cast<const std::uint16_t*>(coordinates)[entry];
+    return {packed >> shift, packed & ((1 << shift) - 1)};
+  }
+};
+
+template <class Scalar, class Ordinal, class Offset>
+struct MatrixLayout {
+  bool is_by_rows = false;
+  bool has_whole_rows = false;  // none is empty, and each lies in one segment of a pull
+  Tiles<Scalar, Ordinal, Offset> tiles;
+  CsrArrays<Scalar, Ordinal, Offset> csr;  // the entries that are in no tile
+  /// For a pull, every segment but the first of each word of rows. For a push, room to list the
+  /// segments of the long columns that x names.
+  RowSegment<Ordinal>* segments = nullptr;
+  Index segment_count = 0;
+
+  QUINTET_FUNCTION bool needs_tiled_vector() const { return is_by_rows || tiles.count > 0; }
+
+  QUINTET_FUNCTION Index pull_count() const {
+    return segment_count + words_for(lines.pattern.rows);
+  }
+
+  QUINTET_FUNCTION RowSegment<Ordinal> pull_at(Index i) const {
+    return i < segment_count ? segments[i] : pull_segment_of(lines.pattern, i - segment_count, 0);
+  }
+};
+
+/// The vectors of one product.
+template <class Scalar, class Ordinal>
+struct Job {
+  TiledVector<Scalar, Ordinal> x;
+  Accumulator<Scalar> sums;
+  SparseArray<Scalar, Ordinal> y;
+};
+
+/// Whether y is known to get every row, each from one segment of a pull, which can then write it.
+template <class Scalar, class Ordinal, class Offset>
+bool fills_y(const MatrixLayout<Scalar, Ordinal, Offset>& A, const Job<Scalar, Ordinal>& job) {
+  return A.has_whole_rows && A.tiles.count == 0 && job.x.is_full() &&
+         job.sums.mask.element_bytes == 0 && job.y.size >= job.y.length;
+}
+
+/// The most chunks of rows that a block of the tuned product in one launch collects.
+inline constexpr int small_product_chunks = 128;
+
+/// Whether a tuned push of about so many entries is faster in one launch, and fits it.
+inline bool is_small_product(double products, Index chunks, Index processors) {
+  constexpr double products_a_processor = 1500;
+  return chunks <= small_product_chunks * processors &&
+         products <= products_a_processor * static_cast<double>(processors);
+}
+
+/// Returned instead of y's size where x's indices do not rise strictly within range. The product
+/// then writes nothing to y, and neither does one whose y is too small.
+inline constexpr Index unsorted = -1;
+
+}  // namespace quintet::detail::spmspv
