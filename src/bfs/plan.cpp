@@ -1,8 +1,8 @@
+// BFS's plan and one-shot call: check, probe, choose, and build the searcher.
 #include <quintet/bfs.hpp>
 
-#include "bfs/checks.hpp"
-#include "bfs/options.hpp"
 #include "bfs/searcher.hpp"
+#include "bfs/timing.hpp"
 #include "instances.hpp"
 #include "matrix/matrix_plan.hpp"
 
@@ -12,7 +12,6 @@ template <class Exec, class Ordinal, class Offset>
 class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   using Matrix = GraphArrays<Ordinal, Offset>;
   using Source = PlanInput<BfsOptions, Matrix>;
-  using Searcher = bfs::Searcher<Exec, Ordinal, Offset>;
 
  public:
   static constexpr Family family = Family::bfs;
@@ -36,19 +35,34 @@ class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
   }
 
   OpPlan(Context<Exec>& context, Op /*op*/, const Source& input)
-      : searcher_(context, input.A.pattern, input.options, input.profile) {}
+      : searcher_(context, input.A.pattern, input.profile,
+                  bfs::needs_tile_estimate(input.options, context.backend)),
+        is_deterministic_(input.options.deterministic) {
+    searcher_.probe(context);
+    const auto time = [&](BfsAlgorithm algorithm) {
+      return searcher_.time(context.exec, algorithm, model::trial_batch_seconds).timing.seconds;
+    };
+    decision_ = bfs::decide(searcher_.problem(), input.options,
+                            {Device<Exec>::properties(context.exec).name, input.facts.hash, time});
+    searcher_.adopt(context, decision_.choice);
+  }
 
-  void run(const Exec& exec, const SearchOperands<Ordinal>& io) const { searcher_.run(exec, io); }
+  void run(const Exec& exec, const SearchOperands<Ordinal>& io) const {
+    searcher_.run(exec, io, is_deterministic_);
+  }
 
   /// A graph has none.
   void update_values(const Exec& /*exec*/, const Source& /*input*/) {}
 
-  void explain(Report& report, const Source& input) const {
-    searcher_.explain(report, input.profile);
+  void explain(Report& report, const Source& /*input*/) const {
+    bfs::explain(report, searcher_.problem(), decision_);
+    report.layout = searcher_.describe(bfs::traits_of(decision_.choice));
   }
 
  private:
-  Searcher searcher_;
+  bfs::Searcher<Exec, Ordinal, Offset> searcher_;
+  bool is_deterministic_;
+  model::Decision<BfsAlgorithm> decision_;
 };
 
 template <class Exec, class Ordinal, class Offset>
@@ -59,11 +73,37 @@ void bfs_once(const Exec& exec, const GraphArrays<Ordinal, Offset>& A,
     bfs::require_operands(exec, A.pattern, vectors);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::bfs, options.backend),
                           options.workspace, nullptr);
-    bfs::Searcher<Exec, Ordinal, Offset>(context, validated(exec, A).pattern, options,
-                                         profile_for(exec, options.profile))
-        .run(exec, vectors);
+    // Transposing costs more than any one search saves.
+    const bool is_forced = options.algorithm != BfsAlgorithm::automatic;
+    bfs::Searcher<Exec, Ordinal, Offset> searcher(
+        context, validated(exec, A).pattern, profile_for(exec, options.profile),
+        bfs::needs_tile_estimate(options, context.backend));
+    searcher.adopt(context, is_forced ? options.algorithm : BfsAlgorithm::frontier);
+    searcher.run(exec, vectors, options.deterministic);
   });
 }
+
+template <class Exec>
+std::vector<bfs::TimedSearch> bfs::time_searches(
+    const Exec& exec, Backend backend, const CsrPattern<int, int>& A, const DeviceProfile& profile,
+    double batch_seconds, const std::function<bool(const Problem&, BfsAlgorithm)>& is_wanted) {
+  PlanMemory memory;
+  Context<Exec> context(exec, backend, std::nullopt, &memory);
+  Searcher<Exec, int, int> searcher(context, A, profile, true);
+  searcher.probe(context);
+  std::vector<TimedSearch> timed;
+  for (const BfsAlgorithm algorithm : bfs_algorithms) {
+    if (!is_wanted(searcher.problem(), algorithm)) continue;
+    timed.push_back(searcher.time(exec, algorithm, batch_seconds));
+  }
+  return timed;
+}
+
+#define QUINTET_INSTANTIATE_TIMING(Exec)                                               \
+  template std::vector<bfs::TimedSearch> bfs::time_searches(                           \
+      const Exec&, Backend, const CsrPattern<int, int>&, const DeviceProfile&, double, \
+      const std::function<bool(const bfs::Problem&, BfsAlgorithm)>&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE_TIMING)
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                         \
   template class MatrixPlanImpl<BfsOptions, SearchOperands<Ordinal>, Exec, \

@@ -3,7 +3,7 @@
 #include <quintet/detail/timing.hpp>
 #include <quintet/quintet.hpp>
 
-#include "bfs/options.hpp"
+#include "bfs/choice.hpp"
 #include "ending.hpp"
 #include "input.hpp"
 #include "scalar_choice.hpp"

@@ -9,6 +9,9 @@ namespace quintet::detail {
 inline constexpr int least_tile_shift = 4;
 inline constexpr int most_tile_shift = 6;
 
+/// For a matrix that has not been sampled. Stencils have about 0.03, and random graphs 1.
+inline constexpr double typical_scatter = 0.1;
+
 /// How a matrix would fall into tiles.
 struct TileEstimate {
   struct Width {
@@ -17,9 +20,8 @@ struct TileEstimate {
   };
 
   std::array<Width, most_tile_shift - least_tile_shift + 1> widths = {};
-  /// All the 32-wide tiles for each entry: near 1 where entries lie far apart.
-  double scatter = 1;
-  Index longest_row = 0;
+  /// Non-empty 32-wide tiles per entry: near 1 where entries lie far apart.
+  double scatter = typical_scatter;
 
   const Width& at(int shift) const { return widths.at(shift - least_tile_shift); }
 };

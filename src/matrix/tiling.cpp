@@ -1,6 +1,8 @@
 #include "matrix/tiling.hpp"
 
+#include "backends/common/bits.hpp"
 #include "instances.hpp"
+#include "primitives/hash.hpp"
 #include "primitives/sort.hpp"
 
 namespace quintet::detail {
@@ -133,6 +135,45 @@ void list_side(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, con
   tiling.side_sources = sources;
 }
 
+constexpr const char* tile_estimate_label = "quintet::core::estimate_tiles";
+constexpr int tile_width_count = most_tile_shift - least_tile_shift + 1;
+constexpr int widest_tile = 1 << most_tile_shift;
+
+/// A thread for each sampled entry and each row of its widest tile.
+template <class Ordinal, class Offset>
+struct CountNeighbours {
+  CsrPattern<Ordinal, Offset> A;
+  Index samples;
+  int* counts;  // of the entries in each sample's tile of each width
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    constexpr Index long_row = 4 * Index{widest_tile};
+    const Index sample = i / widest_tile;
+    const Index entry = sample_position(sample, samples, A.entries);
+    const Index own_row = segment_of(A.offsets, A.rows, entry);
+    const Index own_column = A.columns[entry];
+    const Index row = own_row / widest_tile * widest_tile + i % widest_tile;
+    if (row >= A.rows) return;
+    Index first = A.offsets[row];
+    Index end = A.offsets[row + 1];
+    if (end - first > long_row) {
+      // Taken to be sorted. If it is not, only the estimate suffers.
+      const Index left = own_column / widest_tile * widest_tile;
+      first = partition_point(first, end, [&](Index k) { return A.columns[k] < left; });
+      end = min(end, first + widest_tile);
+    }
+    int found[tile_width_count] = {};
+    for (Index k = first; k < end; ++k) {
+      const Index distance = (row ^ own_row) | (A.columns[k] ^ own_column);
+      for (int w = 0; w < tile_width_count; ++w)
+        found[w] += distance >> (least_tile_shift + w) == 0;
+    }
+    for (int w = 0; w < tile_width_count; ++w) {
+      if (found[w] > 0) Kokkos::atomic_add(counts + sample * tile_width_count + w, found[w]);
+    }
+  }
+};
+
 }  // namespace
 
 template <class Exec, class Ordinal, class Offset>
@@ -147,9 +188,40 @@ Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>& context, const CsrPattern<
   return tiling;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                \
-  template Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>&, \
-                                                  const CsrPattern<Ordinal, Offset>&, int, int);
+template <class Exec, class Ordinal, class Offset>
+TileEstimate estimate_tiles(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                            int least_entries) {
+  constexpr Index most_samples = 1024;
+  constexpr Index entries_a_sample = 256;
+  TileEstimate estimate;
+  if (A.entries == 0) return estimate;
+  const Exec& exec = context.exec;
+  const Index samples = min(most_samples, ceil_div(A.entries, entries_a_sample));
+  int* counts = context.template temporary<int>(samples * tile_width_count);
+  fill(exec, tile_estimate_label, samples * tile_width_count, counts, 0);
+  for_each(exec, tile_estimate_label, samples * widest_tile,
+           CountNeighbours<Ordinal, Offset>{A, samples, counts});
+
+  const std::vector<int> found = fetch(exec, counts, samples * tile_width_count);
+  const double weight = static_cast<double>(A.entries) / static_cast<double>(samples);
+  estimate.scatter = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const double count = max(found[i], 1);
+    const std::size_t w = i % tile_width_count;
+    if (1 << (least_tile_shift + w) == word_bits) {
+      estimate.scatter += 1 / (count * static_cast<double>(samples));
+    }
+    if (count < least_entries) continue;
+    estimate.widths.at(w).entries += weight;
+    estimate.widths.at(w).tiles += weight / count;
+  }
+  return estimate;
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                               \
+  template Tiling<Ordinal, Offset> cut_into_tiles(Context<Exec>&,                                \
+                                                  const CsrPattern<Ordinal, Offset>&, int, int); \
+  template TileEstimate estimate_tiles(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, int);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

@@ -1,12 +1,100 @@
+// SpMSpV's plan and one-shot call: check, analyse, choose, and build the product.
 #include <quintet/spmspv.hpp>
 
 #include "instances.hpp"
 #include "matrix/matrix_plan.hpp"
-#include "spmspv/checks.hpp"
-#include "spmspv/options.hpp"
+#include "primitives/hash.hpp"
+#include "primitives/trial.hpp"
+#include "runtime/operands.hpp"
 #include "spmspv/product.hpp"
+#include "spmspv/timing.hpp"
 
 namespace quintet::detail {
+namespace spmspv {
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void require_operands(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                      const SparseOperands<Scalar, Ordinal>& io) {
+  const auto& [x, y, mask, y_size] = io;
+  const Index rows = op == Op::none ? A.pattern.rows : A.pattern.cols;
+  const Index cols = op == Op::none ? A.pattern.cols : A.pattern.rows;
+  if (x.length != cols || y.length != rows) {
+    throw ShapeError("op(A) is ", rows, " x ", cols, ", but x has a length of ", x.length,
+                     " and y of ", y.length);
+  }
+  if (mask.element_bytes > 0 && mask.rows != rows) {
+    throw ShapeError("the mask has ", mask.rows, " elements, but y has a length of ", rows);
+  }
+  const Index element = mask.element_bytes;
+  const DenseArray<const std::byte> mask_bytes = {static_cast<const std::byte*>(mask.data),
+                                                  mask.rows, element, mask.stride * element, 1};
+  require_apart(
+      exec, A.pattern,
+      {operand("y's indices", y.indices, y.size), operand("y's values", y.values, y.size)},
+      {operand("x's indices", x.indices, x.size), operand("x's values", x.values, x.size),
+       operand("the mask", mask_bytes),
+       operand("the matrix's values", A.values, A.pattern.entries)});
+}
+
+template <class Exec, class Ordinal, class Offset>
+Features find_features(Context<Exec>& context, Op op, const CsrPattern<Ordinal, Offset>& A,
+                       int scalar_bytes, bool estimates_tiles) {
+  const bool is_transposed = op != Op::none;
+  Features features = {is_transposed ? A.cols : A.rows,
+                       is_transposed ? A.rows : A.cols,
+                       A.entries,
+                       is_transposed,
+                       {scalar_bytes, sizeof(Ordinal), sizeof(Offset)}};
+  if (A.entries > 0) {
+    features.longest_row = reduce<Kokkos::Max>(
+        context.exec, "quintet::spmspv::longest_row", A.rows,
+        KOKKOS_LAMBDA(Index row, Index & most) { most = max(most, row_length(A, row)); });
+  }
+  features.has_whole_rows = has_whole_rows(context.exec, A);
+  if (estimates_tiles) features.tiles = estimate_tiles(context, A, least_tile_entries);
+  return features;
+}
+
+template <class Exec, class Ordinal>
+void spread_indices(const Exec& exec, const char* label, Index size, Index length,
+                    Ordinal* indices) {
+  for_each(
+      exec, label, size, KOKKOS_LAMBDA(Index i) {
+        indices[i] = static_cast<Ordinal>(sample_position(i, size, length));
+      });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+MethodTimes time_method(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                        const SpmspvOptions& options, const Problem& problem, const Method& method,
+                        const std::vector<Index>& sizes) {
+  constexpr const char* label = "quintet::spmspv::trial";
+  const Index rows = problem.features.rows;
+  const Index cols = problem.features.cols;
+  Context<Exec> context(exec, problem.backend, std::nullopt, nullptr);
+  auto* indices = context.template temporary<Ordinal>(cols);
+  auto* ones = context.template temporary<Scalar>(cols);
+  fill(exec, label, cols, ones, Scalar(1));
+  const SparseArray<Scalar, Ordinal> y = {rows, rows, context.template temporary<Ordinal>(rows),
+                                          context.template temporary<Scalar>(rows)};
+  Trial trial(exec, problem.backend, [&](Context<Exec>& own) {
+    return Product<Exec, Scalar, Ordinal, Offset>(own, op, A, options, problem.features,
+                                                  Choice::only(method));
+  });
+  MethodTimes times = {trial.setup_seconds};
+  for (const Index size : sizes) {
+    spread_indices(exec, label, size, cols, indices);
+    Index y_size = 0;
+    const SparseOperands<Scalar, Ordinal> io = {{cols, size, indices, ones}, y, {}, &y_size};
+    times.seconds.push_back(seconds_per_call(exec, model::trial_batch_seconds, [&] {
+      require_operands(exec, op, A, io);  // as every product does
+      trial.made.apply(exec, io);
+    }));
+  }
+  return times;
+}
+
+}  // namespace spmspv
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
@@ -38,7 +126,11 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
   OpPlan(Context<Exec>& context, Op op, const Source& input)
-      : product_(context, op, input.A, input.options, input.profile) {}
+      : backend_(context.backend),
+        features_(spmspv::find_features(context, op, input.A.pattern, sizeof(Scalar),
+                                        spmspv::may_use_tiles(input.options))),
+        decision_(decide(context.exec, op, input, {features_, input.profile, backend_})),
+        product_(context, op, input.A, input.options, features_, decision_.choice) {}
 
   void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
            PendingSample& sample) const {
@@ -47,16 +139,29 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   std::size_t grown_bytes() const { return product_.sorting_bytes(); }
 
-  void update_values(const Exec& exec, const Source& input) {
-    product_.update_values(exec, input.A);
-  }
+  void update_values(const Exec& exec, const Source& input) { product_.load_values(exec, input.A); }
 
   void explain(Report& report, const Source& input) const {
-    product_.explain(report, input.profile);
+    const Index size = product_.latest_size();
+    spmspv::explain(report, {features_, input.profile, backend_}, input.options, decision_, size);
+    report.layout = product_.layout_for(size).describe();
   }
 
  private:
-  Product product_;
+  static model::Decision<spmspv::Choice> decide(const Exec& exec, Op op, const Source& input,
+                                                const spmspv::Problem& problem) {
+    const auto time = [&](const spmspv::Method& method, const std::vector<Index>& sizes) {
+      return spmspv::time_method(exec, op, input.A, input.options, problem, method, sizes).seconds;
+    };
+    return spmspv::decide(problem, input.options,
+                          {operation_name(labels, op), Device<Exec>::properties(exec).name,
+                           is_complex<Scalar>, input.facts.hash, time});
+  }
+
+  Backend backend_;
+  spmspv::Features features_;
+  model::Decision<spmspv::Choice> decision_;
+  mutable Product product_;  // a plan serves one call at a time
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -69,18 +174,31 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     require_on_device(exec, A);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::spmspv, options.backend),
                           options.workspace, nullptr);
-    const Index size = min(vectors.x.size, vectors.x.length);
-    spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, validated(exec, A), options,
-                                                   profile_for(exec, options.profile), size)
+    const auto checked = validated(exec, A);
+    const bool is_forced = options.algorithm != SpmspvAlgorithm::automatic;
+    const spmspv::Features features = spmspv::find_features(
+        context, op, checked.pattern, sizeof(Scalar), is_forced && spmspv::may_use_tiles(options));
+    const spmspv::Choice choice =
+        spmspv::choose_once({features, profile_for(exec, options.profile), context.backend},
+                            options, min(vectors.x.size, vectors.x.length));
+    spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, checked, options, features, choice)
         .apply(exec, vectors, &context);
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                              \
-  template class MatrixPlanImpl<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,   \
-                                CsrArrays<Scalar, Ordinal, Offset>>;                    \
-  template void spmspv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
-                            const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&);
+#define QUINTET_INSTANTIATE_PATTERN(Exec, Ordinal, Offset)            \
+  template spmspv::Features spmspv::find_features(Context<Exec>&, Op, \
+                                                  const CsrPattern<Ordinal, Offset>&, int, bool);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE_PATTERN)
+
+#define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                                 \
+  template class MatrixPlanImpl<SpmspvOptions, SparseOperands<Scalar, Ordinal>, Exec,      \
+                                CsrArrays<Scalar, Ordinal, Offset>>;                       \
+  template void spmspv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&,    \
+                            const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&); \
+  template spmspv::MethodTimes spmspv::time_method(                                        \
+      const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, const SpmspvOptions&,    \
+      const spmspv::Problem&, const spmspv::Method&, const std::vector<Index>&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

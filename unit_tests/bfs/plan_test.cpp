@@ -1,5 +1,8 @@
 // A plan's life, its errors, and what a profiler sees of it.
+#include <algorithm>
+
 #include "bfs/targets.hpp"
+#include "model/tuning_table.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
 #include "support/own_instance.hpp"
@@ -100,6 +103,60 @@ TYPED_TEST(BfsPlans, ThousandsOfNarrowLevelsTakeAFewLaunches) {
     const ToolEvents events;
     EXPECT_EQ(plan.run(exec, 1, levels).levels, n);
     EXPECT_LT(events.kernels.size(), 100U) << to_string(backend);
+  }
+}
+
+TYPED_TEST(BfsPlans, TransposesOnlyForWideLevelsAndEnoughCalls) {
+  const auto& exec = this->instance;
+  const auto scattered = to_device<double>(exec, generate_matrix("uniform:14:8"));
+  constexpr int n = 500;
+  const auto ring = to_device<double>(
+      exec, matrix_by_rows(n, n, [](std::int64_t v) { return Columns{(v + 97) % n}; }));
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const auto chosen = [&](const auto& A, std::int64_t calls) {
+      return BfsPlan(exec, A, {.backend = backend, .expected_calls = calls}).report().algorithm;
+    };
+    EXPECT_EQ(chosen(scattered, 1'000'000), "hybrid");
+    EXPECT_EQ(chosen(scattered, 1), "frontier");
+    EXPECT_EQ(chosen(ring, 1'000'000), "frontier");
+  }
+}
+
+TYPED_TEST(BfsPlans, ATimedChoiceIsRightAndIsRecalledWithNoTiming) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("grid3d27:7");
+  const auto A = to_device<double>(exec, host);
+  const auto levels = this->ints(Ints(A.rows()));
+  const auto launches_of_searches = [](const auto& action) {
+    const ToolEvents events;
+    action();
+    return std::ranges::count_if(events.kernels, [](const auto& one) {
+      return one.label == "quintet::bfs::start" || one.label == "quintet::bfs::search";
+    });
+  };
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const BfsOptions options = {.backend = backend, .autotune = true, .tuning = Tuning()};
+    const auto of_one =
+        launches_of_searches([&] { bfs(exec, A, 0, levels, {.backend = backend}); });
+    EXPECT_EQ(launches_of_searches([&] { bfs(exec, A, 0, levels, options); }), of_one);
+    BfsPlan<TypeParam> timed;
+    BfsPlan<TypeParam> recalled;
+    EXPECT_GT(launches_of_searches([&] { timed = BfsPlan(exec, A, options); }), of_one);
+    EXPECT_EQ(launches_of_searches([&] { recalled = BfsPlan(exec, A, options); }), of_one);
+    EXPECT_GT(timed.report().ranking.front().measured_seconds.value_or(0), 0);
+    EXPECT_EQ(recalled.report().reason, "saved by an earlier tuning");
+    EXPECT_EQ(recalled.report().algorithm, timed.report().algorithm);
+    for (const auto* plan : {&timed, &recalled}) {
+      plan->run(exec, 5, levels);
+      const Ints found = detail::download(exec, levels);
+      EXPECT_EQ(reference::bfs(host, {5}).first_difference({found.begin(), found.end()}), "");
+    }
+
+    auto& table = options.tuning->table();
+    const auto key = table.entries().begin()->first;
+    table.set(key, {{detail::model::SavedSetting{"sideways"}}});
+    EXPECT_TRUE(throws<ArgumentError>([&] { return BfsPlan(exec, A, options); },
+                                      {key.problem, "damaged", "sideways"}));
   }
 }
 

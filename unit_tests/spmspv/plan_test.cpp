@@ -122,6 +122,50 @@ TYPED_TEST(SpmspvPlans, ChoosesAgainOnEachCall) {
   }
 }
 
+TYPED_TEST(SpmspvPlans, ATimedChoiceIsRightAndIsRecalledWithNoTiming) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("grid3d27:7");
+  const auto A = to_device<double>(exec, host);
+  typename TestFixture::Vector y(exec, A.rows());
+  const auto trials_in = [](const auto& action) {
+    const ToolEvents events;
+    action();
+    return std::ranges::count_if(
+        events.kernels, [](const auto& one) { return one.label == "quintet::spmspv::trial"; });
+  };
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const SpmspvOptions options = {.backend = backend, .autotune = true, .tuning = Tuning()};
+    EXPECT_EQ(trials_in([&] { spmspv(exec, A, this->random(A.cols(), 3), y, options); }), 0);
+    SpmspvPlan<TypeParam, double> timed;
+    SpmspvPlan<TypeParam, double> recalled;
+    EXPECT_GT(trials_in([&] { timed = SpmspvPlan(exec, A, options); }), 0);
+    EXPECT_EQ(options.tuning->size(), 1U);
+    EXPECT_EQ(trials_in([&] { recalled = SpmspvPlan(exec, A, options); }), 0);
+    EXPECT_GT(timed.report().ranking.front().measured_seconds.value_or(0), 0);
+    EXPECT_EQ(recalled.report().reason, "saved by an earlier tuning");
+    for (const std::int64_t size : {std::int64_t{1}, host.cols / 10, host.cols / 2, host.cols}) {
+      const HostSparseVector x = reference::random_sparse_vector(host.cols, size, false, 1);
+      const auto expected = reference::spmspv(Op::none, Semiring::plus_times, host, x);
+      for (const auto* plan : {&timed, &recalled}) {
+        plan->apply(exec, this->sparse(x), y);
+        EXPECT_EQ(expected.first_difference(to_host(exec, y)), "");
+      }
+      EXPECT_EQ(recalled.report().algorithm, timed.report().algorithm);
+    }
+  }
+}
+
+TYPED_TEST(SpmspvPlans, TimesAMatrixWithNoEntries) {
+  const auto& exec = this->instance;
+  for (const std::int64_t n : {0, 3}) {
+    const HostMatrix empty = {n, n, std::vector<std::int64_t>(n + 1), {}, {}};
+    const SpmspvPlan plan(exec, to_device<double>(exec, empty), {.autotune = true});
+    typename TestFixture::Vector y(exec, n);
+    plan.apply(exec, this->random(n, n), y);
+    EXPECT_EQ(y.size(), 0);
+  }
+}
+
 TYPED_TEST(SpmspvPlans, AProductThatIsCutShortLeavesNothingInTheNext) {
   namespace tools = Kokkos::Tools::Experimental;
   const auto& exec = this->instance;

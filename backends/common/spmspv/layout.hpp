@@ -3,8 +3,7 @@
 #pragma once
 
 #include "backends/common/segments.hpp"
-#include "backends/common/spmspv/sums.hpp"
-#include "backends/common/spmspv/tiled_vector.hpp"
+#include "backends/common/spmspv/vectors.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -29,8 +28,8 @@ QUINTET_FUNCTION RowSegment<Ordinal> pull_segment_of(const CsrPattern<Ordinal, O
 inline constexpr int one_byte_shift = 4;
 
 /// Square tiles, 2^shift wide, indexed like block CSR. A tile's entries go row by row.
-template <class Scalar, class Ordinal, class Offset>
-struct Tiles {
+template <class Ordinal, class Offset>
+struct TilePattern {
   int shift = 0;
   Index row_blocks = 0;
   Index count = 0;
@@ -38,7 +37,6 @@ struct Tiles {
   const Ordinal* col_blocks = nullptr;       // of each tile
   const Offset* tile_starts = nullptr;       // among the entries
   const void* coordinates = nullptr;         // of each entry in its tile: row << shift | column
-  const Scalar* values = nullptr;
 
   struct Coordinates {
     int row;
@@ -54,6 +52,11 @@ struct Tiles {
 };
 
 template <class Scalar, class Ordinal, class Offset>
+struct Tiles : TilePattern<Ordinal, Offset> {
+  const Scalar* values = nullptr;
+};
+
+template <class Scalar, class Ordinal, class Offset>
 struct MatrixLayout {
   bool is_by_rows = false;
   bool has_whole_rows = false;  // none is empty, and each lies in one segment of a pull
@@ -66,12 +69,10 @@ struct MatrixLayout {
 
   QUINTET_FUNCTION bool needs_tiled_vector() const { return is_by_rows || tiles.count > 0; }
 
-  QUINTET_FUNCTION Index pull_count() const {
-    return segment_count + words_for(lines.pattern.rows);
-  }
+  QUINTET_FUNCTION Index pull_count() const { return segment_count + words_for(csr.pattern.rows); }
 
   QUINTET_FUNCTION RowSegment<Ordinal> pull_at(Index i) const {
-    return i < segment_count ? segments[i] : pull_segment_of(lines.pattern, i - segment_count, 0);
+    return i < segment_count ? segments[i] : pull_segment_of(csr.pattern, i - segment_count, 0);
   }
 };
 

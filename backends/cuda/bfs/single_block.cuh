@@ -68,7 +68,7 @@ class SingleBlockPhase {
 
  private:
   static constexpr unsigned too_many = bfs::most_single_block_edges + 1;
-  // A count counts edges in its low bits, and vertices above them.
+  // A count packs the edges in its low bits, and the vertices above them.
   static constexpr int edges_bits = 19;
   static constexpr unsigned edges_mask = (1U << edges_bits) - 1;
   static_assert(too_many * (BlockThreads / warp_lanes) <= edges_mask);

@@ -1,8 +1,10 @@
-// Reads rows, and looks up which of their columns x has.
+// Pull: row-driven SpMSpV. Reads every row, and looks up in x's bitmap which of its columns x has.
 #pragma once
 
 #include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
+#include "spmspv/cost.hpp"
+#include "spmspv/vectors.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -108,4 +110,39 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
 }
 
 }  // namespace generic
+
+/// For pulling from `entries` of the matrix.
+inline Work pull_work(const Workload& load, double entries) {
+  const auto [scalar, ordinal, offset] = load.bytes;
+  const double values = entries * scalar * load.met(real(sector_bytes) / scalar);
+  return {.kernel = (load.is_full() ? kernels::pull_full : kernels::pull).on(load.backend),
+          .bytes = entries * ordinal + values + load.rows * offset +
+                   (load.size + load.y_size()) * scalar,
+          .gathers = entries * load.density * scattered_share,
+          .gather_span = load.size * scalar * scattered_share,
+          .lines = entries * typical_scatter,
+          .branches = entries * std::min(load.density, 1 - load.density),
+          .threads = load.rows,
+          .steps = entries,
+          .longest_chain = real(std::min<Index>(load.features.longest_row, pull_segment))};
+}
+
+struct Pull {
+  static constexpr auto id = SpmspvAlgorithm::pull;
+  static constexpr const char* name = "pull";
+  static constexpr bool is_by_rows = true;
+  static constexpr bool has_tiles = false;
+
+  static std::vector<Work> cost(const Workload& load, int /*shift*/) {
+    Work pull = pull_work(load, load.entries);
+    if (load.backend != Backend::tuned || !load.is_full() || !load.features.has_whole_rows) {
+      return {tile_vector_work(load), pull, collect_work(load)};
+    }
+    // The kernel writes y itself, and its launch stands for the wait for y's size.
+    pull.kernel = kernels::pull_direct.tuned;
+    pull.longest_chain = std::min(pull.longest_chain, real(pull_segment / word_bits));
+    return {tile_vector_work(load), pull};
+  }
+};
+
 }  // namespace quintet::detail::spmspv

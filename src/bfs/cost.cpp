@@ -1,10 +1,10 @@
-#include "bfs/model/work.hpp"
-
+// The cost of each kind of step, linear in a level's vertices and edges, and so of a whole search.
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "backends/common/bits.hpp"
+#include "bfs/choice.hpp"
 
 namespace quintet::detail::bfs {
 namespace {
@@ -24,29 +24,23 @@ QUINTET_KERNEL(bfs, pull_tiles);
 QUINTET_KERNEL(bfs, convert);
 }  // namespace kernels
 
-bool may_take(BfsAlgorithm algorithm, Step step) {
-  using enum BfsAlgorithm;
-  if (step == Step::sweep) return algorithm == push_csr || algorithm == tiles;
-  if (step == Step::pull) return needs_entering_edges(algorithm) && algorithm != push_csr;
-  return algorithm != bottom_up && algorithm != push_csr && algorithm != pull_csc;
-}
-
+/// Counts the work of an algorithm's steps.
 class Counter {
  public:
   Counter(const Problem& problem, BfsAlgorithm algorithm)
       : problem_(problem),
         features_(problem.features),
-        algorithm_(algorithm),
-        tiled_(has_tiles(algorithm) ? features_.survey.at(tile_shift) : TileEstimate::Width{}),
+        traits_(traits_of(algorithm)),
+        tiled_(traits_.has_tiles ? features_.tiles.at(tile_shift) : TileEstimate::Width{}),
         side_(std::max(real(features_.edges) - tiled_.entries, 0.0)) {}
 
   Rates rates() const {
     Rates rates = {{features_.with_in_edges, static_cast<Index>(masks())}, {}};
     for (int i = 0; i < step_count; ++i) {
       const auto step = static_cast<Step>(i);
-      if (!may_take(algorithm_, step)) continue;
-      // The tuned search has a lone block only for its single_block. A single thread has no use for
-      // anything else.
+      if (!may_take(step)) continue;
+      // The tuned search runs on one block only at its start, and a single thread always runs
+      // alone.
       if (step == Step::push_alone && problem_.backend == Backend::tuned) continue;
       if (step == Step::push && problem_.backend != Backend::tuned &&
           problem_.profile.processors == 1)
@@ -63,7 +57,7 @@ class Counter {
     return rates;
   }
 
-  /// Replays the known levels.
+  /// Replays the levels of the probing search.
   std::vector<Work> call() const {
     const Rates choices = rates();
     const double masks_an_edge = masks() / std::max(real(features_.edges), 1.0);
@@ -74,7 +68,7 @@ class Counter {
     std::array<double, step_count> levels = {};
     Progress progress;
     bool is_single_block =
-        problem_.backend == Backend::tuned && tiled_.tiles == 0 && may_take(algorithm_, Step::push);
+        problem_.backend == Backend::tuned && tiled_.tiles == 0 && traits_.pushes;
     for (const Level& level : features_.levels) {
       progress.advance({level.vertices, static_cast<Index>(real(level.masks) * masks_an_edge)});
       is_single_block = is_single_block && level.masks <= most_single_block_edges;
@@ -97,22 +91,22 @@ class Counter {
   std::vector<Work> setup() const {
     constexpr double bytes_to_sort_an_edge = 100;
     constexpr int allocations_a_sort = 6;
-    const int transposes = needs_entering_edges(algorithm_) ? 1 : 0;
-    const int sorts = transposes + (has_tiles(algorithm_) ? 3 * (1 + transposes) : 0);
+    const int transposes = traits_.needs_in_edges() ? 1 : 0;
+    const int sorts = transposes + (traits_.has_tiles ? 3 * (1 + transposes) : 0);
     if (sorts == 0) return {};
     const double edges = sorts * real(features_.edges);
     return {{.kernel = name(kernels::convert),
              .bytes = edges * bytes_to_sort_an_edge,
-             .lines = edges * features_.survey.scatter,
+             .lines = edges * features_.tiles.scatter,
              .steps = edges,
              .launches = real(sorts),
              .allocations = sorts * allocations_a_sort}};
   }
 
-  /// At most, since a symmetric graph has its entering edges already.
+  /// At most, since a symmetric graph has its in-edges already.
   std::size_t bytes_held() const {
     const auto& bytes = features_.bytes;
-    const int copies = (needs_entering_edges(algorithm_) ? 1 : 0) + (has_tiles(algorithm_) ? 1 : 0);
+    const int copies = (traits_.needs_in_edges() ? 1 : 0) + (traits_.has_tiles ? 1 : 0);
     const Index tile_bytes = word_bits * Index{sizeof(std::uint32_t)} + 2 * Index{bytes.ordinal};
     return array_bytes(features_.vertices, bytes.ordinal + copies * bytes.offset) +
            array_bytes(copies * static_cast<Index>(side_), bytes.ordinal) +
@@ -121,16 +115,23 @@ class Counter {
 
  private:
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(problem_.backend); }
+
+  bool may_take(Step step) const {
+    return step == Step::sweep  ? traits_.sweeps
+           : step == Step::pull ? traits_.pulls
+                                : traits_.pushes;
+  }
+
   double masks() const { return tiled_.tiles * word_bits + side_; }
 
   /// The load goes only into terms that the model adds up, so that a level's time is linear in it.
   void add_levels(std::vector<Work>& call, Step step, double levels, const Load& load) const {
     const bool is_tiled = tiled_.tiles > 0;
-    // Of all vertices a step that settles the marks reads a word, and a sweep each tile's header.
+    // A sweep or a pull reads every word of the bitmaps, and a sweep each tile's header too.
     const double words = real(words_for(features_.vertices)) * levels;
     const double lanes = step == Step::push_alone ? problem_.profile.processors : 1;
     Work work = {.kernel = name(is_tiled ? kernels::push_tiles : kernels::push),
-                 .lines = lanes * load.masks * features_.survey.scatter,
+                 .lines = lanes * load.masks * features_.tiles.scatter,
                  .threads = lanes * load.vertices,
                  .steps = lanes * load.masks,
                  .launches = levels};
@@ -148,7 +149,7 @@ class Counter {
       work.longest_chain = levels * masks() / std::max(real(features_.vertices), 1.0);
     }
     call.push_back(work);
-    // Settling the marks takes the blocks a meeting of its own, as a push of nothing would.
+    // Settling the marks takes the blocks a grid barrier of its own, as a push of nothing would.
     if (problem_.backend == Backend::tuned && (step == Step::sweep || step == Step::pull)) {
       call.push_back({.kernel = name(kernels::push), .launches = levels});
     }
@@ -156,21 +157,12 @@ class Counter {
 
   const Problem& problem_;
   const Features& features_;
-  BfsAlgorithm algorithm_;
+  Traits traits_;
   TileEstimate::Width tiled_;
   double side_;
 };
 
 }  // namespace
-
-bool has_tiles(BfsAlgorithm algorithm) {
-  using enum BfsAlgorithm;
-  return algorithm != frontier && algorithm != bottom_up && algorithm != hybrid;
-}
-
-bool needs_entering_edges(BfsAlgorithm algorithm) {
-  return algorithm != BfsAlgorithm::frontier && algorithm != BfsAlgorithm::push_csc;
-}
 
 Rates rates_of(const Problem& problem, BfsAlgorithm algorithm) {
   return Counter(problem, algorithm).rates();

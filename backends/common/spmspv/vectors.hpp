@@ -1,10 +1,10 @@
-// x in tiles of 32 indices. A tile has a bit for each index that is present, and the position in x
-// of the first. So any entry is two loads away, and the values stay in the caller's array.
+// The vectors of a product as the kernels see them: x in tiles, and the sparse accumulator of y.
 #pragma once
 
 #include <quintet/detail/sparse_arrays.hpp>
 
 #include "backends/common/bits.hpp"
+#include "backends/common/spmspv/semiring.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -17,6 +17,8 @@ struct alignas(2 * sizeof(Ordinal)) VectorTile {
 /// The tiles of a vector of `length`, padded to the widest tile of a matrix.
 QUINTET_FUNCTION Index vector_tiles_for(Index length) { return round_up(words_for(length), 2); }
 
+/// x in tiles of 32 indices. A tile has a bit for each index that is present, and the position in x
+/// of the first. So any entry is two loads away, and the values stay in the caller's array.
 template <class Scalar, class Ordinal>
 struct TiledVector : SparseArray<const Scalar, const Ordinal> {
   VectorTile<Ordinal>* tiles = nullptr;
@@ -67,6 +69,56 @@ struct TiledVector : SparseArray<const Scalar, const Ordinal> {
     const int width = 1 << shift;
     if (width < word_bits) return (tile->bits & ((1U << width) - 1) * bit_of(first)) != 0;
     return tile->bits != 0 || (width > word_bits && tile[1].bits != 0);
+  }
+};
+
+inline constexpr int chunk_words = 32;
+inline constexpr int chunk_rows = chunk_words * word_bits;
+
+QUINTET_FUNCTION Index chunks_for(Index rows) { return ceil_div(rows, chunk_rows); }
+
+QUINTET_FUNCTION bool allows(const MaskArray& mask, Index row) {
+  if (mask.element_bytes == 0) return true;
+  const auto* element =
+      static_cast<const unsigned char*>(mask.data) + row * mask.stride * mask.element_bytes;
+  bool is_set = false;
+  for (int byte = 0; byte < mask.element_bytes; ++byte) is_set |= element[byte] != 0;
+  return is_set != mask.is_complement;
+}
+
+/// The sparse accumulator (SPA) in which every algorithm builds y: a sum and a bit for each row,
+/// and a flag for each chunk of rows. Collecting y reads only the flagged chunks, and leaves
+/// everything clear for the next product.
+template <class Scalar>
+struct Accumulator {
+  SemiringOps semiring;
+  MaskArray mask;
+  Index chunks = 0;
+  Scalar* values = nullptr;       // semiring.zero() where a row has no bit
+  std::uint32_t* bits = nullptr;  // padded to whole chunks
+  std::uint8_t* flags = nullptr;  // null for a product that takes every chunk as flagged
+
+  template <class Atomics>
+  QUINTET_FUNCTION void add(const Atomics& atomics, Index row, const Scalar& term) const {
+    if (!allows(mask, row)) return;
+    semiring.add_to(atomics, values[row], term);
+    atomics.set_bits(bits[word_of(row)], bit_of(row));
+    flag(atomics, word_of(row));
+  }
+
+  /// Many threads flag each chunk, and stores to one address would serialise. They race on
+  /// purpose: all store the same, and only a later kernel relies on it.
+  template <class Atomics>
+  QUINTET_FUNCTION void flag(const Atomics& atomics, Index word) const {
+    if (flags == nullptr) return;
+    std::uint8_t& mark = flags[static_cast<std::uint64_t>(word) / chunk_words];
+    if (atomics.peek(mark) == 0) atomics.store(mark, std::uint8_t{1});
+  }
+
+  QUINTET_FUNCTION Scalar take(Index row) const {
+    const Scalar sum = values[row];
+    values[row] = semiring.template zero<Scalar>();
+    return semiring.result(sum);
   }
 };
 

@@ -1,8 +1,13 @@
-// Multiplies the tiles that meet something of x.
+// TileSpMSpV (ICPP 2022): the matrix in sparse square tiles, of which only those that x meets are
+// multiplied, row-wise or column-wise. The entries of very sparse tiles are pulled or pushed.
 #pragma once
 
 #include "backends/common/spmspv/layout.hpp"
 #include "primitives/load_balance.hpp"
+#include "spmspv/cost.hpp"
+#include "spmspv/pull.hpp"
+#include "spmspv/push.hpp"
+#include "spmspv/vectors.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -10,7 +15,7 @@ inline constexpr const char* tiles_label = "quintet::spmspv::tiles";
 
 namespace generic {
 
-/// Multiplies one tile of a row block. By rows, a line's products are added up before they are
+/// Multiplies one tile of a row block. By rows, a row's products are added up before they are
 /// shared.
 template <class Scalar, class Ordinal, class Offset>
 KOKKOS_INLINE_FUNCTION void multiply_tile(const Atomics& atomics,
@@ -79,4 +84,43 @@ void tile_columns(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>&
 }
 
 }  // namespace generic
+
+/// By bytes and launches alone, which only has to choose a width and shortlist for timing.
+inline std::vector<Work> tiles_cost(const Workload& load, int shift, bool is_by_rows) {
+  const auto [tiles, entries] = load.features.tiles.at(shift);
+  const auto [scalar, ordinal, offset] = load.bytes;
+  const double met = load.met(1 << shift);
+  const double remainder = std::max(load.entries - entries, 0.0);
+  return {tile_vector_work(load),
+          is_by_rows ? pull_work(load, remainder) : push_work(load, remainder),
+          {.kernel = kernels::tiles.on(load.backend),
+           .bytes = tiles * (is_by_rows ? 1 : met) * (ordinal + offset) +
+                    entries * met * (shift <= one_byte_shift ? 1 : 2) +
+                    entries * scalar * load.met(real(sector_bytes) / scalar),
+           .launches = tiles > 0 ? 1.0 : 0.0},
+          collect_work(load)};
+}
+
+struct TileRows {
+  static constexpr auto id = SpmspvAlgorithm::tile_rows;
+  static constexpr const char* name = "tile_rows";
+  static constexpr bool is_by_rows = true;
+  static constexpr bool has_tiles = true;
+
+  static std::vector<Work> cost(const Workload& load, int shift) {
+    return tiles_cost(load, shift, is_by_rows);
+  }
+};
+
+struct TileColumns {
+  static constexpr auto id = SpmspvAlgorithm::tile_columns;
+  static constexpr const char* name = "tile_columns";
+  static constexpr bool is_by_rows = false;
+  static constexpr bool has_tiles = true;
+
+  static std::vector<Work> cost(const Workload& load, int shift) {
+    return tiles_cost(load, shift, is_by_rows);
+  }
+};
+
 }  // namespace quintet::detail::spmspv

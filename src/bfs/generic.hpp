@@ -1,11 +1,64 @@
-// The generic search. The host launches each wide step, and one team runs through any number of
-// narrow levels on its own.
+// Level-synchronous BFS in Kokkos, with top-down, bottom-up and TileBFS (ICPP 2022) steps. The host
+// launches each wide level, and one team runs through any number of narrow ones in a single launch.
 #pragma once
 
-#include "bfs/generic/finder.hpp"
+#include "backends/common/bfs/search.hpp"
+#include "primitives/atomics.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::bfs::generic {
+
+/// Visits vertices for one thread. It queues them `Room` at a time, since all threads share the
+/// queue's end, which `all` counts with the masks that leave the queued vertices.
+template <int Room, class Ordinal, class Offset>
+class Visitor {
+ public:
+  KOKKOS_FUNCTION Visitor(const Search<Ordinal, Offset>& job, Level* all, Index level,
+                          const Atomics& atomics)
+      : job_(job), all_(all), level_(level), atomics_(atomics) {}
+  Visitor(const Visitor&) = delete;
+  Visitor& operator=(const Visitor&) = delete;
+  KOKKOS_FUNCTION ~Visitor() { flush(); }
+
+  /// Visits those of a mask's vertices that no other thread has.
+  KOKKOS_FUNCTION void claim(const EdgeMask<Ordinal>& mask, Ordinal parent) {
+    for (std::uint32_t bits = atomics_.set_bits(job_.marks.visited[mask.word], mask.bits);
+         bits != 0; bits &= bits - 1) {
+      const Ordinal vertex = mask.lowest(bits);
+      job_.record(vertex, level_, parent);
+      masks_ += job_.graph.out.of(vertex).masks;
+      found_[count_++] = vertex;
+      if (count_ == Room) flush();
+    }
+  }
+
+  KOKKOS_FUNCTION void claim(Index vertex, Ordinal parent) {
+    claim({static_cast<Ordinal>(word_of(vertex)), bit_of(vertex)}, parent);
+  }
+
+  /// Follows a vertex's masks from `first` to `end`.
+  KOKKOS_FUNCTION void push(Ordinal vertex, const Neighbours<Offset>& own, Index first, Index end) {
+    for (Index i = first; i < end; ++i) claim(job_.graph.out.mask(vertex, own, i), vertex);
+  }
+
+ private:
+  KOKKOS_FUNCTION void flush() {
+    if (count_ == 0) return;
+    Ordinal* queue = job_.marks.queue + atomics_.reserve(all_->vertices, count_);
+    atomics_.reserve(all_->masks, masks_);
+    for (int i = 0; i < count_; ++i) queue[i] = found_[i];
+    count_ = 0;
+    masks_ = 0;
+  }
+
+  const Search<Ordinal, Offset>& job_;
+  Level* all_;
+  Index level_;
+  Atomics atomics_;
+  int count_ = 0;
+  Index masks_ = 0;
+  Ordinal found_[Room];
+};
 
 /// What a search keeps on the device.
 struct Counters {
@@ -154,7 +207,7 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
 }
 
 template <class Exec, class Ordinal, class Offset>
-void note(const Exec& exec, const Search<Ordinal, Offset>& job, const Progress& now) {
+void trace_level(const Exec& exec, const Search<Ordinal, Offset>& job, const Progress& now) {
   if (now.levels > job.trace.capacity) return;
   fill(exec, "quintet::bfs::trace", 1, job.trace.levels + now.levels - 1, now.frontier);
 }
@@ -170,7 +223,7 @@ Progress search(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* 
     if (step == Step::push_alone) now = seen.progress;
     catch_up(now, seen.all);
     if (now.frontier.vertices == 0) return now;
-    note(exec, job, now);
+    trace_level(exec, job, now);
     step = job.rates.choose(now);
     if (step == Step::sweep || step == Step::pull) settle(exec, job);
     if (step == Step::sweep) sweep(exec, job, counters, now.levels);
