@@ -15,6 +15,7 @@
 
 namespace quintet {
 
+/// How far a search went.
 struct BfsResult {
   std::int64_t reached = 0;  ///< vertices, the sources included
   std::int64_t levels = 0;   ///< one more than the greatest level
@@ -71,6 +72,9 @@ BfsResult with_search_operands(const S& sources, const Levels& levels, const Par
 ///
 /// The plan keeps A's Views alive, and its pattern must not change. A's values are never read, and
 /// may be of any type. A plan serves one call at a time.
+///
+/// \tparam Exec the execution space that runs the kernels
+/// \tparam Ordinal, Offset the types of A's columns and row offsets
 template <class Exec, class Ordinal = int, class Offset = int>
 class BfsPlan {
   static_assert(detail::require_compiled_pattern<Exec, Ordinal, Offset>());
@@ -81,13 +85,23 @@ class BfsPlan {
   /// An empty plan, to be assigned later.
   BfsPlan() = default;
 
-  /// Checks A's structure, searches it once, and chooses an algorithm. Waits for `exec`.
+  /// Checks A's structure, searches it once, and chooses an algorithm.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] A a square matrix, of which only the pattern is read
+  /// \param options how the algorithm is chosen
   template <SparseMatrix Matrix>
   BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
       : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
               options) {}
 
-  /// Does not allocate. A source that is no vertex throws before anything is written.
+  /// Searches. Does not allocate. A source that is no vertex throws before anything is written.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] sources a vertex, or a View of vertices
+  /// \param[out] levels each vertex's distance from the nearest source, or -1
+  /// \param[out] parents each vertex's predecessor on a shortest path, or -1; may be left out
+  /// \return the numbers of vertices reached and of levels
   template <detail::SourceOrSources S, DenseView Levels,
             detail::ParentsOrNone Parents = detail::NoParents>
   BfsResult run(const Exec& exec, const S& sources, const Levels& levels,
@@ -96,16 +110,22 @@ class BfsPlan {
         sources, levels, parents, [&](const auto& vectors) { impl_.run(exec, Op::none, vectors); });
   }
 
-  /// Waits for `exec`, and throws StructureError if the graph has changed in place. It compares the
-  /// whole graph, where a search compares a sample.
+  /// Throws StructureError if the graph has changed in place. It compares the whole graph, where a
+  /// search compares a sample.
+  ///
+  /// \param exec the instance that does the work, for which it waits
   void check(const Exec& exec) const { impl_.check(exec); }
 
-  /// Throws unless `A` has the pattern that the plan was built for. Waits for `exec`.
+  /// Throws unless a matrix has the pattern that the plan was built for.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] A the matrix
   template <SparseMatrix Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
     impl_.validate(exec, Graph{detail::canonical_pattern<Exec>(A)});
   }
 
+  /// What the plan chose and why. Its times are for the search that it made itself.
   Report report() const { return impl_.report(Op::none); }
 
  private:
@@ -117,7 +137,16 @@ template <class Exec, SparseMatrix Matrix>
 BfsPlan(const Exec&, const Matrix&, const BfsOptions& = {})
     -> BfsPlan<Exec, detail::OrdinalOf<Matrix>, detail::OffsetOf<Matrix>>;
 
-/// One search, with a plan's checks and no conversion unless the options force one.
+/// One search. Checks A's structure, and goes top-down unless the options force an algorithm.
+/// Times nothing, whatever the options say.
+///
+/// \param exec the instance that does the work, for which it waits
+/// \param[in] A a square matrix, of which only the pattern is read
+/// \param[in] sources a vertex, or a View of vertices
+/// \param[out] levels each vertex's distance from the nearest source, or -1
+/// \param[out] parents each vertex's predecessor on a shortest path, or -1
+/// \param options any forced algorithm, and where temporaries come from
+/// \return the numbers of vertices reached and of levels
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels,
           detail::ParentsOrNone Parents>
 BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
@@ -130,6 +159,14 @@ BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels&
       });
 }
 
+/// One search, with no parents.
+///
+/// \param exec the instance that does the work, for which it waits
+/// \param[in] A a square matrix, of which only the pattern is read
+/// \param[in] sources a vertex, or a View of vertices
+/// \param[out] levels each vertex's distance from the nearest source, or -1
+/// \param options any forced algorithm, and where temporaries come from
+/// \return the numbers of vertices reached and of levels
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels>
 BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
               const BfsOptions& options = {}) {

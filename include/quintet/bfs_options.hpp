@@ -11,11 +11,12 @@
 
 namespace quintet {
 
+/// How each level of a search is found.
 enum class BfsAlgorithm {
-  automatic,  ///< the performance model chooses
-  frontier,   ///< follows the edges that leave a list of the frontier's vertices
+  automatic,  ///< a plan chooses, by one search of its own
+  frontier,   ///< top-down: follows the edges that leave the frontier
   bottom_up,  ///< each unvisited vertex looks for an edge from the frontier
-  hybrid,     ///< frontier or bottom_up, chosen at each level
+  hybrid,     ///< direction-optimising: frontier or bottom_up, chosen at each level
   push_csc,   ///< frontier, on bitmask tiles
   push_csr,   ///< multiplies each tile that meets the frontier by its word of the frontier's bits
   pull_csc,   ///< bottom_up, on bitmask tiles
@@ -27,10 +28,14 @@ inline constexpr std::array bfs_algorithms = {
     BfsAlgorithm::frontier, BfsAlgorithm::bottom_up, BfsAlgorithm::hybrid, BfsAlgorithm::push_csc,
     BfsAlgorithm::push_csr, BfsAlgorithm::pull_csc,  BfsAlgorithm::tiles};
 
+/// The enumerator's name, as reports, flags and tunings spell it.
 std::string_view to_string(BfsAlgorithm algorithm);
 
+/// The options of `bfs` and `BfsPlan`.
 struct BfsOptions {
+  /// Forces one algorithm.
   BfsAlgorithm algorithm = BfsAlgorithm::automatic;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Makes each parent the least of those that a vertex could have, at the price of a second pass.
   bool deterministic = false;

@@ -15,6 +15,9 @@ namespace quintet {
 ///
 /// An input's indices may be unsorted and may repeat, and its element types may be const. Copies
 /// share their arrays, as Views do, but each has a size of its own.
+///
+/// \tparam Scalar, Ordinal the types of the values and the indices
+/// \tparam MemorySpace where both lie
 template <class Scalar, class MemorySpace, class Ordinal = int>
 class SparseVector {
  public:
@@ -27,7 +30,11 @@ class SparseVector {
   /// Of length 0.
   SparseVector() = default;
 
-  /// With no entries, and room for `capacity`, or else for `length`, which no result exceeds.
+  /// Allocates a vector with no entries.
+  ///
+  /// \param exec the instance on which it is allocated
+  /// \param length its elements, present or not
+  /// \param capacity the entries that it has room for; by default `length`, which no result exceeds
   template <ExecutionSpace Exec>
   SparseVector(const Exec& exec, std::int64_t length,
                std::optional<std::int64_t> capacity = std::nullopt)
@@ -38,7 +45,11 @@ class SparseVector {
     values_ = detail::allocate_view<value_view>(exec, "quintet::core::vector_values", room);
   }
 
-  /// Over two Views, all of whose elements are entries until `resize` says otherwise.
+  /// Shares two Views, all of whose elements are entries until `resize` says otherwise.
+  ///
+  /// \param length its elements, present or not
+  /// \param indices a contiguous View of rank 1, of indices from 0
+  /// \param values a contiguous View of the same extent
   template <DenseView Indices, DenseView Values>
   SparseVector(std::int64_t length, const Indices& indices, const Values& values)
       : length_(checked(length)), size_(static_cast<std::int64_t>(indices.extent(0))) {
@@ -55,11 +66,16 @@ class SparseVector {
     values_ = values;
   }
 
+  /// The elements, present or not.
   std::int64_t length() const { return length_; }
+  /// The entries that are present.
   std::int64_t size() const { return size_; }
+  /// The entries that there is room for.
   std::int64_t capacity() const { return static_cast<std::int64_t>(indices_.extent(0)); }
 
   /// Says how many elements are entries. It neither allocates nor writes any.
+  ///
+  /// \param size from 0 to `capacity()`
   void resize(std::int64_t size) {
     if (size < 0 || size > capacity()) {
       throw ShapeError("a sparse vector with a capacity of ", capacity(), " cannot have ", size,
@@ -68,7 +84,9 @@ class SparseVector {
     size_ = size;
   }
 
+  /// `capacity()` indices, of which the first `size()` are the entries'.
   const index_view& indices() const { return indices_; }
+  /// The values, in the same order.
   const value_view& values() const { return values_; }
 
  private:
@@ -101,6 +119,7 @@ class Mask {
                 "quintet: a mask is a View of rank 1, of bools or integers");
 
  public:
+  /// \param view of rank 1 and any stride, with an element for each of the result
   explicit Mask(const View& view) : view_(view) {}
 
   /// The mask that allows what this one does not.
@@ -110,7 +129,9 @@ class Mask {
     return other;
   }
 
+  /// The View that it was made from.
   const View& view() const { return view_; }
+  /// Whether it allows the entries where the View is zero.
   bool is_complement() const { return is_complement_; }
 
  private:

@@ -18,10 +18,13 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
 
 }  // namespace detail
 
-/// A matrix converted for repeated products with sparse vectors.
+/// A matrix converted for repeated products with sparse vectors. Movable, not copyable.
 ///
-/// MatrixPlan has the rules of ownership, and prepare, update_values, validate and report.
+/// MatrixPlan has the rules of ownership, and prepare, update_values, check, validate and report.
 /// A report is for the latest x, or before any for an x of one entry.
+///
+/// \tparam Exec the execution space that runs the kernels
+/// \tparam Scalar, Ordinal, Offset the types of A's values, columns and row offsets
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpmspvPlan
     : public detail::MatrixPlan<SpmspvOptions,
@@ -34,17 +37,33 @@ class SpmspvPlan
   SpmspvPlan() = default;
 
   /// Checks A's structure, and makes the copies of it that pay. Waits for `exec`.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] A the matrix, whose Views the plan keeps alive
+  /// \param options the semiring, and how the algorithms are chosen
   template <SparseMatrix Matrix>
   SpmspvPlan(const Exec& exec, const Matrix& A, const SpmspvOptions& options = {})
       : SpmspvPlan::MatrixPlan(exec, A, options) {}
 
-  /// Once `op` is prepared, allocates only to sort an x whose indices do not rise.
+  /// y = op(A) * x. Once `op` is prepared, allocates only to sort an x whose indices do not rise.
+  ///
+  /// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+  /// known \param op whether A is taken as it is, transposed, or conjugated and transposed
+  /// \param[in] x a SparseVector with as many elements as op(A) has columns
+  /// \param[out] y a SparseVector with as many elements as op(A) has rows, and room for the result
+  /// \param[in] mask a Mask with an element for each of y, which says where y may have entries
   template <detail::SparseView X, detail::SparseView Y, detail::MaskOrNone M = detail::NoMask>
   void apply(const Exec& exec, Op op, const X& x, Y& y, const M& mask = {}) const {
     detail::with_sparse_operands<Exec, Scalar, VectorIndex>(
         x, y, mask, [&](const auto& vectors) { this->run(exec, op, vectors); });
   }
 
+  /// y = A * x.
+  ///
+  /// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+  /// known \param[in] x a SparseVector with as many elements as A has columns \param[out] y a
+  /// SparseVector with as many elements as A has rows, and room for the result \param[in] mask a
+  /// Mask with an element for each of y, which says where y may have entries
   template <detail::SparseView X, detail::SparseView Y, detail::MaskOrNone M = detail::NoMask>
   void apply(const Exec& exec, const X& x, Y& y, const M& mask = {}) const {
     apply(exec, Op::none, x, y, mask);
@@ -56,7 +75,15 @@ SpmspvPlan(const Exec&, const Matrix&, const SpmspvOptions& = {})
     -> SpmspvPlan<Exec, detail::ScalarOf<Matrix>, detail::OrdinalOf<Matrix>,
                   detail::OffsetOf<Matrix>>;
 
-/// One product, with a plan's checks and only such conversion as this x repays.
+/// y = op(A) * x, once. Checks all of A's structure, and transposes it only if this one product is
+/// predicted to be faster for that. Times nothing, whatever the options say.
+///
+/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+/// known \param op whether A is taken as it is, transposed, or conjugated and transposed \param[in]
+/// A the matrix \param[in] x a SparseVector with as many elements as op(A) has columns \param[out]
+/// y a SparseVector with as many elements as op(A) has rows, and room for the result \param[in]
+/// mask a Mask with an element for each of y, which says where y may have entries \param options
+/// the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y,
           detail::MaskOrNone M>
 void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y, const M& mask,
@@ -68,12 +95,26 @@ void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y, const M&
       });
 }
 
+/// y = op(A) * x, once, with no mask.
+///
+/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+/// known \param op whether A is taken as it is, transposed, or conjugated and transposed \param[in]
+/// A the matrix \param[in] x a SparseVector with as many elements as op(A) has columns \param[out]
+/// y a SparseVector with as many elements as op(A) has rows, and room for the result \param options
+/// the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y>
 void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y,
             const SpmspvOptions& options = {}) {
   spmspv(exec, op, A, x, y, detail::NoMask(), options);
 }
 
+/// y = A * x, once.
+///
+/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+/// known \param[in] A the matrix \param[in] x a SparseVector with as many elements as A has columns
+/// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
+/// \param[in] mask a Mask with an element for each of y, which says where y may have entries
+/// \param options the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y,
           detail::MaskOrNone M>
 void spmspv(const Exec& exec, const Matrix& A, const X& x, Y& y, const M& mask,
@@ -81,6 +122,12 @@ void spmspv(const Exec& exec, const Matrix& A, const X& x, Y& y, const M& mask,
   spmspv(exec, Op::none, A, x, y, mask, options);
 }
 
+/// y = A * x, once, with no mask.
+///
+/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
+/// known \param[in] A the matrix \param[in] x a SparseVector with as many elements as A has columns
+/// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
+/// \param options the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y>
 void spmspv(const Exec& exec, const Matrix& A, const X& x, Y& y,
             const SpmspvOptions& options = {}) {

@@ -12,8 +12,9 @@
 
 namespace quintet {
 
+/// How a product with a sparse vector is computed.
 enum class SpmspvAlgorithm {
-  automatic,     ///< the performance model chooses, on each call
+  automatic,     ///< push for a sparse x and pull for a dense one, by x's size in each call
   push,          ///< scatters the columns that x names, with their entries shared out evenly
   pull,          ///< reads every row, and looks up which of its columns x has
   tile_rows,     ///< reads the rows of tiles, and passes over tiles that meet nothing of x
@@ -25,11 +26,16 @@ inline constexpr std::array spmspv_algorithms = {SpmspvAlgorithm::push, SpmspvAl
                                                  SpmspvAlgorithm::tile_rows,
                                                  SpmspvAlgorithm::tile_columns};
 
+/// The enumerator's name, as reports, flags and tunings spell it.
 std::string_view to_string(SpmspvAlgorithm algorithm);
 
+/// The options of `spmspv` and `SpmspvPlan`.
 struct SpmspvOptions {
+  /// The addition and the multiplication.
   Semiring semiring = Semiring::plus_times;
+  /// Forces one algorithm for every x.
   SpmspvAlgorithm algorithm = SpmspvAlgorithm::automatic;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Gives the same bits on every run and with every algorithm, at the price of a second pass.
   bool deterministic = false;
@@ -39,11 +45,12 @@ struct SpmspvOptions {
   std::optional<Workspace> workspace = std::nullopt;
   /// How many products a plan's conversions have in which to repay themselves.
   std::int64_t expected_calls = 1000;
-  /// 16, 32 or 64. With 0 the model chooses.
+  /// Of the tile algorithms: 16, 32 or 64. With 0 the model chooses.
   int tile_width = 0;
   /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
   bool check_matrix = true;
-  /// A plan times the model's best few candidates, and takes the fastest.
+  /// A plan times its best few candidates at several densities of x, tiles included, and takes the
+  /// fastest for a sparse x and for a dense one.
   bool autotune = false;
   /// Where a plan looks for a saved choice, and where `autotune` saves its own.
   std::optional<Tuning> tuning = std::nullopt;
