@@ -42,8 +42,9 @@ class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
     const auto time = [&](BfsAlgorithm algorithm) {
       return searcher_.time(context.exec, algorithm, model::trial_batch_seconds).timing.seconds;
     };
-    decision_ = bfs::decide(searcher_.problem(), input.options,
-                            {Device<Exec>::properties(context.exec).name, input.facts.hash, time});
+    decision_ = bfs::decide(
+        searcher_.problem(), input.options,
+        bfs::Tuner{Device<Exec>::properties(context.exec).name, input.facts.hash, time});
     searcher_.adopt(context, decision_.choice);
   }
 

@@ -23,11 +23,14 @@ std::vector<Method> list_methods(const SpmspvOptions& options, bool with_tiles) 
   const bool is_forced = options.algorithm != SpmspvAlgorithm::automatic;
   std::vector<Method> methods;
   Algorithms::for_each([&](auto row) {
-    if (is_forced && options.algorithm != row.id) return;
-    if (!row.has_tiles) return methods.push_back({row.id});
-    for (int shift = least_tile_shift; shift <= most_tile_shift; ++shift) {
-      const bool fits = options.tile_width == 0 || options.tile_width == 1 << shift;
-      if (fits && (is_forced || with_tiles)) methods.push_back({row.id, shift});
+    if (is_forced ? options.algorithm != row.id : row.has_tiles && !with_tiles) return;
+    if constexpr (decltype(row)::has_tiles) {
+      for (int shift = least_tile_shift; shift <= most_tile_shift; ++shift) {
+        if (options.tile_width != 0 && options.tile_width != 1 << shift) continue;
+        methods.push_back(Method{row.id, shift});
+      }
+    } else {
+      methods.push_back(Method{row.id});
     }
   });
   return methods;

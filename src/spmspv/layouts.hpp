@@ -41,7 +41,7 @@ bool has_whole_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
   return others == 0;
 }
 
-/// Positions in the caller's matrix, from coordinates in its transpose if there is one.
+/// Positions in the caller's matrix, from positions in its transpose if there is one.
 template <class Exec, class Offset>
 const Offset* keep_sources(Context<Exec>& context, Index count, const Offset* sources,
                            const Offset* transposed) {

@@ -129,7 +129,8 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
       : backend_(context.backend),
         features_(spmspv::find_features(context, op, input.A.pattern, sizeof(Scalar),
                                         spmspv::may_use_tiles(input.options))),
-        decision_(decide(context.exec, op, input, {features_, input.profile, backend_})),
+        decision_(
+            decide(context.exec, op, input, spmspv::Problem{features_, input.profile, backend_})),
         product_(context, op, input.A, input.options, features_, decision_.choice) {}
 
   void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
@@ -143,7 +144,8 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   void explain(Report& report, const Source& input) const {
     const Index size = product_.latest_size();
-    spmspv::explain(report, {features_, input.profile, backend_}, input.options, decision_, size);
+    spmspv::explain(report, spmspv::Problem{features_, input.profile, backend_}, input.options,
+                    decision_, size);
     report.layout = product_.layout_for(size).describe();
   }
 
@@ -153,9 +155,10 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     const auto time = [&](const spmspv::Method& method, const std::vector<Index>& sizes) {
       return spmspv::time_method(exec, op, input.A, input.options, problem, method, sizes).seconds;
     };
-    return spmspv::decide(problem, input.options,
-                          {operation_name(labels, op), Device<Exec>::properties(exec).name,
-                           is_complex<Scalar>, input.facts.hash, time});
+    return spmspv::decide(
+        problem, input.options,
+        spmspv::Tuner{operation_name(labels, op), Device<Exec>::properties(exec).name,
+                      is_complex<Scalar>, input.facts.hash, time});
   }
 
   Backend backend_;
@@ -178,9 +181,9 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     const bool is_forced = options.algorithm != SpmspvAlgorithm::automatic;
     const spmspv::Features features = spmspv::find_features(
         context, op, checked.pattern, sizeof(Scalar), is_forced && spmspv::may_use_tiles(options));
-    const spmspv::Choice choice =
-        spmspv::choose_once({features, profile_for(exec, options.profile), context.backend},
-                            options, min(vectors.x.size, vectors.x.length));
+    const spmspv::Choice choice = spmspv::choose_once(
+        spmspv::Problem{features, profile_for(exec, options.profile), context.backend}, options,
+        min(vectors.x.size, vectors.x.length));
     spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, checked, options, features, choice)
         .apply(exec, vectors, &context);
   });

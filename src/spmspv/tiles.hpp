@@ -93,11 +93,11 @@ inline std::vector<Work> tiles_cost(const Workload& load, int shift, bool is_by_
   const double remainder = std::max(load.entries - entries, 0.0);
   return {tile_vector_work(load),
           is_by_rows ? pull_work(load, remainder) : push_work(load, remainder),
-          {.kernel = kernels::tiles.on(load.backend),
-           .bytes = tiles * (is_by_rows ? 1 : met) * (ordinal + offset) +
-                    entries * met * (shift <= one_byte_shift ? 1 : 2) +
-                    entries * scalar * load.met(real(sector_bytes) / scalar),
-           .launches = tiles > 0 ? 1.0 : 0.0},
+          Work{.kernel = kernels::tiles.on(load.backend),
+               .bytes = tiles * (is_by_rows ? 1 : met) * (ordinal + offset) +
+                        entries * met * (shift <= one_byte_shift ? 1 : 2) +
+                        entries * scalar * load.met(real(sector_bytes) / scalar),
+               .launches = tiles > 0 ? 1.0 : 0.0},
           collect_work(load)};
 }
 

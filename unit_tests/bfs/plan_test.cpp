@@ -154,7 +154,7 @@ TYPED_TEST(BfsPlans, ATimedChoiceIsRightAndIsRecalledWithNoTiming) {
 
     auto& table = options.tuning->table();
     const auto key = table.entries().begin()->first;
-    table.set(key, {{detail::model::SavedSetting{"sideways"}}});
+    table.set(key, detail::model::TuningEntry{{detail::model::SavedSetting{"sideways"}}});
     EXPECT_TRUE(throws<ArgumentError>([&] { return BfsPlan(exec, A, options); },
                                       {key.problem, "damaged", "sideways"}));
   }

@@ -164,7 +164,7 @@ struct CountingAtomics : Atomics {
   }
 };
 
-/// Adds up the block's findings with those of all others.
+/// Adds up the block's counts with those of all others.
 __device__ __forceinline__ void add_up(GridBarrier& barrier, const PushCounts& own,
                                        PushCounts& all) {
   __syncthreads();
