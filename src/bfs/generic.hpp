@@ -1,11 +1,64 @@
-// The generic search. The host launches each wide step, and one team runs through any number of
-// narrow levels on its own.
+// Level-synchronous BFS in Kokkos, with top-down, bottom-up and TileBFS (ICPP 2022) steps. The host
+// launches each wide level, and one team runs through any number of narrow ones in a single launch.
 #pragma once
 
-#include "bfs/generic/finder.hpp"
+#include "backends/common/bfs/search.hpp"
+#include "primitives/atomics.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::bfs::generic {
+
+/// Visits vertices for one thread. It queues them `Room` at a time, since all threads share the
+/// queue's end, which `all` counts with the masks that leave the queued vertices.
+template <int Room, class Ordinal, class Offset>
+class Visitor {
+ public:
+  KOKKOS_FUNCTION Visitor(const Search<Ordinal, Offset>& job, Level* all, Index level,
+                          const Atomics& atomics)
+      : job_(job), all_(all), level_(level), atomics_(atomics) {}
+  Visitor(const Visitor&) = delete;
+  Visitor& operator=(const Visitor&) = delete;
+  KOKKOS_FUNCTION ~Visitor() { flush(); }
+
+  /// Visits those of a mask's vertices that no other thread has.
+  KOKKOS_FUNCTION void claim(const EdgeMask<Ordinal>& mask, Ordinal parent) {
+    for (std::uint32_t bits = atomics_.set_bits(job_.marks.visited[mask.word], mask.bits);
+         bits != 0; bits &= bits - 1) {
+      const Ordinal vertex = mask.lowest(bits);
+      job_.record(vertex, level_, parent);
+      masks_ += job_.graph.out.of(vertex).masks;
+      found_[count_++] = vertex;
+      if (count_ == Room) flush();
+    }
+  }
+
+  KOKKOS_FUNCTION void claim(Index vertex, Ordinal parent) {
+    claim({static_cast<Ordinal>(word_of(vertex)), bit_of(vertex)}, parent);
+  }
+
+  /// Follows a vertex's masks from `first` to `end`.
+  KOKKOS_FUNCTION void push(Ordinal vertex, const Neighbours<Offset>& own, Index first, Index end) {
+    for (Index i = first; i < end; ++i) claim(job_.graph.out.mask(vertex, own, i), vertex);
+  }
+
+ private:
+  KOKKOS_FUNCTION void flush() {
+    if (count_ == 0) return;
+    Ordinal* queue = job_.marks.queue + atomics_.reserve(all_->vertices, count_);
+    atomics_.reserve(all_->masks, masks_);
+    for (int i = 0; i < count_; ++i) queue[i] = found_[i];
+    count_ = 0;
+    masks_ = 0;
+  }
+
+  const Search<Ordinal, Offset>& job_;
+  Level* all_;
+  Index level_;
+  Atomics atomics_;
+  int count_ = 0;
+  Index masks_ = 0;
+  Ordinal found_[Room];
+};
 
 /// What a search keeps on the device.
 struct Counters {
@@ -14,11 +67,11 @@ struct Counters {
 };
 
 template <class Exec, class Ordinal, class Offset>
-using FinderOn = Finder<is_host<Exec> ? 256 : 4, Ordinal, Offset>;
+using VisitorOn = Visitor<is_host<Exec> ? 256 : 4, Ordinal, Offset>;
 
 /// Moves on to the level that has been queued since `progress`.
 KOKKOS_INLINE_FUNCTION void catch_up(Progress& progress, const Level& all) {
-  progress.advance({all.vertices - progress.visited.vertices, all.items - progress.visited.items});
+  progress.advance({all.vertices - progress.visited.vertices, all.masks - progress.visited.masks});
 }
 
 template <class Ordinal, class Offset>
@@ -38,8 +91,8 @@ void start(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
   for_each_even_chunk(
       exec, label, job.source_count(),
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, 0, atomics);
-        for (Index i = first; i < end; ++i) finder.claim(job.source(i), job.source(i));
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, 0, atomics);
+        for (Index i = first; i < end; ++i) visitor.claim(job.source(i), job.source(i));
       });
 }
 
@@ -60,42 +113,42 @@ void push_alone(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* 
           Kokkos::parallel_for(Kokkos::TeamThreadRange(team, now.frontier.vertices), [&](Index i) {
             const Ordinal vertex = atomics.peek(frontier[i]);
             const Neighbours<Offset> own = job.graph.out.of(vertex);
-            Finder<1, Ordinal, Offset> finder(job, &counters->all, now.levels, atomics);
-            Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, own.items),
-                                 [&](Index k) { finder.push(vertex, own, k, k + 1); });
+            Visitor<1, Ordinal, Offset> visitor(job, &counters->all, now.levels, atomics);
+            Kokkos::parallel_for(Kokkos::ThreadVectorRange(team, own.masks),
+                                 [&](Index k) { visitor.push(vertex, own, k, k + 1); });
           });
           team.team_barrier();
           Progress next = now;
-          catch_up(next, {atomics.peek(counters->all.vertices), atomics.peek(counters->all.items)});
+          catch_up(next, {atomics.peek(counters->all.vertices), atomics.peek(counters->all.masks)});
           team.team_barrier();
           if (next.frontier.vertices == 0 || job.rates.choose(next) != Step::push_alone) break;
           now = next;
-          Kokkos::single(Kokkos::PerTeam(team), [&] { job.trace.note(now); });
+          Kokkos::single(Kokkos::PerTeam(team), [&] { job.trace.append(now); });
         }
         Kokkos::single(Kokkos::PerTeam(team), [&] { counters->progress = now; });
       });
 }
 
-/// Shares the frontier's items evenly. `starts` has room for one more than the vertices.
+/// Shares the frontier's masks evenly. `starts` has room for one more than the vertices.
 template <class Exec, class Ordinal, class Offset>
 void push(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counters,
           const Progress& now, bool skips_tiles, Index* starts) {
   constexpr const char* label = "quintet::bfs::push";
   const Ordinal* frontier = frontier_of(job, now);
-  const Index items = offsets_from_sizes(
+  const Index masks = offsets_from_sizes(
       exec, label, now.frontier.vertices, starts, KOKKOS_LAMBDA(Index i) {
         const Neighbours<Offset> own = job.graph.out.of(frontier[i]);
-        return own.items - (skips_tiles ? own.tiles : 0);
+        return own.masks - (skips_tiles ? own.tiles : 0);
       });
   const Spans<Index> vertices = {starts, now.frontier.vertices};
   const Index level = now.levels;
   for_each_even_chunk(
-      exec, label, items, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+      exec, label, masks, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         vertices.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Neighbours<Offset> own = job.graph.out.of(frontier[i]);
           const Index skipped = skips_tiles ? own.tiles : 0;
-          finder.push(frontier[i], own, skipped + from, skipped + to);
+          visitor.push(frontier[i], own, skipped + from, skipped + to);
         });
       });
 }
@@ -114,16 +167,16 @@ void sweep(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* count
   for_each_grain(
       exec, "quintet::bfs::sweep", job.graph.in.tiles.count, 1, tiles_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         const auto& tiles = job.graph.in.tiles;
         for (Index tile = first; tile < end; ++tile) {
           if (!job.is_worth_sweeping(tile)) continue;
-          const Index strip = tiles.strips[tile];
-          for (std::uint32_t bits = job.pull_candidates(strip); bits != 0; bits &= bits - 1) {
+          const Index row_block = tiles.row_blocks[tile];
+          for (std::uint32_t bits = job.pull_candidates(row_block); bits != 0; bits &= bits - 1) {
             const int row = countr_zero(bits);
             const Ordinal parent =
-                job.parent_in({tiles.crosses[tile], tiles.words[tile * word_bits + row]});
-            if (parent >= 0) finder.claim(strip * word_bits + row, parent);
+                job.parent_in({tiles.col_blocks[tile], tiles.words[tile * word_bits + row]});
+            if (parent >= 0) visitor.claim(row_block * word_bits + row, parent);
           }
         }
       });
@@ -135,7 +188,7 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
   for_each_grain(
       exec, "quintet::bfs::pull", job.graph.vertices(), 1, vertices_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        FinderOn<Exec, Ordinal, Offset> finder(job, &counters->all, level, atomics);
+        VisitorOn<Exec, Ordinal, Offset> visitor(job, &counters->all, level, atomics);
         for (Index word = word_of(first); word * word_bits < end; ++word) {
           std::uint32_t bits = job.pull_candidates(word);
           if (word == word_of(first)) bits &= ~(bit_of(first) - 1);
@@ -144,17 +197,17 @@ void pull(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* counte
             const auto vertex = static_cast<Ordinal>(word * word_bits + countr_zero(bits));
             const Neighbours<Offset> own = job.graph.in.of(vertex);
             Ordinal parent = -1;
-            for (Index i = 0; i < own.items && parent < 0; ++i) {
-              parent = job.parent_in(job.graph.in.item(vertex, own, i));
+            for (Index i = 0; i < own.masks && parent < 0; ++i) {
+              parent = job.parent_in(job.graph.in.mask(vertex, own, i));
             }
-            if (parent >= 0) finder.claim(vertex, parent);
+            if (parent >= 0) visitor.claim(vertex, parent);
           }
         }
       });
 }
 
 template <class Exec, class Ordinal, class Offset>
-void note(const Exec& exec, const Search<Ordinal, Offset>& job, const Progress& now) {
+void trace_level(const Exec& exec, const Search<Ordinal, Offset>& job, const Progress& now) {
   if (now.levels > job.trace.capacity) return;
   fill(exec, "quintet::bfs::trace", 1, job.trace.levels + now.levels - 1, now.frontier);
 }
@@ -170,7 +223,7 @@ Progress search(const Exec& exec, const Search<Ordinal, Offset>& job, Counters* 
     if (step == Step::push_alone) now = seen.progress;
     catch_up(now, seen.all);
     if (now.frontier.vertices == 0) return now;
-    note(exec, job, now);
+    trace_level(exec, job, now);
     step = job.rates.choose(now);
     if (step == Step::sweep || step == Step::pull) settle(exec, job);
     if (step == Step::sweep) sweep(exec, job, counters, now.levels);
