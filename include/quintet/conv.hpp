@@ -12,16 +12,16 @@ namespace detail::conv {
 
 /// The compiled side of a layer.
 template <class Exec, class Scalar>
-class Layer {
+class LayerImpl {
  public:
-  Layer() = default;
-  Layer(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& options);
+  LayerImpl() = default;
+  LayerImpl(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& options);
 
   /// The weights' extents.
   std::array<Index, 3> shape() const;
   void prepare(const Exec& exec, const Map* map) const;
   void forward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
-               const Tensor<Scalar>& output, const Finish<Scalar>& finish) const;
+               const Tensor<Scalar>& output, const EpilogueArrays<Scalar>& arrays) const;
   Report report() const;
 
  private:
@@ -91,14 +91,14 @@ class ConvLayer {
   /// Copies weights(offset, input channel, output channel), which must be finite. Waits for `exec`.
   template <class Weights>
   ConvLayer(const Exec& exec, const Weights& weights, const ConvOptions& options = {})
-      : layer_(exec, detail::conv::canonical_weights<Exec, Scalar>(weights), options) {}
+      : impl_(exec, detail::conv::canonical_weights<Exec, Scalar>(weights), options) {}
 
-  std::int64_t input_channels() const { return layer_.shape()[1]; }
-  std::int64_t output_channels() const { return layer_.shape()[2]; }
+  std::int64_t input_channels() const { return impl_.shape()[1]; }
+  std::int64_t output_channels() const { return impl_.shape()[2]; }
 
   /// Chooses the algorithm for `map`, and adds to the map what that needs. The first forward does
   /// so otherwise. Temporaries are left to that call. May wait for `exec`.
-  void prepare(const Exec& exec, const KernelMap<Exec>& map) { layer_.prepare(exec, map.map()); }
+  void prepare(const Exec& exec, const KernelMap<Exec>& map) { impl_.prepare(exec, map.map()); }
 
   /// Throws unless `input` and `output` are on the map's own coordinates. Called again with the
   /// same map and an input that is laid out alike, it neither allocates nor waits.
@@ -106,16 +106,16 @@ class ConvLayer {
   void forward(const Exec& exec, const KernelMap<Exec>& map, const SparseTensor<In...>& input,
                const SparseTensor<Out...>& output, const epilogue_type& epilogue = {}) const {
     using namespace detail;
-    detail::conv::Finish<Scalar> finish = {.relu = epilogue.relu};
-    if (epilogue.scale) finish.scale = canonical_dense<Exec, const float>(*epilogue.scale);
-    if (epilogue.bias) finish.bias = canonical_dense<Exec, const float>(*epilogue.bias);
+    detail::conv::EpilogueArrays<Scalar> arrays = {.relu = epilogue.relu};
+    if (epilogue.scale) arrays.scale = canonical_dense<Exec, const float>(*epilogue.scale);
+    if (epilogue.bias) arrays.bias = canonical_dense<Exec, const float>(*epilogue.bias);
     if (epilogue.residual.is_given) {
-      finish.residual =
+      arrays.residual =
           detail::conv::canonical_tensor<Exec, const Scalar>(epilogue.residual.tensor);
-      if (finish.residual.voxels == nullptr) throw StateError("the residual has no coordinates");
+      if (arrays.residual.voxels == nullptr) throw StateError("the residual has no coordinates");
     }
-    layer_.forward(exec, map.map(), detail::conv::canonical_tensor<Exec, const Scalar>(input),
-                   detail::conv::canonical_tensor<Exec, Scalar>(output), finish);
+    impl_.forward(exec, map.map(), detail::conv::canonical_tensor<Exec, const Scalar>(input),
+                  detail::conv::canonical_tensor<Exec, Scalar>(output), arrays);
   }
 
   /// Into a new tensor.
@@ -128,10 +128,10 @@ class ConvLayer {
   }
 
   /// What was chosen for the latest map.
-  Report report() const { return layer_.report(); }
+  Report report() const { return impl_.report(); }
 
  private:
-  detail::conv::Layer<Exec, Scalar> layer_;
+  detail::conv::LayerImpl<Exec, Scalar> impl_;
 };
 
 template <class Exec, class Weights>

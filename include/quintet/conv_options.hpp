@@ -98,7 +98,7 @@ struct ConvOptions {
   bool autotune = false;
   /// Where the layer looks for a saved choice, and where `autotune` saves its own.
   std::optional<Tuning> tuning = std::nullopt;
-  /// The 16-byte pieces of a row that a thread of gather_scatter gathers, and that it scatters:
+  /// The 16-byte vectors of a row that a thread of gather_scatter gathers, and that it scatters:
   /// 1, 2, 4 or 8. With 0 the model chooses.
   int gather_tile = 0;
   int scatter_tile = 0;

@@ -30,12 +30,12 @@ template <class Exec>
 std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& points,
                                             const VoxelOptions& options);
 
-/// Also writes the mean of each voxel's features, to the array that place_means(voxels) returns.
+/// Also writes the mean of each voxel's features, to the array that allocate_means(voxels) returns.
 template <class Exec, class Scalar>
 void average_voxels(
     const Exec& exec, const Points& points, const DenseArray<const Scalar>& features,
     const VoxelOptions& options,
-    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& place_means);
+    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate_means);
 
 /// Told by its form, since older versions of Kokkos lack the names.
 template <class Scalar>

@@ -81,8 +81,8 @@ struct Trials {
     Context<Exec> context(exec, backend, workspace, &storage);
     auto* one = context.template temporary<Scalar>(1);
     fill(exec, label, 1, one, Scalar(1.0F));
-    const Product<Exec, Scalar> product(context, {one, {trial_volume, channels, channels}, {}},
-                                        allow_tf32);
+    const LoadedWeights<Exec, Scalar> product(
+        context, {one, {trial_volume, channels, channels}, {}}, allow_tf32);
     const Problem problem = {map.features, product.features(), conditions.profile};
     for (const Choice& choice : choices_to_time(product.features(), experiment)) {
       samples.push_back(

@@ -24,7 +24,7 @@ void require_tensor(const Exec& exec, const char* name, const Tensor<Scalar>& te
 template <class Exec, class Scalar>
 void require_operands(const Exec& exec, const Map& map, const LayerFeatures& layer,
                       const Tensor<const Scalar>& input, const Tensor<Scalar>& output,
-                      const Finish<Scalar>& finish) {
+                      const EpilogueArrays<Scalar>& epilogue) {
   require_tensor(exec, "the input", input, *map.summary.input, layer.inputs);
   require_tensor(exec, "the output", output, *map.summary.output, layer.outputs);
   const DenseArray<Scalar>& y = output.features;
@@ -47,11 +47,11 @@ void require_operands(const Exec& exec, const Map& map, const LayerFeatures& lay
     require_on_device(exec, array, name);
     require_apart(name, array);
   };
-  require_channels("the scale", finish.scale);
-  require_channels("the bias", finish.bias);
-  if (finish.residual.voxels == nullptr) return;
-  require_tensor(exec, "the residual", finish.residual, *map.summary.output, layer.outputs);
-  const DenseArray<const Scalar>& added = finish.residual.features;
+  require_channels("the scale", epilogue.scale);
+  require_channels("the bias", epilogue.bias);
+  if (epilogue.residual.voxels == nullptr) return;
+  require_tensor(exec, "the residual", epilogue.residual, *map.summary.output, layer.outputs);
+  const DenseArray<const Scalar>& added = epilogue.residual.features;
   if (added.data != y.data || added.row_stride != y.row_stride ||
       added.col_stride != y.col_stride) {
     require_apart("a residual that is not the output itself", added);

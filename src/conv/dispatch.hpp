@@ -29,7 +29,9 @@ struct BufferProducts {
   Index product_pitch;
   std::byte* scratch;
 
-  const Scalar* weights_at(int place) const { return weights.of(map.links.runs.offset_of(place)); }
+  const Scalar* weights_at(int tap) const {
+    return weights.of(map.entries.z_groups.offset_of(tap));
+  }
 };
 
 template <class Exec>
@@ -51,28 +53,28 @@ class GenericKernels {
   void fuse(const Exec& exec, const Map& map, int /*block_rows*/, const FeatureRows<Scalar>& input,
             const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
     using Kernel =
-        std::conditional_t<is_host<Exec>, generic::FusedStrips, generic::FusedPatches<Scalar>>;
+        std::conditional_t<is_host<Exec>, generic::FusedPanels, generic::FusedMicroTiles<Scalar>>;
     const Kernel kernel = {map.tiled, input, weights, results};
     for_each(exec, fused_label, kernel.count(), kernel);
   }
 
   template <class Scalar>
   void multiply(const Exec& exec, const BufferProducts<Scalar>& job) const {
-    const auto multiply_place = [&](int place, FeatureRows<Scalar> rows, Index first, Index start) {
+    const auto multiply_tap = [&](int tap, FeatureRows<Scalar> rows, Index first, Index start) {
       rows.data = rows.row(first);
       using Kernel =
-          std::conditional_t<is_host<Exec>, generic::DenseStrips, generic::DensePatches<Scalar>>;
-      const Kernel kernel = {{rows, job.map.features.pairs_at[place], job.weights_at(place),
+          std::conditional_t<is_host<Exec>, generic::DensePanels, generic::DenseMicroTiles<Scalar>>;
+      const Kernel kernel = {{rows, job.map.features.pairs_at[tap], job.weights_at(tap),
                               job.weights.outputs, job.products + start * job.product_pitch,
                               job.product_pitch}};
       for_each(exec, product_label, kernel.count(), kernel);
     };
     const Grouping& grouping = job.segments.grouping;
     for (const Segment& segment : grouping.segments) {
-      multiply_place(segment.place, job.gathered, segment.start, segment.start);
+      multiply_tap(segment.tap, job.gathered, segment.start, segment.start);
     }
-    if (const int place = job.map.features.identity; place != absent) {
-      multiply_place(place, job.input, 0, grouping.rows);
+    if (const int tap = job.map.features.identity; tap != absent) {
+      multiply_tap(tap, job.input, 0, grouping.rows);
     }
   }
 };
@@ -85,15 +87,15 @@ class TunedKernels;
 template <class Scalar>
 struct OrderWeights {
   PaddedWeights<Scalar> weights;
-  Runs runs;
+  ZGroups z_groups;
   const Segment* segments;
   Scalar* ordered;
 
-  KOKKOS_FUNCTION void operator()(Index piece) const {
+  KOKKOS_FUNCTION void operator()(Index vector) const {
     const Index size = weights.inputs * weights.outputs;
-    const Index at = piece * piece_channels<Scalar>;
-    const Scalar* from = weights.of(runs.offset_of(segments[at / size].place)) + at % size;
-    store_pack(ordered + at, load_pack<piece_channels<Scalar>>(from));
+    const Index at = vector * vector_channels<Scalar>;
+    const Scalar* from = weights.of(z_groups.offset_of(segments[at / size].tap)) + at % size;
+    store_pack(ordered + at, load_pack<vector_channels<Scalar>>(from));
   }
 };
 
@@ -111,7 +113,7 @@ class TunedKernels<Kokkos::Cuda> {
     });
     if (block_tiles_ == 0) return;
     arranged_ =
-        context.persistent<Pack<float>>(weights_label, shape_.weight_pieces(weights.offsets));
+        context.persistent<Pack<float>>(weights_label, shape_.weight_vectors(weights.offsets));
     run_cuda(context.exec, weights_label, [&](cudaStream_t stream) {
       return cuda_backend::arrange_weights(
           stream, shape_, retype_pointers<PaddedWeights<void>>(weights), arranged_);
@@ -147,8 +149,9 @@ class TunedKernels<Kokkos::Cuda> {
     const Index ordered_size = std::ssize(grouping.segments) * size;
     auto* ordered =
         reinterpret_cast<Scalar*>(job.scratch + cuda_backend::DenseProducts::scratch_bytes);
-    for_each(exec, weights_label, ordered_size / piece_channels<Scalar>,
-             OrderWeights<Scalar>{job.weights, job.map.links.runs, job.segments.list, ordered});
+    for_each(
+        exec, weights_label, ordered_size / vector_channels<Scalar>,
+        OrderWeights<Scalar>{job.weights, job.map.entries.z_groups, job.segments.list, ordered});
 
     const KernelScope scope(exec, product_label);
     check_cuda(cudaSetDevice(exec.cuda_device()), product_label);
@@ -172,9 +175,9 @@ class TunedKernels<Kokkos::Cuda> {
       multiply_batch(group.count, group.rows, job.gathered.row(start), job.gathered.pitch,
                      ordered + group.first * size, start);
     }
-    if (const int place = job.map.features.identity; place != absent) {
+    if (const int tap = job.map.features.identity; tap != absent) {
       multiply_batch(1, job.map.features.outputs, job.input.data, job.input.pitch,
-                     job.weights_at(place), grouping.rows);
+                     job.weights_at(tap), grouping.rows);
     }
   }
 

@@ -44,15 +44,15 @@ Geometry lay_out(const MapOptions& options, const Lattice& input, const Lattice&
   const PerAxis size = options.kernel_size;
   const PerAxis step = times(options.dilation, options.transposed ? output.stride : input.stride,
                              "the distance between offsets");
-  const auto below = [&](int places) { return options.transposed ? places / 2 : (places - 1) / 2; };
+  const auto below = [&](int taps) { return options.transposed ? taps / 2 : (taps - 1) / 2; };
   const PerAxis under = {below(size.x), below(size.y), below(size.z)};
   const PerAxis over = {size.x - 1 - under.x, size.y - 1 - under.y, size.z - 1 - under.z};
   const PerAxis down = times(under, step, "the kernel's reach");
   const PerAxis up = times(over, step, "the kernel's reach");
 
-  // A run's inputs are consecutive only if no others can lie between its places.
-  const int run_length = input.stride.z % step.z == 0 ? longest_run : 1;
-  Geometry geometry = {{size.x * size.y * size.z, size.z, run_length, options.transposed},
+  // A z-group's inputs are consecutive only if no others can lie between its taps.
+  const int z_group_length = input.stride.z % step.z == 0 ? z_group_taps : 1;
+  Geometry geometry = {{size.x * size.y * size.z, size.z, z_group_length, options.transposed},
                        (under.x * size.y + under.y) * size.z + under.z};
   if (output.bounds.is_empty()) return geometry;
 
@@ -66,7 +66,7 @@ Geometry lay_out(const MapOptions& options, const Lattice& input, const Lattice&
   }
   const KeyFormat format = format_between(low, high);
   geometry.format = format;
-  // An axis with one place takes no step, which need not then fit a key.
+  // An axis with one tap takes no step, which need not then fit a key.
   geometry.shifts =
       KernelShifts{.kernel_y = size.y,
                    .first = -(down.x * format.x_step + down.y * format.y_step + down.z),

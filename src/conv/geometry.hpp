@@ -1,4 +1,4 @@
-// Where a kernel's places lie, and the box in which they become keys.
+// Where a kernel's taps lie, and the box in which they become keys.
 #pragma once
 
 #include <quintet/conv_options.hpp>
@@ -20,9 +20,9 @@ KeyFormat key_format(const Bounds& bounds);
 PerAxis times(const PerAxis& a, const PerAxis& b, const char* what);
 
 struct Geometry {
-  Runs runs;
-  int centre;  // the place whose offset is zero
-  /// Holds the inputs, and every place of every output.
+  ZGroups z_groups;
+  int centre;  // the tap whose offset is zero
+  /// Holds the inputs, and every tap of every output.
   KeyFormat format = {};
   KernelShifts shifts = {};
 };

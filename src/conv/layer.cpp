@@ -13,9 +13,9 @@ namespace quintet::detail::conv {
 namespace {
 
 template <class Exec, class Scalar>
-Product<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
-                                   const Workspace& workspace, const Weights<Scalar>& weights,
-                                   const ConvOptions& options) {
+LoadedWeights<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
+                                         const Workspace& workspace, const Weights<Scalar>& weights,
+                                         const ConvOptions& options) {
   require_valid(options);
   const auto [offsets, inputs, outputs] = weights.extents;
   if (offsets < 1 || offsets > max_kernel_volume) {
@@ -30,7 +30,7 @@ Product<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
   if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
 
   Context<Exec> context(exec, plan.backend, workspace, &plan.memory);
-  const Product<Exec, Scalar> product(context, weights, options.allow_tf32);
+  const LoadedWeights<Exec, Scalar> product(context, weights, options.allow_tf32);
   if (const int most = product.features().block_tiles * tile_rows;
       most > 0 && options.block_rows > most) {
     throw ArgumentError("block_rows is ", options.block_rows,
@@ -42,7 +42,7 @@ Product<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
 }  // namespace
 
 template <class Exec, class Scalar>
-struct Layer<Exec, Scalar>::State : PlanState<Exec> {
+struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
   struct Latest {
     std::uint64_t serial;
     MapFeatures features;
@@ -63,7 +63,7 @@ struct Layer<Exec, Scalar>::State : PlanState<Exec> {
 
   ConvOptions options;
   Workspace workspace;
-  Product<Exec, Scalar> product;
+  LoadedWeights<Exec, Scalar> product;
   std::array<Index, 3> shape;
   DeviceProfile profile;
   std::string device_name;
@@ -94,38 +94,39 @@ struct Layer<Exec, Scalar>::State : PlanState<Exec> {
 };
 
 template <class Exec, class Scalar>
-Layer<Exec, Scalar>::Layer(const Exec& exec, const Weights<Scalar>& weights,
-                           const ConvOptions& options)
+LayerImpl<Exec, Scalar>::LayerImpl(const Exec& exec, const Weights<Scalar>& weights,
+                                   const ConvOptions& options)
     : state_(build_plan<State>("quintet::conv::plan", exec, weights, options)) {}
 
 template <class Exec, class Scalar>
-std::array<Index, 3> Layer<Exec, Scalar>::shape() const {
+std::array<Index, 3> LayerImpl<Exec, Scalar>::shape() const {
   return state_->shape;
 }
 
 template <class Exec, class Scalar>
-void Layer<Exec, Scalar>::prepare(const Exec& exec, const Map* map) const {
+void LayerImpl<Exec, Scalar>::prepare(const Exec& exec, const Map* map) const {
   use_plan("quintet::conv::prepare", exec, state_,
            [&](State& layer) { layer.choice_for(exec, layer.usable(exec, map)); });
 }
 
 template <class Exec, class Scalar>
-void Layer<Exec, Scalar>::forward(const Exec& exec, const Map* map,
-                                  const Tensor<const Scalar>& input, const Tensor<Scalar>& output,
-                                  const Finish<Scalar>& finish) const {
+void LayerImpl<Exec, Scalar>::forward(const Exec& exec, const Map* map,
+                                      const Tensor<const Scalar>& input,
+                                      const Tensor<Scalar>& output,
+                                      const EpilogueArrays<Scalar>& epilogue) const {
   use_plan("quintet::conv::forward", exec, state_, [&](State& layer) {
     require_operands(exec, layer.usable(exec, map), layer.product.features(), input, output,
-                     finish);
+                     epilogue);
     const Choice& choice = layer.choice_for(exec, *map);
     Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
-    layer.product.run(
-        context, *map, choice, input.features,
-        {output.features, finish.residual.features, finish.scale, finish.bias, finish.relu});
+    layer.product.run(context, *map, choice, input.features,
+                      {output.features, epilogue.residual.features, epilogue.scale, epilogue.bias,
+                       epilogue.relu});
   });
 }
 
 template <class Exec, class Scalar>
-Report Layer<Exec, Scalar>::report() const {
+Report LayerImpl<Exec, Scalar>::report() const {
   const State& layer = *state_;
   if (!layer.latest) throw StateError("the layer has not been prepared for any map");
   Report report = layer.start_report("conv", layer.profile);
@@ -133,7 +134,7 @@ Report Layer<Exec, Scalar>::report() const {
   return report;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar) template class Layer<Exec, Scalar>;
+#define QUINTET_INSTANTIATE(Exec, Scalar) template class LayerImpl<Exec, Scalar>;
 #define QUINTET_INSTANTIATE_FLOAT(Exec) QUINTET_INSTANTIATE(Exec, float)
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE_FLOAT)
 QUINTET_FOR_16_BIT(QUINTET_INSTANTIATE)

@@ -14,77 +14,77 @@ std::atomic<std::uint64_t> maps_built = 0;
 
 /// Also clears `counts`, which spares a launch.
 template <class Exec>
-void find_links(Context<Exec>& context, const Geometry& geometry, const VoxelSet& input,
-                const VoxelSet& output, const Links& links, Index* counts) {
+void find_entries(Context<Exec>& context, const Geometry& geometry, const VoxelSet& input,
+                  const VoxelSet& output, const MapEntries& entries, Index* counts) {
   const Index inputs = input.size();
   const Index outputs = &input == &output ? 0 : output.size();
   auto* keys = context.template temporary<Key>(inputs + outputs);
   Search search = {keys,
                    inputs,
                    keys + (outputs == 0 ? 0 : inputs),
-                   links,
+                   entries,
                    geometry.shifts,
-                   Search::blocks_of(inputs) * links.runs.count(),
+                   Search::blocks_of(inputs) * entries.z_groups.count(),
                    nullptr,
                    context.template temporary<int>(1)};
-  search.pieces = context.template temporary<SearchPiece>(search.most_pieces());
+  search.chunks = context.template temporary<QueryChunk>(search.most_chunks());
   const KeyFormat format = geometry.format;
   const Voxel* from = input.voxels;
   const Voxel* to = output.voxels;
   for_each(
-      context.exec, "quintet::conv::map_keys", max(inputs + outputs, Index{links.runs.volume + 1}),
-      KOKKOS_LAMBDA(Index i) {
+      context.exec, "quintet::conv::map_keys",
+      max(inputs + outputs, Index{entries.z_groups.volume + 1}), KOKKOS_LAMBDA(Index i) {
         if (i < inputs + outputs) keys[i] = format.key(i < inputs ? from[i] : to[i - inputs]);
-        if (i <= links.runs.volume) counts[i] = 0;
-        if (i == 0) *search.later_pieces = 0;
+        if (i <= entries.z_groups.volume) counts[i] = 0;
+        if (i == 0) *search.later_chunks = 0;
       });
   generic::search_backward(context.exec, search);
   MapKernels<Exec>(context).visit([&](const auto& kernels) { kernels.search_forward(search); });
 }
 
-/// Sorts the outputs by the mask of the places at which they find an input, so that a tile has few
-/// places to visit. In a large kernel, several runs share their bits of the mask.
+/// Sorts the outputs by the mask of the taps at which they find an input, so that a tile has few
+/// taps to visit. In a large kernel, several z-groups share their bits of the mask.
 template <class Exec>
-SortedIndices sort_by_mask(Context<Exec>& context, const Links& links) {
-  const int runs = links.runs.count();
-  const int length = min(links.runs.length, links.runs.column_places);
-  const auto sharing = static_cast<int>(ceil_div(runs, word_bits / length));
-  const SortKeys packing(Index{1} << ceil_div(runs, sharing) * length, links.rows);
-  auto* keys = context.template temporary<std::uint64_t>(links.rows);
+SortedIndices sort_by_mask(Context<Exec>& context, const MapEntries& entries) {
+  const int z_groups = entries.z_groups.count();
+  const int length = min(entries.z_groups.length, entries.z_groups.column_taps);
+  const auto sharing = static_cast<int>(ceil_div(z_groups, word_bits / length));
+  const SortKeys packing(Index{1} << ceil_div(z_groups, sharing) * length, entries.rows);
+  auto* keys = context.template temporary<std::uint64_t>(entries.rows);
   for_each(
-      context.exec, "quintet::conv::mask_keys", links.rows, KOKKOS_LAMBDA(Index row) {
+      context.exec, "quintet::conv::mask_keys", entries.rows, KOKKOS_LAMBDA(Index row) {
         std::uint32_t mask = 0;
-        for (int run = 0, sharers = 0; run < runs; ++run, --sharers) {
+        for (int z_group = 0, sharers = 0; z_group < z_groups; ++z_group, --sharers) {
           if (sharers == 0) {
             mask <<= length;
             sharers = sharing;
           }
-          mask |= links.at(run, row) & hit_bits;
+          mask |= entries.at(z_group, row) & hit_bits;
         }
-        // Its rank in the Gray code, in which neighbours differ in one bit.
+        // Sort by index in the Gray code, so that adjacent masks differ in one bit.
         for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
         keys[row] = packing.pack(mask, row);
       });
-  return {radix_sort(context, packing, keys, links.rows), packing.index_bits()};
+  return {radix_sort(context, packing, keys, entries.rows), packing.index_bits()};
 }
 
 template <class Exec>
 void fill_map(Context<Exec>& context, const Geometry& geometry, Map& map) {
-  const int volume = geometry.runs.volume;
-  map.tiled.links = map.links;
-  // A processor takes one row at a time, and does best with them in their own order.
-  const Index ordered = is_host<Exec> ? 0 : map.links.rows;
-  const Index runs = geometry.runs.count();
-  std::tie(map.links.words, map.tiled.links.words, map.tiled.order, map.tiled.hits) =
-      context.template borrowed<Link, Link, int, std::uint8_t>(
-          "quintet::conv::map", map.memory, runs * map.links.rows, runs * ordered, ordered,
-          runs * map.tiled.tiles());
+  const int volume = geometry.z_groups.volume;
+  map.tiled.entries = map.entries;
+  // A CPU takes one row at a time, and does best with them in their own order.
+  const Index ordered = is_host<Exec> ? 0 : map.entries.rows;
+  const Index z_groups = geometry.z_groups.count();
+  std::tie(map.entries.words, map.tiled.entries.words, map.tiled.order, map.tiled.hits) =
+      context.template borrowed<MapEntry, MapEntry, int, std::uint8_t>(
+          "quintet::conv::map", map.memory, z_groups * map.entries.rows, z_groups * ordered,
+          ordered, z_groups * map.tiled.tiles());
   auto* counts = context.template temporary<Index>(volume + 1);
-  find_links(context, geometry, *map.summary.input, *map.summary.output, map.links, counts);
-  if (is_host<Exec>) map.tiled.links = map.links;
-  const SortedIndices sorted = is_host<Exec> ? SortedIndices() : sort_by_mask(context, map.links);
+  find_entries(context, geometry, *map.summary.input, *map.summary.output, map.entries, counts);
+  if (is_host<Exec>) map.tiled.entries = map.entries;
+  const SortedIndices sorted = is_host<Exec> ? SortedIndices() : sort_by_mask(context, map.entries);
   MapKernels<Exec>(context).visit(
-      [&](const auto& kernels) { kernels.tile_links(map.links, sorted, map.tiled, counts); });
+      [&](const auto& kernels) { kernels.tile_entries(map.entries, sorted, map.tiled, counts); });
   map.features.pairs_at = fetch(context.exec, counts, volume + 1);
   map.features.tile_visits = map.features.pairs_at.back();
   map.features.pairs_at.pop_back();
@@ -112,7 +112,7 @@ const MapSummary& summarise(const Map* map) { return built_map(map).summary; }
 
 std::size_t bytes_held(const Map* map) {
   const std::lock_guard lock(built_map(map).mutex);
-  std::size_t bytes = map->memory.bytes + (map->ranks ? map->ranks->memory.bytes : 0);
+  std::size_t bytes = map->memory.bytes + (map->positions ? map->positions->memory.bytes : 0);
   for (const auto& [padding, segments] : map->segments) bytes += segments.memory.bytes;
   return bytes;
 }
@@ -137,15 +137,15 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
     const auto map = std::make_shared<Map>();
     map->serial = ++maps_built;
     map->stream = Device<Exec>::stream(exec);
-    map->links = {geometry.runs, output->size()};
+    map->entries = {geometry.z_groups, output->size()};
     map->features = MapFeatures{.inputs = input->size(),
                                 .outputs = output->size(),
-                                .runs = geometry.runs.count(),
+                                .z_groups = geometry.z_groups.count(),
                                 .identity = input == output ? geometry.centre : absent,
-                                .pairs_at = std::vector<Index>(geometry.runs.volume)};
-    map->summary = {std::move(input), std::move(output), options, geometry.runs.volume, 0};
-    map->summary.options.workspace.reset();  // which serves one thread, and need not last as long
-    if (map->links.rows > 0) fill_map(context, geometry, *map);
+                                .pairs_at = std::vector<Index>(geometry.z_groups.volume)};
+    map->summary = {std::move(input), std::move(output), options, geometry.z_groups.volume, 0};
+    map->summary.options.workspace.reset();  // the map may outlive it, or cross threads
+    if (map->entries.rows > 0) fill_map(context, geometry, *map);
     map->summary.pairs = map->features.pairs();
     return map;
   });
@@ -155,12 +155,13 @@ template <class Exec>
 void write_neighbours(const Exec& exec, const Map& map, int* table) {
   require_voxels(exec, map.summary.output.get(), "output");
   map.note_reader(exec);
-  const Links links = map.links;
+  const MapEntries entries = map.entries;
   for_each(
-      exec, "quintet::conv::neighbours", links.runs.volume * links.rows, KOKKOS_LAMBDA(Index i) {
-        // Reversing is its own inverse, so this is also the place of an offset.
-        table[i] =
-            links.input_at(links.runs.offset_of(static_cast<int>(i / links.rows)), i % links.rows);
+      exec, "quintet::conv::neighbours", entries.z_groups.volume * entries.rows,
+      KOKKOS_LAMBDA(Index i) {
+        // offset_of is its own inverse, so it also gives the tap of an offset.
+        table[i] = entries.input_at(entries.z_groups.offset_of(static_cast<int>(i / entries.rows)),
+                                    i % entries.rows);
       });
 }
 

@@ -28,8 +28,8 @@ struct Map {
   MapSummary summary;
   /// Tells it from every other map that there has been.
   std::uint64_t serial = 0;
-  Links links = {};
-  TiledLinks tiled = {};
+  MapEntries entries = {};
+  TiledEntries tiled = {};
   MapFeatures features = {};
   Block memory = {};
   const void* stream = nullptr;  // that built it
@@ -37,7 +37,7 @@ struct Map {
 
   // What gather_scatter needs, which the first layer to choose it builds.
   mutable std::mutex mutex = {};
-  mutable std::optional<PairRanks> ranks = std::nullopt;
+  mutable std::optional<PairPositions> positions = std::nullopt;
   mutable std::map<int, Segments> segments = {};  // by padding
 };
 

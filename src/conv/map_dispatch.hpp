@@ -36,10 +36,10 @@ struct TunedMapKernels<Kokkos::Cuda> {
              [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, search); });
   }
 
-  void tile_links(const Links& links, const SortedIndices& sorted, const TiledLinks& tiled,
-                  Index* counts) const {
+  void tile_entries(const MapEntries& entries, const SortedIndices& sorted,
+                    const TiledEntries& tiled, Index* counts) const {
     run_cuda(context.exec, generic::tiling_label, [&](cudaStream_t stream) {
-      return cuda_backend::tile_links(stream, links, sorted, tiled, counts);
+      return cuda_backend::tile_entries(stream, entries, sorted, tiled, counts);
     });
   }
 

@@ -7,10 +7,10 @@
 namespace quintet::detail::conv {
 
 template <class Exec, class Scalar>
-class Product {
+class LoadedWeights {
  public:
   /// Copies the weights. Waits for the instance.
-  Product(Context<Exec>& context, const Weights<Scalar>& weights, bool allow_tf32);
+  LoadedWeights(Context<Exec>& context, const Weights<Scalar>& weights, bool allow_tf32);
 
   const LayerFeatures& features() const { return features_; }
 

@@ -17,10 +17,10 @@ void send(const Exec& exec, const std::vector<T>& values, T* to) {
 }
 
 template <class Exec>
-PairRanks rank_pairs(Context<Exec>& context, const Map& map) {
-  const Links links = map.links;
+PairPositions number_pairs(Context<Exec>& context, const Map& map) {
+  const MapEntries entries = map.entries;
   const Index inputs = map.features.inputs;
-  const int volume = links.runs.volume;
+  const int volume = entries.z_groups.volume;
   std::vector<Index> earlier(volume);
   std::exclusive_scan(map.features.pairs_at.begin(), map.features.pairs_at.end(), earlier.begin(),
                       Index{0});
@@ -31,21 +31,22 @@ PairRanks rank_pairs(Context<Exec>& context, const Map& map) {
   int* of_inputs = nullptr;
   int* of_outputs = nullptr;
   std::tie(of_inputs, of_outputs) = context.template borrowed<int, int>(
-      segments_label, memory, volume * inputs, volume * links.rows);
+      segments_label, memory, volume * inputs, volume * entries.rows);
   fill(context.exec, segments_label, volume * inputs, of_inputs, int{absent});
-  const Index count = volume * links.rows;
+  const Index count = volume * entries.rows;
   scan(
       context.exec, segments_label, count,
       KOKKOS_LAMBDA(Index i) {
-        return links.input_at(static_cast<int>(i / links.rows), i % links.rows) == absent ? 0 : 1;
+        return entries.input_at(static_cast<int>(i / entries.rows), i % entries.rows) == absent ? 0
+                                                                                                : 1;
       },
       KOKKOS_LAMBDA(Index i, Index pair) {
         if (i == count) return;
-        const auto place = static_cast<int>(i / links.rows);
-        const int input = links.input_at(place, i % links.rows);
-        const auto rank = static_cast<int>(pair - pairs_before[place]);
-        of_outputs[i] = input == absent ? absent : rank;
-        if (input != absent) of_inputs[place * inputs + input] = rank;
+        const auto tap = static_cast<int>(i / entries.rows);
+        const int input = entries.input_at(tap, i % entries.rows);
+        const auto position = static_cast<int>(pair - pairs_before[tap]);
+        of_outputs[i] = input == absent ? absent : position;
+        if (input != absent) of_inputs[tap * inputs + input] = position;
       });
   return {of_inputs, of_outputs, memory};
 }
@@ -58,10 +59,10 @@ const Segments& segments_of(Context<Exec>& context, const Map& map, int padding_
   if (const auto found = map.segments.find(padding_percent); found != map.segments.end()) {
     return found->second;
   }
-  Segments segments = {group_places(map.features, padding_percent)};
+  Segments segments = {group_taps(map.features, padding_percent)};
   if (const std::vector<Segment>& list = segments.grouping.segments; !list.empty()) {
-    if (!map.ranks) map.ranks = rank_pairs(context, map);
-    segments.ranks = &*map.ranks;
+    if (!map.positions) map.positions = number_pairs(context, map);
+    segments.positions = &*map.positions;
     const auto [on_device] =
         context.template borrowed<Segment>(segments_label, segments.memory, std::ssize(list));
     send(context.exec, list, on_device);

@@ -1,5 +1,5 @@
-// Where gather_scatter keeps each pair: a buffer has a segment for each place, and a row in that
-// for each of the place's pairs.
+// Where gather_scatter keeps each pair: a buffer has a segment for each tap, and a row in that
+// for each of the tap's pairs.
 #pragma once
 
 #include "conv/model/grouping.hpp"
@@ -7,8 +7,8 @@
 
 namespace quintet::detail::conv {
 
-/// For each place and row, its pair's rank among those of the place, or `absent`.
-struct PairRanks {
+/// For each tap and row, its pair's rank among those of the tap, or `absent`.
+struct PairPositions {
   const int* of_inputs = nullptr;
   const int* of_outputs = nullptr;
   Block memory = {};
@@ -16,7 +16,7 @@ struct PairRanks {
 
 struct Segments {
   Grouping grouping;
-  const PairRanks* ranks = nullptr;
+  const PairPositions* positions = nullptr;
   /// The grouping's, on the device.
   const Segment* list = nullptr;
   Block memory = {};

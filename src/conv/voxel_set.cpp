@@ -1,4 +1,4 @@
-// Points become voxels, which are sorted by key and told apart from their predecessors.
+// Voxelisation: quantise the points, radix-sort them by voxel key, and keep each distinct voxel.
 #include "conv/voxel_set.hpp"
 
 #include "conv/map_dispatch.hpp"
@@ -50,8 +50,8 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
   const KeyFormat format = key_format(bounds);
   const int key_bits = bits_for(format.cells + (bounds.skipped_points > 0 ? 1 : 0));
   const int part_bits = min(key_bits, 64 - SortKeys(1, count).index_bits());
-  const Index ranks = Index{1} << part_bits;
-  const SortKeys packing(ranks, count);
+  const Index part_range = Index{1} << part_bits;
+  const SortKeys packing(part_range, count);
   SortedIndices sorted = {nullptr, packing.index_bits()};
   for (int shift = 0; shift == 0 || shift < key_bits; shift += max(part_bits, 1)) {
     auto* keys = context.template temporary<std::uint64_t>(count);
@@ -60,7 +60,7 @@ SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index coun
           const Index point = sorted.words == nullptr ? i : sorted.at(i);
           const Voxel voxel = voxels[point];
           const Key key = voxel.batch == skipped_batch ? format.cells : format.key(voxel);
-          keys[i] = packing.pack(key >> shift & (ranks - 1), point);
+          keys[i] = packing.pack(key >> shift & (part_range - 1), point);
         });
     sorted.words = radix_sort(context, packing, keys, count);
   }
@@ -151,7 +151,7 @@ template <class Exec, class Scalar>
 void average_voxels(
     const Exec& exec, const Points& points, const DenseArray<const Scalar>& features,
     const VoxelOptions& options,
-    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& place_means) {
+    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate_means) {
   public_call("quintet::conv::voxelize", [&] {
     require_valid(options);
     require_points(exec, points);
@@ -162,7 +162,7 @@ void average_voxels(
     Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
                           options.workspace, nullptr);
     const Voxelised found = voxelise(context, points, options.stride, options.skip_non_finite);
-    const DenseArray<Scalar> means = place_means(found.set);
+    const DenseArray<Scalar> means = allocate_means(found.set);
     if (found.sorted) write_means(exec, *found.sorted, found.starts, features, means);
     fence(exec, "quintet::conv::voxelize");
   });

@@ -54,9 +54,9 @@ std::vector<Axes> offsets_of(const Voxels& input, const Voxels& output,
 
 int neighbour(const Voxels& input, Voxel voxel, const Axes& offset) {
   for (int axis = 0; axis < 3; ++axis) {
-    const std::int64_t place = voxel[axis + 1] + offset[axis];
-    if (!std::in_range<int>(place)) return -1;
-    voxel[axis + 1] = static_cast<int>(place);
+    const std::int64_t moved = voxel[axis + 1] + offset[axis];
+    if (!std::in_range<int>(moved)) return -1;
+    voxel[axis + 1] = static_cast<int>(moved);
   }
   return row_of(input.voxels, voxel);
 }

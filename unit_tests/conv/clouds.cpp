@@ -94,9 +94,9 @@ MapProblem MapProblem::transposed() const {
 Rows dense_conv(const MapProblem& map, const Rows& features, const Rows& weights) {
   const Voxels output = map.output();
   Rows from = Rows::zeros(grid_cells, features.cols);
-  const std::vector<std::int64_t> places = grid_rows(map.input);
+  const std::vector<std::int64_t> dense_rows = grid_rows(map.input);
   for (std::int64_t i = 0; i < features.rows; ++i) {
-    for (std::int64_t in = 0; in < features.cols; ++in) from(places[i], in) = features(i, in);
+    for (std::int64_t in = 0; in < features.cols; ++in) from(dense_rows[i], in) = features(i, in);
   }
 
   // A convolution gathers from a cell's window, and a transposed one scatters to it.

@@ -273,10 +273,11 @@ TYPED_TEST(ConvLayers, EmptyAndMovedFromObjectsAreRefused) {
   const Scene scene(exec, {random_voxels(30)});
   std::array<ConvLayer<TypeParam>, 2> layers = {{{}, {exec, scene.weights}}};
   std::array<KernelMap<TypeParam>, 2> maps = {{{}, scene.map}};
-  std::array<Coordinates<typename TypeParam::memory_space>, 2> places = {{{}, scene.map.input()}};
+  std::array<Coordinates<typename TypeParam::memory_space>, 2> coordinate_sets = {
+      {{}, scene.map.input()}};
   ConvLayer layer = std::move(layers.back());
   const KernelMap map = std::move(maps.back());
-  const Coordinates coordinates = std::move(places.back());
+  const Coordinates coordinates = std::move(coordinate_sets.back());
   EXPECT_THROW(layer.report(), StateError);
   for (auto& empty : layers) {
     EXPECT_THROW(empty.forward(exec, map, scene.input, scene.output), StateError);
@@ -292,7 +293,7 @@ TYPED_TEST(ConvLayers, EmptyAndMovedFromObjectsAreRefused) {
     EXPECT_THROW(empty.neighbours(exec), StateError);
     EXPECT_THROW(empty.transposed(exec), StateError);
   }
-  for (const auto& empty : places) {
+  for (const auto& empty : coordinate_sets) {
     const SparseTensor nowhere(empty, scene.input.features);
     EXPECT_EQ(empty.size(), 0);
     EXPECT_THROW(KernelMap(exec, empty), StateError);

@@ -49,13 +49,13 @@ auto device_coordinates(const Exec& exec, const Voxels& cloud, VoxelOptions opti
   const auto cells = detail::allocate_view<RowView<Exec, int**>>(exec, "cells", size, 4);
   detail::upload(exec, cells, [&](std::size_t i) { return cloud.voxels[size - 1 - i / 4][i % 4]; });
   using Memory = typename Exec::memory_space;
-  const Kokkos::View<int**, Kokkos::LayoutStride, Memory> places(
+  const Kokkos::View<int**, Kokkos::LayoutStride, Memory> xyz(
       size == 0 ? nullptr : cells.data() + 1, Kokkos::LayoutStride(size, 4, 3, 1));
   const Kokkos::View<int*, Kokkos::LayoutStride, Memory> batches(cells.data(),
                                                                  Kokkos::LayoutStride(size, 4));
   options.stride = cloud.stride;
-  if (size == 0 || cloud.voxels.back()[0] == 0) return Coordinates(exec, places, options);
-  return Coordinates(exec, places, batches, options);
+  if (size == 0 || cloud.voxels.back()[0] == 0) return Coordinates(exec, xyz, options);
+  return Coordinates(exec, xyz, batches, options);
 }
 
 template <class Exec, class Memory>

@@ -5,14 +5,14 @@
 
 namespace quintet::detail::conv {
 
-/// Features move in pieces of this size.
-inline constexpr int piece_bytes = 16;
+/// Features move by vector loads and stores of this size. "Vector" always means one of these.
+inline constexpr int vector_bytes = 16;
 
 template <class Scalar>
-inline constexpr int piece_channels = piece_bytes / static_cast<int>(sizeof(Scalar));
+inline constexpr int vector_channels = vector_bytes / static_cast<int>(sizeof(Scalar));
 
 /// What one instruction can load or store.
-template <class Scalar, int channels = piece_channels<Scalar>>
+template <class Scalar, int channels = vector_channels<Scalar>>
 struct alignas(channels * sizeof(Scalar)) Pack {
   Scalar values[channels];
 };
@@ -27,30 +27,30 @@ QUINTET_FUNCTION void store_pack(Scalar* to, const Pack<Scalar, channels>& pack)
   *reinterpret_cast<Pack<Scalar, channels>*>(to) = pack;
 }
 
-/// Rows of whole, aligned pieces.
+/// Rows of whole, aligned vectors.
 template <class Scalar>
 struct FeatureRows {
   const Scalar* data;
   Index pitch;
-  int pieces;
+  int vectors;
 
   QUINTET_FUNCTION const Scalar* row(Index i) const { return data + i * pitch; }
 };
 
-/// By offset, input channel and output channel, with both kinds of channel padded with zeros.
+/// Indexed by offset, input channel and output channel. Both channel counts are padded with zeros.
 template <class Scalar>
 struct PaddedWeights {
   static constexpr int output_multiple = 32;
 
   const Scalar* data;
   int offsets;
-  Index inputs;  // whole pieces
+  Index inputs;  // whole vectors
   Index outputs;
 
   QUINTET_FUNCTION const Scalar* of(int offset) const { return data + offset * inputs * outputs; }
 };
 
-/// Some rows times the weights of one offset.
+/// A GEMM: rows of features times the weights of one offset.
 template <class Scalar>
 struct DenseProduct {
   FeatureRows<Scalar> input;
@@ -58,10 +58,11 @@ struct DenseProduct {
   const Scalar* weights;
   Index weight_pitch;
   float* products;
-  Index product_pitch;  // whole pieces, all of which are written
+  Index product_pitch;  // whole vectors, all of which are written
 };
 
-/// The epilogue, and where it writes. An array with no columns is absent.
+/// The output, and the epilogue that is applied as it is stored. An array with no columns is
+/// absent.
 template <class Scalar>
 struct Results {
   DenseArray<Scalar> output;
@@ -69,13 +70,14 @@ struct Results {
   DenseArray<const float> scale = {};
   DenseArray<const float> bias = {};
   bool relu = false;
-  bool is_in_pieces = false;  // every array that there is
+  bool is_vectorised = false;  // whether every array allows vector access
 
-  /// `first` is a multiple of `channels`, which are at most a piece. Any past the last are dropped.
+  /// Stores `channels` sums, at most a vector, from channel `first`, which is a multiple of
+  /// `channels`. Sums past the last channel are dropped.
   template <int channels>
   QUINTET_FUNCTION void store(Index row, Index first, const float* sums) const {
     if (first >= output.cols) return;
-    if (is_in_pieces) return store_together<channels>(row, first, sums);
+    if (is_vectorised) return store_together<channels>(row, first, sums);
     QUINTET_UNROLL
     for (int c = 0; c < channels; ++c) {
       if (first + c < output.cols) store_together<1>(row, first + c, sums + c);
@@ -87,7 +89,7 @@ struct Results {
   template <int channels, class T, class Combine>
   static QUINTET_FUNCTION void with_elements(const T* row, Index stride, Index first,
                                              const Combine& combine) {
-    constexpr int together = min(channels, piece_channels<T>);
+    constexpr int together = min(channels, vector_channels<T>);
     QUINTET_UNROLL
     for (int start = 0; start < channels; start += together) {
       const Pack<T, together> pack =

@@ -1,8 +1,8 @@
-// How the tuned fused kernel cuts a layer up, which the model needs to know too.
+// The blocking of the tuned fused kernel, which its cost model shares.
 #pragma once
 
 #include "backends/common/conv/features.hpp"
-#include "backends/common/conv/links.hpp"
+#include "backends/common/conv/map_entries.hpp"
 
 namespace quintet::detail::conv {
 
@@ -12,51 +12,51 @@ QUINTET_FUNCTION constexpr int scalar_bytes(Arithmetic arithmetic) {
   return arithmetic == Arithmetic::float32 || arithmetic == Arithmetic::tf32 ? 4 : 2;
 }
 
-/// A float from here on may become infinite when it is rounded to fewer bits.
+/// A float this large may overflow when it is rounded to TF32 or bfloat.
 inline constexpr float splittable_limit = 3e38F;
 
-/// The four lanes that share a row load a span of it together.
-inline constexpr int span_pieces = 4;
+/// A span is the part of a row that four lanes load together, a vector each.
+inline constexpr int span_vectors = 4;
 inline constexpr int tile_threads = 128;
 inline constexpr int most_block_tiles = 4;
 inline constexpr int fused_stages = 3;
 
-/// A block computes `width` channels of its tiles. In a step it multiplies a few spans of the rows
-/// that these find at one place.
+/// A block computes `width` output channels for a few tiles of outputs. Each step of its main loop
+/// multiplies `spans` spans of the input rows at one tap.
 struct FusedShape {
   Arithmetic arithmetic;
   int width;
   int spans;
   int column_blocks;
-  int steps_per_place;
+  int steps_per_tap;
 
-  /// Float weights come with a plane of corrections.
+  /// Float weights have a second plane, for what rounding to TF32 leaves out.
   QUINTET_FUNCTION constexpr int planes() const {
     return arithmetic == Arithmetic::float32 ? 2 : 1;
   }
-  QUINTET_FUNCTION constexpr int step_pieces() const { return spans * span_pieces; }
-  QUINTET_FUNCTION constexpr int step_weight_pieces() const {
-    return planes() * step_pieces() * width;
+  QUINTET_FUNCTION constexpr int step_vectors() const { return spans * span_vectors; }
+  QUINTET_FUNCTION constexpr int step_weight_vectors() const {
+    return planes() * step_vectors() * width;
   }
-  QUINTET_FUNCTION constexpr int stage_pieces(int tiles) const {
-    return step_weight_pieces() + tiles * tile_rows * step_pieces();
+  QUINTET_FUNCTION constexpr int stage_vectors(int tiles) const {
+    return step_weight_vectors() + tiles * tile_rows * step_vectors();
   }
-  constexpr Index weight_pieces(int volume) const {
-    return Index{volume} * column_blocks * steps_per_place * step_weight_pieces();
+  constexpr Index weight_vectors(int volume) const {
+    return Index{volume} * column_blocks * steps_per_tap * step_weight_vectors();
   }
-  /// The stages, a piece for each one's barrier, and a list of places with its length.
+  /// For the pipeline's stages, a barrier for each, and the list of taps to visit with its length.
   constexpr Index shared_bytes(int tiles, int volume) const {
-    return (Index{fused_stages} * (stage_pieces(tiles) + 1) + volume + 1) * piece_bytes;
+    return (Index{fused_stages} * (stage_vectors(tiles) + 1) + volume + 1) * vector_bytes;
   }
 };
 
-constexpr FusedShape fused_shape(Arithmetic arithmetic, Index input_pieces, Index outputs) {
-  // Float keeps a second set of sums, and has no registers for 128 of each.
+constexpr FusedShape fused_shape(Arithmetic arithmetic, Index input_vectors, Index outputs) {
+  // Float needs two sets of accumulators, which do not fit the registers at a width of 128.
   const int widest = arithmetic == Arithmetic::float32 ? 64 : 128;
   const int width = outputs <= 32 || (outputs == 96 && widest == 64) ? 32
                     : outputs <= 64                                  ? 64
                                                                      : widest;
-  const Index row_spans = ceil_div(input_pieces, span_pieces);
+  const Index row_spans = ceil_div(input_vectors, span_vectors);
   const int spans = row_spans == 1 || row_spans == 3 ? 1 : 2;
   return {arithmetic, width, spans, static_cast<int>(ceil_div(outputs, width)),
           static_cast<int>(ceil_div(row_spans, spans))};

@@ -5,7 +5,7 @@
 
 namespace quintet::detail::conv {
 
-/// Words that hold what they were sorted by above an index.
+/// Sorted words, each with its sort key in the high bits and an index in the low bits.
 struct SortedIndices {
   const std::uint64_t* words = nullptr;
   int index_bits = 0;
@@ -15,13 +15,13 @@ struct SortedIndices {
   }
 };
 
-/// The points in the order of their voxels, and otherwise in their own.
+/// The points, stably sorted by voxel.
 struct SortedPoints {
   SortedIndices points;
   Index count;
   const Voxel* voxel_at_point;
   KeyFormat format;
-  bool has_whole_keys;  // in its words
+  bool has_whole_keys;  // whether the words hold all bits of the keys
 
   QUINTET_FUNCTION Key key_at(Index i) const {
     if (has_whole_keys) return static_cast<Key>(points.words[i] >> points.index_bits);
@@ -30,15 +30,15 @@ struct SortedPoints {
   QUINTET_FUNCTION bool starts_voxel(Index i) const { return i == 0 || key_at(i) != key_at(i - 1); }
 };
 
-/// Lists the distinct voxels.
+/// Compacts the sorted points to their distinct voxels.
 struct Numbering {
   SortedPoints sorted;
   Voxel* voxels;
   int* voxel_of_point;
-  int* starts;  // of each voxel's points among the sorted ones, and an end
+  int* starts;  // CSR-like offsets of each voxel's points among the sorted ones
 
-  /// `earlier` voxels start before the `i`th sorted point.
-  QUINTET_FUNCTION void take(Index i, int earlier, bool starts_voxel) const {
+  /// Records the `i`th sorted point, before which `earlier` voxels start.
+  QUINTET_FUNCTION void record(Index i, int earlier, bool starts_voxel) const {
     const int point = sorted.points.at(i);
     if (starts_voxel) {
       voxels[earlier] = sorted.voxel_at_point[point];

@@ -18,19 +18,19 @@ struct alignas(16) Voxel {
   int z;
 };
 
-/// In place of the voxel of a point that is left out.
+/// The batch that marks a skipped point.
 inline constexpr int skipped_batch = -1;
 
 enum class Fault { none, not_finite, out_of_range, negative_batch };
 
-/// The box around some points' voxels.
+/// The bounding box of some points' voxels, and the first invalid point among them.
 struct Bounds {
   Voxel low = {INT_MAX, INT_MAX, INT_MAX, INT_MAX};
   Voxel high = {INT_MIN, INT_MIN, INT_MIN, INT_MIN};
-  int faulty_point = INT_MAX;  // the first
+  int faulty_point = INT_MAX;
   Fault fault = Fault::none;
   int skipped_points = 0;
-  int unused = 0;  // in place of padding, whose copy to the host initcheck would report
+  int unused = 0;  // explicit padding: initcheck reports copies of uninitialised bytes
 
   bool is_empty() const { return low.x > high.x; }
 
@@ -58,7 +58,7 @@ struct Quantiser {
   Voxel* voxels;
 
   /// Takes the points first, first + step and so on, below `end`.
-  QUINTET_FUNCTION Bounds place(Index first, Index end, Index step) const {
+  QUINTET_FUNCTION Bounds quantise(Index first, Index end, Index step) const {
     Bounds bounds;
     for (Index i = first; i < end; i += step) {
       Fault fault = Fault::none;
@@ -99,7 +99,7 @@ struct Quantiser {
   }
 };
 
-/// A cell's number in a box, with z fastest. Moving a voxel within the box adds a constant to it.
+/// A voxel's linear index in a box, with z fastest. So adding an offset adds a constant to the key.
 using Key = std::int64_t;
 inline constexpr Key key_limit = Key{1} << 62;
 

@@ -1,4 +1,4 @@
-// Copies to shared memory that run in the background. Shared memory goes by its 32-bit addresses.
+// Asynchronous copies to shared memory, by cp.async and TMA. Shared addresses have 32 bits.
 #pragma once
 
 #include "backends/common/conv/fused_shape.hpp"
@@ -9,8 +9,8 @@ __device__ __forceinline__ unsigned shared_address(const void* pointer) {
   return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
 }
 
-/// Unless the piece `exists`, it writes zeros and reads nothing.
-__device__ __forceinline__ void copy_piece(unsigned to, const void* from, bool exists = true) {
+/// Unless the vector `exists`, it writes zeros and reads nothing.
+__device__ __forceinline__ void copy_vector(unsigned to, const void* from, bool exists = true) {
   asm volatile(
       "{ .reg .pred skip; setp.eq.u32 skip, %2, 0;"
       "  cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(to),
@@ -27,15 +27,15 @@ __device__ __forceinline__ void wait_for_copy_groups() {
   asm volatile("cp.async.wait_group %0;" ::"n"(still_running) : "memory");
 }
 
-/// Brings `bytes` of weights to each stage of a ring. All threads of a block make each call, and
-/// meet at a barrier after the constructor and after each wait.
+/// Copies `bytes` of weights to a stage of the pipeline. All threads of a block make each call, and
+/// must synchronise after the constructor and after each wait.
 template <int bytes>
 class WeightCopies {
  public:
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
   static constexpr bool joins_copy_groups = false;
 
-  // One thread asks the copy engine, which signals a barrier of the stage's own.
+  // One thread starts a TMA copy, which signals the stage's mbarrier.
   __device__ __forceinline__ explicit WeightCopies(unsigned barriers) : barriers_(barriers) {
     if (threadIdx.x >= conv::fused_stages) return;
     asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(barrier(threadIdx.x)) : "memory");
@@ -52,7 +52,7 @@ class WeightCopies {
         : "memory");
   }
 
-  /// `lap` counts the earlier times round the ring.
+  /// `lap` is how many times the stage has been used before.
   __device__ __forceinline__ void wait(int stage, int lap) const {
     asm volatile(
         "{ .reg .pred done; again: mbarrier.try_wait.parity.shared.b64 done, [%0], %1;"
@@ -73,9 +73,9 @@ class WeightCopies {
   __device__ __forceinline__ explicit WeightCopies(unsigned /*barriers*/) {}
 
   __device__ __forceinline__ void start(int /*stage*/, unsigned to, const char* from) const {
-    for (unsigned at = threadIdx.x * conv::piece_bytes; at < bytes;
-         at += blockDim.x * conv::piece_bytes) {
-      copy_piece(to + at, from + at);
+    for (unsigned at = threadIdx.x * conv::vector_bytes; at < bytes;
+         at += blockDim.x * conv::vector_bytes) {
+      copy_vector(to + at, from + at);
     }
   }
 

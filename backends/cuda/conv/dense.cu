@@ -1,3 +1,4 @@
+// The batched GEMMs of gather_scatter, by cuBLAS.
 #include <cublas_v2.h>
 
 #include <memory>
@@ -35,7 +36,7 @@ void DenseProducts::attach(cudaStream_t stream, void* scratch) {
                            workspace_bytes));
 }
 
-// cuBLAS reads by columns, so it multiplies the transposes, in the other order.
+// cuBLAS is column-major, so it computes the transposed product: weights^T * features^T.
 void DenseProducts::multiply(Arithmetic arithmetic, const DenseBatch& batch) {
   const float one = 1;
   const float zero = 0;

@@ -1,9 +1,9 @@
-// Convolution as one implicit matrix product. A block visits the places at which any of its outputs
-// finds an input. Features and weights pass through a ring of stages in shared memory, and the sums
-// stay in registers until the epilogue.
+// The fused algorithm: convolution as an implicit GEMM on tensor cores. A block visits only the
+// taps at which one of its outputs has an input. Features and weights pass through a pipeline of
+// stages in shared memory, and the sums stay in registers until the epilogue.
 //
-// Issuing instructions, more than memory or tensor cores, bounds a step. So whatever can be is
-// worked out once for a block or once for a place.
+// Instruction issue bounds the main loop, more than memory or the tensor cores do. So as much as
+// possible is computed once for a block or once for a tap.
 #include <cstring>
 
 #include "backends/cuda/common/launch.cuh"
@@ -16,31 +16,33 @@ namespace {
 
 using namespace conv;
 
-/// A place that a block has to visit.
-struct alignas(piece_bytes) Visit {
-  const Link* links;  // of its run
-  Link hit;           // its bit in those
+/// A tap that a block has to visit.
+struct alignas(vector_bytes) Visit {
+  const MapEntry* entries;  // of its z-group
+  MapEntry hit;             // its bit in those
   int offset;
 };
 
-/// For a block's first warp. Returns their number. Unused before sm_80, where the kernel is empty.
-[[maybe_unused]] __device__ __forceinline__ int list_visits(const TiledLinks& map, int first_tile,
+/// Lists the taps that the tiles use, and returns their number. The block's first warp calls it.
+/// Unused before sm_80, where the kernel is empty.
+[[maybe_unused]] __device__ __forceinline__ int list_visits(const TiledEntries& map, int first_tile,
                                                             int end_tile, Visit* visits) {
-  const Runs& runs = map.links.runs;
-  const int run_count = runs.count();
+  const ZGroups& z_groups = map.entries.z_groups;
+  const int z_group_count = z_groups.count();
   int count = 0;
-  for (int run = lane_id(); run - lane_id() < run_count; run += warp_lanes) {
-    Link hits = 0;
+  for (int z_group = lane_id(); z_group - lane_id() < z_group_count; z_group += warp_lanes) {
+    MapEntry hits = 0;
 #pragma unroll
     for (int i = 0; i < most_block_tiles; ++i) {
-      if (run < run_count && first_tile + i < end_tile) hits |= map.hits_of(run, first_tile + i);
+      if (z_group < z_group_count && first_tile + i < end_tile)
+        hits |= map.hits_of(z_group, first_tile + i);
     }
-    const int first_place = runs.first_place(run);
+    const int first_tap = z_groups.first_tap(z_group);
     const int own = __popc(hits);
     const int so_far = count + segmented_scan(own, 0);
     for (Visit* next = visits + so_far - own; hits != 0; hits &= hits - 1) {
       const int step = countr_zero(hits);
-      *next++ = {&map.links.at(run, 0), 1U << step, runs.offset_of(first_place + step)};
+      *next++ = {&map.entries.at(z_group, 0), 1U << step, z_groups.offset_of(first_tap + step)};
     }
     count = from_lane(so_far, warp_lanes - 1);
   }
@@ -51,10 +53,10 @@ template <Arithmetic arithmetic, int width, int spans>
 class FusedBlock {
   using Scalar = ScalarFor<arithmetic>;
   static constexpr FusedShape shape = {arithmetic, width, spans, 0, 0};
-  static constexpr int weight_bytes = shape.step_weight_pieces() * piece_bytes;
-  static constexpr int span_bytes = span_pieces * piece_bytes;
-  static constexpr int slices = shape.step_pieces() / slice_pieces;
-  static constexpr int channels = piece_channels<Scalar>;
+  static constexpr int weight_bytes = shape.step_weight_vectors() * vector_bytes;
+  static constexpr int span_bytes = span_vectors * vector_bytes;
+  static constexpr int slices = shape.step_vectors() / slice_vectors;
+  static constexpr int channels = vector_channels<Scalar>;
   static constexpr int lane_rows = 2;
   static constexpr int row_distance = 8;  // between a lane's rows
   static constexpr int warp_rows = lane_rows * row_distance;
@@ -65,23 +67,23 @@ class FusedBlock {
       : job_(job),
         layer_(layer),
         stages_(shared_address(shared)),
-        stage_bytes_(stage_pieces() * piece_bytes),
+        stage_bytes_(stage_vectors() * vector_bytes),
         weights_(stages_ + fused_stages * stage_bytes_),
-        visits_(reinterpret_cast<Visit*>(shared) + fused_stages * (stage_pieces() + 1) + 1),
-        // The blocks of one set of rows run together, so that they find them in the cache.
+        visits_(reinterpret_cast<Visit*>(shared) + fused_stages * (stage_vectors() + 1) + 1),
+        // Blocks with the same rows are adjacent, so that they share their inputs in the cache.
         column_block_(static_cast<int>(blockIdx.x % layer.column_blocks)),
         first_tile_(static_cast<int>(blockIdx.x / layer.column_blocks) * block_tiles()),
-        copied_(feature_place(lane_id() / span_pieces, lane_id() % span_pieces)),
-        read_(feature_place(lane_id() % warp_rows, lane_id() / warp_rows)) {
+        copied_(feature_address(lane_id() / span_vectors, lane_id() % span_vectors)),
+        read_(feature_address(lane_id() % warp_rows, lane_id() / warp_rows)) {
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) {
       // A row past the end repeats the last, and is not stored.
-      positions_[row] = min(position(row), static_cast<unsigned>(job.map.links.rows - 1));
+      positions_[row] = min(position(row), static_cast<unsigned>(job.map.entries.rows - 1));
     }
   }
 
-  __device__ __forceinline__ void run() {
-    const int steps = find_visits() * layer_.steps_per_place;
+  __device__ __forceinline__ void compute() {
+    const int steps = find_visits() * layer_.steps_per_tap;
     for (int stage = 0; stage < fused_stages; ++stage) fetch(stage, stage < steps);
     float sums[width / 2] = {};
     int stage = 0;
@@ -109,32 +111,32 @@ class FusedBlock {
     return static_cast<int>(blockDim.x / tile_threads);
   }
 
-  static __device__ __forceinline__ int stage_pieces() {
-    return FusedShape{arithmetic, width, spans, 0, 0}.stage_pieces(block_tiles());
+  static __device__ __forceinline__ int stage_vectors() {
+    return FusedShape{arithmetic, width, spans, 0, 0}.stage_vectors(block_tiles());
   }
 
   __device__ __forceinline__ unsigned position(int row) const {
     return first_tile_ * tile_rows + threadIdx.x / warp_lanes * warp_rows + row * row_distance +
-           lane_id() / span_pieces;
+           lane_id() / span_vectors;
   }
 
-  /// In a stage, for a piece of the first span of one of the warp's rows. Pieces swap places, so
-  /// that those of 8 rows fall in different banks.
-  static __device__ __forceinline__ unsigned feature_place(int row, int piece) {
+  /// The address in a stage of a vector in the first span of one of the warp's rows. The swizzle
+  /// puts the vectors of 8 rows in different banks.
+  static __device__ __forceinline__ unsigned feature_address(int row, int vector) {
     return weight_bytes + (threadIdx.x / warp_lanes * spans * warp_rows + row) * span_bytes +
-           (piece ^ row / 2 % span_pieces) * piece_bytes;
+           (vector ^ row / 2 % span_vectors) * vector_bytes;
   }
 
   __device__ __forceinline__ unsigned start_of(int stage) const {
     return stages_ + stage * stage_bytes_;
   }
 
-  /// Returns their number.
+  /// Returns the number of taps to visit.
   __device__ __forceinline__ int find_visits() {
-    const TiledLinks& map = job_.map;
-    // Each link is asked for only a step before it is needed, which is too late to go to memory.
-    if (lane_id() < map.links.runs.count()) {
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(&map.links.at(lane_id(), positions_[0])));
+    const TiledEntries& map = job_.map;
+    // An entry is loaded only one step before its use, too late to hide a miss, so prefetch it.
+    if (lane_id() < map.entries.z_groups.count()) {
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(&map.entries.at(lane_id(), positions_[0])));
     }
     int& count = visits_[-1].offset;
     if (threadIdx.x < warp_lanes) {
@@ -155,27 +157,28 @@ class FusedBlock {
     next_offset_ = visit.offset;
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row)
-      next_links_[row] = __ldg(visit.links + positions_[row]);
+      next_entries_[row] = __ldg(visit.entries + positions_[row]);
   }
 
   __device__ __forceinline__ void begin_visit() {
-    const int piece = lane_id() % span_pieces;
+    const int vector = lane_id() % span_vectors;
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) {
-      const Link link = next_links_[row];
-      const unsigned input = (link >> longest_run) + __popc(link & (next_hit_ - 1));
-      features_from_[row] = reinterpret_cast<const char*>(job_.input.row(input) + piece * channels);
-      pieces_left_[row] = (link & next_hit_) != 0 ? job_.input.pieces - piece : 0;
+      const MapEntry entry = next_entries_[row];
+      const unsigned input = (entry >> z_group_taps) + __popc(entry & (next_hit_ - 1));
+      features_from_[row] =
+          reinterpret_cast<const char*>(job_.input.row(input) + vector * channels);
+      vectors_left_[row] = (entry & next_hit_) != 0 ? job_.input.vectors - vector : 0;
     }
-    steps_left_ = layer_.steps_per_place;
+    steps_left_ = layer_.steps_per_tap;
     const int first_step = (next_offset_ * layer_.column_blocks + column_block_) * steps_left_;
     weights_from_ = static_cast<const char*>(job_.weights) + Index{first_step} * weight_bytes;
     look_ahead();
   }
 
-  /// Starts to copy the features of the first step that has none yet, if there is one. A stage's
-  /// features are free once they are in registers, but its weights only a step later, so those that
-  /// start here are for the step before.
+  /// Starts the copy of the next step's features, if `has_step`. A stage's features can be
+  /// overwritten once they are in registers, but its weights only a step later. So the copy of
+  /// weights that starts here is for the previous stage.
   __device__ __forceinline__ void fetch(int stage, bool has_step) {
     if (owed_weights_ != nullptr) {
       const int before = stage == 0 ? fused_stages - 1 : stage - 1;
@@ -192,12 +195,12 @@ class FusedBlock {
       for (int row = 0; row < lane_rows; ++row) {
 #pragma unroll
         for (int span = 0; span < spans; ++span) {
-          copy_piece(to + (span * warp_rows + row * row_distance) * span_bytes,
-                     features_from_[row] + span * span_bytes,
-                     pieces_left_[row] > span * span_pieces);
+          copy_vector(to + (span * warp_rows + row * row_distance) * span_bytes,
+                      features_from_[row] + span * span_bytes,
+                      vectors_left_[row] > span * span_vectors);
         }
         features_from_[row] += spans * span_bytes;
-        pieces_left_[row] -= spans * span_pieces;
+        vectors_left_[row] -= spans * span_vectors;
       }
     }
     end_copy_group();
@@ -205,19 +208,19 @@ class FusedBlock {
 
   /// A warp reads back just the features that it copied.
   __device__ __forceinline__ auto features_in(int stage) const {
-    constexpr int span_slices = span_pieces / slice_pieces;
+    constexpr int span_slices = span_vectors / slice_vectors;
     StepFeatures<arithmetic, slices> features;
 #pragma unroll
     for (int slice = 0; slice < slices; ++slice) {
-      const unsigned place = read_ ^ slice % span_slices * slice_pieces * piece_bytes;
-      features.set(slice, load_matrices(start_of(stage) + place +
+      const unsigned address = read_ ^ slice % span_slices * slice_vectors * vector_bytes;
+      features.set(slice, load_matrices(start_of(stage) + address +
                                         slice / span_slices * warp_rows * span_bytes));
     }
     return features;
   }
 
   __device__ __forceinline__ void store(const float (&sums)[width / 2]) const {
-    const int first_channel = column_block_ * width + lane_id() % span_pieces * channels;
+    const int first_channel = column_block_ * width + lane_id() % span_vectors * channels;
     int outputs[lane_rows];
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) outputs[row] = job_.map.order[positions_[row]];
@@ -225,11 +228,12 @@ class FusedBlock {
     for (int row = 0; row < lane_rows; ++row) {
       if (position(row) != positions_[row]) continue;
 #pragma unroll
-      for (int first = 0; first < width; first += span_pieces * channels) {
-        float piece[channels];
+      for (int first = 0; first < width; first += span_vectors * channels) {
+        float vector[channels];
 #pragma unroll
-        for (int c = 0; c < channels; ++c) piece[c] = sums[first / 2 + c / 2 * 4 + 2 * row + c % 2];
-        job_.results.template store<channels>(outputs[row], first_channel + first, piece);
+        for (int c = 0; c < channels; ++c)
+          vector[c] = sums[first / 2 + c / 2 * 4 + 2 * row + c % 2];
+        job_.results.template store<channels>(outputs[row], first_channel + first, vector);
       }
     }
   }
@@ -239,12 +243,12 @@ class FusedBlock {
   unsigned stages_;
   unsigned stage_bytes_;
   WeightCopies<weight_bytes> weights_;
-  Visit* visits_;  // that have not been looked at. Their number stands before the first.
+  Visit* visits_;  // the next to read; the list's length is stored just before the list
   Visit* end_of_visits_ = nullptr;
   int column_block_;
   int first_tile_;
-  unsigned copied_;  // the place in a stage of the first piece that the lane copies
-  unsigned read_;    // and of the first that it names to ldmatrix
+  unsigned copied_;  // the address in a stage of the first vector that the lane copies
+  unsigned read_;    // and of the first that it passes to ldmatrix
   unsigned positions_[lane_rows];
 
   // The visit whose copies are being started.
@@ -252,12 +256,12 @@ class FusedBlock {
   const char* weights_from_ = nullptr;
   const char* owed_weights_ = nullptr;
   const char* features_from_[lane_rows] = {};
-  int pieces_left_[lane_rows] = {};
+  int vectors_left_[lane_rows] = {};
 
   // The one after it.
-  Link next_hit_ = 0;
+  MapEntry next_hit_ = 0;
   int next_offset_ = 0;
-  Link next_links_[lane_rows] = {};
+  MapEntry next_entries_[lane_rows] = {};
 };
 
 template <Arithmetic arithmetic, int width, int spans>
@@ -266,7 +270,7 @@ __global__ void __launch_bounds__(most_block_tiles* tile_threads)
                  [[maybe_unused]] const __grid_constant__ FusedShape shape) {
 #if __CUDA_ARCH__ >= 800
   extern __shared__ __align__(128) uint4 shared[];
-  FusedBlock<arithmetic, width, spans>(job, shape, shared).run();
+  FusedBlock<arithmetic, width, spans>(job, shape, shared).compute();
 #endif
 }
 
@@ -285,7 +289,8 @@ cudaError_t launch_fused(cudaStream_t stream, const FusedShape& shape, int tiles
   std::memcpy(static_cast<void*>(&job), &bits, sizeof(job));
   const int threads = tiles * tile_threads;
   const Index blocks = ceil_div(job.map.tiles(), tiles) * shape.column_blocks;
-  const auto bytes = static_cast<std::size_t>(shape.shared_bytes(tiles, job.map.links.runs.volume));
+  const auto bytes =
+      static_cast<std::size_t>(shape.shared_bytes(tiles, job.map.entries.z_groups.volume));
   return launch(shape.spans == 1 ? kernel_for<arithmetic, 1>(shape.width)
                                  : kernel_for<arithmetic, 2>(shape.width),
                 {blocks * threads, threads, bytes}, stream, job, shape);

@@ -9,32 +9,32 @@
 
 namespace quintet::detail::cuda_backend {
 
-/// Writes the bounds of `parts` shares of the points.
+/// Writes the bounds of `parts` chunks of the points.
 cudaError_t quantise(cudaStream_t stream, const conv::Quantiser& quantiser, conv::Bounds* bounds,
                      Index parts);
 
-/// Writes the number of voxels in each of `parts` shares of the sorted points.
+/// Writes the number of voxels in each of `parts` chunks of the sorted points.
 cudaError_t number_voxels(cudaStream_t stream, const conv::Numbering& numbering, int* counts,
                           Index parts);
 
 cudaError_t search_forward(cudaStream_t stream, const conv::Search& search);
 
-/// Fills `tiled` in the order of `sorted`. Adds the pairs at each place to `counts`, and after
-/// those the places that tiles have to visit.
-cudaError_t tile_links(cudaStream_t stream, const conv::Links& links,
-                       const conv::SortedIndices& sorted, const conv::TiledLinks& tiled,
-                       Index* counts);
+/// Fills `tiled` in the order of `sorted`. Adds the pairs at each tap to `counts`, and after
+/// those the taps that tiles have to visit.
+cudaError_t tile_entries(cudaStream_t stream, const conv::MapEntries& entries,
+                         const conv::SortedIndices& sorted, const conv::TiledEntries& tiled,
+                         Index* counts);
 
 /// The most tiles that a block of the fused kernel can hold on this device. It is 0 before Ampere.
 cudaError_t fused_capacity(const conv::FusedShape& shape, int volume, int& tiles);
 
-/// Writes shape.weight_pieces pieces, in the order that the fused kernel reads them.
+/// Writes shape.weight_vectors vectors, in the order that the fused kernel reads them.
 cudaError_t arrange_weights(cudaStream_t stream, const conv::FusedShape& shape,
                             const conv::PaddedWeights<void>& weights, void* arranged);
 
 template <class Scalar>
 struct FusedJob {
-  conv::TiledLinks map;
+  conv::TiledEntries map;
   conv::FeatureRows<Scalar> input;
   const void* weights;
   conv::Results<Scalar> results;

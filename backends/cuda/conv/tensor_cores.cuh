@@ -1,8 +1,8 @@
 // sums += features * weights on tensor cores, for a tile of 64 rows and four warps.
 //
 // Lane 4 * g + t of a warp holds sums[4 * j + 2 * h + e] for row g + 8 * h of the warp's 16, and
-// column 8 * j + 2 * t + e. The weights lie in shared memory as `width` pieces, one to a column,
-// for each piece of a row of features.
+// column 8 * j + 2 * t + e. The weights lie in shared memory as `width` vectors, one to a column,
+// for each vector of a row of features.
 //
 // A build for sm_90a multiplies with the asynchronous wgmma, and any other with mma.
 #pragma once
@@ -24,7 +24,7 @@ using ScalarFor = std::conditional_t<
     arithmetic == Arithmetic::float16, __half,
     std::conditional_t<arithmetic == Arithmetic::bfloat16, __nv_bfloat16, float>>;
 
-/// A lane's words of four matrices of 8 rows and one piece.
+/// A lane's words of four matrices of 8 rows and one vector.
 struct Matrices {
   unsigned words[4];
 };
@@ -40,9 +40,9 @@ __device__ __forceinline__ Matrices load_matrices(unsigned row_address) {
   return loaded;
 }
 
-/// One instruction multiplies two pieces of 16 rows: the first piece of each 8, and then the
+/// One instruction multiplies two vectors of 16 rows: the first vector of each 8, and then the
 /// second.
-inline constexpr int slice_pieces = 2;
+inline constexpr int slice_vectors = 2;
 
 /// The nearest TF32 number.
 __device__ __forceinline__ float leading_part([[maybe_unused]] float x) {
@@ -103,14 +103,14 @@ template <Arithmetic type, int width, int slices>
 __device__ __forceinline__ void start_products(float (&sums)[width / 2],
                                                const Matrices (&a)[slices], unsigned weights) {
   constexpr int columns = width < 64 ? width : 64;
-  // In pieces: the start, the distance to the next piece's weights, and to the next 8 columns'.
-  const unsigned start = weights / conv::piece_bytes % (1U << 14) | width << 16;
+  // In vectors: the start, the distance to the next vector's weights, and to the next 8 columns'.
+  const unsigned start = weights / conv::vector_bytes % (1U << 14) | width << 16;
 #pragma unroll
   for (int slice = 0; slice < slices; ++slice) {
 #pragma unroll
     for (int column = 0; column < width; column += columns) {
       warpgroup_mma<type, columns>(sums + column / 2, a[slice],
-                                   8ULL << 32 | (start + slice * slice_pieces * width + column));
+                                   8ULL << 32 | (start + slice * slice_vectors * width + column));
     }
   }
 }
@@ -167,8 +167,8 @@ __device__ __forceinline__ void start_products(float (&sums)[width / 2],
   for (int slice = 0; slice < slices; slice += 2) {
 #pragma unroll
     for (int column = 0; column < width; column += 8) {
-      const Matrices b = load_matrices(weights + (own + slice * slice_pieces * width + column) *
-                                                     conv::piece_bytes);
+      const Matrices b = load_matrices(weights + (own + slice * slice_vectors * width + column) *
+                                                     conv::vector_bytes);
       warp_mma<type>(sums + column / 2, a[slice], b.words[0], b.words[1]);
       warp_mma<type>(sums + column / 2, a[slice + 1], b.words[2], b.words[3]);
     }
@@ -210,7 +210,7 @@ class StepFeatures {
   __device__ __forceinline__ void multiply(float (&sums)[width / 2], unsigned weights,
                                            const Meanwhile& meanwhile) const {
     if constexpr (is_split) {
-      constexpr int plane_bytes = slices * slice_pieces * width * conv::piece_bytes;
+      constexpr int plane_bytes = slices * slice_vectors * width * conv::vector_bytes;
       // Tensor cores round their sums towards zero, which would build up over many steps.
       float fresh[width / 2] = {};
       begin_products(fresh);

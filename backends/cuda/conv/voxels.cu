@@ -1,4 +1,5 @@
-// From points to distinct voxels, on either side of the sort. A block takes one part of the points.
+// Voxelisation: quantising the points before the sort, and compacting the voxels after it, by count
+// and scan. A block takes one chunk of the points.
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
@@ -18,7 +19,7 @@ __global__ void __launch_bounds__(quantise_threads)
   using Reduce = cub::BlockReduce<Bounds, quantise_threads>;
   __shared__ Reduce::TempStorage scratch;
   const Bounds own =
-      quantiser.place(global_thread(), quantiser.points.rows, Index{gridDim.x} * blockDim.x);
+      quantiser.quantise(global_thread(), quantiser.points.rows, Index{gridDim.x} * blockDim.x);
   const Bounds all = Reduce(scratch).Reduce(own, [](Bounds a, const Bounds& b) {
     a.add(b);
     return a;
@@ -58,7 +59,7 @@ __global__ void __launch_bounds__(numbering_threads)
     int in_round = 0;
     __syncthreads();
     Scan(scratch).ExclusiveSum(starts ? 1 : 0, earlier, in_round);
-    if (i < numbering.sorted.count) numbering.take(i, before + earlier, starts);
+    if (i < numbering.sorted.count) numbering.record(i, before + earlier, starts);
     before += in_round;
   });
 }

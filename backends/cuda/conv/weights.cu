@@ -1,5 +1,5 @@
-// Arranges weights so that each step of the fused kernel copies one stretch of memory, and each
-// lane ends up with whole pieces of results.
+// Arranges weights so that each step of the fused kernel copies one contiguous range, and each
+// lane ends up with whole vectors of results.
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/conv/kernels.hpp"
 #include "backends/cuda/conv/tensor_cores.cuh"
@@ -9,17 +9,17 @@ namespace {
 
 using namespace conv;
 
-constexpr int piece_words = 4;
+constexpr int vector_words = 4;
 
-/// Lane t has columns 8 * j + 2 * t and the next, which get consecutive channels, a piece at a
-/// time.
-__device__ int channel_at(int column, int channels_a_piece) {
-  const int group = span_pieces * channels_a_piece;
+/// The output channel in a column. Lane t accumulates columns 8 * j + 2 * t and the next, so those
+/// are given consecutive channels, a vector at a time.
+__device__ int channel_at(int column, int channels_a_vector) {
+  const int group = span_vectors * channels_a_vector;
   const int within = column % group;
-  return column - within + within % 8 / 2 * channels_a_piece + within / 8 * 2 + within % 2;
+  return column - within + within % 8 / 2 * channels_a_vector + within / 8 * 2 + within % 2;
 }
 
-/// A thread for each word: by offset, column block, step, plane, piece of features, column and
+/// A thread for each word: by offset, column block, step, plane, vector of features, column and
 /// word.
 __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, Index words,
                                unsigned* arranged) {
@@ -30,18 +30,18 @@ __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, In
     rest /= count;
     return digit;
   };
-  const int word = take(piece_words);
+  const int word = take(vector_words);
   const int column = take(shape.width);
-  const int piece = take(shape.step_pieces());
+  const int vector = take(shape.step_vectors());
   const int plane = take(shape.planes());
-  const int step = take(shape.steps_per_place);
+  const int step = take(shape.steps_per_tap);
   const int column_block = take(shape.column_blocks);
 
   const int channels_a_word = 4 / scalar_bytes(shape.arithmetic);
   const Index input =
-      ((Index{step} * shape.step_pieces() + piece) * piece_words + word) * channels_a_word;
+      ((Index{step} * shape.step_vectors() + vector) * vector_words + word) * channels_a_word;
   const Index output =
-      Index{column_block} * shape.width + channel_at(column, piece_words * channels_a_word);
+      Index{column_block} * shape.width + channel_at(column, vector_words * channels_a_word);
   const Index at = (rest * weights.inputs + input) * weights.outputs + output;
   unsigned& result = arranged[global_thread()];
   if (input >= weights.inputs || output >= weights.outputs) {
@@ -61,7 +61,7 @@ __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, In
 cudaError_t arrange_weights(cudaStream_t stream, const FusedShape& shape,
                             const PaddedWeights<void>& weights, void* arranged) {
   constexpr int block_threads = 256;
-  const Index words = shape.weight_pieces(weights.offsets) * piece_words;
+  const Index words = shape.weight_vectors(weights.offsets) * vector_words;
   return launch(arrange_kernel, {words, block_threads}, stream, shape, weights, words,
                 static_cast<unsigned*>(arranged));
 }

@@ -38,9 +38,9 @@ struct Weights {
   std::array<Index, 3> strides;
 };
 
-/// What a layer does to its sums. An array with no columns is absent.
+/// The operands of the epilogue. An array with no columns is absent.
 template <class Scalar>
-struct Finish {
+struct EpilogueArrays {
   DenseArray<const float> scale = {};
   DenseArray<const float> bias = {};
   Tensor<const Scalar> residual = {};

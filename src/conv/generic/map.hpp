@@ -11,27 +11,27 @@ namespace quintet::detail::conv::generic {
 inline constexpr const char* quantise_label = "quintet::conv::quantise";
 inline constexpr const char* numbering_label = "quintet::conv::number_voxels";
 inline constexpr const char* forward_label = "quintet::conv::search_forward";
-inline constexpr const char* tiling_label = "quintet::conv::tile_links";
+inline constexpr const char* tiling_label = "quintet::conv::tile_entries";
 
-/// Finds the queries of each block and run, and cuts them into pieces.
+/// Finds the queries of each block and z-group, and cuts them into chunks.
 template <class Exec>
 void search_backward(const Exec& exec, const Search& search) {
   for_each(
       exec, "quintet::conv::search_backward", search.range_count, KOKKOS_LAMBDA(Index range) {
-        const int runs = search.links.runs.count();
-        SearchPiece piece =
-            search.range_of(static_cast<int>(range / runs), static_cast<int>(range % runs));
-        const int end = piece.end_query;
-        piece.end_query = min(piece.first_query + piece_queries, end);
-        search.pieces[range] = piece;
-        if (piece.end_query == end) return;
-        const auto later = static_cast<int>(ceil_div(end - piece.end_query, piece_queries));
-        SearchPiece* next = search.pieces + search.range_count +
-                            Kokkos::atomic_fetch_add(search.later_pieces, later);
-        while (piece.end_query < end) {
-          piece.first_query = piece.end_query;
-          piece.end_query = min(piece.first_query + piece_queries, end);
-          *next++ = piece;
+        const int z_groups = search.entries.z_groups.count();
+        QueryChunk chunk =
+            search.range_of(static_cast<int>(range / z_groups), static_cast<int>(range % z_groups));
+        const int end = chunk.end_query;
+        chunk.end_query = min(chunk.first_query + chunk_queries, end);
+        search.chunks[range] = chunk;
+        if (chunk.end_query == end) return;
+        const auto later = static_cast<int>(ceil_div(end - chunk.end_query, chunk_queries));
+        QueryChunk* next = search.chunks + search.range_count +
+                           Kokkos::atomic_fetch_add(search.later_chunks, later);
+        while (chunk.end_query < end) {
+          chunk.first_query = chunk.end_query;
+          chunk.end_query = min(chunk.first_query + chunk_queries, end);
+          *next++ = chunk;
         }
       });
 }
@@ -45,10 +45,10 @@ struct MapKernels {
   /// Returns their number. Waits for the instance.
   Index number_voxels(const Numbering& numbering) const;
   void search_forward(const Search& search) const;
-  /// Fills `tiled`, in the order of `sorted` if it has one. Adds the pairs at each place to
-  /// `counts`, and after those the places that tiles have to visit.
-  void tile_links(const Links& links, const SortedIndices& sorted, const TiledLinks& tiled,
-                  Index* counts) const;
+  /// Fills `tiled`, in the order of `sorted` if it has one. Adds the pairs at each tap to
+  /// `counts`, and after those the taps that tiles have to visit.
+  void tile_entries(const MapEntries& entries, const SortedIndices& sorted,
+                    const TiledEntries& tiled, Index* counts) const;
 
   Context<Exec>& context;
 };
@@ -62,8 +62,8 @@ std::vector<Bounds> MapKernels<Exec>::quantise(const Quantiser& quantiser) const
   for_each(
       context.exec, quantise_label, parts, KOKKOS_LAMBDA(Index part) {
         bounds[part] = is_host<Exec>
-                           ? quantiser.place(part * count / parts, (part + 1) * count / parts, 1)
-                           : quantiser.place(part, count, parts);
+                           ? quantiser.quantise(part * count / parts, (part + 1) * count / parts, 1)
+                           : quantiser.quantise(part, count, parts);
       });
   return fetch(context.exec, bounds, parts);
 }
@@ -75,7 +75,8 @@ Index MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
       context.exec, numbering_label, sorted.count,
       KOKKOS_LAMBDA(Index i) { return sorted.starts_voxel(i) ? 1 : 0; },
       KOKKOS_LAMBDA(Index i, Index earlier) {
-        if (i < sorted.count) numbering.take(i, static_cast<int>(earlier), sorted.starts_voxel(i));
+        if (i < sorted.count)
+          numbering.record(i, static_cast<int>(earlier), sorted.starts_voxel(i));
       });
 }
 
@@ -86,58 +87,61 @@ void MapKernels<Exec>::search_forward(const Search& search) const {
   constexpr int team_size = is_host<Exec> ? 1 : 128;
   Kokkos::parallel_for(
       forward_label,
-      Teams<Exec>(exec, static_cast<int>(search.most_pieces()), team_size)
+      Teams<Exec>(exec, static_cast<int>(search.most_chunks()), team_size)
           .set_scratch_size(0, Kokkos::PerTeam(bytes)),
       KOKKOS_LAMBDA(const Team<Exec>& team) {
-        if (!search.has_piece(team.league_rank())) return;
-        const SearchPiece piece = search.pieces[team.league_rank()];
+        if (!search.has_chunk(team.league_rank())) return;
+        const QueryChunk chunk = search.chunks[team.league_rank()];
         auto* staged = static_cast<Key*>(team.team_shmem().get_shmem(bytes));
         for (int i = team.team_rank(); i < staged_keys; i += team_size) {
-          staged[i] = search.key_to_stage(piece, i);
+          staged[i] = search.key_to_stage(chunk, i);
         }
         team.team_barrier();
-        for (int query = piece.first_query + team.team_rank(); query < piece.end_query;
+        for (int query = chunk.first_query + team.team_rank(); query < chunk.end_query;
              query += team_size) {
-          search.links.at(piece.run, query) = search.find(piece, staged, search.outputs[query]);
+          search.entries.at(chunk.z_group, query) =
+              search.find(chunk, staged, search.outputs[query]);
         }
       });
 }
 
 template <class Exec>
-void MapKernels<Exec>::tile_links(const Links& links, const SortedIndices& sorted,
-                                  const TiledLinks& tiled, Index* counts) const {
+void MapKernels<Exec>::tile_entries(const MapEntries& entries, const SortedIndices& sorted,
+                                    const TiledEntries& tiled, Index* counts) const {
   const Exec& exec = context.exec;
-  const int runs = links.runs.count();
+  const int z_groups = entries.z_groups.count();
   if (tiled.order != nullptr) {
     for_each(
-        exec, tiling_label, runs * links.rows, KOKKOS_LAMBDA(Index i) {
-          const int row = sorted.at(i % links.rows);
-          if (i < links.rows) tiled.order[i] = row;
-          tiled.links.words[i] = links.at(static_cast<int>(i / links.rows), row);
+        exec, tiling_label, z_groups * entries.rows, KOKKOS_LAMBDA(Index i) {
+          const int row = sorted.at(i % entries.rows);
+          if (i < entries.rows) tiled.order[i] = row;
+          tiled.entries.words[i] = entries.at(static_cast<int>(i / entries.rows), row);
         });
   }
   constexpr Index tiles_each = is_host<Exec> ? 64 : 4;  // between additions to the counts
   for_each(
-      exec, tiling_label, ceil_div(tiled.tiles(), tiles_each) * runs, KOKKOS_LAMBDA(Index item) {
-        const auto run = static_cast<int>(item % runs);
-        const Index first = item / runs * tiles_each;
-        int pairs[longest_run] = {};
+      exec, tiling_label, ceil_div(tiled.tiles(), tiles_each) * z_groups,
+      KOKKOS_LAMBDA(Index item) {
+        const auto z_group = static_cast<int>(item % z_groups);
+        const Index first = item / z_groups * tiles_each;
+        int pairs[z_group_taps] = {};
         Index visits = 0;
         for (Index tile = first; tile < min(first + tiles_each, tiled.tiles()); ++tile) {
-          Link hits = 0;
-          for (Index i = tile * tile_rows; i < min((tile + 1) * tile_rows, links.rows); ++i) {
-            const Link link = tiled.links.at(run, i);
-            hits |= link & hit_bits;
-            for (int step = 0; step < longest_run; ++step) pairs[step] += link >> step & 1;
+          MapEntry hits = 0;
+          for (Index i = tile * tile_rows; i < min((tile + 1) * tile_rows, entries.rows); ++i) {
+            const MapEntry entry = tiled.entries.at(z_group, i);
+            hits |= entry & hit_bits;
+            for (int step = 0; step < z_group_taps; ++step) pairs[step] += entry >> step & 1;
           }
-          tiled.hits_of(run, tile) = static_cast<std::uint8_t>(hits);
+          tiled.hits_of(z_group, tile) = static_cast<std::uint8_t>(hits);
           visits += popcount(hits);
         }
-        for (int step = 0; step < longest_run; ++step) {
+        for (int step = 0; step < z_group_taps; ++step) {
           if (pairs[step] == 0) continue;
-          Kokkos::atomic_add(&counts[links.runs.first_place(run) + step], Index{pairs[step]});
+          Kokkos::atomic_add(&counts[entries.z_groups.first_tap(z_group) + step],
+                             Index{pairs[step]});
         }
-        Kokkos::atomic_add(&counts[links.runs.volume], visits);
+        Kokkos::atomic_add(&counts[entries.z_groups.volume], visits);
       });
 }
 

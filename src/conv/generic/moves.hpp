@@ -1,5 +1,5 @@
-// Minuet's tiled gather and scatter. A thread moves `tile` pieces of one row, spaced so that
-// neighbouring threads move neighbouring pieces.
+// Minuet's tiled gather and scatter (Yang et al., EuroSys 2024). A thread moves `tile` vectors of
+// one row, interleaved with the other threads' so that accesses coalesce.
 #pragma once
 
 #include "backends/common/conv/features.hpp"
@@ -8,22 +8,22 @@
 
 namespace quintet::detail::conv::generic {
 
-/// Where the rows of one side of a map lie in a buffer.
+/// For the input rows or the output rows of a map, the rows of a buffer that hold their pairs.
 struct Slots {
   const Segment* segments;
   int count;
-  const int* ranks;
+  const int* positions;
   Index rows;
 
   /// Calls visit(row of the buffer), in the order of the segments.
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_of(Index row, const Visit& visit) const {
-    constexpr int together = 4;  // ranks on their way at once
+    constexpr int together = 4;  // loads in flight
     for (int first = 0; first < count; first += together) {
       int found[together];
       QUINTET_UNROLL
       for (int i = 0; i < together; ++i) {
-        found[i] = first + i < count ? ranks[segments[first + i].place * rows + row] : absent;
+        found[i] = first + i < count ? positions[segments[first + i].tap * rows + row] : absent;
       }
       QUINTET_UNROLL
       for (int i = 0; i < together; ++i) {
@@ -33,48 +33,48 @@ struct Slots {
   }
 };
 
-/// A thread's row, and its pieces of that.
+/// The row that a thread serves, and which of its vectors.
 template <int tile>
-struct Share {
-  KOKKOS_FUNCTION Share(Index item, int row_pieces)
-      : pieces(row_pieces),
-        lanes((pieces + tile - 1) / tile),
+struct ThreadTile {
+  KOKKOS_FUNCTION ThreadTile(Index item, int row_vectors)
+      : vectors(row_vectors),
+        lanes((vectors + tile - 1) / tile),
         row(item / lanes),
         lane(static_cast<int>(item - row * lanes)) {}
 
-  /// Calls use(i, piece of the row).
+  /// Calls use(i, vector of the row).
   template <class Use>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_piece(const Use& use) const {
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_vector(const Use& use) const {
     QUINTET_UNROLL
     for (int i = 0; i < tile; ++i) {
-      if (lane + i * lanes < pieces) use(i, lane + i * lanes);
+      if (lane + i * lanes < vectors) use(i, lane + i * lanes);
     }
   }
 
-  int pieces;
+  int vectors;
   int lanes;
   Index row;
   int lane;
 };
 
-/// Reads its pieces once, and writes them to every segment that needs them.
+/// Reads its vectors once, and writes them to every segment that needs them.
 template <class Scalar, int tile>
 struct Gather {
-  static constexpr int channels = piece_channels<Scalar>;
+  static constexpr int channels = vector_channels<Scalar>;
 
   Slots slots;
   FeatureRows<Scalar> input;
   Scalar* buffer;
 
   KOKKOS_FUNCTION void operator()(Index item) const {
-    const Share<tile> share(item, input.pieces);
+    const ThreadTile<tile> own(item, input.vectors);
     Pack<Scalar> held[tile] = {};
-    share.for_each_piece([&](int i, int piece) {
-      held[i] = load_pack<channels>(input.row(share.row) + piece * channels);
+    own.for_each_vector([&](int i, int vector) {
+      held[i] = load_pack<channels>(input.row(own.row) + vector * channels);
     });
-    slots.for_each_of(share.row, [&](Index slot) {
-      share.for_each_piece([&](int i, int piece) {
-        store_pack(buffer + (slot * input.pieces + piece) * channels, held[i]);
+    slots.for_each_of(own.row, [&](Index slot) {
+      own.for_each_vector([&](int i, int vector) {
+        store_pack(buffer + (slot * input.vectors + vector) * channels, held[i]);
       });
     });
   }
@@ -82,24 +82,24 @@ struct Gather {
 
 /// Zeroes the rows that a batched product reads though no pair fills them.
 template <class Exec, class Scalar>
-void clear_padding(const Exec& exec, const Segments& segments, int pieces, Scalar* buffer) {
+void clear_padding(const Exec& exec, const Segments& segments, int vectors, Scalar* buffer) {
   const Segment* list = segments.list;
   const Index count = std::ssize(segments.grouping.segments);
   const Index rows = segments.grouping.rows;
-  const Index pieces_each = segments.grouping.most_padding * pieces;
+  const Index vectors_each = segments.grouping.most_padding * vectors;
   for_each(
-      exec, "quintet::conv::clear_padding", count * pieces_each, KOKKOS_LAMBDA(Index item) {
-        const Index i = item / pieces_each;
-        const Index piece = (list[i].start + list[i].pairs) * pieces + item % pieces_each;
-        const Index end = (i + 1 < count ? list[i + 1].start : rows) * pieces;
-        if (piece < end) store_pack(buffer + piece * piece_channels<Scalar>, Pack<Scalar>{});
+      exec, "quintet::conv::clear_padding", count * vectors_each, KOKKOS_LAMBDA(Index item) {
+        const Index i = item / vectors_each;
+        const Index vector = (list[i].start + list[i].pairs) * vectors + item % vectors_each;
+        const Index end = (i + 1 < count ? list[i + 1].start : rows) * vectors;
+        if (vector < end) store_pack(buffer + vector * vector_channels<Scalar>, Pack<Scalar>{});
       });
 }
 
 /// Sums an output's products in registers, so that it needs no atomics.
 template <class Scalar, int tile>
 struct Scatter {
-  static constexpr int channels = piece_channels<float>;
+  static constexpr int channels = vector_channels<float>;
 
   Slots slots;
   FeatureRows<float> products;
@@ -107,19 +107,19 @@ struct Scatter {
   Results<Scalar> results;
 
   KOKKOS_FUNCTION void operator()(Index item) const {
-    const Share<tile> share(item, products.pieces);
+    const ThreadTile<tile> own(item, products.vectors);
     float sums[tile][channels] = {};
     const auto add = [&](Index slot) {
-      share.for_each_piece([&](int i, int piece) {
-        const Pack<float> terms = load_pack<channels>(products.row(slot) + piece * channels);
+      own.for_each_vector([&](int i, int vector) {
+        const Pack<float> terms = load_pack<channels>(products.row(slot) + vector * channels);
         QUINTET_UNROLL
         for (int c = 0; c < channels; ++c) sums[i][c] += terms.values[c];
       });
     };
-    if (own_start != absent) add(own_start + share.row);
-    slots.for_each_of(share.row, add);
-    share.for_each_piece([&](int i, int piece) {
-      results.template store<channels>(share.row, piece * channels, sums[i]);
+    if (own_start != absent) add(own_start + own.row);
+    slots.for_each_of(own.row, add);
+    own.for_each_vector([&](int i, int vector) {
+      results.template store<channels>(own.row, vector * channels, sums[i]);
     });
   }
 };
@@ -128,7 +128,7 @@ struct Scatter {
 template <template <class, int> class Move, class Scalar, class Exec, class Rows, class... Rest>
 void move_rows(const Exec& exec, const char* label, int tile, const Slots& slots, const Rows& rows,
                const Rest&... rest) {
-  const Index count = slots.rows * ceil_div(rows.pieces, tile);
+  const Index count = slots.rows * ceil_div(rows.vectors, tile);
   if (tile == 1) for_each(exec, label, count, Move<Scalar, 1>{slots, rows, rest...});
   if (tile == 2) for_each(exec, label, count, Move<Scalar, 2>{slots, rows, rest...});
   if (tile == 4) for_each(exec, label, count, Move<Scalar, 4>{slots, rows, rest...});

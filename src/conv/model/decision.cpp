@@ -12,10 +12,10 @@ namespace {
 
 using Seconds = std::function<double(const Choice&)>;
 
-std::vector<int> tiles_for(int forced, Index pieces) {
+std::vector<int> tiles_for(int forced, Index vectors) {
   if (forced != 0) return {forced};
   std::vector<int> tiles = {tile_sizes.begin(), tile_sizes.end()};
-  std::erase_if(tiles, [&](int tile) { return tile > 1 && tile > pieces; });
+  std::erase_if(tiles, [&](int tile) { return tile > 1 && tile > vectors; });
   return tiles;
 }
 
@@ -61,9 +61,9 @@ std::vector<Parameter> parameters_of(ConvAlgorithm algorithm, const LayerFeature
   if (options.padding_percent) paddings = {*options.padding_percent};
   return {
       {"padding_percent", &Choice::padding_percent, paddings},
-      {"gather_tile", &Choice::gather_tile, tiles_for(options.gather_tile, layer.input_pieces())},
+      {"gather_tile", &Choice::gather_tile, tiles_for(options.gather_tile, layer.input_vectors())},
       {"scatter_tile", &Choice::scatter_tile,
-       tiles_for(options.scatter_tile, layer.product_pieces())}};
+       tiles_for(options.scatter_tile, layer.product_vectors())}};
 }
 
 Decision decide(const Problem& problem, const ConvOptions& options, const std::string& device,

@@ -21,10 +21,10 @@ void explain(Report& report, const MapFeatures& map, const LayerFeatures& layer,
   report.algorithm = to_string(choice.algorithm);
   report.reason = decision.reason;
   if (choice.algorithm == ConvAlgorithm::gather_scatter) {
-    const Grouping grouping = group_places(map, choice.padding_percent);
+    const Grouping grouping = group_taps(map, choice.padding_percent);
     report.layout = concat(name_of(layer.arithmetic), ", ", grouping.rows, " gathered rows of ",
                            grouping.segments.size(), " offsets, tiles of ", choice.gather_tile,
-                           " and ", choice.scatter_tile, " pieces");
+                           " and ", choice.scatter_tile, " vectors");
     if (layer.backend == Backend::tuned)
       report.layout += concat(", in ", grouping.groups.size(), " groups");
   } else if (choice.block_rows > 0) {

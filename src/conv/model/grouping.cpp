@@ -4,12 +4,12 @@
 
 namespace quintet::detail::conv {
 
-Grouping group_places(const MapFeatures& map, int padding_percent) {
+Grouping group_taps(const MapFeatures& map, int padding_percent) {
   Grouping grouping;
   std::vector<Segment>& segments = grouping.segments;
-  for (int place = 0; place < map.volume(); ++place) {
-    const auto pairs = static_cast<int>(map.pairs_at[place]);
-    if (place != map.identity && pairs > 0) segments.push_back({0, place, pairs});
+  for (int tap = 0; tap < map.volume(); ++tap) {
+    const auto pairs = static_cast<int>(map.pairs_at[tap]);
+    if (tap != map.identity && pairs > 0) segments.push_back({0, tap, pairs});
   }
   std::ranges::stable_sort(segments, {}, &Segment::pairs);
 

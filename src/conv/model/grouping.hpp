@@ -1,4 +1,4 @@
-// Minuet's padding-efficient grouping: places with about as many pairs share a batched product.
+// Minuet's padding-efficient grouping: taps with about as many pairs share a batched product.
 #pragma once
 
 #include "conv/model/problem.hpp"
@@ -7,7 +7,7 @@ namespace quintet::detail::conv {
 
 struct Segment {
   Index start;  // its first row in the buffer
-  int place;
+  int tap;
   int pairs;  // its other rows are padding
 };
 
@@ -19,13 +19,13 @@ struct Group {
 };
 
 struct Grouping {
-  /// From the fewest pairs to the most. The identity, and places with no pairs, have none.
+  /// From the fewest pairs to the most. The identity, and taps with no pairs, have none.
   std::vector<Segment> segments;
   std::vector<Group> groups;
   Index rows = 0;
   Index most_padding = 0;  // of any segment, in rows
 };
 
-Grouping group_places(const MapFeatures& map, int padding_percent);
+Grouping group_taps(const MapFeatures& map, int padding_percent);
 
 }  // namespace quintet::detail::conv

@@ -12,10 +12,10 @@ namespace quintet::detail::conv {
 struct MapFeatures {
   Index inputs = 0;
   Index outputs = 0;
-  int runs = 0;
-  int identity = absent;  // the place at which every output finds its own row, if there is one
+  int z_groups = 0;
+  int identity = absent;  // the tap at which every output finds its own row, if there is one
   std::vector<Index> pairs_at = {};
-  Index tile_visits = 0;  // the places at which a tile finds anything, over all tiles
+  Index tile_visits = 0;  // the taps at which a tile finds anything, over all tiles
 
   int volume() const { return static_cast<int>(pairs_at.size()); }
   Index pairs() const { return std::reduce(pairs_at.begin(), pairs_at.end()); }
@@ -30,12 +30,12 @@ struct LayerFeatures {
   int block_tiles = 0;
 
   /// At least one, so that no product has a depth of zero.
-  Index input_pieces() const {
-    return ceil_div(max(inputs, Index{1}) * scalar_bytes(arithmetic), piece_bytes);
+  Index input_vectors() const {
+    return ceil_div(max(inputs, Index{1}) * scalar_bytes(arithmetic), vector_bytes);
   }
   /// Of a row of gather_scatter's products, which are float.
-  Index product_pieces() const { return ceil_div(outputs, piece_channels<float>); }
-  FusedShape fused() const { return fused_shape(arithmetic, input_pieces(), outputs); }
+  Index product_vectors() const { return ceil_div(outputs, vector_channels<float>); }
+  FusedShape fused() const { return fused_shape(arithmetic, input_vectors(), outputs); }
 };
 
 /// What an algorithm has no use for is zero.

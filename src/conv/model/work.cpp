@@ -35,7 +35,9 @@ TunedKernel tuned_product(Arithmetic arithmetic) {
   return {"conv/tuned/product_tensor", arithmetic == Arithmetic::tf32 ? 320.0 : 640.0};
 }
 
-double input_bytes(const LayerFeatures& layer) { return real(layer.input_pieces()) * piece_bytes; }
+double input_bytes(const LayerFeatures& layer) {
+  return real(layer.input_vectors()) * vector_bytes;
+}
 double output_bytes(const LayerFeatures& layer) {
   return real(layer.outputs) * scalar_bytes(layer.arithmetic);
 }
@@ -46,7 +48,7 @@ double fused_bytes(const Problem& problem) {
   const auto& [map, layer, profile] = problem;
   const double reads = real(profile.lanes > 1 ? map.pairs() : map.inputs);
   return reads * input_bytes(layer) +
-         real(map.outputs) * (output_bytes(layer) + map.runs * real(sizeof(Link)));
+         real(map.outputs) * (output_bytes(layer) + map.z_groups * real(sizeof(MapEntry)));
 }
 
 Work tensor_core_tiles(const Problem& problem, int block_rows) {
@@ -57,16 +59,16 @@ Work tensor_core_tiles(const Problem& problem, int block_rows) {
   const double blocks = real(ceil_div(map.outputs, block_rows));
   const double mean_visits =
       real(map.tile_visits) / real(max(ceil_div(map.outputs, tile_rows), Index{1}));
-  // Twice the rows agree on one place fewer, or a little more.
+  // Twice the rows agree on one tap fewer, or a little more.
   const double visits = std::min(mean_visits + std::log2(tiles), real(map.volume()));
-  const double block_steps = visits * shape.steps_per_place;
+  const double block_steps = visits * shape.steps_per_tap;
   const double steps = blocks * shape.column_blocks * block_steps;
   const double step_inputs =
-      shape.step_pieces() * piece_bytes / real(scalar_bytes(layer.arithmetic));
+      shape.step_vectors() * vector_bytes / real(scalar_bytes(layer.arithmetic));
   return {.kernel = kernel.name,
           .bytes = fused_bytes(problem),
-          .reread_bytes = steps * shape.step_weight_pieces() * piece_bytes,
-          .lines = steps * shape.stage_pieces(tiles) * piece_bytes / model::line_bytes,
+          .reread_bytes = steps * shape.step_weight_vectors() * vector_bytes,
+          .lines = steps * shape.stage_vectors(tiles) * vector_bytes / model::line_bytes,
           .threads = blocks * shape.column_blocks * tiles * tile_threads,
           .steps = steps * block_rows * shape.width * step_inputs / kernel.step_products,
           .longest_chain = block_steps * (shape.spans + tiles),
@@ -74,16 +76,16 @@ Work tensor_core_tiles(const Problem& problem, int block_rows) {
           .block_threads = tiles * tile_threads};
 }
 
-/// `rows` are multiplied, by threads that each take a patch of `results` rows.
+/// `rows` are multiplied, by threads that each take a micro-tile of `results` rows.
 Work plain_products(const Problem& problem, std::string_view kernel, double rows, double results) {
   const auto& [map, layer, profile] = problem;
-  constexpr double patch_sums = 32;
+  constexpr double micro_tile_sums = 32;
   const double step_products = profile.lanes > 1 ? 4 : 8;
   const double width = real(round_up(layer.outputs, profile.lanes > 1 ? 8 : 32));
   const double depth = input_bytes(layer) / scalar_bytes(layer.arithmetic);
   return {.kernel = kernel,
           .lines = rows * weight_bytes(layer) / model::line_bytes / (profile.lanes > 1 ? 4 : 1),
-          .threads = results * width / patch_sums,
+          .threads = results * width / micro_tile_sums,
           .steps = rows * depth * width / step_products,
           .longest_chain = rows / std::max(results, 1.0) * depth};
 }
@@ -98,19 +100,19 @@ Work plain_tiles(const Problem& problem) {
 }
 
 /// Between the `rows` of one side and their `pairs` rows in a buffer.
-Work move_rows(std::string_view kernel, Index rows, double pairs, Index pieces, int tile,
+Work move_rows(std::string_view kernel, Index rows, double pairs, Index vectors, int tile,
                std::size_t segments) {
-  const double lanes = real(ceil_div(pieces, tile));
-  const double each = real(min(Index{tile}, pieces));
+  const double lanes = real(ceil_div(vectors, tile));
+  const double each = real(min(Index{tile}, vectors));
   const auto looks = static_cast<double>(segments);
-  return {
-      .kernel = kernel,
-      .bytes = (real(rows) + pairs) * real(pieces) * piece_bytes + real(rows) * looks * sizeof(int),
-      .lines = pairs * each * std::ceil(lanes * piece_bytes / model::line_bytes),
-      .branches = pairs * lanes,
-      .threads = real(rows) * lanes,
-      .steps = real(rows) * lanes * looks,
-      .longest_chain = looks + pairs / real(max(rows, Index{1})) * each};
+  return {.kernel = kernel,
+          .bytes = (real(rows) + pairs) * real(vectors) * vector_bytes +
+                   real(rows) * looks * sizeof(int),
+          .lines = pairs * each * std::ceil(lanes * vector_bytes / model::line_bytes),
+          .branches = pairs * lanes,
+          .threads = real(rows) * lanes,
+          .steps = real(rows) * lanes * looks,
+          .longest_chain = looks + pairs / real(max(rows, Index{1})) * each};
 }
 
 Work multiply_rows(const Problem& problem, double rows, double launches) {
@@ -123,16 +125,16 @@ Work multiply_rows(const Problem& problem, double rows, double launches) {
                 .threads = rows * real(ceil_div(layer.outputs, tile)),
                 .steps = rows * real(round_up(layer.inputs, tile) * round_up(layer.outputs, tile)) /
                          kernel.step_products,
-                .longest_chain = launches * real(layer.input_pieces())};
+                .longest_chain = launches * real(layer.input_vectors())};
   }
-  work.bytes = rows * (input_bytes(layer) + real(layer.product_pieces()) * piece_bytes);
+  work.bytes = rows * (input_bytes(layer) + real(layer.product_vectors()) * vector_bytes);
   work.launches = launches;
   return work;
 }
 
 model::Candidate gather_scatter(const Problem& problem, const Choice& choice) {
   const auto& [map, layer, profile] = problem;
-  const Grouping grouping = group_places(map, choice.padding_percent);
+  const Grouping grouping = group_taps(map, choice.padding_percent);
   const std::size_t segments = grouping.segments.size();
   const bool is_batched = layer.backend == Backend::tuned;
   const double own_rows = map.identity == absent ? 0 : real(map.outputs);
@@ -145,18 +147,18 @@ model::Candidate gather_scatter(const Problem& problem, const Choice& choice) {
   if (is_batched) candidate.launch_shape += concat(", padding ", choice.padding_percent, '%');
   if (segments > 0) {
     candidate.call.push_back(
-        move_rows(gather, map.inputs, pairs, layer.input_pieces(), choice.gather_tile, segments));
+        move_rows(gather, map.inputs, pairs, layer.input_vectors(), choice.gather_tile, segments));
   }
   if (launches > 0) {
     candidate.call.push_back(
         multiply_rows(problem, (is_batched ? real(grouping.rows) : pairs) + own_rows, launches));
   }
-  candidate.call.push_back(move_rows(scatter, map.outputs, pairs + own_rows, layer.product_pieces(),
-                                     choice.scatter_tile, segments));
+  candidate.call.push_back(move_rows(scatter, map.outputs, pairs + own_rows,
+                                     layer.product_vectors(), choice.scatter_tile, segments));
   candidate.bytes =
-      static_cast<std::size_t>((grouping.rows * (layer.input_pieces() + layer.product_pieces()) +
-                                static_cast<Index>(own_rows) * layer.product_pieces()) *
-                               piece_bytes);
+      static_cast<std::size_t>((grouping.rows * (layer.input_vectors() + layer.product_vectors()) +
+                                static_cast<Index>(own_rows) * layer.product_vectors()) *
+                               vector_bytes);
   return candidate;
 }
 
