@@ -1,13 +1,16 @@
+// Times the fused kernels, the only ones of convolution with fitted costs, on random clouds.
 #include "calibrate/conv.hpp"
 
+#include <array>
 #include <cmath>
+#include <quintet/kernel_map.hpp>
 
-#include "conv/model/decision.hpp"
-#include "conv/model/work.hpp"
-#include "conv/product.hpp"
+#include "backends/common/conv/map_entries.hpp"
+#include "conv/trials.hpp"
 #include "instances.hpp"
 #include "model/counting.hpp"
 #include "primitives/hash.hpp"
+#include "primitives/parallel.hpp"
 
 namespace quintet::detail::conv {
 namespace {
@@ -27,7 +30,7 @@ double size_of(int experiment) {
   return std::min(model::spread(experiment, 0.618034, 2e3, 6e5) * weights / entry_products, 5e7);
 }
 
-/// Of points drawn in a cube, or in a sheet like the surfaces that a scan sees.
+/// The map of random points in a cube, or in a sheet like the surfaces that a scan sees.
 template <class Exec>
 std::shared_ptr<const Map> draw_map(Context<Exec>& context, int experiment, Index count) {
   const double cells = model::real(count) / model::spread(experiment, 0.414214, 0.08, 0.6);
@@ -42,26 +45,6 @@ std::shared_ptr<const Map> draw_map(Context<Exec>& context, int experiment, Inde
   return build_map(context.exec,
                    find_voxels(context.exec, {points, PointType::int32, count, 3, 3, 1}, {}),
                    std::nullopt, {});
-}
-
-/// Every size of block, and a few of gather_scatter's many combinations.
-std::vector<Choice> choices_to_time(const LayerFeatures& layer, int experiment) {
-  std::vector<Choice> choices;
-  for (const ConvAlgorithm algorithm : conv_algorithms) {
-    const std::vector<Parameter> parameters = parameters_of(algorithm, layer, {});
-    const std::size_t count = parameters.empty()       ? 1
-                              : parameters.size() == 1 ? parameters[0].values.size()
-                                                       : 2;
-    for (std::size_t i = 0; i < count; ++i) {
-      Choice& choice = choices.emplace_back(Choice{algorithm});
-      std::size_t turn = experiment + i;
-      for (const Parameter& parameter : parameters) {
-        choice.*parameter.member = parameter.values[turn % parameter.values.size()];
-        turn += 1 + experiment / 4;
-      }
-    }
-  }
-  return choices;
 }
 
 template <class Exec>
@@ -81,12 +64,10 @@ struct Trials {
     Context<Exec> context(exec, backend, workspace, &storage);
     auto* one = context.template temporary<Scalar>(1);
     fill(exec, label, 1, one, Scalar(1.0F));
-    const LoadedWeights<Exec, Scalar> product(
-        context, {one, {trial_volume, channels, channels}, {}}, allow_tf32);
-    const Problem problem = {map.features, product.features(), conditions.profile};
-    for (const Choice& choice : choices_to_time(product.features(), experiment)) {
-      samples.push_back(
-          {count_work(problem, choice).call, product.time(exec, workspace, map, choice), 1, false});
+    const Weights<Scalar> weights = {one, {trial_volume, channels, channels}, {}};
+    for (const Trial& trial :
+         time_fused(context, workspace, map, weights, allow_tf32, conditions.profile)) {
+      samples.push_back({{trial.work}, trial.seconds, 1, false});
     }
   }
 };

@@ -1,16 +1,34 @@
-// A layer checks its calls, and keeps the choice for its latest map.
+// A convolution layer: it loads its weights, chooses an algorithm for each new map, and runs that.
 #include <quintet/conv.hpp>
+#include <quintet/detail/timing.hpp>
 
-#include "conv/checks.hpp"
-#include "conv/model/decision.hpp"
-#include "conv/options.hpp"
-#include "conv/product.hpp"
+#include "conv/algorithms.hpp"
+#include "conv/operands.hpp"
+#include "conv/trials.hpp"
 #include "conv/types.hpp"
+#include "conv/weights.hpp"
+#include "model/option_checks.hpp"
 #include "runtime/plan_state.hpp"
 
-namespace quintet::detail::conv {
+namespace quintet {
 
+std::string_view to_string(ConvAlgorithm algorithm) {
+  return detail::conv::Algorithms::name_of(algorithm, "ConvAlgorithm");
+}
+
+}  // namespace quintet
+
+namespace quintet::detail::conv {
 namespace {
+
+void require_valid(const ConvOptions& options) {
+  constexpr int most_padding = 1000;
+  require_common(options);
+  require_among("gather_tile", options.gather_tile, tile_sizes);
+  require_among("scatter_tile", options.scatter_tile, tile_sizes);
+  require_among("block_rows", options.block_rows, block_sizes);
+  require_within("padding_percent", options.padding_percent.value_or(0), most_padding);
+}
 
 template <class Exec, class Scalar>
 LoadedWeights<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
@@ -30,13 +48,52 @@ LoadedWeights<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan
   if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
 
   Context<Exec> context(exec, plan.backend, workspace, &plan.memory);
-  const LoadedWeights<Exec, Scalar> product(context, weights, options.allow_tf32);
-  if (const int most = product.features().block_tiles * tile_rows;
+  const LoadedWeights<Exec, Scalar> loaded(context, weights, options.allow_tf32);
+  if (const int most = loaded.features.block_tiles * tile_rows;
       most > 0 && options.block_rows > most) {
     throw ArgumentError("block_rows is ", options.block_rows,
                         ", but this device has shared memory for ", most);
   }
-  return product;
+  return loaded;
+}
+
+template <class Exec>
+void prepare_map(const Exec& exec, Backend backend, const Workspace& workspace, const Map& map,
+                 const Choice& choice) {
+  Algorithms::visit(choice.algorithm,
+                    [&](auto row) { row.prepare(exec, backend, workspace, map, choice); });
+}
+
+template <class Exec, class Scalar>
+void convolve(Context<Exec>& context, const LoadedWeights<Exec, Scalar>& weights, const Map& map,
+              const Choice& choice, const DenseArray<const Scalar>& input,
+              Results<Scalar> results) {
+  if (results.output.rows == 0 || results.output.cols == 0) return;
+  results.is_vectorised = is_vectorised(results);
+  Algorithms::visit(choice.algorithm,
+                    [&](auto row) { row.run(context, weights, map, choice, input, results); });
+}
+
+/// The seconds of one call, on features of its own, with temporaries from `workspace`.
+template <class Exec, class Scalar>
+double time_choice(const Exec& exec, const Workspace& workspace,
+                   const LoadedWeights<Exec, Scalar>& weights, const Map& map,
+                   const Choice& choice) {
+  prepare_map(exec, weights.features.backend, workspace, map, choice);
+  const auto run_once = [&](bool is_first) {
+    Context<Exec> context(exec, weights.features.backend, workspace, nullptr);
+    const auto array = [&](Index rows, Index cols) {
+      return DenseArray<Scalar>{context.template temporary<Scalar>(rows * cols), rows, cols, cols,
+                                1};
+    };
+    const DenseArray<Scalar> x = array(map.features.inputs, weights.features.inputs);
+    if (is_first) fill(exec, "quintet::conv::trial", x.rows * x.cols, x.data, Scalar(1.0F));
+    convolve<Exec, Scalar>(context, weights, map, choice, {x.data, x.rows, x.cols, x.cols, 1},
+                           {array(map.features.outputs, weights.features.outputs)});
+  };
+  bool is_first = true;
+  return seconds_per_call(exec, model::trial_batch_seconds,
+                          [&] { run_once(std::exchange(is_first, false)); });
 }
 
 }  // namespace
@@ -46,14 +103,14 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
   struct Latest {
     std::uint64_t serial;
     MapFeatures features;
-    Decision decision;
+    model::Decision<Choice> decision;
   };
 
   State(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& given)
       : PlanState<Exec>(exec, Family::conv, given.backend),
         options(given),
         workspace(given.workspace.value_or(Workspace())),
-        product(load_weights<Exec, Scalar>(exec, *this, workspace, weights, given)),
+        loaded(load_weights<Exec, Scalar>(exec, *this, workspace, weights, given)),
         shape(weights.extents),
         profile(profile_for(exec, given.profile)),
         device_name(Device<Exec>::properties(exec).name) {
@@ -63,7 +120,7 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
 
   ConvOptions options;
   Workspace workspace;
-  LoadedWeights<Exec, Scalar> product;
+  LoadedWeights<Exec, Scalar> loaded;
   std::array<Index, 3> shape;
   DeviceProfile profile;
   std::string device_name;
@@ -82,12 +139,15 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
   const Choice& choice_for(const Exec& exec, const Map& map) {
     map.note_reader(exec);
     if (!latest || latest->serial != map.serial) {
-      const Workspace for_trials;
-      const Decision decision =
-          decide({map.features, product.features(), profile}, options, device_name,
-                 [&](const Choice& choice) { return product.time(exec, for_trials, map, choice); });
-      prepare_map(exec, product.features().backend, workspace, map, decision.choice);
-      latest = {map.serial, map.features, decision};
+      std::optional<Workspace> for_trials;
+      LayerChooser chooser({map.features, loaded.features, profile}, options, device_name,
+                           [&](const Choice& choice) {
+                             if (!for_trials) for_trials.emplace();
+                             return time_choice(exec, *for_trials, loaded, map, choice);
+                           });
+      auto decision = chooser.choose(profile, model::Goal{.counts_setup = false}, options);
+      prepare_map(exec, loaded.features.backend, workspace, map, decision.choice);
+      latest = Latest{map.serial, map.features, std::move(decision)};
     }
     return latest->decision.choice;
   }
@@ -115,13 +175,12 @@ void LayerImpl<Exec, Scalar>::forward(const Exec& exec, const Map* map,
                                       const Tensor<Scalar>& output,
                                       const EpilogueArrays<Scalar>& epilogue) const {
   use_plan("quintet::conv::forward", exec, state_, [&](State& layer) {
-    require_operands(exec, layer.usable(exec, map), layer.product.features(), input, output,
-                     epilogue);
+    require_operands(exec, layer.usable(exec, map), layer.loaded.features, input, output, epilogue);
     const Choice& choice = layer.choice_for(exec, *map);
-    Context<Exec> context(exec, layer.product.features().backend, layer.workspace, nullptr);
-    layer.product.run(context, *map, choice, input.features,
-                      {output.features, epilogue.residual.features, epilogue.scale, epilogue.bias,
-                       epilogue.relu});
+    Context<Exec> context(exec, layer.loaded.features.backend, layer.workspace, nullptr);
+    convolve<Exec, Scalar>(context, layer.loaded, *map, choice, input.features,
+                           {output.features, epilogue.residual.features, epilogue.scale,
+                            epilogue.bias, epilogue.relu});
   });
 }
 
@@ -130,11 +189,47 @@ Report LayerImpl<Exec, Scalar>::report() const {
   const State& layer = *state_;
   if (!layer.latest) throw StateError("the layer has not been prepared for any map");
   Report report = layer.start_report("conv", layer.profile);
-  explain(report, layer.latest->features, layer.product.features(), layer.latest->decision);
+  const MapFeatures& map = layer.latest->features;
+  const model::Decision<Choice>& decision = layer.latest->decision;
+  const Problem problem = {map, layer.loaded.features, layer.profile};
+  report.algorithm = to_string(decision.choice.algorithm);
+  report.reason = decision.reason;
+  report.layout = Algorithms::visit(decision.choice.algorithm,
+                                    [&](auto row) { return row.layout(problem, decision.choice); });
+  using model::real;
+  report.features = {{"inputs", real(map.inputs)},
+                     {"outputs", real(map.outputs)},
+                     {"pairs", real(map.pairs())},
+                     {"offsets_per_tile", map.taps_per_tile()},
+                     {"input_channels", real(problem.layer.inputs)},
+                     {"output_channels", real(problem.layer.outputs)}};
+  // No convolution runs without a layer, so there is no unplanned time to compare with.
+  model::report_ranking(report, decision.ranking, 0);
   return report;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar) template class LayerImpl<Exec, Scalar>;
+template <class Exec, class Scalar>
+std::vector<Trial> time_fused(Context<Exec>& context, const Workspace& workspace, const Map& map,
+                              const Weights<Scalar>& weights, bool allow_tf32,
+                              const DeviceProfile& profile) {
+  const LoadedWeights<Exec, Scalar> loaded(context, weights, allow_tf32);
+  const std::vector<Parameter> open = Fused::parameters(loaded.features, {});
+  const std::vector<int> sizes = open.empty() ? std::vector<int>{0} : open.front().values;
+  std::vector<Trial> trials;
+  trials.reserve(sizes.size());
+  for (const int block_rows : sizes) {
+    Choice choice = {Fused::id};
+    choice.block_rows = block_rows;
+    trials.push_back({fused_work({map.features, loaded.features, profile}, block_rows),
+                      time_choice(context.exec, workspace, loaded, map, choice)});
+  }
+  return trials;
+}
+
+#define QUINTET_INSTANTIATE(Exec, Scalar)                                              \
+  template class LayerImpl<Exec, Scalar>;                                              \
+  template std::vector<Trial> time_fused(Context<Exec>&, const Workspace&, const Map&, \
+                                         const Weights<Scalar>&, bool, const DeviceProfile&);
 #define QUINTET_INSTANTIATE_FLOAT(Exec) QUINTET_INSTANTIATE(Exec, float)
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE_FLOAT)
 QUINTET_FOR_16_BIT(QUINTET_INSTANTIATE)

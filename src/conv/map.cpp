@@ -1,8 +1,10 @@
-// Builds a kernel map: keys, the search, and then the outputs' order.
+// Builds a kernel map: lay out the kernel's taps, turn voxels into keys, search, and order the
+// outputs into tiles.
 #include "conv/map.hpp"
 
-#include "conv/map_dispatch.hpp"
-#include "conv/options.hpp"
+#include <algorithm>
+
+#include "conv/map_kernels.hpp"
 #include "instances.hpp"
 #include "primitives/sort.hpp"
 #include "runtime/public_call.hpp"
@@ -11,6 +13,79 @@ namespace quintet::detail::conv {
 namespace {
 
 std::atomic<std::uint64_t> maps_built = 0;
+
+void require_valid(const MapOptions& options, bool has_output) {
+  to_string(options.backend);
+  require_positive("kernel_size", options.kernel_size);
+  require_positive("stride", options.stride);
+  require_positive("dilation", options.dilation);
+  const auto [x, y, z] = options.kernel_size;
+  if (static_cast<double>(x) * y * z > max_kernel_volume) {
+    throw ArgumentError("kernel_size is ", options.kernel_size, ", but a kernel has at most ",
+                        max_kernel_volume, " offsets");
+  }
+  if (has_output && options.stride != 1) {
+    throw ArgumentError("stride is ", options.stride,
+                        ", but must be 1 where the output's coordinates are given");
+  }
+  if (options.transposed && !has_output) {
+    throw ArgumentError("a transposed map needs the coordinates of its output");
+  }
+}
+
+/// Throws OverflowError unless each product fits an int.
+PerAxis times(const PerAxis& a, const PerAxis& b, const char* what) {
+  if (std::max({Index{a.x} * b.x, Index{a.y} * b.y, Index{a.z} * b.z}) > INT_MAX) {
+    throw OverflowError(what, ", ", a, " times ", b, ", does not fit an int");
+  }
+  return {a.x * b.x, a.y * b.y, a.z * b.z};
+}
+
+/// Where a kernel's taps lie.
+struct Geometry {
+  ZGroups z_groups;
+  int centre;  // the tap whose offset is zero
+  /// Holds the inputs, and every tap of every output.
+  KeyFormat format = {};
+  KernelShifts shifts = {};
+};
+
+Geometry lay_out(const MapOptions& options, const VoxelSet& input, const VoxelSet& output) {
+  const PerAxis size = options.kernel_size;
+  const PerAxis step =
+      times(options.dilation, options.transposed ? output.summary.stride : input.summary.stride,
+            "the distance between offsets");
+  const auto below = [&](int taps) { return options.transposed ? taps / 2 : (taps - 1) / 2; };
+  const PerAxis under = {below(size.x), below(size.y), below(size.z)};
+  const PerAxis over = {size.x - 1 - under.x, size.y - 1 - under.y, size.z - 1 - under.z};
+  const PerAxis down = times(under, step, "the kernel's reach");
+  const PerAxis up = times(over, step, "the kernel's reach");
+
+  // A z-group's inputs are consecutive only if no others can lie between its taps.
+  const int z_group_length = input.summary.stride.z % step.z == 0 ? z_group_taps : 1;
+  Geometry geometry = {{size.x * size.y * size.z, size.z, z_group_length, options.transposed},
+                       (under.x * size.y + under.y) * size.z + under.z};
+  if (output.bounds.is_empty()) return geometry;
+
+  Corner low = corner_of(output.bounds.low);
+  Corner high = corner_of(output.bounds.high);
+  const Corner lower = {0, down.x, down.y, down.z};
+  const Corner higher = {0, up.x, up.y, up.z};
+  for (int axis = 0; axis < 4; ++axis) {
+    low[axis] = std::min(low[axis] - lower[axis], corner_of(input.bounds.low)[axis]);
+    high[axis] = std::max(high[axis] + higher[axis], corner_of(input.bounds.high)[axis]);
+  }
+  const KeyFormat format = key_format(low, high);
+  geometry.format = format;
+  // An axis with one tap takes no step, which need not then fit a key.
+  geometry.shifts =
+      KernelShifts{.kernel_y = size.y,
+                   .first = -(down.x * format.x_step + down.y * format.y_step + down.z),
+                   .x = size.x > 1 ? step.x * format.x_step : 0,
+                   .y = size.y > 1 ? step.y * format.y_step : 0,
+                   .z = step.z};
+  return geometry;
+}
 
 /// Also clears `counts`, which spares a launch.
 template <class Exec>
@@ -132,7 +207,7 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
       output = coarsen(context, *input,
                        times(input->summary.stride, options.stride, "the output's stride"));
     }
-    const Geometry geometry = lay_out(options, input->lattice(), output->lattice());
+    const Geometry geometry = lay_out(options, *input, *output);
 
     const auto map = std::make_shared<Map>();
     map->serial = ++maps_built;

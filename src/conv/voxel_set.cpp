@@ -1,14 +1,34 @@
 // Voxelisation: quantise the points, radix-sort them by voxel key, and keep each distinct voxel.
 #include "conv/voxel_set.hpp"
 
-#include "conv/map_dispatch.hpp"
-#include "conv/options.hpp"
+#include <cmath>
+#include <ostream>
+
+#include "conv/map_kernels.hpp"
 #include "conv/types.hpp"
 #include "primitives/sort.hpp"
 #include "runtime/public_call.hpp"
 
+namespace quintet {
+
+std::ostream& operator<<(std::ostream& out, const PerAxis& sizes) {
+  return out << sizes.x << 'x' << sizes.y << 'x' << sizes.z;
+}
+
+std::ostream& operator<<(std::ostream& out, const VoxelSize& size) {
+  if (size.x == size.y && size.y == size.z) return out << size.x;
+  return out << size.x << 'x' << size.y << 'x' << size.z;
+}
+
+}  // namespace quintet
+
 namespace quintet::detail::conv {
 namespace {
+
+void require_valid(const VoxelOptions& options) {
+  to_string(options.backend);  // refuses a value that is no Backend
+  require_positive("stride", options.stride);
+}
 
 template <class Exec>
 void require_points(const Exec& exec, const Points& points) {
@@ -47,7 +67,7 @@ void require_points(const Exec& exec, const Points& points) {
 template <class Exec>
 SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index count,
                          const Bounds& bounds) {
-  const KeyFormat format = key_format(bounds);
+  const KeyFormat format = key_format(corner_of(bounds.low), corner_of(bounds.high));
   const int key_bits = bits_for(format.cells + (bounds.skipped_points > 0 ? 1 : 0));
   const int part_bits = min(key_bits, 64 - SortKeys(1, count).index_bits());
   const Index part_range = Index{1} << part_bits;

@@ -392,6 +392,66 @@ TYPED_TEST(ConvLayers, ATuningIsSavedReusedAndRefusedIfDamaged) {
   }
 }
 
+TYPED_TEST(ConvLayers, WithoutTimingAnAutomaticLayerTakesFused) {
+  const auto& exec = this->instance;
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const int channels : {4, 256}) {
+      const Scene scene(exec, {random_voxels(20)}, channels, channels);
+      const auto report_of = [&](ConvAlgorithm algorithm) {
+        ConvLayer layer(exec, scene.weights, {.algorithm = algorithm, .backend = backend});
+        layer.prepare(exec, scene.map);
+        return layer.report();
+      };
+      const Report automatic = report_of(ConvAlgorithm::automatic);
+      EXPECT_EQ(automatic.algorithm, "fused");
+      EXPECT_EQ(automatic.reason, "least predicted time");
+      // Or else timed tuning could rule fused out unmeasured.
+      EXPECT_GT(report_of(ConvAlgorithm::gather_scatter).predicted_seconds,
+                automatic.predicted_seconds);
+    }
+  }
+}
+
+TYPED_TEST(ConvLayers, EachAlgorithmsTimedParametersAreRecalledWithoutTiming) {
+  const auto& exec = this->instance;
+  const Scene scene(exec, {random_voxels(60)}, 16, 16);
+  for (ConvOptions options : conv_configurations<TypeParam>()) {
+    options.autotune = true;
+    options.tuning = Tuning();
+    const ConvLayer timed(exec, scene.weights, options);
+    EXPECT_LE(scene.error_of(exec, timed), float_tolerance) << name_of(options);
+    EXPECT_TRUE(timed.report().ranking.front().measured_seconds.has_value());
+
+    ConvLayer recalled(exec, scene.weights, options);
+    {
+      const ToolEvents events;
+      recalled.prepare(exec, scene.map);
+      EXPECT_TRUE(events.kernels.empty()) << name_of(options);
+    }
+    EXPECT_EQ(recalled.report().reason, "saved by an earlier tuning");
+    EXPECT_EQ(recalled.report().layout, timed.report().layout);
+    EXPECT_LE(scene.error_of(exec, recalled), float_tolerance) << name_of(options);
+  }
+}
+
+TYPED_TEST(ConvLayers, AnEntryOfAVersion1TuningIsFoundByItsKey) {
+  const auto& exec = this->instance;
+  const Scene scene(exec, {find_voxels(all_cells(4))});
+  const Tuning tuning;
+  const detail::model::SavedSetting saved = {
+      "gather_scatter", {{"gather_tile", 2}, {"scatter_tile", 1}, {"padding_percent", 0}}};
+  detail::model::TuningEntry entry;
+  entry.choice.push_back(saved);
+  tuning.table().set({"conv", detail::Device<TypeParam>::properties(exec).name,
+                      "8 to 8 channels, float, 27 offsets in place, up to 64 outputs with up to 16 "
+                      "pairs each, generic, automatic"},
+                     entry);
+  const ConvLayer layer(exec, scene.weights, {.backend = Backend::generic, .tuning = tuning});
+  EXPECT_LE(scene.error_of(exec, layer), float_tolerance);
+  EXPECT_EQ(layer.report().algorithm, "gather_scatter");
+  EXPECT_EQ(layer.report().ranking.front().candidate, "gather_scatter tiles 2/1");
+}
+
 QUINTET_SPACE_SUITE(ConvTools);
 
 /// Of the fences since it was last cleared, other than those that Kokkos adds for a tool's sake.

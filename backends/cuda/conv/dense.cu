@@ -4,7 +4,7 @@
 #include <memory>
 #include <quintet/error.hpp>
 
-#include "backends/cuda/conv/dense.hpp"
+#include "backends/cuda/conv/kernels.hpp"
 
 namespace quintet::detail::cuda_backend {
 namespace {

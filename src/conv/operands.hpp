@@ -1,7 +1,11 @@
-// Whether a layer's operands fit its map and one another.
+// A layer's operands: whether they fit its map and one another, and allow vector loads.
 #pragma once
 
+#include <cstdint>
+
+#include "backends/common/conv/features.hpp"
 #include "conv/map.hpp"
+#include "primitives/parallel.hpp"
 #include "runtime/aliasing.hpp"
 
 namespace quintet::detail::conv {
@@ -56,6 +60,49 @@ void require_operands(const Exec& exec, const Map& map, const LayerFeatures& lay
       added.col_stride != y.col_stride) {
     require_apart("a residual that is not the output itself", added);
   }
+}
+
+inline bool is_aligned(const void* data) {
+  return reinterpret_cast<std::uintptr_t>(data) % vector_bytes == 0;
+}
+
+template <class Scalar>
+bool is_vectorised(const DenseArray<Scalar>& array) {
+  constexpr int channels = vector_channels<Scalar>;
+  return array.col_stride == 1 && array.cols % channels == 0 && array.row_stride % channels == 0 &&
+         array.row_stride >= array.cols && is_aligned(array.data);
+}
+
+template <class Scalar>
+bool is_vectorised(const Results<Scalar>& results) {
+  const auto is_plain = [](const DenseArray<const float>& channels) {
+    return channels.cols == 0 || (channels.row_stride == 1 && is_aligned(channels.data));
+  };
+  return is_vectorised(results.output) && is_plain(results.scale) && is_plain(results.bias) &&
+         (results.residual.cols == 0 || is_vectorised(results.residual));
+}
+
+/// The size of the padded copy that `features` need, or 0 if they are aligned rows of `depth`.
+template <class Scalar>
+Index padded_size(const DenseArray<Scalar>& features, Index depth) {
+  return features.cols == depth && is_vectorised(features) ? 0 : features.rows * depth;
+}
+
+/// The features themselves if `padded` is null, or else a padded copy there.
+template <class Exec, class Scalar>
+FeatureRows<Scalar> vectorised_rows(const Exec& exec, const DenseArray<const Scalar>& features,
+                                    Index depth, Scalar* padded) {
+  const auto vectors = static_cast<int>(depth / vector_channels<Scalar>);
+  if (padded == nullptr) return {features.data, features.row_stride, vectors};
+  for_each(
+      exec, "quintet::conv::pad_features", features.rows * depth, KOKKOS_LAMBDA(Index i) {
+        const Index channel = i % depth;
+        padded[i] =
+            channel < features.cols
+                ? features.data[i / depth * features.row_stride + channel * features.col_stride]
+                : Scalar{};
+      });
+  return {padded, depth, vectors};
 }
 
 }  // namespace quintet::detail::conv

@@ -1,13 +1,17 @@
-// A layer's products on each backend, with the forms of the weights that they need.
+// A layer's weights, in the forms that its backend's kernels read, and the launches of those
+// kernels.
 #pragma once
 
-#include "conv/generic/gpu_products.hpp"
-#include "conv/generic/host_products.hpp"
+#include <cmath>
+#include <memory>
+
+#include "conv/gemm_gpu.hpp"
+#include "conv/gemm_host.hpp"
 #include "conv/map.hpp"
+#include "conv/types.hpp"
 #include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
-#include "backends/cuda/conv/dense.hpp"
 #include "backends/cuda/conv/kernels.hpp"
 #endif
 
@@ -17,7 +21,8 @@ inline constexpr const char* fused_label = "quintet::conv::fused";
 inline constexpr const char* product_label = "quintet::conv::product";
 inline constexpr const char* weights_label = "quintet::conv::weights";
 
-/// The middle step of gather_scatter. The identity's products follow the segments'.
+/// The operands of gather_scatter's GEMMs. In `products`, the identity tap's rows follow the
+/// segments'.
 template <class Scalar>
 struct BufferProducts {
   const Map& map;
@@ -189,5 +194,56 @@ class TunedKernels<Kokkos::Cuda> {
   mutable std::shared_ptr<cuda_backend::DenseProducts> dense_;
 };
 #endif
+
+/// Rejects weights that are not finite: absent inputs are multiplied as zeros, which would give
+/// NaN.
+template <class Exec, class Scalar>
+PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>& given,
+                                  Index vectors) {
+  const Index inputs = given.extents[1];
+  const Index outputs = given.extents[2];
+  const Index depth = vectors * vector_channels<Scalar>;
+  // With an odd number of cache lines to a row, a panel of columns uses all sets of a CPU's cache.
+  constexpr Index skew = is_host<Exec> ? 16 : 0;
+  const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple) + skew;
+  const Index count = given.extents[0] * depth * width;
+  auto* padded = context.template persistent<Scalar>(weights_label, count);
+  const Scalar* from = given.data;
+  const Index strides[] = {given.strides[0], given.strides[1], given.strides[2]};
+  const Index first_bad = reduce<Kokkos::Min>(
+      context.exec, weights_label, count, KOKKOS_LAMBDA(Index i, Index & least) {
+        const Index input = i / width % depth;
+        const Index output = i % width;
+        Scalar weight = {};
+        if (input < inputs && output < outputs) {
+          weight = from[i / width / depth * strides[0] + input * strides[1] + output * strides[2]];
+        }
+        padded[i] = weight;
+        if (!(fabsf(static_cast<float>(weight)) < splittable_limit)) least = min(least, i);
+      });
+  if (count > 0 && first_bad < count) {
+    throw ArgumentError("the weight at (", first_bad / width / depth, ", ",
+                        first_bad / width % depth, ", ", first_bad % width,
+                        ") is not finite, or is as large as ", splittable_limit);
+  }
+  return {padded, static_cast<int>(given.extents[0]), depth, width};
+}
+
+template <class Exec, class Scalar>
+struct LoadedWeights {
+  /// Copies the weights. Waits for the instance.
+  LoadedWeights(Context<Exec>& context, const Weights<Scalar>& given, bool allow_tf32)
+      : features{arithmetic_of<Scalar>(allow_tf32 && context.backend == Backend::tuned),
+                 given.extents[1], given.extents[2], context.backend},
+        padded(pad_weights(context, given, features.input_vectors())),
+        kernels(context, features, padded) {
+    features.block_tiles = kernels.visit([](const auto& any) { return any.block_tiles(); });
+    fence(context.exec, weights_label);
+  }
+
+  LayerFeatures features;
+  PaddedWeights<Scalar> padded;
+  BackendChoice<Exec, TunedKernels, GenericKernels> kernels;
+};
 
 }  // namespace quintet::detail::conv
