@@ -50,14 +50,21 @@ Weights<Scalar> canonical_weights(const View& view) {
 
 }  // namespace detail::conv
 
-/// output = relu(sum * scale + bias + residual), of which each part may be left out.
+/// What a layer applies to its sums: output = relu(sum * scale + bias + residual). Each part is
+/// optional.
+///
+/// \tparam Scalar the type of the features
+/// \tparam MemorySpace where the operands live
 template <class Scalar, class MemorySpace>
 struct Epilogue {
+  /// A float for each output channel.
   using channel_view = Kokkos::View<const float*, Kokkos::LayoutStride, MemorySpace>;
 
-  /// A SparseTensor of any layout.
+  /// An optional SparseTensor of any layout, to which one converts implicitly.
   struct Residual {
+    /// No residual.
     Residual() = default;
+    /// \param[in] given the tensor to add, which is shared and not copied
     template <class Element, class Layout>
     Residual(const SparseTensor<Element, MemorySpace, Layout>& given)
         : tensor(given.coordinates, given.features), is_given(true) {}
@@ -66,42 +73,65 @@ struct Epilogue {
     bool is_given = false;
   };
 
-  /// One for each output channel.
+  /// Multiplies each output channel.
   std::optional<channel_view> scale = std::nullopt;
+  /// Is added to each output channel.
   std::optional<channel_view> bias = std::nullopt;
-  /// On the output's coordinates. It may be the output itself.
+  /// Is added to the output, on whose coordinates it must be. It may be the output itself.
   Residual residual = {};
+  /// Whether negative results become zero.
   bool relu = false;
 };
 
-/// Weights in the forms that the kernels read, and the choices among those. Movable, not copyable.
+/// A convolution's weights, laid out for its kernels. Movable, not copyable.
 ///
-/// A layer serves any map with as many offsets as it has weights for, one call at a time.
+/// A layer serves any map with as many offsets as it has weights for, one call at a time. It
+/// chooses its algorithm anew whenever the map changes.
+///
+/// \tparam Exec the execution space that runs the kernels
+/// \tparam Scalar the type of weights and features: float, or on a GPU Kokkos' half_t or bhalf_t
 template <class Exec, class Scalar = float>
 class ConvLayer {
   static_assert(detail::conv::require_compiled<Exec, Scalar>());
 
  public:
+  /// What `forward` returns.
   using tensor_type = SparseTensor<Scalar, typename Exec::memory_space>;
+  /// The last argument of `forward`.
   using epilogue_type = Epilogue<Scalar, typename Exec::memory_space>;
 
   /// An empty layer, to be assigned later.
   ConvLayer() = default;
 
-  /// Copies weights(offset, input channel, output channel), which must be finite. Waits for `exec`.
+  /// Copies the weights. Waits for `exec`.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] weights a View of finite values, indexed by offset, input channel and output
+  /// channel \param options the algorithm, the precision, tuning, and where temporaries come from
   template <class Weights>
   ConvLayer(const Exec& exec, const Weights& weights, const ConvOptions& options = {})
       : impl_(exec, detail::conv::canonical_weights<Exec, Scalar>(weights), options) {}
 
+  /// The channels that an input must have.
   std::int64_t input_channels() const { return impl_.shape()[1]; }
+  /// The channels that an output must have.
   std::int64_t output_channels() const { return impl_.shape()[2]; }
 
-  /// Chooses the algorithm for `map`, and adds to the map what that needs. The first forward does
-  /// so otherwise. Temporaries are left to that call. May wait for `exec`.
+  /// Chooses the algorithm for a map, and adds to the map what that needs. Calling it is optional:
+  /// `forward` does the same, and is still the one to allocate any temporaries.
+  ///
+  /// \param exec the instance that does the work, for which it may wait
+  /// \param[in] map a map with as many offsets as the layer has weights for
   void prepare(const Exec& exec, const KernelMap<Exec>& map) { impl_.prepare(exec, map.map()); }
 
-  /// Throws unless `input` and `output` are on the map's own coordinates. Called again with the
-  /// same map and an input that is laid out alike, it neither allocates nor waits.
+  /// Convolves into the caller's tensor. Called again with the same map and an input of the same
+  /// layout, it neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] map a map with as many offsets as the layer has weights for
+  /// \param[in] input features on `map.input()` itself, not merely on the same voxels
+  /// \param[out] output features on `map.output()`, which overlap no operand but the residual
+  /// \param[in] epilogue what is applied to the sums
   template <class... In, class... Out>
   void forward(const Exec& exec, const KernelMap<Exec>& map, const SparseTensor<In...>& input,
                const SparseTensor<Out...>& output, const epilogue_type& epilogue = {}) const {
@@ -118,7 +148,13 @@ class ConvLayer {
                   detail::conv::canonical_tensor<Exec, Scalar>(output), arrays);
   }
 
-  /// Into a new tensor.
+  /// Convolves into a new tensor.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] map a map with as many offsets as the layer has weights for
+  /// \param[in] input features on `map.input()` itself, not merely on the same voxels
+  /// \param[in] epilogue what is applied to the sums
+  /// \return a tensor on `map.output()`
   template <class... In>
   tensor_type forward(const Exec& exec, const KernelMap<Exec>& map,
                       const SparseTensor<In...>& input, const epilogue_type& epilogue = {}) const {
@@ -127,7 +163,7 @@ class ConvLayer {
     return output;
   }
 
-  /// What was chosen for the latest map.
+  /// What was chosen for the latest map. Throws StateError before the first.
   Report report() const { return impl_.report(); }
 
  private:
@@ -139,6 +175,13 @@ ConvLayer(const Exec&, const Weights&, const ConvOptions& = {})
     -> ConvLayer<Exec, typename Weights::non_const_value_type>;
 
 /// One convolution, with a map and a layer of its own. Waits for `exec`.
+///
+/// \param exec the instance that does the work
+/// \param[in] weights a View of finite values, indexed by offset, input channel and output channel
+/// \param[in] input the voxels and their features
+/// \param geometry the kernel's size, stride and dilation
+/// \param options those of the layer
+/// \return a new SparseTensor
 template <ExecutionSpace Exec, class Weights, class... In>
 auto conv(const Exec& exec, const Weights& weights, const SparseTensor<In...>& input,
           const MapOptions& geometry = {}, const ConvOptions& options = {}) {

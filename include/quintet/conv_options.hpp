@@ -1,3 +1,4 @@
+// The options of voxelisation, kernel maps and convolution layers.
 #pragma once
 
 #include <array>
@@ -14,7 +15,9 @@ namespace quintet {
 
 /// A number for each axis. A single number stands for all three.
 struct PerAxis {
+  /// \param all the number for every axis
   constexpr PerAxis(int all) : x(all), y(all), z(all) {}
+  /// \param along_x, along_y, along_z the number for each axis
   constexpr PerAxis(int along_x, int along_y, int along_z) : x(along_x), y(along_y), z(along_z) {}
 
   bool operator==(const PerAxis&) const = default;
@@ -29,7 +32,9 @@ std::ostream& operator<<(std::ostream& out, const PerAxis& sizes);
 
 /// A voxel's edges, in the unit of the points. A single number stands for all three.
 struct VoxelSize {
+  /// \param all the edge of a cube
   constexpr VoxelSize(double all) : x(all), y(all), z(all) {}
+  /// \param along_x, along_y, along_z the edge along each axis
   constexpr VoxelSize(double along_x, double along_y, double along_z)
       : x(along_x), y(along_y), z(along_z) {}
 
@@ -46,9 +51,11 @@ inline constexpr std::int64_t max_cloud_size = std::int64_t{1} << 29;
 /// The most offsets in a kernel.
 inline constexpr int max_kernel_volume = 1024;
 
+/// The options of `voxelize` and `Coordinates`.
 struct VoxelOptions {
   /// Voxels are rounded down to multiples of this, which becomes the coordinates' stride.
   PerAxis stride = 1;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Where temporaries come from. It also lends the coordinates their memory, and reuses that once
   /// they are destroyed. Without one, each call allocates and frees.
@@ -58,35 +65,46 @@ struct VoxelOptions {
   bool skip_non_finite = false;
 };
 
+/// The options of `KernelMap`.
+///
 /// Along an axis, a kernel of size K has the offsets -((K - 1) / 2) to K / 2, times the dilation
 /// and the input's stride. Offsets are numbered with z fastest and x slowest.
 struct MapOptions {
+  /// The number of offsets along each axis. Their product is at most `max_kernel_volume`.
   PerAxis kernel_size = 3;
   /// With 1 the output has the input's coordinates. Otherwise those are rounded down to multiples
   /// of this times the input's stride. It must be 1 where the caller gives the output.
   PerAxis stride = 1;
+  /// The distance between adjacent offsets, in units of the input's stride.
   PerAxis dilation = 1;
   /// The reverse of the map from the output to the input with these options: its offsets are
   /// negated, and count in the output's stride. The caller gives the output.
   bool transposed = false;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
-  /// As in VoxelOptions.
+  /// Where temporaries come from. It also lends the map its memory, and reuses that once the map is
+  /// destroyed. Without one, each call allocates and frees.
   std::optional<Workspace> workspace = std::nullopt;
 };
 
+/// How a layer computes its sums.
 enum class ConvAlgorithm {
-  automatic,       ///< the performance model chooses, for each map
+  automatic,       ///< fused, unless timed tuning finds gather_scatter faster
   gather_scatter,  ///< copies the inputs of each offset together, multiplies, and adds up
-  fused,           ///< one kernel, on tiles of outputs that have similar neighbours
+  fused,           ///< one implicit GEMM, on tiles of outputs that have similar neighbours
 };
 
 /// Every algorithm that can be forced.
 inline constexpr std::array conv_algorithms = {ConvAlgorithm::gather_scatter, ConvAlgorithm::fused};
 
+/// The algorithm's name in reports, flags and tunings.
 std::string_view to_string(ConvAlgorithm algorithm);
 
+/// The options of `ConvLayer` and `conv`.
 struct ConvOptions {
+  /// Forces an algorithm.
   ConvAlgorithm algorithm = ConvAlgorithm::automatic;
+  /// Which kernels run.
   Backend backend = Backend::automatic;
   /// Lets tensor cores round float features and weights to 11 significant bits.
   bool allow_tf32 = false;
@@ -98,12 +116,13 @@ struct ConvOptions {
   bool autotune = false;
   /// Where the layer looks for a saved choice, and where `autotune` saves its own.
   std::optional<Tuning> tuning = std::nullopt;
-  /// The 16-byte vectors of a row that a thread of gather_scatter gathers, and that it scatters:
-  /// 1, 2, 4 or 8. With 0 the model chooses.
+  /// The 16-byte vectors of a row that a thread of gather_scatter gathers: 1, 2, 4 or 8. With 0 the
+  /// layer chooses.
   int gather_tile = 0;
+  /// The same for its scatter.
   int scatter_tile = 0;
-  /// How many rows of padding, for every hundred real ones, let gather_scatter make one batched
-  /// product of several offsets: 0 to 1000. Without it the model chooses.
+  /// How many rows of padding, for every hundred real ones, gather_scatter may add so that several
+  /// offsets share a batched GEMM: 0 to 1000. Without it the layer chooses.
   std::optional<int> padding_percent = std::nullopt;
   /// The outputs of a block of the tuned fused kernel: 64, 128 or 256. With 0 the model chooses.
   int block_rows = 0;

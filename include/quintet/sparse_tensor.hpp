@@ -37,7 +37,7 @@ void average_voxels(
     const VoxelOptions& options,
     const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate_means);
 
-/// Told by its form, since older versions of Kokkos lack the names.
+/// Detects half_t and bhalf_t by their members, since older versions of Kokkos lack those names.
 template <class Scalar>
 inline constexpr bool is_16_bit_real = sizeof(Scalar) == 2 && requires {
   typename Scalar::impl_type;
@@ -82,6 +82,8 @@ concept IntegerView = DenseView<View> && std::is_integral_v<typename View::value
 
 /// Distinct voxels, sorted by batch, x, y and z. They never change, and copies share them: two
 /// Coordinates are equal only if one is a copy of the other.
+///
+/// \tparam MemorySpace where the voxels live
 template <class MemorySpace>
 class Coordinates {
   template <class Data>
@@ -89,20 +91,30 @@ class Coordinates {
       Kokkos::View<Data, Kokkos::LayoutRight, MemorySpace, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
 
  public:
-  /// None, to be assigned later.
+  /// Empty coordinates, to be assigned later.
   Coordinates() = default;
 
-  /// From rows of x, y and z in any order, which may repeat. Waits for `exec`.
+  /// Sorts voxels and drops their repeats. Waits for `exec`.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] voxels integer rows of x, y and z, in any order and with repeats
+  /// \param options the stride, and where memory comes from
   template <ExecutionSpace Exec, detail::conv::IntegerView Voxels>
   Coordinates(const Exec& exec, const Voxels& voxels, const VoxelOptions& options = {})
       : set_(find(exec, voxels, detail::conv::OneBatch(), options)) {}
 
-  /// With a batch for each row. Voxels of different batches are never neighbours.
+  /// The same for several clouds. Voxels of different batches are never neighbours.
+  ///
+  /// \param exec the instance that does the work
+  /// \param[in] voxels integer rows of x, y and z, in any order and with repeats
+  /// \param[in] batch for each row an int, from 0 up
+  /// \param options the stride, and where memory comes from
   template <ExecutionSpace Exec, detail::conv::IntegerView Voxels, DenseView Batch>
   Coordinates(const Exec& exec, const Voxels& voxels, const Batch& batch,
               const VoxelOptions& options = {})
       : set_(find(exec, voxels, batch, options)) {}
 
+  /// The number of distinct voxels.
   std::int64_t size() const { return summary().size; }
 
   /// Every voxel is a multiple of this.
@@ -124,6 +136,7 @@ class Coordinates {
   /// How many points VoxelOptions::skip_non_finite left out.
   std::int64_t skipped_points() const { return summary().skipped_points; }
 
+  /// Whether one is a copy of the other. The voxels are not compared.
   bool operator==(const Coordinates&) const = default;
 
   /// For the library's use.
@@ -153,16 +166,28 @@ Coordinates(const Exec&, const Voxels&, const Batch&, const VoxelOptions& = {})
     -> Coordinates<typename Exec::memory_space>;
 
 /// A row of features for each voxel. Rows of consecutive channels are the fastest layout.
+///
+/// \tparam Scalar, MemorySpace, Layout those of the View of features
 template <class Scalar, class MemorySpace, class Layout = Kokkos::LayoutRight>
 struct SparseTensor {
+  /// Indexed by voxel and channel.
   using feature_view = Kokkos::View<Scalar**, Layout, MemorySpace>;
 
+  /// An empty tensor, to be assigned later.
   SparseTensor() = default;
 
+  /// Shares existing features.
+  ///
+  /// \param where the voxels
+  /// \param what a row for each voxel, in their order
   SparseTensor(Coordinates<MemorySpace> where, feature_view what)
       : coordinates(std::move(where)), features(std::move(what)) {}
 
-  /// With features that are not initialised.
+  /// Allocates features, and leaves them uninitialised.
+  ///
+  /// \param exec the instance that allocates
+  /// \param where the voxels
+  /// \param channels the number of features of each voxel
   template <ExecutionSpace Exec>
   SparseTensor(const Exec& exec, Coordinates<MemorySpace> where, std::int64_t channels)
       : coordinates(std::move(where)) {
@@ -171,9 +196,12 @@ struct SparseTensor {
                                                    coordinates.size(), channels);
   }
 
+  /// The number of features of each voxel.
   std::int64_t channels() const { return static_cast<std::int64_t>(features.extent(1)); }
 
+  /// The voxels.
   Coordinates<MemorySpace> coordinates;
+  /// A row for each voxel, in their order.
   feature_view features;
 };
 
@@ -203,10 +231,13 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
 
 /// Puts each point in the voxel floor(point / voxel_size), which is computed in double whatever the
 /// points' type, and gives each voxel the mean of its points' features. Waits for `exec`.
-/// @param points      a row of x, y and z for each point
-/// @param features    a row for each point
-/// @param voxel_size  one edge, or one for each axis, as in {0.05, 0.05, 0.1}
-/// @param options     the stride, and whether points that are not finite are skipped
+///
+/// \param exec the instance that does the work
+/// \param[in] points a row of x, y and z for each point: float, double or signed integers
+/// \param[in] features a row for each point
+/// \param voxel_size one edge, or one for each axis, as in {0.05, 0.05, 0.1}
+/// \param options the stride, and whether points that are not finite are skipped
+/// \return a new SparseTensor
 template <ExecutionSpace Exec, DenseView Points, DenseView Features>
 auto voxelize(const Exec& exec, const Points& points, const Features& features,
               const VoxelSize& voxel_size, const VoxelOptions& options = {}) {
@@ -215,7 +246,15 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
                                 features, options);
 }
 
-/// With a batch for each point.
+/// The same for several clouds. Points of different batches never share a voxel.
+///
+/// \param exec the instance that does the work
+/// \param[in] points a row of x, y and z for each point: float, double or signed integers
+/// \param[in] batch for each point an int, from 0 up
+/// \param[in] features a row for each point
+/// \param voxel_size one edge, or one for each axis, as in {0.05, 0.05, 0.1}
+/// \param options the stride, and whether points that are not finite are skipped
+/// \return a new SparseTensor
 template <ExecutionSpace Exec, DenseView Points, DenseView Batch, DenseView Features>
 auto voxelize(const Exec& exec, const Points& points, const Batch& batch, const Features& features,
               const VoxelSize& voxel_size, const VoxelOptions& options = {}) {
