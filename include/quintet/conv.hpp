@@ -21,7 +21,7 @@ class LayerImpl {
   std::array<Index, 3> shape() const;
   void prepare(const Exec& exec, const Map* map) const;
   void forward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
-               const Tensor<Scalar>& output, const EpilogueArrays<Scalar>& arrays) const;
+               const Tensor<Scalar>& output, const EpilogueArrays<Scalar>& epilogue) const;
   Report report() const;
 
  private:

@@ -209,7 +209,7 @@ std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const Vox
     }
     const Geometry geometry = lay_out(options, *input, *output);
 
-    const auto map = std::make_shared<Map>();
+    auto map = std::make_shared<Map>();
     map->serial = ++maps_built;
     map->stream = Device<Exec>::stream(exec);
     map->entries = {geometry.z_groups, output->size()};
