@@ -273,10 +273,11 @@ TYPED_TEST(ConvLayers, EmptyAndMovedFromObjectsAreRefused) {
   const Scene scene(exec, {random_voxels(30)});
   std::array<ConvLayer<TypeParam>, 2> layers = {{{}, {exec, scene.weights}}};
   std::array<KernelMap<TypeParam>, 2> maps = {{{}, scene.map}};
-  std::array<Coordinates<typename TypeParam::memory_space>, 2> places = {{{}, scene.map.input()}};
+  std::array<Coordinates<typename TypeParam::memory_space>, 2> coordinate_sets = {
+      {{}, scene.map.input()}};
   ConvLayer layer = std::move(layers.back());
   const KernelMap map = std::move(maps.back());
-  const Coordinates coordinates = std::move(places.back());
+  const Coordinates coordinates = std::move(coordinate_sets.back());
   EXPECT_THROW(layer.report(), StateError);
   for (auto& empty : layers) {
     EXPECT_THROW(empty.forward(exec, map, scene.input, scene.output), StateError);
@@ -292,7 +293,7 @@ TYPED_TEST(ConvLayers, EmptyAndMovedFromObjectsAreRefused) {
     EXPECT_THROW(empty.neighbours(exec), StateError);
     EXPECT_THROW(empty.transposed(exec), StateError);
   }
-  for (const auto& empty : places) {
+  for (const auto& empty : coordinate_sets) {
     const SparseTensor nowhere(empty, scene.input.features);
     EXPECT_EQ(empty.size(), 0);
     EXPECT_THROW(KernelMap(exec, empty), StateError);
@@ -389,6 +390,66 @@ TYPED_TEST(ConvLayers, ATuningIsSavedReusedAndRefusedIfDamaged) {
     loaded.table().set(key, {damaged});
     EXPECT_TRUE(throws<ArgumentError>([&] { report_of(scene, {.tuning = loaded}); }, {"damaged"}));
   }
+}
+
+TYPED_TEST(ConvLayers, WithoutTimingAnAutomaticLayerTakesFused) {
+  const auto& exec = this->instance;
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const int channels : {4, 256}) {
+      const Scene scene(exec, {random_voxels(20)}, channels, channels);
+      const auto report_of = [&](ConvAlgorithm algorithm) {
+        ConvLayer layer(exec, scene.weights, {.algorithm = algorithm, .backend = backend});
+        layer.prepare(exec, scene.map);
+        return layer.report();
+      };
+      const Report automatic = report_of(ConvAlgorithm::automatic);
+      EXPECT_EQ(automatic.algorithm, "fused");
+      EXPECT_EQ(automatic.reason, "least predicted time");
+      // Or else timed tuning could rule fused out unmeasured.
+      EXPECT_GT(report_of(ConvAlgorithm::gather_scatter).predicted_seconds,
+                automatic.predicted_seconds);
+    }
+  }
+}
+
+TYPED_TEST(ConvLayers, EachAlgorithmsTimedParametersAreRecalledWithoutTiming) {
+  const auto& exec = this->instance;
+  const Scene scene(exec, {random_voxels(60)}, 16, 16);
+  for (ConvOptions options : conv_configurations<TypeParam>()) {
+    options.autotune = true;
+    options.tuning = Tuning();
+    const ConvLayer timed(exec, scene.weights, options);
+    EXPECT_LE(scene.error_of(exec, timed), float_tolerance) << name_of(options);
+    EXPECT_TRUE(timed.report().ranking.front().measured_seconds.has_value());
+
+    ConvLayer recalled(exec, scene.weights, options);
+    {
+      const ToolEvents events;
+      recalled.prepare(exec, scene.map);
+      EXPECT_TRUE(events.kernels.empty()) << name_of(options);
+    }
+    EXPECT_EQ(recalled.report().reason, "saved by an earlier tuning");
+    EXPECT_EQ(recalled.report().layout, timed.report().layout);
+    EXPECT_LE(scene.error_of(exec, recalled), float_tolerance) << name_of(options);
+  }
+}
+
+TYPED_TEST(ConvLayers, AnEntryOfAVersion1TuningIsFoundByItsKey) {
+  const auto& exec = this->instance;
+  const Scene scene(exec, {find_voxels(all_cells(4))});
+  const Tuning tuning;
+  const detail::model::SavedSetting saved = {
+      "gather_scatter", {{"gather_tile", 2}, {"scatter_tile", 1}, {"padding_percent", 0}}};
+  detail::model::TuningEntry entry;
+  entry.choice.push_back(saved);
+  tuning.table().set({"conv", detail::Device<TypeParam>::properties(exec).name,
+                      "8 to 8 channels, float, 27 offsets in place, up to 64 outputs with up to 16 "
+                      "pairs each, generic, automatic"},
+                     entry);
+  const ConvLayer layer(exec, scene.weights, {.backend = Backend::generic, .tuning = tuning});
+  EXPECT_LE(scene.error_of(exec, layer), float_tolerance);
+  EXPECT_EQ(layer.report().algorithm, "gather_scatter");
+  EXPECT_EQ(layer.report().ranking.front().candidate, "gather_scatter tiles 2/1");
 }
 
 QUINTET_SPACE_SUITE(ConvTools);

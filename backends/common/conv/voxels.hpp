@@ -1,4 +1,5 @@
-// From points to voxels, and from voxels to keys that sort as they do.
+// Voxelisation, for generic and tuned kernels alike: from points to voxels, to sort keys, and to
+// the distinct voxels.
 #pragma once
 
 #include <climits>
@@ -18,19 +19,19 @@ struct alignas(16) Voxel {
   int z;
 };
 
-/// In place of the voxel of a point that is left out.
+/// The batch that marks a skipped point.
 inline constexpr int skipped_batch = -1;
 
 enum class Fault { none, not_finite, out_of_range, negative_batch };
 
-/// The box around some points' voxels.
+/// The bounding box of some points' voxels, and the first invalid point among them.
 struct Bounds {
   Voxel low = {INT_MAX, INT_MAX, INT_MAX, INT_MAX};
   Voxel high = {INT_MIN, INT_MIN, INT_MIN, INT_MIN};
-  int faulty_point = INT_MAX;  // the first
+  int faulty_point = INT_MAX;
   Fault fault = Fault::none;
   int skipped_points = 0;
-  int unused = 0;  // in place of padding, whose copy to the host initcheck would report
+  int unused = 0;  // explicit padding: initcheck reports copies of uninitialised bytes
 
   bool is_empty() const { return low.x > high.x; }
 
@@ -58,7 +59,7 @@ struct Quantiser {
   Voxel* voxels;
 
   /// Takes the points first, first + step and so on, below `end`.
-  QUINTET_FUNCTION Bounds place(Index first, Index end, Index step) const {
+  QUINTET_FUNCTION Bounds quantise(Index first, Index end, Index step) const {
     Bounds bounds;
     for (Index i = first; i < end; i += step) {
       Fault fault = Fault::none;
@@ -99,7 +100,7 @@ struct Quantiser {
   }
 };
 
-/// A cell's number in a box, with z fastest. Moving a voxel within the box adds a constant to it.
+/// A voxel's linear index in a box, with z fastest. So adding an offset adds a constant to the key.
 using Key = std::int64_t;
 inline constexpr Key key_limit = Key{1} << 62;
 
@@ -111,6 +112,51 @@ struct KeyFormat {
   QUINTET_FUNCTION Key key(const Voxel& voxel) const {
     return (voxel.batch - batch) * batch_step + (voxel.x - x) * x_step + (voxel.y - y) * y_step +
            (voxel.z - z);
+  }
+};
+
+/// Sorted words, each with its sort key in the high bits and an index in the low bits.
+struct SortedIndices {
+  const std::uint64_t* words = nullptr;
+  int index_bits = 0;
+
+  QUINTET_FUNCTION int at(Index i) const {
+    return static_cast<int>(words[i] & ((std::uint64_t{1} << index_bits) - 1));
+  }
+};
+
+/// The points, stably sorted by voxel.
+struct SortedPoints {
+  SortedIndices points;
+  Index count;
+  const Voxel* voxel_at_point;
+  KeyFormat format;
+  bool has_whole_keys;  // whether the words hold all bits of the keys
+
+  QUINTET_FUNCTION Key key_at(Index i) const {
+    if (has_whole_keys) return static_cast<Key>(points.words[i] >> points.index_bits);
+    return format.key(voxel_at_point[points.at(i)]);
+  }
+  QUINTET_FUNCTION bool starts_voxel(Index i) const { return i == 0 || key_at(i) != key_at(i - 1); }
+};
+
+/// Compacts the sorted points to their distinct voxels.
+struct Numbering {
+  SortedPoints sorted;
+  Voxel* voxels;
+  int* voxel_of_point;
+  int* starts;  // CSR-like offsets of each voxel's points among the sorted ones
+
+  /// Records the `i`th sorted point, before which `earlier` voxels start.
+  QUINTET_FUNCTION void record(Index i, int earlier, bool starts_voxel) const {
+    const int point = sorted.points.at(i);
+    if (starts_voxel) {
+      voxels[earlier] = sorted.voxel_at_point[point];
+      starts[earlier] = static_cast<int>(i);
+    }
+    const int voxel = starts_voxel ? earlier : earlier - 1;
+    voxel_of_point[point] = voxel;
+    if (i + 1 == sorted.count) starts[voxel + 1] = static_cast<int>(sorted.count);
   }
 };
 
