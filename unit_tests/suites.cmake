@@ -3,8 +3,8 @@
 
 # These fill a GPU's memory, or time kernels, or repeat one for long.
 set(whole_gpu_suites
-  ConvCuda ConvMaps CoreWorkspace Program ReliabilityCuda SpgemmCuda SpgemmData SpgemmPlans
-  SpmvHuge SpmvModel SptrsvProgress)
+  ConvCuda ConvMaps CoreWorkspace Program ReliabilityCuda SpgemmCuda SpgemmData SpgemmHuge
+  SpgemmPlans SpmvHuge SpmvModel SptrsvProgress)
 set(listed "")
 
 function(quintet_add_suite name suite filter)
@@ -30,7 +30,7 @@ foreach(space IN LISTS quintet_spaces)
       ConvLayers ConvMaps ConvProperties ConvResults ConvTools ConvVoxels
       CoreMatrix CoreSort CoreWorkspace
       ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
-      SpgemmData SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
+      SpgemmHuge SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
       SpmvModel SpmvPlans SpmvProperties SpmvResults SpmvTools
       SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties SptrsvResults)
@@ -49,7 +49,7 @@ quintet_add_suites_on(""
   IoReader IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvChoices SpmspvReference SpmvChoices
   SpmvReference SptrsvChoices SptrsvReference)
 # Each of these reads its files once, for all the spaces.
-quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpmspvData SpmvData SptrsvData)
+quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpgemmData SpmspvData SpmvData SptrsvData)
 if(TARGET quintet_cuda)
   quintet_add_suites_on(Kokkos::Cuda ConvCuda ReliabilityCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
   if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)

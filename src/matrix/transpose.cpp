@@ -22,7 +22,7 @@ TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
       context.template persistent<Offset>("quintet::core::transposed_sources", A.entries);
   for_each(
       exec, "quintet::core::transpose_offsets", A.cols + 1, KOKKOS_LAMBDA(Index col) {
-        const auto is_earlier = [&](Index k) { return format.rank(sorted[k]) < col; };
+        const auto is_earlier = [&](Index k) { return format.bucket(sorted[k]) < col; };
         offsets[col] = static_cast<Offset>(partition_point(0, A.entries, is_earlier));
       });
   for_each(

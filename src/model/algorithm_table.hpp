@@ -15,7 +15,8 @@ namespace quintet::detail::model {
 template <const auto& Listed, class... Rows>
 class AlgorithmTable {
   using Algorithm = typename std::remove_cvref_t<decltype(Listed)>::value_type;
-  static_assert(std::array<Algorithm, sizeof...(Rows)>{Rows::id...} == Listed, "each listed algorithm needs its row, in order");
+  static_assert(std::array<Algorithm, sizeof...(Rows)>{Rows::id...} == Listed,
+                "each listed algorithm needs its row, in order");
 
  public:
   /// Calls use(Row{}) for each row.

@@ -14,7 +14,7 @@ struct Partitioning : Splits {
   const std::function<double(const Run&)>& seconds_of;
 };
 
-/// A way to cover the strips up to the end of `last`.
+/// A way to cover the chunks up to the end of `last`.
 struct Cover {
   double seconds = std::numeric_limits<double>::infinity();
   Run last = {};
@@ -32,11 +32,11 @@ Cover best_format(const Partitioning& problem, const Formats& formats, int first
 }
 
 std::vector<Run> search(const Partitioning& problem, const std::set<int>& formats) {
-  const int most_runs = std::min(problem.most_runs, problem.strips);
-  // best[n][end] covers the strips before `end` with n runs.
-  std::vector best(most_runs + 1, std::vector<Cover>(problem.strips + 1));
+  const int most_runs = std::min(problem.most_runs, problem.chunks);
+  // best[n][end] covers the chunks before `end` with n runs.
+  std::vector best(most_runs + 1, std::vector<Cover>(problem.chunks + 1));
   best[0][0].seconds = 0;
-  for (int end = 1; end <= problem.strips; ++end) {
+  for (int end = 1; end <= problem.chunks; ++end) {
     for (int first = end - 1; first >= 0; --first) {
       const Cover run = best_format(problem, formats, first, end);
       for (int n = 1; n <= most_runs; ++n) {
@@ -51,7 +51,7 @@ std::vector<Run> search(const Partitioning& problem, const std::set<int>& format
     if (best[n].back().seconds < best[count].back().seconds) count = n;
   }
   std::vector<Run> runs(count);
-  for (int end = problem.strips; count > 0; end = runs[count].first_strip) {
+  for (int end = problem.chunks; count > 0; end = runs[count].first_chunk) {
     runs[count - 1] = best[count][end].last;
     --count;
   }
@@ -65,13 +65,13 @@ std::vector<Run> cheapest_runs(const Splits& splits, double cut_seconds,
   const Partitioning problem = {splits, cut_seconds, seconds_of};
   std::vector<int> all_formats(problem.formats);
   std::iota(all_formats.begin(), all_formats.end(), 0);
-  const Cover whole = best_format(problem, all_formats, 0, problem.strips);
+  const Cover whole = best_format(problem, all_formats, 0, problem.chunks);
   std::set<int> contenders = {whole.last.format};
   double most_gain = 0;
-  for (int strip = 0; strip < problem.strips; ++strip) {
-    const Cover alone = best_format(problem, all_formats, strip, strip + 1);
+  for (int chunk = 0; chunk < problem.chunks; ++chunk) {
+    const Cover alone = best_format(problem, all_formats, chunk, chunk + 1);
     contenders.insert(alone.last.format);
-    most_gain += problem.seconds_of({strip, strip + 1, whole.last.format}) - alone.seconds;
+    most_gain += problem.seconds_of({chunk, chunk + 1, whole.last.format}) - alone.seconds;
   }
   // Most matrices are alike throughout, and are spared the search.
   if (problem.least_runs <= 1 && most_gain <= problem.cut_seconds) return {whole.last};
@@ -88,7 +88,7 @@ std::vector<Run> partition(const DeviceProfile& profile, const Splits& splits, b
   Work whole;
   double whole_seconds = never;
   for (int format = 0; format < splits.formats; ++format) {
-    const Work work = work_of({0, splits.strips, format});
+    const Work work = work_of({0, splits.chunks, format});
     const double seconds = predict_part(profile, work, work.bytes, never);
     if (format == 0 || seconds < whole_seconds)
       std::tie(whole, whole_seconds) = std::pair(work, seconds);

@@ -1,4 +1,4 @@
-// Splits a sequence of strips into runs, each in its best format, after Guo et al.
+// Splits a sequence of chunks into runs, each in its best format, after Guo et al.
 #pragma once
 
 #include <functional>
@@ -9,22 +9,22 @@
 namespace quintet::detail::model {
 
 struct Run {
-  int first_strip;
-  int end_strip;
+  int first_chunk;
+  int end_chunk;
   int format;
 
   bool operator==(const Run&) const = default;
 };
 
 struct Splits {
-  int strips;
+  int chunks;
   int formats;
-  int least_runs;  // as far as there are strips
+  int least_runs;  // as far as there are chunks
   int most_runs;
 };
 
 /// The runs of least total time, by dynamic programming, where each run after the first adds
-/// `cut_seconds`. It tries only the formats that are best for some strip or for all of them
+/// `cut_seconds`. It tries only the formats that are best for some chunk or for all of them
 /// together.
 std::vector<Run> cheapest_runs(const Splits& splits, double cut_seconds,
                                const std::function<double(const Run&)>& seconds_of);

@@ -82,14 +82,6 @@ std::vector<std::size_t> shortlist(const Ranking& ranking,
   return positions;
 }
 
-void rank_by_timing(Ranking& ranking, const std::vector<Candidate>& candidates, const Goal& goal,
-                    const std::function<double(std::size_t)>& seconds_of) {
-  for (const std::size_t position : shortlist(ranking, candidates)) {
-    ranking[position].prediction.measured_seconds = seconds_of(ranking[position].index);
-  }
-  sort_ranking(ranking, goal);
-}
-
 std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candidate>& candidates) {
   std::vector<Prediction> shown;
   std::set<std::string_view> names;
@@ -104,12 +96,6 @@ std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_se
   constexpr double as_good_as_never = 1e15;
   if (saving_seconds <= 0 || cost_seconds / saving_seconds > as_good_as_never) return std::nullopt;
   return static_cast<std::int64_t>(std::ceil(cost_seconds / saving_seconds));
-}
-
-std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls) {
-  if (is_forced) return forced_reason;
-  return concat("least ", evidence, " time for set-up and ", calls,
-                calls == 1 ? " call" : " calls");
 }
 
 std::string reason_for(bool is_forced, bool is_timed, const Goal& goal) {

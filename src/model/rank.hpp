@@ -65,11 +65,6 @@ bool prefer_if_close(Ranking& ranking, const std::function<bool(std::size_t)>& i
 std::vector<std::size_t> shortlist(const Ranking& ranking,
                                    const std::vector<Candidate>& candidates);
 
-/// Times the shortlist and moves it to the front, the fastest first. `seconds_of` takes the index
-/// of a candidate and times one call.
-void rank_by_timing(Ranking& ranking, const std::vector<Candidate>& candidates, const Goal& goal,
-                    const std::function<double(std::size_t)>& seconds_of);
-
 /// The ranking for a reader: of each name the best launch shape, and any that were timed.
 std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candidate>& candidates);
 
@@ -77,11 +72,8 @@ std::vector<Prediction> summary(const Ranking& ranking, const std::vector<Candid
 std::optional<std::int64_t> calls_to_repay(double cost_seconds, double saving_seconds);
 
 inline constexpr const char* forced_reason = "forced by the options";
-inline constexpr const char* saved_reason = "saved by an earlier tuning";
 
-/// For a report. `evidence` is "predicted" or "measured".
-std::string reason_for(bool is_forced, const char* evidence, std::int64_t calls);
-
+/// For a report.
 std::string reason_for(bool is_forced, bool is_timed, const Goal& goal);
 
 /// Fills in what a summary of at least one candidate gives. Needs the report's plan_seconds.

@@ -6,7 +6,7 @@
 
 namespace quintet::detail {
 
-/// A stable sort by rank. The result is in `keys` or in a temporary.
+/// A stable sort by bucket. The result is in `keys` or in a temporary.
 template <class Exec>
 const std::uint64_t* radix_sort(Context<Exec>& context, const SortKeys& format, std::uint64_t* keys,
                                 Index count);
@@ -19,7 +19,7 @@ struct StoreKey {
   KOKKOS_FUNCTION void operator()(Index i) const { keys[i] = key_of(i); }
 };
 
-/// key_of(i) for each i below `count`, sorted by rank, in a temporary.
+/// key_of(i) for each i below `count`, sorted by bucket, in a temporary.
 template <class Exec, class KeyOf>
 const std::uint64_t* sorted_keys(Context<Exec>& context, const char* label, const SortKeys& format,
                                  Index count, const KeyOf& key_of) {

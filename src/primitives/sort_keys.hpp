@@ -7,26 +7,26 @@
 
 namespace quintet::detail {
 
-/// Packs a rank to sort by above the index of the element that has it.
+/// Packs a bucket to sort by above the index of the element that has it.
 class SortKeys {
  public:
-  /// For ranks below `ranks` and indices below `count`.
-  SortKeys(Index ranks, Index count)
-      : index_bits_(field_bits(count)), key_bits_(index_bits_ + field_bits(ranks)) {
-    if (!can_hold(ranks, count)) {
-      throw OverflowError("cannot sort ", count, " entries into ", ranks, " groups: the two need ",
-                          key_bits_, " bits, and a key has 64");
+  /// For buckets below `buckets` and indices below `count`.
+  SortKeys(Index buckets, Index count)
+      : index_bits_(field_bits(count)), key_bits_(index_bits_ + field_bits(buckets)) {
+    if (!can_hold(buckets, count)) {
+      throw OverflowError("cannot sort ", count, " entries into ", buckets,
+                          " groups: the two need ", key_bits_, " bits, and a key has 64");
     }
   }
 
-  static bool can_hold(Index ranks, Index count) {
-    return field_bits(ranks) + field_bits(count) <= 64;
+  static bool can_hold(Index buckets, Index count) {
+    return field_bits(buckets) + field_bits(count) <= 64;
   }
 
-  QUINTET_FUNCTION std::uint64_t pack(Index rank, Index index) const {
-    return static_cast<std::uint64_t>(rank) << index_bits_ | static_cast<std::uint64_t>(index);
+  QUINTET_FUNCTION std::uint64_t pack(Index bucket, Index index) const {
+    return static_cast<std::uint64_t>(bucket) << index_bits_ | static_cast<std::uint64_t>(index);
   }
-  QUINTET_FUNCTION Index rank(std::uint64_t key) const {
+  QUINTET_FUNCTION Index bucket(std::uint64_t key) const {
     return static_cast<Index>(key >> index_bits_);
   }
   QUINTET_FUNCTION Index index(std::uint64_t key) const {

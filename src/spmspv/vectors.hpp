@@ -33,7 +33,7 @@ SparseArray<const Scalar, const Ordinal> put_in_order(
   auto* starts = context.template temporary<Index>(x.size + 1);
   const Index size = find_segments(
       exec, label, x.size, starts,
-      KOKKOS_LAMBDA(Index i) { return format.rank(sorted[i]) != format.rank(sorted[i - 1]); });
+      KOKKOS_LAMBDA(Index i) { return format.bucket(sorted[i]) != format.bucket(sorted[i - 1]); });
   auto* indices = context.template temporary<Ordinal>(size);
   auto* values = context.template temporary<Scalar>(size);
   for_each(
@@ -42,7 +42,7 @@ SparseArray<const Scalar, const Ordinal> put_in_order(
         for (Index k = starts[i] + 1; k < starts[i + 1]; ++k) {
           sum = semiring(sum, semiring.result(x.values[format.index(sorted[k])]));
         }
-        indices[i] = static_cast<Ordinal>(format.rank(sorted[starts[i]]));
+        indices[i] = static_cast<Ordinal>(format.bucket(sorted[starts[i]]));
         values[i] = sum;
       });
   return {x.length, size, indices, values};

@@ -18,8 +18,8 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
   if (!may_convert)
     std::erase_if(formats, [](const Setting& one) { return !runs_from_csr(one.algorithm); });
   const auto rows_of = [&](const model::Run& run) {
-    return Part{run.first_strip * features.chunk_rows,
-                min(run.end_strip * features.chunk_rows, features.rows), formats[run.format]};
+    return Part{run.first_chunk * features.chunk_rows,
+                min(run.end_chunk * features.chunk_rows, features.rows), formats[run.format]};
   };
 
   // The search mostly asks for the same run again, or for it and the chunk before.
@@ -39,7 +39,7 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
   std::vector<Part> parts;
   for (const model::Run& run : model::partition(
            problem.profile,
-           {.strips = static_cast<int>(features.chunks.size()),
+           {.chunks = static_cast<int>(features.chunks.size()),
            .formats = static_cast<int>(formats.size()),
            .least_runs = problem.options.algorithm == SpmvAlgorithm::partitioned ? 2 : 1,
            .most_runs = max_partitions},

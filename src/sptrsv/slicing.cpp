@@ -44,7 +44,7 @@ struct RowOrder {
 
   /// Rises with the step, but may skip numbers.
   KOKKOS_FUNCTION Index step_key(Index position) const {
-    return format.rank(keys[position]) / row_shapes;
+    return format.bucket(keys[position]) / row_shapes;
   }
 
   KOKKOS_FUNCTION bool is_before_band(Index position, Index band) const {
@@ -64,7 +64,7 @@ struct RowOrder {
   }
 
   KOKKOS_FUNCTION int lane_bits(Index position) const {
-    return most_lane_bits - static_cast<int>(format.rank(keys[position]) % row_shapes / widths);
+    return most_lane_bits - static_cast<int>(format.bucket(keys[position]) % row_shapes / widths);
   }
 };
 

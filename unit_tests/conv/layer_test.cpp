@@ -313,11 +313,13 @@ TYPED_TEST(ConvLayers, TooManyPointsAreRefusedBeforeAnyIsRead) {
 }
 
 TYPED_TEST(ConvLayers, TheTunedBackendIsRefusedWhereThereIsNone) {
-  if (detail::Device<TypeParam>::has_tuned_kernels(detail::Family::conv))
-    GTEST_SKIP() << "this space has tuned kernels";
   const auto& exec = this->instance;
   const Scene scene(exec, {random_voxels(10)});
   constexpr Backend tuned = Backend::tuned;
+  if (detail::Device<TypeParam>::has_tuned_kernels(detail::Family::conv)) {
+    EXPECT_NO_THROW(ConvLayer(exec, scene.weights, {.backend = tuned}));
+    return;
+  }
   EXPECT_THROW(device_coordinates(exec, random_voxels(10), {.backend = tuned}), ArgumentError);
   EXPECT_THROW(KernelMap(exec, scene.map.input(), {.backend = tuned}), ArgumentError);
   EXPECT_THROW(ConvLayer(exec, scene.weights, {.backend = tuned}), ArgumentError);

@@ -3,9 +3,11 @@
 
 #include <cmath>
 #include <quintet/error.hpp>
+#include <quintet/spmv_options.hpp>
 #include <random>
 
 #include "calibrate/calibration.hpp"
+#include "model/choose.hpp"
 #include "model/partition.hpp"
 #include "model/profile.hpp"
 #include "model/rank.hpp"
@@ -99,27 +101,52 @@ TEST(Model, AMemoryLimitRulesCandidatesOut) {
       {"499", "converted", "500"}));
 }
 
-TEST(Model, TimingOverrulesPredictionButSkipsTheHopeless) {
-  Ranking ranking = rank(round_numbers, ladder, {1000});
+/// Chooses a step of the ladder, of which the first is the fastest when timed.
+class LadderChooser final : public Chooser<std::size_t> {
+ public:
   std::vector<std::size_t> timed;
-  rank_by_timing(ranking, ladder, {1000}, [&](std::size_t index) {
-    timed.push_back(index);
-    return index == 0 ? 70 : 80;
-  });
-  EXPECT_EQ(timed, (std::vector<std::size_t>{1, 0}));
-  EXPECT_EQ(ranking.front().prediction.candidate, "as is");
-  EXPECT_EQ(ranking.front().prediction.measured_seconds, 70);
+
+ private:
+  Candidates<std::size_t> candidates() override {
+    Candidates<std::size_t> all;
+    for (std::size_t i = 0; i < ladder.size(); ++i) all.add(i, ladder[i]);
+    return all;
+  }
+  Candidate cost(const std::size_t& step) override { return ladder[step]; }
+  double time(std::size_t& step) override {
+    timed.push_back(step);
+    return step == 0 ? 70 : 80;
+  }
+  TuningKey key() override { return {"ladder", "any", "all"}; }
+  std::vector<SavedSetting> to_saved(const std::size_t& step) override {
+    return {{std::to_string(step)}};
+  }
+  std::size_t from_saved(const std::vector<SavedSetting>& saved) override {
+    return std::stoul(saved.front().algorithm);
+  }
+};
+
+TEST(Model, TimingOverrulesPredictionButSkipsTheHopeless) {
+  const SpmvOptions options = {.autotune = true, .tuning = Tuning()};
+  LadderChooser chooser;
+  for (int plan = 0; plan < 2; ++plan) {  // the second recalls the first's choice
+    const Decision<std::size_t> decision = chooser.choose(round_numbers, {1000}, options);
+    EXPECT_EQ(chooser.timed, (std::vector<std::size_t>{1, 0}));
+    EXPECT_EQ(decision.choice, 0U);
+    EXPECT_EQ(decision.ranking.front().candidate, "as is");
+    EXPECT_EQ(decision.ranking.front().measured_seconds, 70);
+  }
 }
 
-using Costs = std::vector<std::vector<double>>;  // by strip and format
+using Costs = std::vector<std::vector<double>>;  // by chunk and format
 
 double cost_of(const Costs& costs, const Run& run) {
   double sum = 0;
-  for (int s = run.first_strip; s < run.end_strip; ++s) sum += costs[s][run.format];
+  for (int s = run.first_chunk; s < run.end_chunk; ++s) sum += costs[s][run.format];
   return sum;
 }
 
-/// Tries both formats on every strip.
+/// Tries both formats on every chunk.
 double cheapest_by_brute_force(const Costs& costs, double cut, int most_runs) {
   double least = INFINITY;
   for (unsigned formats = 0; formats < 1U << costs.size(); ++formats) {
@@ -139,24 +166,24 @@ TEST(Model, PartitionsAsWellAsBruteForce) {
     std::mt19937 engine(seed);
     const auto below = [&](unsigned limit) { return static_cast<int>(engine() % limit); };
     Costs costs(1 + below(9));
-    for (auto& strip : costs) strip = {1.0 + below(20), 1.0 + below(20)};
+    for (auto& chunk : costs) chunk = {1.0 + below(20), 1.0 + below(20)};
     const double cut = below(12);
     const Splits splits = {static_cast<int>(costs.size()), 2, 1, 1 + below(5)};
     double total = 0;
     int covered = 0;
     for (const model::Run& run :
          cheapest_runs(splits, cut, [&](const model::Run& one) { return cost_of(costs, one); })) {
-      ASSERT_EQ(run.first_strip, covered) << seed;
-      covered = run.end_strip;
+      ASSERT_EQ(run.first_chunk, covered) << seed;
+      covered = run.end_chunk;
       total += cost_of(costs, run) + cut;
     }
-    ASSERT_EQ(covered, splits.strips) << seed;
+    ASSERT_EQ(covered, splits.chunks) << seed;
     ASSERT_EQ(total, cheapest_by_brute_force(costs, cut, splits.most_runs)) << seed;
   }
 }
 
 TEST(Model, CutsAnEvenMatrixOnlyOnRequest) {
-  const auto even = [](const model::Run& run) { return run.end_strip - run.first_strip; };
+  const auto even = [](const model::Run& run) { return run.end_chunk - run.first_chunk; };
   EXPECT_EQ(cheapest_runs({6, 1, 1, 8}, 1, even).size(), 1U);
   EXPECT_EQ(cheapest_runs({6, 1, 2, 8}, 1, even).size(), 2U);
   EXPECT_EQ(cheapest_runs({1, 1, 2, 8}, 1, even).size(), 1U);

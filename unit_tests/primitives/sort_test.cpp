@@ -28,7 +28,7 @@ TYPED_TEST(CoreSort, OrdersByRankAndKeepsTies) {
         Context context(this->instance, backend, std::nullopt, nullptr);
         const auto* sorted = detail::radix_sort(context, format, on_device.data(), count);
         std::stable_sort(keys.begin(), keys.end(),
-                         [&](auto a, auto b) { return format.rank(a) < format.rank(b); });
+                         [&](auto a, auto b) { return format.bucket(a) < format.bucket(b); });
         EXPECT_EQ(detail::fetch(this->instance, sorted, count), keys);
       }
     }

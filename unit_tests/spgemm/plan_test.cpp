@@ -116,7 +116,11 @@ TYPED_TEST(SpgemmPlans, ATransposePlanRefusesOperandsThatAreNotItsOwn) {
   EXPECT_THROW(plan.validate(exec, other), StructureError);
 }
 
-TYPED_TEST(SpgemmPlans, MoreEntriesThanOffsetsCanNumberAreCountedAndRefused) {
+template <class Exec>
+class SpgemmHuge : public SpgemmPlans<Exec> {};
+TYPED_TEST_SUITE(SpgemmHuge, Spaces, SpaceName);
+
+TYPED_TEST(SpgemmHuge, MoreEntriesThanOffsetsCanNumberAreCountedAndRefused) {
   if (detail::is_host<TypeParam> && TypeParam().concurrency() < 8) {
     GTEST_SKIP() << "counting 2^31 entries takes a CPU with fewer than 8 threads too long";
   }

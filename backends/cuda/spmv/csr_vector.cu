@@ -2,13 +2,15 @@
 #include "backends/cuda/spmv/csr_vector.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
 #include "backends/cuda/spmv/start.cuh"
+#include "backends/cuda/spmv/tuning.hpp"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
 namespace {
 
 template <int Count, class Stored, class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(spmv::max_block_threads)
+__global__ void __launch_bounds__(spmv::max_block_threads,
+                                  tuning::csr_blocks<Count, Scalar, Ordinal, Offset>)
     csr_vector_kernel(const spmv::CsrVectorLayout<Stored, Ordinal, Offset> A,
                       const Operands<Scalar> io, const SampleBlocks sample) {
   wait_for_earlier_launches();

@@ -8,7 +8,8 @@ namespace quintet::detail::cuda_backend {
 namespace {
 
 template <bool Counts, class Loads, class Stored, class Scalar, class Ordinal, class Offset>
-__global__ void __launch_bounds__(spmv::max_block_threads)
+__global__ void __launch_bounds__(spmv::max_block_threads,
+                                  tuning::csr_blocks<1, Scalar, Ordinal, Offset>)
     merge_path_kernel(const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset> A,
                       const Operands<Scalar> io, const SampleBlocks sample) {
   wait_for_earlier_launches();

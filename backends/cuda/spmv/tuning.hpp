@@ -15,6 +15,16 @@ inline constexpr int sliced_blocks =
     Count * sizeof(Scalar) + sizeof(Ordinal) <= sizeof(double) + sizeof(int) ? 3 : 1;
 #endif
 
+/// The same for CSR-vector and merge-path, which gain most from all 2,048 threads of a
+/// multiprocessor. That leaves each 32 registers. Zero leaves it to the compiler.
+template <int Count, class Scalar, class Ordinal, class Offset>
+inline constexpr int csr_blocks =
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
+    Count * sizeof(Scalar) <= sizeof(double) && sizeof(Ordinal) + sizeof(Offset) == 8 ? 4 : 0;
+#else
+    0;
+#endif
+
 struct MergePath {
   /// A row that would take its group of lanes more steps than this gets a whole warp.
   static constexpr int group_steps = 16;
