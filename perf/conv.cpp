@@ -4,7 +4,7 @@
 #include <quintet/conv.hpp>
 
 #include "conv_cloud.hpp"
-#include "src/primitives/hash.hpp"
+#include "primitives/hash.hpp"
 
 namespace quintet::perf {
 namespace {
