@@ -6,7 +6,7 @@ quintet_add_sources(quintet_perf UNIT own
   bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp facts.cpp harness.cpp inputs.cpp main.cpp
   operation.cpp pcg.cpp read.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
-  quintet::quintet quintet_inputs benchmark::benchmark Threads::Threads)
+  quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
 quintet_install_program(quintet_perf)
 
