@@ -156,9 +156,9 @@ TEST_P(ConvResults, EmptyCloudsNoPairsAndNoChannels) {
       EXPECT_TRUE(
           GetParam().agrees(GetParam().problem({some}, inputs, outputs, parts), {ConvOptions()}));
     }
-    EXPECT_TRUE(
-        throws<ShapeError>([&] { GetParam().agrees(GetParam().problem({some}, 0, 8, parts)); },
-                           {"no input channels", "channel of ones"}));
+    EXPECT_TRUE(throws<ShapeError>(
+        [&] { EXPECT_FALSE(GetParam().agrees(GetParam().problem({some}, 0, 8, parts))); },
+        {"no input channels", "channel of ones"}));
   }
 }
 
