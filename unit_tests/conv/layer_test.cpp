@@ -444,10 +444,11 @@ TYPED_TEST(ConvLayers, AnEntryOfAVersion1TuningIsFoundByItsKey) {
       "gather_scatter", {{"gather_tile", 2}, {"scatter_tile", 1}, {"padding_percent", 0}}};
   detail::model::TuningEntry entry;
   entry.choice.push_back(saved);
-  tuning.table().set({"conv", detail::Device<TypeParam>::properties(exec).name,
-                      "8 to 8 channels, float, 27 offsets in place, up to 64 outputs with up to 16 "
-                      "pairs each, generic, automatic"},
-                     entry);
+  const detail::model::TuningKey key = {
+      "conv", detail::Device<TypeParam>::properties(exec).name,
+      "8 to 8 channels, float, 27 offsets in place, up to 64 outputs with up to 16 "
+      "pairs each, generic, automatic"};
+  tuning.table().set(key, entry);
   const ConvLayer layer(exec, scene.weights, {.backend = Backend::generic, .tuning = tuning});
   EXPECT_LE(scene.error_of(exec, layer), float_tolerance);
   EXPECT_EQ(layer.report().algorithm, "gather_scatter");
