@@ -116,7 +116,10 @@ TYPED_TEST(BfsPlans, TransposesOnlyForWideLevelsAndEnoughCalls) {
     const auto chosen = [&](const auto& A, std::int64_t calls) {
       return BfsPlan(exec, A, {.backend = backend, .expected_calls = calls}).report().algorithm;
     };
-    EXPECT_EQ(chosen(scattered, 1'000'000), "hybrid");
+    // The generic kernels may do better still with tiles, which need the transpose too.
+    const std::string for_many = chosen(scattered, 1'000'000);
+    EXPECT_TRUE(for_many == "hybrid" || (backend == Backend::generic && for_many == "tiles"))
+        << for_many;
     EXPECT_EQ(chosen(scattered, 1), "frontier");
     EXPECT_EQ(chosen(ring, 1'000'000), "frontier");
   }
