@@ -39,9 +39,12 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv|read)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
-  set_tests_properties(perf_checks_every_result PROPERTIES
+  add_test(NAME perf_checks_reading
+    COMMAND quintet_perf --benchmark_filter=^read --benchmark_min_time=0.001)
+  set_tests_properties(perf_checks_every_result perf_checks_reading PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")
   quintet_schedule_test(perf_checks_every_result LABELS perf SPACES ${quintet_default_space} WHOLE_GPU)
+  quintet_schedule_test(perf_checks_reading LABELS perf io)
 endif()

@@ -426,10 +426,10 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.masks, edges_a_block);
   const Index blocks = min<Index>(wanted, min(processors, GridBarrier::most_blocks));
   const bool has_tiles = job.graph.out.tiles.count > 0;
+  const Grid grid = {blocks * block_threads, block_threads, 0, Start::together};
   return launch(
       has_tiles ? search_kernel<true, Ordinal, Offset> : search_kernel<false, Ordinal, Offset>,
-      {.threads = blocks * block_threads, .block_threads = block_threads, .start = Start::together},
-      stream, job, counters, result);
+      grid, stream, job, counters, result);
 }
 
 #define QUINTET_INSTANTIATE(Ordinal, Offset)                                                      \

@@ -219,8 +219,8 @@ cudaError_t launch_as(Tag<SpgemmAlgorithm::bitmap> /*tag*/, cudaStream_t stream,
   if (shape.parts == 1) return launch_on_groups<spgemm::BitmapAccumulator>(stream, job);
   // No overlap: the launch before is the previous stage or may be using the same tables.
   const std::size_t bytes = exchange_bytes + shape.traversal_bytes;
-  return launch(split_bitmap_kernel<Job>, {tasks_of(job) * shape.threads, shape.threads, bytes},
-                stream, job);
+  const Grid grid = {tasks_of(job) * shape.threads, shape.threads, bytes};
+  return launch(split_bitmap_kernel<Job>, grid, stream, job);
 }
 
 template <class Job>
@@ -229,8 +229,8 @@ cudaError_t launch_as(Tag<SpgemmAlgorithm::global_hash> /*tag*/, cudaStream_t st
   const spgemm::Shape& shape = job.shape;
   // No overlap: the launch before may be using the same tables.
   const std::size_t bytes = exchange_bytes + shape.traversal_bytes;
-  return launch(global_hash_kernel<Job>, {job.groups * shape.threads, shape.threads, bytes}, stream,
-                job);
+  const Grid grid = {job.groups * shape.threads, shape.threads, bytes};
+  return launch(global_hash_kernel<Job>, grid, stream, job);
 }
 
 }  // namespace

@@ -264,10 +264,9 @@ cudaError_t small_product(cudaStream_t stream, const MatrixLayout<Scalar, Ordina
   if (const cudaError_t error = stream_processors(stream, processors)) return error;
   const Index blocks = min<Index>(space.blocks, processors);
   const int columns_a_warp = columns_for_a_warp(A.csr.pattern, job.x.size, blocks * small_warps);
-  return launch(
-      small_product_kernel<Scalar, Ordinal, Offset>,
-      {.threads = blocks * small_threads, .block_threads = small_threads, .start = Start::together},
-      stream, A, job, status, space, columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
+  const Grid grid = {blocks * small_threads, small_threads, 0, Start::together};
+  return launch(small_product_kernel<Scalar, Ordinal, Offset>, grid, stream, A, job, status, space,
+                columns_a_warp, static_cast<int>(ceil_div(words, blocks)));
 }
 
 template <class Scalar, class Ordinal, class Offset>
