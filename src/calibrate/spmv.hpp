@@ -51,7 +51,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   fill(exec, "quintet::spmv::trial", pattern.entries, values, Scalar(0));
   const CsrArrays<Scalar, int, int> A = {pattern, values};
 
-  const SpmvOptions options;
+  const SpmvOptions options = {};
   Features features = assumed_features(A);
   analyse(context, pattern, options.sort_window, features);
   for (const bool sorted : {false, true}) analyse_slicing(context, pattern, sorted, features);

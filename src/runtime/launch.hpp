@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstring>
-#include <variant>
+#include <memory>
 
 #include "runtime/context.hpp"
 
@@ -33,23 +33,30 @@ auto with_backend([[maybe_unused]] Backend backend, const Use& use, Arguments&..
 /// Keeps the kernels of the context's backend, where those hold memory of their own.
 template <class Exec, template <class> class Tuned, template <class> class Generic>
 class BackendChoice {
-  using Either = std::conditional_t<TunedFor<Exec, Tuned>, std::variant<Generic<Exec>, Tuned<Exec>>,
-                                    std::variant<Generic<Exec>>>;
-
  public:
   template <class... Arguments>
-  explicit BackendChoice(Context<Exec>& context, const Arguments&... arguments)
-      : kernels_(with_backend<Exec, Tuned, Generic>(
-            context.backend, [](const auto& kernels) { return Either(kernels); }, context,
-            arguments...)) {}
+  explicit BackendChoice(Context<Exec>& context, const Arguments&... arguments) {
+    if constexpr (TunedFor<Exec, Tuned>) {
+      if (context.backend == Backend::tuned) {
+        tuned_.reset(new Tuned<Exec>{context, arguments...});
+        return;
+      }
+    }
+    generic_.reset(new Generic<Exec>{context, arguments...});
+  }
 
   template <class Use>
   auto visit(const Use& use) const {
-    return std::visit(use, kernels_);
+    if constexpr (TunedFor<Exec, Tuned>) {
+      if (tuned_) return use(*tuned_);
+    }
+    return use(*generic_);
   }
 
  private:
-  Either kernels_;
+  // One is set. CUDA 12.2 cannot compile a std::variant of them.
+  std::shared_ptr<const Tuned<Exec>> tuned_;
+  std::shared_ptr<const Generic<Exec>> generic_;
 };
 
 /// Shows a kernel that Kokkos did not launch as though it had.

@@ -178,7 +178,7 @@ bool FormatChooser::analyse(const Choice& choice) {
 double unplanned_seconds(const Problem& problem) {
   const Features& known = problem.features;
   const Features assumed = assumed_features(known.rows, known.cols, known.entries, known.bytes);
-  const SpmvOptions defaults;
+  const SpmvOptions defaults = {};
   const Candidates all = list_candidates({assumed, problem.profile, defaults, problem.backend});
   const Choice& choice = all.choices[model::rank(problem.profile, all.costs, {}).front().index];
   // A one-shot call cannot know that no row is cut.

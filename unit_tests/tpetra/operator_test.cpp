@@ -69,7 +69,7 @@ TEST(TpetraOperator, RefusesAnotherPatternOnEveryRank) {
   const auto map = spread(8, Spread::last_rank);
   const auto A = Teuchos::rcp(new Matrix(map, map, 2));
   const auto keeps_room = Teuchos::parameterList();
-  keeps_room->set("Optimize PlanMemory", false);
+  keeps_room->set("Optimize Storage", false);
   const auto insert = [&](int column) {
     const double one = 1;
     if (map->isNodeLocalElement(0)) A->insertLocalValues(0, 1, &one, &column);
