@@ -45,7 +45,8 @@ Arena::Scope::~Scope() {
 
 std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
                        const std::function<Block(std::size_t)>& allocate) {
-  const std::size_t padded = (bytes + guard_bytes + alignment - 1) / alignment * alignment;
+  const auto aligned = [](std::size_t n) { return (n + alignment - 1) / alignment * alignment; };
+  const std::size_t padded = aligned(bytes);
   if (top_.used > 0 && top_.used + padded > blocks_[top_.block].bytes) top_ = {top_.block + 1, 0};
   if (top_.block == blocks_.size()) blocks_.emplace_back();
   Block& block = blocks_[top_.block];
@@ -55,7 +56,9 @@ std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
     set_addressable(block.memory.get(), block.bytes, false);
   }
   std::byte* start = block.memory.get() + top_.used;
-  top_.used += padded;
+  // The last temporary of a block needs no guard, so that a block is as large as in any other
+  // build.
+  top_.used = std::min(top_.used + aligned(bytes + guard_bytes), block.bytes);
   set_addressable(start, bytes, true);
   return start;
 }
