@@ -19,6 +19,12 @@ enum class Backend {
   generic,    ///< portable Kokkos kernels
 };
 
+/// The precision in which a plan keeps a matrix's values. Sums are in the vectors' type.
+enum class Storage {
+  exact,    ///< every value as it is given
+  float32,  ///< rounded to single precision, which halves the bytes of a double matrix's values
+};
+
 /// The enumerator's name, such as "transpose".
 ///
 /// \param op the value to name
@@ -30,5 +36,11 @@ std::string_view to_string(Op op);
 /// \param backend the value to name
 /// \throws ArgumentError if it is not an enumerator
 std::string_view to_string(Backend backend);
+
+/// The enumerator's name, such as "float32".
+///
+/// \param storage the value to name
+/// \throws ArgumentError if it is not an enumerator
+std::string_view to_string(Storage storage);
 
 }  // namespace quintet

@@ -27,4 +27,14 @@ std::string_view to_string(Backend backend) {
   throw ArgumentError("there is no Backend with the value ", static_cast<int>(backend));
 }
 
+std::string_view to_string(Storage storage) {
+  switch (storage) {
+    case Storage::exact:
+      return "exact";
+    case Storage::float32:
+      return "float32";
+  }
+  throw ArgumentError("there is no Storage with the value ", static_cast<int>(storage));
+}
+
 }  // namespace quintet
