@@ -52,24 +52,30 @@ struct StructureError : Error {
 /// A triangle that cannot be solved, as a diagonal entry is missing or zero.
 class SingularError : public StructureError {
  public:
-  /// Builds the message for one row.
+  /// Builds the message for a row whose diagonal entry is missing or zero.
   ///
   /// \param row the row, counted from 0
   /// \param is_missing true if it has no diagonal entry, and false if that entry is zero
   SingularError(std::int64_t row, bool is_missing)
-      : StructureError("row ", row, ", counted from 0, has ",
-                       is_missing ? "no diagonal entry" : "a zero on the diagonal"),
-        row_(row),
-        is_missing_(is_missing) {}
+      : SingularError(row, is_missing ? "no diagonal entry" : "a zero on the diagonal") {
+    is_missing_ = is_missing;
+  }
 
-  /// The first row whose diagonal entry is missing or zero, counted from 0.
+  /// Builds the message for any other fault of a row.
+  ///
+  /// \param row the row, counted from 0
+  /// \param fault what it has, such as "a pivot of zero"
+  SingularError(std::int64_t row, const char* fault)
+      : StructureError("row ", row, ", counted from 0, has ", fault), row_(row) {}
+
+  /// The first row whose diagonal entry or pivot is at fault, counted from 0.
   std::int64_t row() const noexcept { return row_; }
-  /// True if that row has no diagonal entry, and false if the entry is zero.
+  /// True if that row has no diagonal entry.
   bool is_missing() const noexcept { return is_missing_; }
 
  private:
   std::int64_t row_;
-  bool is_missing_;
+  bool is_missing_ = false;
 };
 
 /// An output that shares memory with an input.

@@ -5,6 +5,8 @@
 #include <quintet/cloud_io.hpp>
 #include <quintet/conv.hpp>
 #include <quintet/error.hpp>
+#include <quintet/gauss_seidel.hpp>
+#include <quintet/ilu.hpp>
 #include <quintet/io.hpp>
 #include <quintet/matrix.hpp>
 #include <quintet/model.hpp>

@@ -75,6 +75,8 @@ struct SptrsvOptions {
   bool autotune = false;
   /// Where a plan looks for a saved choice, and where `autotune` saves its own.
   std::optional<Tuning> tuning = std::nullopt;
+  /// With `float32` the solve reads a copy of the values that is rounded to single precision.
+  Storage storage = Storage::exact;
 };
 
 }  // namespace quintet

@@ -82,6 +82,7 @@ template <class Scalar>
 struct System {
   DenseArray<const Scalar> b;
   DenseArray<Scalar> x;
+  double omega = 1;  // by which A's diagonal is divided, for over-relaxation
 };
 
 }  // namespace quintet::detail
