@@ -49,7 +49,7 @@ struct StructureError : Error {
   using Error::Error;
 };
 
-/// A triangle that cannot be solved, as a diagonal entry is missing or zero.
+/// A triangle whose diagonal lacks an entry or has a zero, or a factorisation with a bad pivot.
 class SingularError : public StructureError {
  public:
   /// Builds the message for a row whose diagonal entry is missing or zero.

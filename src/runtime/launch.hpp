@@ -121,11 +121,6 @@ To retype_pointers(const From& from) {
   return to;
 }
 
-template <class Scalar>
-auto to_cuda_system(const System<Scalar>& io) {
-  return retype_pointers<System<CudaScalar<Scalar>>>(io);
-}
-
 template <template <class...> class Layout, class Scalar, class... Indices>
 auto to_cuda(const Layout<Scalar, Indices...>& layout) {
   return retype_pointers<Layout<CudaScalar<Scalar>, Indices...>>(layout);

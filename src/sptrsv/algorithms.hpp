@@ -3,8 +3,8 @@
 //   tie_order              of equal predictions the lowest wins: the simpler and the safer
 //   choices(problem, options), if it has parameters: the values that are worth ranking
 //   applies(features, choice), has_own_costs(problem), cost(costs, choice)
-//   Storage, variant       the Schedule that it builds, and the last argument of its constructor
-//   solve<Kernels>(exec, storage, io)
+//   Built, variant         the Schedule that it builds, and the last argument of its constructor
+//   solve<Kernels>(exec, built, io)
 #pragma once
 
 #include <memory>
@@ -18,31 +18,31 @@ namespace quintet::detail::sptrsv {
 using Algorithms = model::AlgorithmTable<sptrsv_algorithms, Sequential, TwoPhase, WritingFirst,
                                          Hybrid, LevelSchedule, LevelSlices, LevelBands>;
 
-/// A row's storage, joined to its launch on one backend's kernels.
-template <class Row, class Kernels, class Exec, class Scalar, class Storage>
-class Launcher final : public Storage {
+/// A row's schedule, joined to its launch on one backend's kernels.
+template <class Row, class Kernels, class Exec, class Scalar, class Built>
+class Launcher final : public Built {
  public:
   template <class... Arguments>
-  explicit Launcher(Arguments&... arguments) : Storage(arguments..., Row::variant) {}
+  explicit Launcher(Arguments&... arguments) : Built(arguments..., Row::variant) {}
 
  private:
-  void solve_one(const Exec& exec, const System<Scalar>& io) const override {
-    Row::template solve<Kernels>(exec, static_cast<const Storage&>(*this), io);
+  void solve_together(const Exec& exec, const System<Scalar>& io) const override {
+    Row::template solve<Kernels>(exec, static_cast<const Built&>(*this), io);
   }
 };
 
-/// Builds `choice`, with A's values loaded, for vectors of `Scalar` and for `Kernels`, which are
-/// those of the context's backend.
-template <class Scalar, class Kernels, class Exec, class Stored, class Ordinal, class Offset>
-std::unique_ptr<Schedule<Exec, Stored, Scalar, Ordinal, Offset>> make_schedule(
+/// Builds `choice`, with A's values loaded, for `Kernels`, which are those of the context's
+/// backend.
+template <class Kernels, class Exec, class Scalar, class Ordinal, class Offset>
+std::unique_ptr<Schedule<Exec, Scalar, Ordinal, Offset>> make_schedule(
     Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis, const Choice& choice,
-    const CsrArrays<Stored, Ordinal, Offset>& A) {
-  std::unique_ptr<Schedule<Exec, Stored, Scalar, Ordinal, Offset>> schedule;
+    const CsrArrays<Scalar, Ordinal, Offset>& A) {
+  std::unique_ptr<Schedule<Exec, Scalar, Ordinal, Offset>> schedule;
   Algorithms::visit(choice.algorithm, [&](auto row) {
     using Row = decltype(row);
-    using Storage = typename Row::template Storage<Exec, Stored, Scalar, Ordinal, Offset>;
+    using Built = typename Row::template Built<Exec, Scalar, Ordinal, Offset>;
     schedule =
-        std::make_unique<Launcher<Row, Kernels, Exec, Scalar, Storage>>(context, analysis, choice);
+        std::make_unique<Launcher<Row, Kernels, Exec, Scalar, Built>>(context, analysis, choice);
   });
   schedule->load_values(context.exec, A);
   return schedule;

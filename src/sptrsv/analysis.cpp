@@ -3,11 +3,18 @@
 
 #include <cstring>
 
+#include "backends/common/sptrsv/slice_layout.hpp"
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "instances.hpp"
 #include "matrix/transpose.hpp"
 #include "primitives/hash.hpp"
 #include "primitives/parallel.hpp"
+#include "sptrsv/knobs.hpp"
+
+template <>
+struct Kokkos::reduction_identity<quintet::detail::sptrsv::RowSums> {
+  static KOKKOS_FUNCTION quintet::detail::sptrsv::RowSums sum() { return {}; }
+};
 
 namespace quintet::detail::sptrsv {
 namespace {
@@ -45,7 +52,7 @@ void take_histogram(Context<Exec>& context, const Triangular<Ordinal, Offset>& t
                     const Ordinal* levels, Features& features) {
   constexpr Index longest_counted = 1 << 13;  // so that no count passes 32 bits
   constexpr Index column_sample_period = 61;  // as all threads add to the same counters
-  const Index rows = features.rows;
+  const Index rows = triangle.pattern.rows;
   const Index samples = features.samples;
   const Index bins = features.bins;
   const Index level_count = features.levels;
@@ -74,38 +81,58 @@ void take_histogram(Context<Exec>& context, const Triangular<Ordinal, Offset>& t
   set_histogram(features, std::span(counted).first(cell_count));
 }
 
-template <class Exec, class Ordinal, class Offset>
-Triangular<Ordinal, Offset> analyse_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
-                                         bool is_upper, Features& features) {
+/// Adds one row to the sums.
+template <class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION void analyse_row(const Triangular<Ordinal, Offset>& triangle, Index index,
+                                        Index longest_read, RowSums& sums) {
   using Count = typename Triangular<Ordinal, Offset>::Count;
-  const Triangular<Ordinal, Offset> triangle = {A, is_upper};
-  RowSums sums;
-  Index unsplit_rows = 0;
-  Kokkos::parallel_reduce(
-      "quintet::sptrsv::analyse_rows", Range<Exec>(exec, 0, A.rows),
-      KOKKOS_LAMBDA(Index index, Index & lengths, double& squares, Index& chained, Index& long_rows,
-                    Index& unsplit) {
-        const auto row = triangle.row_at(index);
-        Count length = 0;
-        Count reach = 0;
-        bool is_chained = false;
-        for (Count j = 0; j < row.length; ++j) {
-          const Index other = triangle.column_index(row, j);
-          const bool depends = other < index;
-          is_chained |= other == index - 1;
-          length += depends ? 1 : 0;
-          reach = depends ? j + 1 : reach;
-        }
-        lengths += static_cast<Index>(length);
-        chained += is_chained ? 1 : 0;
-        long_rows += has_long_rows(triangle, index - index % group_lanes) ? 1 : 0;
-        unsplit += reach == length ? 0 : 1;
-        squares += static_cast<double>(length) * static_cast<double>(length);
-      },
-      sums.lengths, sums.squared_lengths, sums.chained_rows, sums.long_rows, unsplit_rows);
-  fence(exec, "quintet::sptrsv::analyse_rows");
-  set_row_sums(features, sums);
-  return {A, is_upper, unsplit_rows == 0};
+  const auto row = triangle.row_at(index);
+  const auto stored = static_cast<Index>(row.length);
+  sums.long_rows += has_long_rows(triangle, index - index % group_lanes) ? 1 : 0;
+  sums.longest = max(sums.longest, stored);
+  Index length = 0;
+  Index reach = 0;
+  Index last = -1;
+  int adjacent = 0;  // a bit for each of the two rows before, if it depends on it
+  bool is_sorted = true;
+  if (stored > longest_read) {
+    length = min(stored, index);  // at worst
+    reach = -1;
+  } else {
+    for (Index j = 0; j < stored; ++j) {
+      const Index other = triangle.column_index(row, static_cast<Count>(j));
+      if (other >= index) continue;
+      if (index - other <= 2) adjacent |= static_cast<int>(index - other);
+      is_sorted &= other > last;
+      last = other;
+      ++length;
+      reach = j + 1;
+    }
+  }
+  sums.lengths += length;
+  sums.squared_lengths += static_cast<double>(length) * static_cast<double>(length);
+  sums.chained_rows += adjacent & 1;
+  sums.lengths_in_blocks += adjacent == 3 ? length : 0;
+  sums.is_split &= reach == length;
+  sums.is_sorted &= is_sorted;
+}
+
+template <class Ordinal, class Offset>
+struct AnalyseRows {
+  Triangular<Ordinal, Offset> triangle;
+  Index longest_read;
+
+  KOKKOS_FUNCTION void operator()(Index index, RowSums& sums) const {
+    analyse_row(triangle, index, longest_read, sums);
+  }
+};
+
+/// A GPU's thread would take too long over a very long row, and assumes the worst of it.
+template <class Exec, class Ordinal, class Offset>
+RowSums analyse_rows(const Exec& exec, const Triangular<Ordinal, Offset>& triangle) {
+  const Index longest_read = is_host<Exec> ? triangle.pattern.entries : longest_whole_row;
+  return reduce<Kokkos::Sum, RowSums>(exec, "quintet::sptrsv::analyse_rows", triangle.pattern.rows,
+                                      AnalyseRows<Ordinal, Offset>{triangle, longest_read});
 }
 
 }  // namespace
@@ -120,17 +147,39 @@ Analysis<Ordinal, Offset> analyse(Context<Exec>& context, const CsrPattern<Ordin
     pattern = transposed.pattern;
     analysis.sources = transposed.sources;
   }
-  const bool is_upper = (triangle == Triangle::upper) == (op == Op::none);
-  analysis.triangle = analyse_rows(context.exec, pattern, is_upper, analysis.features);
+  analysis.triangle.pattern = pattern;
+  analysis.triangle.is_upper = (triangle == Triangle::upper) == (op == Op::none);
+  set_row_sums(analysis.features, analyse_rows(context.exec, analysis.triangle));
+  analysis.triangle.is_split = analysis.features.sums.is_split;
   return analysis;
 }
 
 template <class Exec, class Ordinal, class Offset>
 void add_levels(Context<Exec>& context, Analysis<Ordinal, Offset>& analysis,
-                const DeviceProfile& profile) {
-  analysis.levels = find_level_sets(context, analysis.triangle);
-  size_histogram(analysis.features, analysis.levels.count, profile);
-  take_histogram(context, analysis.triangle, analysis.levels.of_index, analysis.features);
+                const DeviceProfile& profile, const Analysis<Ordinal, Offset>* other) {
+  Features& features = analysis.features;
+  Levelled<Ordinal, Offset>& A = analysis.levelled;
+  RowSums sums = features.sums;
+  if (sums.is_split && sums.longest <= longest_whole_row) {
+    A = Levelled<Ordinal, Offset>{analysis.triangle, analysis.sources};
+  } else {
+    A = compact(context, analysis.triangle, analysis.sources);
+    sums = analyse_rows(context.exec, A.triangle);
+    features.dependencies = sums.lengths - A.partial_sums;
+  }
+  features.slice_length = sums.weighted_length();
+  const bool may_mirror = other != nullptr && other->features.has_levels && A.partial_sums == 0 &&
+                          other->levelled.partial_sums == 0 && knob("MIRROR", 1);
+  if (!may_mirror || !mirror_levels(context, A, other->levelled)) {
+    // In blocks of three rows, a third depend on both the rows before them.
+    const bool may_have_blocks = sums.is_sorted && sums.lengths > 0 &&
+                                 sums.lengths_in_blocks >= sums.lengths / knob("MAYBE", 8);
+    if (may_have_blocks) find_blocks(context, A, batch_slots_for(features.bytes.scalar));
+    find_block_levels(context, A);
+  }
+  features.has_blocks = A.blocks != nullptr;
+  size_histogram(features, A.levels.count, profile);
+  take_histogram(context, A.triangle, A.levels.of_index, features);
 }
 
 template <class Exec, class Ordinal, class Offset>
@@ -145,7 +194,8 @@ Index cut_tasks(const Exec& exec, const Triangular<Ordinal, Offset>& triangle, O
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                               \
   template Analysis<Ordinal, Offset> analyse(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
                                              Op, Triangle, const Features&);                     \
-  template void add_levels(Context<Exec>&, Analysis<Ordinal, Offset>&, const DeviceProfile&);    \
+  template void add_levels(Context<Exec>&, Analysis<Ordinal, Offset>&, const DeviceProfile&,     \
+                           const Analysis<Ordinal, Offset>*);                                    \
   template Index cut_tasks(const Exec&, const Triangular<Ordinal, Offset>&, Ordinal*);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -8,87 +8,106 @@
 #include <vector>
 
 #include "backends/common/sptrsv/slice_layout.hpp"
-#include "matrix/transpose.hpp"
+#include "matrix/copies.hpp"
 #include "primitives/sort_keys.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/costs.hpp"
 #include "sptrsv/kernels.hpp"
+#include "sptrsv/knobs.hpp"
 #include "sptrsv/schedule.hpp"
+#include "sptrsv/values.hpp"
 
 namespace quintet::detail::sptrsv {
 
 /// What makes a row wait for those that it depends on.
 enum class Ordering { ready_flags, launches };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class SlicedSchedule : public Schedule<Exec, Stored, Scalar, Ordinal, Offset> {
+/// The warps of a band's thread block. Fewer let more bands run at once.
+inline int band_warps(const Choice& choice) {
+  return knob("WARPS",
+              choice.bands <= 2 * choice.processors ? most_band_warps : most_band_warps / 2);
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
  public:
   SlicedSchedule(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
                  const Choice& choice, Ordering ordering)
-      : choice_(choice), conjugate_(analysis.conjugate) {
-    const Index rows = analysis.features.rows;
+      : choice_(choice), has_blocks_(analysis.features.has_blocks) {
+    const Features& features = analysis.features;
+    const Levelled<Ordinal, Offset>& A = analysis.levelled;
+    const Index rows = A.triangle.pattern.rows;
+    const Index entries = A.triangle.pattern.entries;
     const int buffers = ordering == Ordering::launches ? 1 : flag_buffers(context.backend, rows);
+    const bool has_ring = choice.bands > 0 && context.backend == Backend::tuned;
+    warps_ = has_ring ? band_warps(choice) : 0;
+    const SlicingOptions options = {batch_slots<Scalar>, choice.bands, warps_};
+    auto& pattern = load_.pattern;
     std::byte* flag_memory = nullptr;
-    const Index* step_starts = store_slices(context, analysis, choice.bands, pattern_, [&] {
-      const Index slots = pattern_.slots;
-      std::tie(pattern_.slices, pattern_.columns, pattern_.sources, pattern_.rows,
-               pattern_.band_starts, values_, diagonal_, flag_memory) =
-          context.template persistent_together<Slice<Ordinal>, Ordinal, Offset, Ordinal, Index,
-                                               Stored, Scalar, std::byte>(
-              "quintet::sptrsv::slices", pattern_.slice_count, slots, slots, rows, choice.bands + 1,
-              slots, analysis.features.is_unit ? 0 : rows,
-              ReadyFlags<Scalar>::bytes_for(rows, buffers));
+    const Index* step_starts = store_slices(context, A, options, pattern, [&] {
+      std::tie(pattern.slices, pattern.columns, pattern.rows, pattern.ends, pattern.band_starts,
+               load_.values.memory, load_.diagonal, flag_memory, partial_sums_) =
+          context.template persistent_together<Slice<Ordinal>, Ordinal, Ordinal, Offset, Index,
+                                               std::byte, Scalar, std::byte, Scalar>(
+              "quintet::sptrsv::slices", pattern.slice_count, pattern.slots, rows, rows,
+              choice.bands + 1, pattern.slots * features.value_bytes, features.is_unit ? 0 : rows,
+              ReadyFlags<Scalar>::bytes_for(rows, buffers),
+              A.partial_sums * launch_vectors<Scalar>);
     });
+    if (A.sources != nullptr) {
+      load_.given.sources = persist(context, "quintet::sptrsv::sources", A.sources, entries);
+    }
+    load_.given.conjugate = analysis.conjugate;
+    load_.given.is_rounded = load_.values.is_rounded = features.is_rounded();
+    load_.last_entry = A.triangle.is_upper ? max(entries - 1, Index{0}) : 0;
     flags_ = make_flags<Scalar>(context, flag_memory, rows, buffers);
     if (ordering == Ordering::launches) {
-      level_starts_ = fetch(context.exec, step_starts, pattern_.step_count + 1);
+      level_starts_ = fetch(context.exec, step_starts, pattern.step_count + 1);
     }
   }
 
-  void load_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A) override {
-    gather_values(exec, pattern_.slots, pattern_.sources, A.values, values_, conjugate_);
-    load_diagonal(exec, SumDiagonal<Stored, Scalar, Ordinal, Offset>{A, pattern_.rows, false,
-                                                                     conjugate_, diagonal_});
+  void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
+    load_.given.A = A;
+    for_each(exec, "quintet::sptrsv::load_values", load_.pattern.slice_count * group_lanes, load_);
+    if (load_.diagonal != nullptr) load_diagonal(exec, flags_.size, load_);
   }
 
   std::string describe() const override {
-    const std::string slices =
-        concat(pattern_.slice_count, " slices of ", pattern_.slots, " slots");
-    if (choice_.bands == 0) return concat(slices, ", in ", pattern_.step_count, " levels");
-    return concat(slices, ", in ", pattern_.step_count, " steps of ", choice_.bands, " bands");
+    const auto& pattern = load_.pattern;
+    const std::string slices = concat(pattern.slice_count, " slices of ", pattern.slots, " slots",
+                                      has_blocks_ ? " with dense blocks" : "");
+    if (choice_.bands == 0) return concat(slices, ", in ", steps(), " levels");
+    return concat(slices, ", in ", steps(), " steps of ", choice_.bands, " bands");
   }
 
-  const ReadyFlags<Scalar>& flags() const { return flags_; }
-  Index steps() const { return pattern_.step_count; }
+  Exchange<Scalar> exchange(const System<Scalar>& io) const { return {io, flags_, partial_sums_}; }
+  Index steps() const { return load_.pattern.step_count; }
 
-  SlicesLayout<Stored, Scalar, Ordinal> as_slices() const { return {arrays(), choice_.processors}; }
+  SlicesLayout<Scalar, Ordinal> as_slices() const { return {arrays(), choice_.processors}; }
 
-  BandsLayout<Stored, Scalar, Ordinal> as_bands() const {
-    return {arrays(), choice_.bands, pattern_.band_starts};
+  BandsLayout<Scalar, Ordinal> as_bands() const {
+    return {arrays(), choice_.bands, warps_, load_.pattern.band_starts};
   }
 
   /// Only with Ordering::launches.
-  LevelLayout<Stored, Scalar, Ordinal> one_level(Index level) const {
+  LevelLayout<Scalar, Ordinal> one_level(Index level) const {
     return {arrays(), level_starts_[level], level_starts_[level + 1]};
   }
 
  private:
-  SliceArrays<Stored, Scalar, Ordinal> arrays() const {
-    return {pattern_.slice_count,
-            pattern_.slices,
-            pattern_.columns,
-            values_,
-            pattern_.rows,
-            diagonal_,
-            flags_};
+  SliceArrays<Scalar, Ordinal> arrays() const {
+    const auto& pattern = load_.pattern;
+    return {pattern.slice_count, pattern.slices, pattern.columns, load_.values.stored(),
+            pattern.rows,        load_.diagonal, has_blocks_,     knobs_};
   }
 
   Choice choice_;
-  bool conjugate_;
-  SlicedPattern<Ordinal, Offset> pattern_;
-  Stored* values_ = nullptr;
-  Scalar* diagonal_ = nullptr;  // null for a unit one
+  bool has_blocks_;
+  int warps_ = 0;
+  int knobs_ = knob("KERNEL", 0);
+  LoadSlices<Scalar, Ordinal, Offset> load_ = {};  // its diagonal is null for a unit one
   ReadyFlags<Scalar> flags_;
+  Scalar* partial_sums_ = nullptr;
   std::vector<Index> level_starts_;
 };
 
@@ -107,8 +126,8 @@ inline Work level_finding(const Costs& c) {
 struct SlicedAlgorithm : AlgorithmRow {
   static constexpr bool needs_levels = true;
 
-  template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-  using Storage = SlicedSchedule<Exec, Stored, Scalar, Ordinal, Offset>;
+  template <class Exec, class Scalar, class Ordinal, class Offset>
+  using Built = SlicedSchedule<Exec, Scalar, Ordinal, Offset>;
 
   /// Whether a row's band, level, shape and index fit in the key by which it is sorted.
   static bool applies(const Features& features, const Choice& choice) {
@@ -127,10 +146,10 @@ struct SlicedAlgorithm : AlgorithmRow {
                                            std::vector<Work> call) {
     const double slices = load.slices();
     model::Candidate candidate = {"", "", std::move(call)};
-    candidate.bytes = array_bytes(c.features.dependencies, c.entry_bytes + c.bytes.offset) +
+    candidate.bytes = array_bytes(c.features.dependencies, c.entry_bytes) +
                       array_bytes(static_cast<Index>(slices), sizeof(Slice<int>)) +
-                      array_bytes(c.features.rows, c.bytes.ordinal) + c.diagonal_bytes() +
-                      c.flag_bytes(buffers);
+                      array_bytes(c.features.rows, c.bytes.ordinal + c.bytes.offset) +
+                      c.diagonal_bytes() + c.flag_bytes(buffers);
     if (!c.features.has_levels) candidate.setup.push_back(level_finding(c));
     candidate.setup.push_back(Work{.kernel = c.name(profiled::make_slices),
                                    .bytes = 2 * static_cast<double>(candidate.bytes),
@@ -143,12 +162,12 @@ struct SlicedAlgorithm : AlgorithmRow {
 
   /// Of a typical row.
   static double batches(const Costs& c) {
-    return c.features.weighted_length / (batch_slots_for(c.bytes.scalar) * group_lanes);
+    return c.features.slice_length / (batch_slots_for(c.bytes.scalar) * group_lanes);
   }
 
   /// The rounds of shuffles and the batches that a typical row takes.
   static double slice_depth(const Costs& c) {
-    const auto length = static_cast<Index>(c.features.weighted_length);
+    const auto length = static_cast<Index>(c.features.slice_length);
     return 1 + lane_bits_for(length, batch_slots_for(c.bytes.scalar)) + batches(c);
   }
 
@@ -181,9 +200,10 @@ struct LevelSchedule : SlicedAlgorithm {
   static constexpr std::size_t tie_order = 4;
   static constexpr Ordering variant = Ordering::launches;
 
-  template <class Kernels, class Exec, class Built, class Scalar>
-  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
-    for (Index level = 0; level < A.steps(); ++level) Kernels::solve(exec, A.one_level(level), io);
+  template <class Kernels, class Exec, class Matrix, class Scalar>
+  static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    for (Index level = 0; level < A.steps(); ++level)
+      Kernels::solve(exec, A.one_level(level), A.exchange(io));
   }
 
   static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
@@ -201,9 +221,9 @@ struct LevelSlices : SlicedAlgorithm {
   static constexpr std::size_t tie_order = 5;
   static constexpr Ordering variant = Ordering::ready_flags;
 
-  template <class Kernels, class Exec, class Built, class Scalar>
-  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
-    reset_and_solve<Kernels>(exec, A.flags(), A.as_slices(), io);
+  template <class Kernels, class Exec, class Matrix, class Scalar>
+  static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    reset_and_solve<Kernels>(exec, A.as_slices(), A.exchange(io));
   }
 
   static std::vector<Choice> choices(const Problem& problem, const SptrsvOptions& /*options*/) {
@@ -236,21 +256,22 @@ struct LevelBands : SlicedAlgorithm {
   static constexpr std::size_t tie_order = 6;
   static constexpr Ordering variant = Ordering::ready_flags;
 
-  template <class Kernels, class Exec, class Built, class Scalar>
-  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
-    reset_and_solve<Kernels>(exec, A.flags(), A.as_bands(), io);
+  template <class Kernels, class Exec, class Matrix, class Scalar>
+  static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    reset_and_solve<Kernels>(exec, A.as_bands(), A.exchange(io));
   }
 
   static std::vector<Choice> choices(const Problem& problem, const SptrsvOptions& options) {
-    if (options.bands > 0) return {Choice{id, options.bands}};
-    std::vector<Choice> all = {Choice{id, 1}};
+    const int processors = problem.profile.processors;
+    if (options.bands > 0) return {Choice{id, options.bands, processors}};
+    std::vector<Choice> all = {Choice{id, 1, processors}};
     if (!problem.features.has_levels) {
-      all.push_back({id, problem.profile.processors});
+      all.push_back({id, processors, processors});
       return all;
     }
     for (const int blocks_a_band : {32, 8, 4, 2, 1}) {
       const int bands = problem.features.row_blocks / blocks_a_band;
-      if (bands > all.back().bands) all.push_back({id, bands});
+      if (bands > all.back().bands) all.push_back({id, bands, processors});
     }
     return all;
   }
@@ -284,7 +305,7 @@ struct LevelBands : SlicedAlgorithm {
       const double step_slices = pipeline.total.slices() / pipeline.total.steps;
       work.longest_chain =
           c.levels * (1 + slice_depth(c) + 16 * batches(c) +
-                      4 * std::log2(1 + c.features.weighted_length) + 2 * std::log2(step_slices));
+                      4 * std::log2(1 + c.features.slice_length) + 2 * std::log2(step_slices));
     }
     return work;
   }

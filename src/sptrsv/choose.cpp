@@ -127,6 +127,7 @@ void require_valid(const SptrsvOptions& options, Index rows, Index cols) {
   // These refuse a value outside their enumerations.
   to_string(options.triangle);
   to_string(options.diagonal);
+  to_string(options.storage);
   require_common(options);
   require_within("bands", options.bands, most_bands);
   if (rows != cols) {
@@ -193,6 +194,22 @@ void explain(Report& report, const Problem& problem, const model::Decision<Choic
   }
   if (decision.ranking.empty()) return;
   model::report_ranking(report, decision.ranking, unplanned_seconds(problem));
+}
+
+void join_reports(Report& lower, const Report& upper) {
+  const auto join = [](std::string& first, const std::string& second) {
+    if (first != second) first = concat("lower: ", first, "; upper: ", second);
+  };
+  join(lower.algorithm, upper.algorithm);
+  join(lower.layout, upper.layout);
+  join(lower.reason, upper.reason);
+  lower.predicted_seconds += upper.predicted_seconds;
+  lower.unplanned_seconds += upper.unplanned_seconds;
+  lower.calls_to_repay =
+      model::calls_to_repay(lower.plan_seconds, lower.unplanned_seconds - lower.predicted_seconds);
+  for (const Feature& feature : upper.features) {
+    if (feature.name != "rows") lower.features.push_back({"upper_" + feature.name, feature.value});
+  }
 }
 
 }  // namespace quintet::detail::sptrsv

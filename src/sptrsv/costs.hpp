@@ -44,7 +44,7 @@ struct Costs : Problem {
 
   std::string_view name(const model::Kernel& kernel) const { return kernel.on(backend); }
   double vector_bytes() const { return rows * bytes.scalar; }
-  double row_length() const { return std::max(features.weighted_length, entries / rows); }
+  double row_length() const { return std::max(features.sums.weighted_length(), entries / rows); }
   double scattered_reads() const { return scattered * real(features.dependencies); }
   int buffers() const { return flag_buffers(backend, features.rows); }
 

@@ -42,9 +42,9 @@ void set_row_sums(Features& features, const RowSums& sums) {
   constexpr double mesh_dimensions = 3;
   const double rows = real(features.rows);
   const Index dependencies = features.dependencies = sums.lengths;
-  features.weighted_length = dependencies == 0 ? 0 : sums.squared_lengths / real(dependencies);
+  features.sums = sums;
+  features.slice_length = std::min(sums.weighted_length(), real(longest_whole_row) / 4);
   features.chain_length = rows / (rows - real(sums.chained_rows));
-  features.long_rows = sums.long_rows;
   // In a plane mesh the chains are its lines, and longer than the sides of a cube.
   const double mesh_levels = std::max(mesh_dimensions * std::cbrt(rows), features.chain_length);
   features.levels = std::min({static_cast<Index>(mesh_levels), features.rows, dependencies + 1});

@@ -7,11 +7,11 @@
 
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "matrix/copies.hpp"
-#include "matrix/transpose.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/costs.hpp"
 #include "sptrsv/kernels.hpp"
 #include "sptrsv/schedule.hpp"
+#include "sptrsv/values.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -22,33 +22,38 @@ struct CsrVariant {
   bool is_hybrid = false;
 };
 
-/// Refers to the caller's matrix, or holds its transpose.
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class CsrSchedule : public Schedule<Exec, Stored, Scalar, Ordinal, Offset> {
+/// Refers to the caller's matrix. It holds the pattern of a transpose, and the values of a
+/// transpose or of a rounded matrix.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
  public:
   CsrSchedule(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
-              const Choice& /*choice*/, const CsrVariant& variant)
-      : conjugate_(analysis.conjugate) {
-    const Index rows = analysis.features.rows;
+              const Choice& /*choice*/, const CsrVariant& variant) {
+    const Features& features = analysis.features;
+    const Index rows = features.rows;
     layout.label = variant.label;
     layout.triangle = analysis.triangle;
     layout.tasks = ceil_div(rows, group_lanes);
     layout.is_two_phase = variant.is_two_phase;
-    layout.diagonal = diagonal_ = context.template persistent<Scalar>(
-        "quintet::sptrsv::diagonal", analysis.features.is_unit ? 0 : rows);
+    layout.diagonal = diagonal_ = context.template persistent<Scalar>("quintet::sptrsv::diagonal",
+                                                                      features.is_unit ? 0 : rows);
+    given_.conjugate = analysis.conjugate;
+    given_.is_rounded = copy_.is_rounded = features.is_rounded();
     if (analysis.sources != nullptr) {
       constexpr const char* label = "quintet::sptrsv::transposed";
       auto& pattern = layout.triangle.pattern;
       pattern = persist(context, label, pattern);
-      sources_ = persist(context, label, analysis.sources, pattern.entries);
-      layout.values = transposed_values_ =
-          context.template persistent<Stored>("quintet::sptrsv::values", pattern.entries);
+      given_.sources = persist(context, label, analysis.sources, pattern.entries);
+    }
+    if (analysis.sources != nullptr || features.is_rounded()) {
+      copy_.memory = context.template persistent<std::byte>(
+          "quintet::sptrsv::values", features.entries * features.value_bytes);
     }
     if (variant.has_flags) {
       const int buffers = flag_buffers(context.backend, rows);
       auto* memory = context.template persistent<std::byte>(
           "quintet::sptrsv::flags", ReadyFlags<Scalar>::bytes_for(rows, buffers));
-      layout.flags = make_flags<Scalar>(context, memory, rows, buffers);
+      flags = make_flags<Scalar>(context, memory, rows, buffers);
     }
     if (variant.is_hybrid && !is_host<Exec>) {
       auto* starts = context.template persistent<Ordinal>("quintet::sptrsv::tasks", rows + 1);
@@ -57,37 +62,41 @@ class CsrSchedule : public Schedule<Exec, Stored, Scalar, Ordinal, Offset> {
     }
   }
 
-  void load_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A) override {
-    if (sources_ != nullptr) {
-      gather_values(exec, A.pattern.entries, sources_, A.values, transposed_values_, conjugate_);
-    } else {
-      layout.triangle.pattern = A.pattern;
-      layout.values = A.values;
+  void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
+    given_.A = A;
+    if (given_.sources == nullptr) layout.triangle.pattern = A.pattern;
+    layout.values = copy_.memory != nullptr ? copy_.stored() : StoredValues<Scalar>{A.values};
+    if (copy_.memory != nullptr) {
+      for_each(exec, "quintet::sptrsv::load_values", A.pattern.entries,
+               CopyValue<Scalar, Ordinal, Offset>{given_, copy_});
     }
-    load_diagonal(exec, SumDiagonal<Stored, Scalar, Ordinal, Offset>{
-                            A, nullptr, layout.triangle.is_upper, conjugate_, diagonal_});
+    if (diagonal_ == nullptr) return;
+    load_diagonal(
+        exec, A.pattern.rows,
+        FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
   }
 
   std::string describe() const override {
-    const char* storage = sources_ != nullptr ? "a transposed copy in CSR" : "the matrix's own CSR";
+    const char* storage =
+        given_.sources != nullptr ? "a transposed copy in CSR" : "the matrix's own CSR";
     if (layout.task_starts == nullptr) return storage;
     return concat(storage, ", in ", layout.tasks, " tasks");
   }
 
-  CsrLayout<Stored, Scalar, Ordinal, Offset> layout;
+  CsrLayout<Scalar, Ordinal, Offset> layout;
+  ReadyFlags<Scalar> flags;
 
  private:
-  bool conjugate_;
+  GivenValues<Scalar, Ordinal, Offset> given_ = {};
+  ValueArray<Scalar> copy_;
   Scalar* diagonal_ = nullptr;  // null for a unit one
-  const Offset* sources_ = nullptr;
-  Stored* transposed_values_ = nullptr;
 };
 
 struct CsrAlgorithm : AlgorithmRow {
   static constexpr bool needs_levels = false;
 
-  template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-  using Storage = CsrSchedule<Exec, Stored, Scalar, Ordinal, Offset>;
+  template <class Exec, class Scalar, class Ordinal, class Offset>
+  using Built = CsrSchedule<Exec, Scalar, Ordinal, Offset>;
 
   /// A candidate with its set-up and memory, apart from any ready flags.
   static model::Candidate csr_candidate(const Costs& c, std::vector<Work> call, int allocations) {
@@ -101,6 +110,8 @@ struct CsrAlgorithm : AlgorithmRow {
     if (c.features.is_transposed) {
       candidate.bytes += array_bytes(c.features.rows + 1, c.bytes.offset) +
                          array_bytes(c.features.entries, c.entry_bytes + c.bytes.offset);
+    } else if (c.features.is_rounded()) {
+      candidate.bytes += array_bytes(c.features.entries, c.features.value_bytes);
     }
     return candidate;
   }
@@ -119,38 +130,41 @@ struct CsrAlgorithm : AlgorithmRow {
 
 /// Plain substitution, which reads its dependencies from x. There is nothing in it to tune, so
 /// every backend uses it.
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Vectors, class Scalar, class Ordinal, class Offset>
 struct Substitute {
-  CsrLayout<Stored, Scalar, Ordinal, Offset> layout;
-  System<Scalar> system;
+  CsrLayout<Scalar, Ordinal, Offset> layout;
+  Exchange<Scalar> exchange;
 
-  KOKKOS_FUNCTION void operator()(Index /*thread*/) const {
-    layout.triangle.is_upper ? substitute<true>() : substitute<false>();
+  KOKKOS_FUNCTION void operator()(Index group) const {
+    const Vectors vectors(exchange, static_cast<int>(group));
+    layout.triangle.is_upper ? substitute<true>(vectors) : substitute<false>(vectors);
   }
 
+  /// On copies, which no store to x can change.
   template <bool IsUpper>
-  KOKKOS_FUNCTION void substitute() const {
-    // Copies, which no store to x can change.
-    CsrLayout<Stored, Scalar, Ordinal, Offset> A = layout;
-    const System<Scalar> io = system;
+  KOKKOS_FUNCTION void substitute(const Vectors vectors) const {
+    CsrLayout<Scalar, Ordinal, Offset> A = layout;
     A.triangle.is_upper = IsUpper;
     for (Index index = 0; index < A.triangle.pattern.rows; ++index) {
       const Index row = A.triangle.flip(index);
-      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index));
-      Scalar rest = io.b.data[row * io.b.row_stride];
+      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index), vectors.omega());
+      auto rest = vectors.right_side(row);
       A.triangle.for_each_dependency(index, [&](Offset entry, Ordinal dependency) {
-        rest -= widen<Scalar>(A.values[entry]) *
-                io.x.data[A.triangle.flip(dependency) * io.x.row_stride];
+        rest.subtract(A.values.at(entry), vectors.load(A.triangle.flip(dependency)));
       });
-      io.x.data[row * io.x.row_stride] = pivot.divide(rest);
+      vectors.store(row, rest.over(pivot));
     }
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void substitute(const Exec& exec, const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
-                const System<Scalar>& io) {
-  for_each(exec, A.label, 1, Substitute<Stored, Scalar, Ordinal, Offset>{A, io});
+/// A thread for each group of vectors.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void substitute(const Exec& exec, const CsrLayout<Scalar, Ordinal, Offset>& A,
+                const Exchange<Scalar>& exchange) {
+  with_vectors(exchange, [&]<class Vectors>(std::type_identity<Vectors>) {
+    for_each(exec, A.label, exchange.groups(),
+             Substitute<Vectors, Scalar, Ordinal, Offset>{A, exchange});
+  });
 }
 
 struct Sequential : CsrAlgorithm {
@@ -160,9 +174,9 @@ struct Sequential : CsrAlgorithm {
   static constexpr auto variant =
       CsrVariant{.label = "quintet::sptrsv::sequential", .has_flags = false};
 
-  template <class Kernels, class Exec, class Built, class Scalar>
-  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
-    substitute(exec, A.layout, io);
+  template <class Kernels, class Exec, class Matrix, class Scalar>
+  static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    substitute(exec, A.layout, Exchange<Scalar>{io, A.flags});
   }
 
   static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
@@ -176,9 +190,9 @@ struct Sequential : CsrAlgorithm {
 
 /// What Capellini's three share. On a CPU they are one kernel.
 struct SyncFreeAlgorithm : CsrAlgorithm {
-  template <class Kernels, class Exec, class Built, class Scalar>
-  static void solve(const Exec& exec, const Built& A, const System<Scalar>& io) {
-    reset_and_solve<Kernels>(exec, A.layout.flags, A.layout, io);
+  template <class Kernels, class Exec, class Matrix, class Scalar>
+  static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    reset_and_solve<Kernels>(exec, A.layout, Exchange<Scalar>{io, A.flags});
   }
 
   static model::Candidate sync_free_cost(const Costs& c, const CsrVariant& variant) {
@@ -201,7 +215,7 @@ struct SyncFreeAlgorithm : CsrAlgorithm {
 
   static Work by_warps(const Costs& c, const CsrVariant& variant) {
     constexpr double break_even_granularity = 0.7;
-    const double long_rows = variant.is_hybrid ? real(c.features.long_rows) / c.rows : 0;
+    const double long_rows = variant.is_hybrid ? real(c.features.sums.long_rows) / c.rows : 0;
     const double lanes = std::lerp(1.0, double{group_lanes}, long_rows);
     Work work = csr_pass(c, long_rows > 0 ? profiled::shared_rows : profiled::own_rows);
     work.threads *= lanes;
@@ -214,6 +228,7 @@ struct SyncFreeAlgorithm : CsrAlgorithm {
     // At worst: a warp that waits for all its rows' dependencies at once joins their chains.
     if (variant.is_two_phase) work.handoffs += c.adjacent * c.rows;
     work.longest_chain = c.row_length() * (long_rows > 0 ? c.levels / group_lanes : waves(c));
+    work.longest_chain += real(c.features.sums.longest) / (variant.is_hybrid ? group_lanes : 1);
     return work;
   }
 

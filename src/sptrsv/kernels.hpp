@@ -1,13 +1,12 @@
 // From a layout to its kernel: the generic kernels for CPUs and for GPUs, and the tuned ones.
 #pragma once
 
-#include <thread>
 #include <type_traits>
 
 #include "backends/common/sptrsv/slice_lane.hpp"
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "runtime/launch.hpp"
-#include "sptrsv/model.hpp"
+#include "sptrsv/host_kernels.hpp"
 #include "sptrsv/teams.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -16,174 +15,69 @@
 
 namespace quintet::detail::sptrsv {
 
-// On a CPU a thread takes its rows one after another, in an order in which it never waits for
-// itself.
+// On a GPU a team takes one task or slice, for one group of vectors.
 
-/// Spins on a flag, but yields the core now and then, since the writer may need it.
-template <class Scalar>
-[[gnu::noinline]] Scalar keep_waiting(ReadyFlags<Scalar> flags, Index position) {
-  constexpr int reads_a_turn = 1024;
-  for (;; std::this_thread::yield()) {
-    for (int i = 0; i < reads_a_turn; ++i) {
-      const Flag<Scalar> flag = flags.read(position);
-      if (!flag.is_pending()) return flag.value();
-    }
-  }
-}
-
-template <class Scalar>
-inline Scalar await_value(const ReadyFlags<Scalar>& flags, Index position) {
-  const Flag<Scalar> flag = flags.read(position);
-  if (flag.is_pending()) [[unlikely]] {
-    return keep_waiting(flags, position);
-  }
-  return flag.value();
-}
-
-/// Calls body(first, end) on runs of `run` items, which the threads draw in order.
-template <class Exec, class Scalar, class Body>
-void for_each_ticket(const Exec& exec, const char* label, const ReadyFlags<Scalar>& flags,
-                     Index count, Index run, const Body& body) {
-  for_each(exec, label, exec.concurrency(), [&](Index /*thread*/) {
-    for (Index first = 0; (first = draw_ticket(flags) * run) < count;) {
-      body(first, min(first + run, count));
-    }
-  });
-}
-
-// These two take their arrays by value, so that no store to x can change them.
-
-template <class Stored, class Scalar, class Ordinal, class Offset>
-void solve_rows(const CsrLayout<Stored, Scalar, Ordinal, Offset> A, const System<Scalar> io,
-                Index first, Index end) {
-  using Count = typename Triangular<Ordinal, Offset>::Count;
-  for (Index index = first; index < end; ++index) {
-    const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index));
-    const auto row = A.triangle.row_at(index);
-    Scalar rest = io.b.data[A.triangle.flip(index) * io.b.row_stride];
-    for (Count j = 0; j < row.length; ++j) {
-      const Ordinal dependency = A.triangle.column_index(row, j);
-      if (dependency >= index) continue;
-      rest -= widen<Scalar>(A.values[A.triangle.entry(row, j)]) * await_value(A.flags, dependency);
-    }
-    publish(A, io, index, pivot.divide(rest));
-  }
-}
-
-template <class Stored, class Scalar, class Ordinal>
-void solve_slices(const SliceArrays<Stored, Scalar, Ordinal> A, const System<Scalar> io,
-                  Index first, Index end) {
-  for (Index s = first; s < end; ++s) {
-    const Slice<Ordinal> slice = A.slices[s];
-    const int lanes = slice.lanes();
-    // Slot by slot across the lanes, whose sums do not wait for one another.
-    Scalar sums[group_lanes];
-    for (int lane = 0; lane < lanes; ++lane) sums[lane] = Scalar(0);
-    for (Index k = 0, slot = slice.first_slot; k < slice.width; ++k) {
-      for (int lane = 0; lane < lanes; ++lane, ++slot) {
-        const Ordinal column = A.columns[slot];
-        if (column >= 0) sums[lane] += widen<Scalar>(A.values[slot]) * await_value(A.flags, column);
-      }
-    }
-    const int row_lanes = 1 << slice.lane_bits;
-    Index position = slice.first_position;
-    for (int lane = 0; lane < lanes; lane += row_lanes, ++position) {
-      const Index row = A.rows[position];
-      Scalar rest = io.b.data[row * io.b.row_stride];
-      for (int i = 0; i < row_lanes; ++i) rest -= sums[lane + i];
-      const Scalar x = Pivot<Scalar>(diagonal_at(A.diagonal, position)).divide(rest);
-      A.flags.publish(position, x);
-      io.x.data[row * io.x.row_stride] = x;
-    }
-  }
-}
-
-struct ByThreads {
-  /// With no warps, the three algorithms on CSR are one.
-  template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-  static void solve(const Exec& exec, const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
-                    const System<Scalar>& io) {
-    for_each_ticket(exec, A.label, A.flags, A.triangle.pattern.rows, host_ticket_rows,
-                    [&](Index first, Index end) { solve_rows(A, io, first, end); });
-  }
-
-  template <class Exec, class Stored, class Scalar, class Ordinal>
-  static void solve(const Exec& exec, const SlicesLayout<Stored, Scalar, Ordinal>& A,
-                    const System<Scalar>& io) {
-    for_each_ticket(exec, A.label, A.arrays.flags, A.arrays.count, host_ticket_rows / group_lanes,
-                    [&](Index first, Index end) { solve_slices(A.arrays, io, first, end); });
-  }
-
-  template <class Exec, class Stored, class Scalar, class Ordinal>
-  static void solve(const Exec& exec, const BandsLayout<Stored, Scalar, Ordinal>& A,
-                    const System<Scalar>& io) {
-    for_each_ticket(exec, A.label, A.arrays.flags, A.bands, 1, [&](Index band, Index next) {
-      solve_slices(A.arrays, io, A.band_starts[band], A.band_starts[next]);
-    });
-  }
-
-  template <class Exec, class Stored, class Scalar, class Ordinal>
-  static void solve(const Exec& exec, const LevelLayout<Stored, Scalar, Ordinal>& A,
-                    const System<Scalar>& io) {
-    for_each(exec, A.label, A.end_slice - A.first_slice, [&](Index i) {
-      solve_slices(A.arrays, io, A.first_slice + i, A.first_slice + i + 1);
-    });
-  }
-};
-
-// On a GPU a team takes one task or slice.
-
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+template <class Exec, class Vectors, class Scalar, class Ordinal, class Offset>
 struct SolveTask {
-  CsrLayout<Stored, Scalar, Ordinal, Offset> A;
-  System<Scalar> io;
+  CsrLayout<Scalar, Ordinal, Offset> A;
+  Exchange<Scalar> exchange;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec> group{team};
-    solve_task<PlainLoads>(A, io, group, group.ticket(A.flags));
+    const TeamGroup<Exec, Scalar> group(team);
+    const Assignment<Vectors> drawn(exchange, group.ticket(exchange.flags));
+    solve_task<PlainLoads>(A, drawn.vectors, group, drawn.piece);
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal>
+template <class Exec, class Vectors, class Scalar, class Ordinal>
 struct SolveSlice {
-  SliceArrays<Stored, Scalar, Ordinal> A;
-  System<Scalar> io;
+  LevelLayout<Scalar, Ordinal> A;
+  Exchange<Scalar> exchange;
   bool draws_tickets;
-  Index first_slice;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec> group{team};
-    const Slice<Ordinal> slice =
-        A.slices[draws_tickets ? group.ticket(A.flags) : first_slice + team.league_rank()];
-    const auto lane = start_lane<batch_slots<Scalar>, PlainLoads>(A, io, slice, group,
-                                                                  draws_tickets ? slice.gate : -1);
-    lane.publish(A, io, lane.pivot.divide(group.sum(lane.rest, 1 << slice.lane_bits)));
+    const TeamGroup<Exec, Scalar> group(team);
+    const Assignment<Vectors> own(
+        exchange, draws_tickets ? group.ticket(exchange.flags) : team.league_rank());
+    const Slice<Ordinal> slice = A.arrays.slices[A.first_slice + own.piece];
+    solve_slice<batch_slots<Scalar>, true, PlainLoads>(A.arrays, slice, own.vectors, group,
+                                                       NoRing(), draws_tickets ? slice.gate : -1);
   }
 };
 
 struct ByTeams {
-  template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-  static void solve(const Exec& exec, const CsrLayout<Stored, Scalar, Ordinal, Offset>& A,
-                    const System<Scalar>& io) {
-    Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.tasks),
-                         SolveTask<Exec, Stored, Scalar, Ordinal, Offset>{A, io});
+  template <class Exec, class Scalar, class Ordinal, class Offset>
+  static void solve(const Exec& exec, const CsrLayout<Scalar, Ordinal, Offset>& A,
+                    const Exchange<Scalar>& exchange) {
+    with_vectors(exchange, [&]<class Vectors>(std::type_identity<Vectors>) {
+      Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.tasks * exchange.groups()),
+                           SolveTask<Exec, Vectors, Scalar, Ordinal, Offset>{A, exchange});
+    });
   }
 
   /// Bands too go slice by slice: a team's barrier would take as long as a ready flag does.
-  template <class Exec, template <class, class, class> class Layout, class Stored, class Scalar,
-            class Ordinal>
-  static void solve(const Exec& exec, const Layout<Stored, Scalar, Ordinal>& A,
-                    const System<Scalar>& io) {
-    Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.arrays.count),
-                         SolveSlice<Exec, Stored, Scalar, Ordinal>{A.arrays, io, true, 0});
+  template <class Exec, template <class, class> class Layout, class Scalar, class Ordinal>
+  static void solve(const Exec& exec, const Layout<Scalar, Ordinal>& A,
+                    const Exchange<Scalar>& exchange) {
+    const LevelLayout<Scalar, Ordinal> all = {A.arrays, 0, A.arrays.count};
+    solve_slices(exec, A.label, all, exchange, true);
   }
 
-  template <class Exec, class Stored, class Scalar, class Ordinal>
-  static void solve(const Exec& exec, const LevelLayout<Stored, Scalar, Ordinal>& A,
-                    const System<Scalar>& io) {
-    Kokkos::parallel_for(
-        A.label, team_policy<Scalar>(exec, A.end_slice - A.first_slice),
-        SolveSlice<Exec, Stored, Scalar, Ordinal>{A.arrays, io, false, A.first_slice});
+  template <class Exec, class Scalar, class Ordinal>
+  static void solve(const Exec& exec, const LevelLayout<Scalar, Ordinal>& A,
+                    const Exchange<Scalar>& exchange) {
+    solve_slices(exec, A.label, A, exchange, false);
+  }
+
+  template <class Exec, class Scalar, class Ordinal>
+  static void solve_slices(const Exec& exec, const char* label,
+                           const LevelLayout<Scalar, Ordinal>& A, const Exchange<Scalar>& exchange,
+                           bool draws_tickets) {
+    const Index teams = (A.end_slice - A.first_slice) * exchange.groups();
+    with_vectors(exchange, [&]<class Vectors>(std::type_identity<Vectors>) {
+      Kokkos::parallel_for(label, team_policy<Scalar>(exec, teams),
+                           SolveSlice<Exec, Vectors, Scalar, Ordinal>{A, exchange, draws_tickets});
+    });
   }
 };
 
@@ -200,24 +94,25 @@ template <>
 struct TunedKernels<Kokkos::Cuda> {
   static constexpr Backend backend = Backend::tuned;
 
-  template <template <class...> class Layout, class Stored, class Scalar, class... Indices>
-  static void solve(const Kokkos::Cuda& exec, const Layout<Stored, Scalar, Indices...>& A,
-                    const System<Scalar>& io) {
-    using CudaLayout = Layout<CudaScalar<Stored>, CudaScalar<Scalar>, Indices...>;
+  template <class Layout, class Scalar>
+  static void solve(const Kokkos::Cuda& exec, const Layout& A, const Exchange<Scalar>& exchange) {
     run_cuda(exec, A.label, [&](cudaStream_t stream) {
-      return cuda_backend::solve(stream, retype_pointers<CudaLayout>(A), to_cuda_system(io));
+      return cuda_backend::solve(stream, to_cuda(A), to_cuda(exchange));
     });
   }
 };
 #endif
 
-/// For a kernel whose threads wait for one another on `flags`. With two buffers, the solve before
-/// has reset one.
+/// For a kernel whose threads wait for one another. Of two buffers of flags, the solve before has
+/// reset one, but several vectors do not take part in that.
 template <class Kernels, class Exec, class Layout, class Scalar>
-void reset_and_solve(const Exec& exec, const ReadyFlags<Scalar>& flags, const Layout& A,
-                     const System<Scalar>& io) {
-  if (flags.buffers == 1) reset_flags(exec, Kernels::backend, flags);
-  Kernels::solve(exec, A, io);
+void reset_and_solve(const Exec& exec, const Layout& A, Exchange<Scalar> exchange) {
+  const ReadyFlags<Scalar> flags = exchange.flags;
+  if (flags.buffers == 2 && !exchange.has_several()) return Kernels::solve(exec, A, exchange);
+  exchange.flags.buffers = 1;
+  reset_flags(exec, Kernels::backend, exchange.flags);
+  Kernels::solve(exec, A, exchange);
+  if (flags.buffers == 2) reset_flags(exec, Kernels::backend, flags);
 }
 
 /// Makes flags for reset_and_solve in `memory`, which has their bytes_for(rows, buffers).

@@ -38,7 +38,7 @@ struct TryLevels {
   int patience;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec> group{team};
+    const TeamGroup<Exec, Ordinal> group(team);
     const Index index = group.ticket(levels) * group_lanes + group.lane();
     bool is_done = index >= triangle.pattern.rows || !levels.read(index).is_pending();
     const auto row = triangle.row_at(is_done ? 0 : index);

@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "backends/common/sptrsv/ready_flags.hpp"
 #include "backends/common/sptrsv/triangular.hpp"
 #include "model/choose.hpp"
 #include "model/counting.hpp"
@@ -18,6 +19,8 @@ namespace quintet::detail::sptrsv {
 
 /// The rows that a CPU's thread draws at a time.
 inline constexpr Index host_ticket_rows = 256;
+/// The algorithms by level cut a longer row into partial sums.
+inline constexpr Index longest_whole_row = 4096;
 /// The combinations of lanes and width by which the rows of a step are sorted.
 inline constexpr Index row_shapes = 64;
 
@@ -36,6 +39,35 @@ struct ColumnSample {
   unsigned scattered_rows;  // in which a dependency lay far from that of the row before
 };
 
+/// Over all rows. A row's length is the number of its dependencies.
+struct RowSums {
+  Index lengths = 0;
+  double squared_lengths = 0;
+  Index chained_rows = 0;       // that depend on the one just before
+  Index long_rows = 0;          // to which the hybrid gives a warp
+  Index longest = 0;            // in stored entries
+  Index lengths_in_blocks = 0;  // of the rows that depend on both the rows just before
+  bool is_split = true;
+  bool is_sorted = true;  // in its dependencies, with no repeats
+
+  QUINTET_FUNCTION RowSums& operator+=(const RowSums& other) {
+    lengths += other.lengths;
+    squared_lengths += other.squared_lengths;
+    chained_rows += other.chained_rows;
+    long_rows += other.long_rows;
+    longest = max(longest, other.longest);
+    lengths_in_blocks += other.lengths_in_blocks;
+    is_split &= other.is_split;
+    is_sorted &= other.is_sorted;
+    return *this;
+  }
+
+  /// The length of the row that a dependency is in, on average. A few long rows raise it.
+  double weighted_length() const {
+    return lengths == 0 ? 0 : squared_lengths / static_cast<double>(lengths);
+  }
+};
+
 struct Features {
   model::TypeBytes bytes = {};  // `scalar` is the type in which the solve computes
   int value_bytes = 0;          // of a stored value
@@ -44,15 +76,15 @@ struct Features {
   Index rows = 0;
   Index entries = 0;       // in both triangles
   Index dependencies = 0;  // entries of the triangle, off the diagonal
-  /// The length of the row that a dependency is in, on average. A few long rows raise it.
-  double weighted_length = 0;
+  RowSums sums = {};
   /// The mean length of a chain: a run of rows of which each depends on the one just before it.
   double chain_length = 1;
-  Index long_rows = 0;  // to which the hybrid gives a warp
 
   /// Until the level sets are found, the fields below are assumed.
   bool has_levels = false;
   Index levels = 0;
+  bool has_blocks = false;
+  double slice_length = 0;  // the weighted length, once long rows are cut into partial sums
   ColumnSample column_sample = {};
   int row_blocks = 1;  // the most bands that the model considers
   int bins = 1;
@@ -60,28 +92,24 @@ struct Features {
   /// The histogram, as prefix sums over the row blocks.
   std::vector<Cell> cells_before = {};
 
+  bool is_rounded() const { return value_bytes < bytes.scalar; }
+
   /// Capellini's measure. A thread to a row beats a warp to a row above about 0.7.
   double parallel_granularity() const;
 };
 
 /// The features that need no analysis.
-template <class Scalar, class Stored, class Ordinal, class Offset>
-Features features_of(const CsrArrays<Stored, Ordinal, Offset>& A, Op op, Diagonal diagonal) {
+template <class Scalar, class Ordinal, class Offset>
+Features features_of(const CsrArrays<Scalar, Ordinal, Offset>& A, Op op, Diagonal diagonal,
+                     Storage storage = Storage::exact) {
+  constexpr int rounded_bytes = Parts<Scalar>::count * sizeof(float);
   return {.bytes = {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)},
-          .value_bytes = sizeof(Stored),
+          .value_bytes = storage == Storage::float32 ? rounded_bytes : int{sizeof(Scalar)},
           .is_transposed = op != Op::none,
           .is_unit = diagonal == Diagonal::unit,
           .rows = A.pattern.rows,
           .entries = A.pattern.entries};
 }
-
-/// Sums over all rows.
-struct RowSums {
-  Index lengths = 0;
-  double squared_lengths = 0;
-  Index chained_rows = 0;  // that depend on the one just before
-  Index long_rows = 0;
-};
 
 /// Also assumes the levels of a mesh in its natural order, which is where analysis pays best.
 void set_row_sums(Features& features, const RowSums& sums);
@@ -124,7 +152,7 @@ struct Problem {
 struct Choice {
   SptrsvAlgorithm algorithm = SptrsvAlgorithm::sequential;
   int bands = 0;       // of level_bands
-  int processors = 0;  // that level_slices keeps busy
+  int processors = 0;  // of the device
 };
 
 /// Throws unless the options are in range and the matrix is square.
@@ -163,5 +191,8 @@ Choice decide_once(const Problem& problem, const SptrsvOptions& options, const P
 
 /// Needs the report's plan_seconds.
 void explain(Report& report, const Problem& problem, const model::Decision<Choice>& decision);
+
+/// Makes the lower solve's report that of both.
+void join_reports(Report& lower, const Report& upper);
 
 }  // namespace quintet::detail::sptrsv

@@ -1,313 +1,295 @@
 // Sorts a triangle's rows by band, level and shape, and stores its pattern in slices.
-#include "backends/common/sptrsv/slice_layout.hpp"
+#include "sptrsv/slicing.hpp"
+
 #include "instances.hpp"
 #include "primitives/parallel.hpp"
 #include "primitives/sort.hpp"
-#include "sptrsv/analysis.hpp"
+#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::sptrsv {
-namespace {
 
-/// Consecutive rows of a step that have as many lanes each.
-struct Run {
-  Index first;
-  Index end;
-  int lane_bits;
-
-  KOKKOS_FUNCTION int slice_rows() const { return group_lanes >> lane_bits; }
-  KOKKOS_FUNCTION Index slices() const { return ceil_div(end - first, slice_rows()); }
-};
-
-KOKKOS_INLINE_FUNCTION Index width_for(Index length, int lane_bits) {
-  return ceil_div(length, Index{1} << lane_bits);
-}
+/// One thread cuts this many positions into slices.
+constexpr Index positions_cut_together = 256;
 
 /// The sorted rows, by position.
+template <class Ordinal, class Offset>
 struct RowOrder {
   static constexpr int widths = 8;
   static_assert(widths >= batch_slots<float> && (most_lane_bits + 1) * widths <= row_shapes);
 
+  Levelled<Ordinal, Offset> A;
   SortKeys format;
-  Index level_count;
+  const Ordinal* lengths;  // by index, of the part of a row before its block
   const std::uint64_t* keys = nullptr;
 
-  /// The longest rows come first, so that they start first and a slice's first row is its widest.
-  KOKKOS_FUNCTION std::uint64_t key_of(Index index, Index band, Index level, Index length,
+  /// The longest rows come first, so that they start first and a slice's first row has most lanes.
+  /// A block's rows have one bucket, and so stay together.
+  KOKKOS_FUNCTION std::uint64_t key_of(Index index, const BandCuts<Ordinal, Offset>& cuts,
                                        int batch) const {
-    const int lane_bits = lane_bits_for(length, batch);
-    const Index width = max(min(width_for(length, lane_bits), Index{widths}), Index{1});
+    const InBlock block = A.block_of(index);
+    const Index head = index - block.rank;
+    Index length = 0;
+    for (int i = 0; i < block.size; ++i) length = max<Index>(length, lengths[head + i]);
+    const int lane_bits = min(lane_bits_for(length, batch), most_lane_bits - bits_for(block.size));
+    const Index width = max(min(ceil_div(length, 1 << lane_bits), Index{widths}), Index{1});
     const Index shape = (most_lane_bits - lane_bits) * widths + widths - width;
-    return format.pack((band * level_count + level) * row_shapes + shape, index);
+    const Index step = cuts.band_of(head) * A.levels.count + A.levels.of_index[index];
+    return format.pack(step * row_shapes + shape, index);
   }
 
+  KOKKOS_FUNCTION Index size() const { return A.triangle.pattern.rows; }
   KOKKOS_FUNCTION Index index(Index position) const { return format.index(keys[position]); }
+
+  KOKKOS_FUNCTION InBlock block_at(Index position) const {
+    return A.blocks == nullptr ? InBlock{} : A.blocks[index(position)];
+  }
 
   /// Rises with the step, but may skip numbers.
   KOKKOS_FUNCTION Index step_key(Index position) const {
     return format.bucket(keys[position]) / row_shapes;
   }
 
-  KOKKOS_FUNCTION bool is_before_band(Index position, Index band) const {
-    return step_key(position) < band * level_count;
-  }
-
-  KOKKOS_FUNCTION Index band_start(Index position) const {
-    const Index band = step_key(position) / level_count;
-    return partition_point(0, position, [&](Index p) { return is_before_band(p, band); });
-  }
-
-  /// The run that starts at `first`, in a step that ends at `end`.
-  KOKKOS_FUNCTION Run run_from(Index first, Index end) const {
-    const int bits = lane_bits(first);
-    const auto belongs = [&](Index position) { return lane_bits(position) == bits; };
-    return {first, belongs(end - 1) ? end : partition_point(first, end, belongs), bits};
-  }
+  KOKKOS_FUNCTION Index band(Index position) const { return step_key(position) / A.levels.count; }
 
   KOKKOS_FUNCTION int lane_bits(Index position) const {
     return most_lane_bits - static_cast<int>(format.bucket(keys[position]) % row_shapes / widths);
   }
+
+  /// A slice takes whole blocks of one step. To save slices it also takes those that need half its
+  /// lanes, and pads them.
+  KOKKOS_FUNCTION Index slice_end(Index first, Index limit, int absorb) const {
+    const int bits = lane_bits(first);
+    const Index step = step_key(first);
+    const auto belongs = [&](Index p) {
+      return step_key(p) == step && lane_bits(p) >= bits - absorb;
+    };
+    const Index end = partition_point(first, min(first + (group_lanes >> bits), limit), belongs);
+    return end < limit ? end - block_at(end).rank : end;
+  }
 };
 
-template <class Ordinal, class Offset>
-struct SlicingInput {
-  Triangular<Ordinal, Offset> triangle;
-  const Offset* sources;  // of a transposed pattern's entries; otherwise null
-  LevelSets<Ordinal> levels;
-  int batch;
-  int bands;  // zero for none
-  bool has_ring;
-};
-
-/// Each step's first position and first slice, and an end to both.
+/// Each slice's first position and each step's first slice, and an end to both.
 template <class Ordinal>
 struct Steps {
   Index count;
   Index slice_count;
   const Ordinal* positions;
   const Index* slices;
-};
 
-/// The slices before their slots are filled, in temporaries.
-template <class Ordinal, class Offset>
-struct Slicing {
-  SlicingInput<Ordinal, Offset> input;
-  RowOrder order;
-  Steps<Ordinal> steps;
-  Index slots;
-  const Slice<Ordinal>* slices;
-  const Ordinal* ring_floors;  // of each slice: the first position that it finds in the ring
+  KOKKOS_FUNCTION Index size(Index step) const { return slices[step + 1] - slices[step]; }
+  KOKKOS_FUNCTION Index first_position(Index step) const { return positions[slices[step]]; }
 };
 
 template <class Exec, class Ordinal, class Offset>
-RowOrder sort_rows(Context<Exec>& context, const SlicingInput<Ordinal, Offset>& input) {
-  const Index rows = input.triangle.pattern.rows;
-  const int bands = max(input.bands, 1);
-  const RowOrder unsorted = {SortKeys(bands * input.levels.count * row_shapes, rows),
-                             input.levels.count};
-  const BandCuts cuts(input.triangle, bands);
-  const std::uint64_t* sorted = sorted_keys(
-      context, "quintet::sptrsv::row_keys", unsorted.format, rows, KOKKOS_LAMBDA(Index index) {
-        return unsorted.key_of(index, cuts.band_of(index), input.levels.of_index[index],
-                               count_dependencies(input.triangle, index), input.batch);
-      });
-  return {unsorted.format, input.levels.count, sorted};
-}
-
-/// Writes the steps' first positions and an end, and returns their number.
-template <class Exec, class Ordinal>
-Index find_step_starts(const Exec& exec, const RowOrder& order, Index rows, int bands,
-                       Ordinal* positions) {
-  constexpr const char* label = "quintet::sptrsv::find_step_starts";
-  if (bands > 1) {
-    return find_segments(
-        exec, label, rows, positions,
-        KOKKOS_LAMBDA(Index p) { return order.step_key(p) != order.step_key(p - 1); });
-  }
-  // No level is empty, which spares a pass over the rows and a wait.
+RowOrder<Ordinal, Offset> sort_rows(Context<Exec>& context, const Levelled<Ordinal, Offset>& A,
+                                    const SlicingOptions& options) {
+  constexpr const char* label = "quintet::sptrsv::row_keys";
+  const Index rows = A.triangle.pattern.rows;
+  const int bands = max(options.bands, 1);
+  auto* lengths = context.template temporary<Ordinal>(rows);
   for_each(
-      exec, label, order.level_count + 1, KOKKOS_LAMBDA(Index level) {
-        const auto is_earlier = [&](Index p) { return order.step_key(p) < level; };
-        positions[level] = static_cast<Ordinal>(partition_point(0, rows, is_earlier));
+      context.exec, label, rows, KOKKOS_LAMBDA(Index index) {
+        const Index length = count_dependencies(A.triangle, index) - A.block_of(index).rank;
+        lengths[index] = static_cast<Ordinal>(length);
       });
-  return order.level_count;
+  const RowOrder<Ordinal, Offset> unsorted = {
+      A, SortKeys(bands * A.levels.count * row_shapes, rows), lengths};
+  const BandCuts cuts(A.triangle, bands);
+  const int batch = options.batch;
+  const std::uint64_t* sorted = sorted_keys(
+      context, label, unsorted.format, rows,
+      KOKKOS_LAMBDA(Index index) { return unsorted.key_of(index, cuts, batch); });
+  return {A, unsorted.format, lengths, sorted};
 }
 
-template <class Ordinal, class Exec>
-Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder& order, Index rows, int bands) {
-  const Index most = min(rows, max(bands, 1) * order.level_count);
-  auto* positions = context.template temporary<Ordinal>(most + 1);
-  const Index count = find_step_starts(context.exec, order, rows, bands, positions);
-  auto* slices = context.template temporary<Index>(count + 1);
-  const Index slice_count = offsets_from_sizes(
-      context.exec, "quintet::sptrsv::count_slices", count, slices, KOKKOS_LAMBDA(Index step) {
-        Index total = 0;
-        for (Index first = positions[step]; first < positions[step + 1];) {
-          const Run run = order.run_from(first, positions[step + 1]);
-          total += run.slices();
-          first = run.end;
+template <class Exec, class Ordinal, class Offset>
+Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder<Ordinal, Offset>& order,
+                          int bands) {
+  constexpr const char* label = "quintet::sptrsv::find_steps";
+  const Exec& exec = context.exec;
+  const Index rows = order.size();
+  auto* starts_slice = context.template temporary<bool>(rows);
+  const int absorb = knob("ABSORB", 1);
+  for_each(
+      exec, label, ceil_div(rows, positions_cut_together), KOKKOS_LAMBDA(Index run) {
+        const auto start_of = [&](Index any) {
+          const Index position = any * positions_cut_together;
+          return position < rows ? position - order.block_at(position).rank : rows;
+        };
+        const Index limit = start_of(run + 1);
+        for (Index first = start_of(run); first < limit;) {
+          const Index end = order.slice_end(first, limit, absorb);
+          for (Index p = first; p < end; ++p) starts_slice[p] = p == first;
+          first = end;
         }
-        return total;
+      });
+  auto* positions = context.template temporary<Ordinal>(rows + 1);
+  const Index slice_count = find_segments(
+      exec, label, rows, positions, KOKKOS_LAMBDA(Index p) { return starts_slice[p]; });
+  auto* slices =
+      context.template temporary<Index>(min(slice_count, max(bands, 1) * order.A.levels.count) + 1);
+  const Index count = find_segments(
+      exec, label, slice_count, slices, KOKKOS_LAMBDA(Index s) {
+        return order.step_key(positions[s]) != order.step_key(positions[s - 1]);
       });
   return {count, slice_count, positions, slices};
 }
 
-/// Only a step's last band_warps slices arrive at its barrier, as no warp has a later one there.
-/// The very last makes up for any that the step lacks.
-KOKKOS_INLINE_FUNCTION Index arrivals_of(Index slice, Index step_first, Index step_end) {
-  if (slice + 1 < step_end) return step_end - slice <= band_warps ? 1 : 0;
-  return 1 + max(band_warps - (step_end - step_first), Index{0});
-}
-
-/// Slice `s`, which is of `step`, but for its first_slot.
+/// Describes each slice, but for its first_slot.
 template <class Ordinal, class Offset>
-KOKKOS_INLINE_FUNCTION Slice<Ordinal> cut_slice(const SlicingInput<Ordinal, Offset>& input,
-                                                const RowOrder& order, const Steps<Ordinal>& steps,
-                                                Index step, Index s) {
-  const Index step_end = steps.positions[step + 1];
-  Run run = order.run_from(steps.positions[step], step_end);
-  Index in_run = s - steps.slices[step];
-  for (; in_run >= run.slices(); run = order.run_from(run.end, step_end)) in_run -= run.slices();
-  const Index first = run.first + in_run * run.slice_rows();
-  const Index length = count_dependencies(input.triangle, order.index(first));
+struct CutSlice {
+  RowOrder<Ordinal, Offset> order;
+  Steps<Ordinal> steps;
+  SlicingOptions options;
+  Slice<Ordinal>* slices;
+  Ordinal* ring_floors;  // the first position that each finds in the ring
 
-  Slice<Ordinal> slice{};
-  slice.first_position = static_cast<Ordinal>(first);
-  slice.gate = input.bands == 0 && step > 0 ? steps.positions[step - 1] - 1 : -1;
-  slice.width = static_cast<std::int32_t>(width_for(length, run.lane_bits));
-  slice.rows = min(Index{run.slice_rows()}, run.end - first);
-  slice.lane_bits = run.lane_bits;
-  slice.arrivals = arrivals_of(s, steps.slices[step], steps.slices[step + 1]);
-  slice.step_number = step % (1 << step_number_bits);
-  slice.enters_ring = first >= step_end - ring_size;
-  return slice;
-}
+  KOKKOS_FUNCTION void operator()(Index s) const {
+    const Index step = segment_of(steps.slices, steps.count, s);
+    const Index first = steps.positions[s];
+    const auto rows = static_cast<int>(steps.positions[s + 1] - first);
+    Slice<Ordinal> slice{};
+    slice.first_position = static_cast<Ordinal>(first);
+    slice.gate = static_cast<Ordinal>(
+        options.bands == 0 && step > 0 ? steps.first_position(step - 1) - 1 : -1);
+    slice.rows = rows;
+    slice.lane_bits = order.lane_bits(first);
+    Index length = 0;
+    for (int r = 0; r < rows; ++r) {
+      const InBlock block = order.block_at(first + r);
+      length = max<Index>(length, order.lengths[order.index(first + r)]);
+      slice.block_heads |= block.rank == 0 ? 1U << r : 0;
+      slice.block_rows = max<unsigned>(slice.block_rows, block.size);
+    }
+    slice.width = ceil_div(length, 1 << slice.lane_bits);
+    ring_floors[s] =
+        static_cast<Ordinal>(options.warps > 0 ? use_ring(slice, s, step) : order.size());
+    slices[s] = slice;
+  }
+
+  /// Sets what the tuned kernel's ring and barriers need, and returns the slice's ring floor.
+  KOKKOS_FUNCTION Index use_ring(Slice<Ordinal>& slice, Index s, Index step) const {
+    const Index warps = options.warps;
+    const Index band = order.band(slice.first_position);
+    const auto size_in_band = [&](Index any) {
+      const bool exists = any >= 0 && any < steps.count;
+      return exists && order.band(steps.first_position(any)) == band ? steps.size(any) : 0;
+    };
+    const Index previous = size_in_band(step - 1);
+    const Index next = size_in_band(step + 1);
+    slice.barrier = step % warps;
+    // A warp waits before its first slice of a step, and arrives after its last, unless it goes on
+    // to the next step and so waits at that barrier itself.
+    if (previous > 0 && s - warps < steps.slices[step]) {
+      slice.warps_before = min(warps, previous + steps.size(step));
+    }
+    if (next > 0 && s + warps >= steps.slices[step + 1] + next) {
+      slice.warps_after = min(warps, steps.size(step) + next);
+    }
+    const Index step_end = steps.first_position(step + 1);
+    slice.enters_ring = slice.first_position >= step_end - ring_size;
+    // From here on, a position's whole slice entered the ring and this step overwrites none.
+    const Index oldest_kept = max(step_end - ring_size + group_lanes, Index{0});
+    return partition_point(min<Index>(oldest_kept, slice.first_position), slice.first_position,
+                           [&](Index p) { return order.band(p) < band; });
+  }
+};
 
 /// Writes one lane's slots. The first lane of a row or a slice writes that too.
 template <class Ordinal, class Offset>
 struct FillLane {
   using Count = typename Triangular<Ordinal, Offset>::Count;
 
-  Slicing<Ordinal, Offset> slicing;
+  RowOrder<Ordinal, Offset> order;
+  const Slice<Ordinal>* slices;
+  const Ordinal* ring_floors;
   const Ordinal* positions;  // of each index
+  int batch;
   SlicedPattern<Ordinal, Offset> stored;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
-    const Slice<Ordinal> slice = slicing.slices[thread / group_lanes];
+    const Slice<Ordinal> slice = slices[thread / group_lanes];
     const auto lane = static_cast<int>(thread % group_lanes);
     if (lane >= slice.lanes()) return;
-    const auto& input = slicing.input;
-    const auto& triangle = input.triangle;
-    const Index own_position = slice.first_position + (lane >> slice.lane_bits);
-    const Index index = slicing.order.index(own_position);
+    const auto& triangle = order.A.triangle;
+    const int r = lane >> slice.lane_bits;
+    const Index index = order.index(slice.first_position + r);
     const auto row = triangle.row_at(index);
     const Index row_lanes = Index{1} << slice.lane_bits;
-    const Index padding = slice.width * row_lanes - count_dependencies(triangle, index);
-    const Ordinal ring_floor = slicing.ring_floors[thread / group_lanes];
+    const auto width = static_cast<Index>(slice.width);
+    const Index padding = width * row_lanes - order.lengths[index];
+    const Ordinal ring_floor = ring_floors[thread / group_lanes];
     if (lane == 0) stored.slices[thread / group_lanes] = slice;
-    if (lane % row_lanes == 0)
-      stored.rows[own_position] = static_cast<Ordinal>(triangle.flip(index));
+    if (lane % row_lanes == 0) describe_row(slice, r, index);
 
-    Count next = 0;    // of the row's entries
-    Index passed = 0;  // of its dependencies
-    for (Index k = 0; k < slice.width; ++k) {
-      const Index slot = slice.first_slot + k * slice.lanes() + lane;
-      const Index wanted = k * row_lanes + lane % row_lanes - padding;
-      if (wanted < 0) {
-        stored.columns[slot] = padding_column;
-        stored.sources[slot] = -1;
-        continue;
-      }
-      for (; !triangle.is_split && passed <= wanted; ++next) {
-        passed += triangle.column_index(row, next) < index ? 1 : 0;
-      }
-      const Count j = triangle.is_split ? static_cast<Count>(wanted) : next - 1;
-      const Ordinal position = positions[triangle.column_index(row, j)];
+    Ordinal* columns = stored.columns + slice.first_slot + lane;
+    for (Index k = 0; k < width; ++k) {
+      const Index j = k * row_lanes + lane % row_lanes - padding;
+      Ordinal column = padding_column;
+      if (j >= 0) column = positions[triangle.column_index(row, static_cast<Count>(j))];
       // Earlier batches are consumed before the step's barrier, so they use ready flags.
-      const bool is_in_ring =
-          input.has_ring && position >= ring_floor && k >= slice.width - input.batch;
-      const Offset entry = triangle.entry(row, j);
-      stored.columns[slot] =
-          is_in_ring ? ring_column(static_cast<int>(position % ring_size)) : position;
-      stored.sources[slot] = input.sources == nullptr ? entry : input.sources[entry];
+      const bool is_in_ring = column >= ring_floor && k >= width - batch;
+      columns[k * slice.lanes()] =
+          is_in_ring ? ring_column(static_cast<int>(column % ring_size)) : column;
     }
+  }
+
+  KOKKOS_FUNCTION void describe_row(const Slice<Ordinal>& slice, int r, Index index) const {
+    const auto& triangle = order.A.triangle;
+    const auto row = triangle.row_at(index);
+    const auto length = static_cast<Count>(order.lengths[index] + slice.rank_of(r));
+    const auto is_diagonal = [&](Count j) {
+      return j < row.length && triangle.column_index(row, j) == index;
+    };
+    bool has_one = is_diagonal(length);
+    for (Count j = length + 1; has_one && j < row.length; ++j) has_one = !is_diagonal(j);
+    const auto end = static_cast<Offset>(triangle.entries_before(index) + length);
+    stored.rows[slice.first_position + r] = order.A.row_of(index);
+    stored.ends[slice.first_position + r] = has_one ? end : ~end;
   }
 };
 
-template <class Exec, class Ordinal>
-void find_band_starts(const Exec& exec, const RowOrder& order, const Steps<Ordinal>& steps,
-                      int bands, Index* starts) {
-  for_each(
-      exec, "quintet::sptrsv::find_bands", bands + 1, KOKKOS_LAMBDA(Index band) {
-        const auto is_earlier = [&](Index step) {
-          return order.is_before_band(steps.positions[step], band);
-        };
-        starts[band] = steps.slices[partition_point(0, steps.count, is_earlier)];
-      });
-}
-
 template <class Exec, class Ordinal, class Offset>
-Slicing<Ordinal, Offset> slice_by_level(Context<Exec>& context,
-                                        const SlicingInput<Ordinal, Offset>& input) {
+const Index* store_slices(Context<Exec>& context, const Levelled<Ordinal, Offset>& A,
+                          const SlicingOptions& options, SlicedPattern<Ordinal, Offset>& stored,
+                          const std::function<void()>& allocate) {
   const Exec& exec = context.exec;
-  const RowOrder order = sort_rows(context, input);
-  const auto steps = find_steps<Ordinal>(context, order, input.triangle.pattern.rows, input.bands);
+  const RowOrder<Ordinal, Offset> order = sort_rows(context, A, options);
+  const Steps<Ordinal> steps = find_steps(context, order, options.bands);
   const Index count = steps.slice_count;
   auto* slices = context.template temporary<Slice<Ordinal>>(count);
   auto* ring_floors = context.template temporary<Ordinal>(count);
-  for_each(
-      exec, "quintet::sptrsv::cut_slices", count, KOKKOS_LAMBDA(Index s) {
-        const Index step = segment_of(steps.slices, steps.count, s);
-        slices[s] = cut_slice(input, order, steps, step, s);
-        // From here on, a position's whole slice entered the ring and this step overwrites none.
-        const Index oldest_kept = Index{steps.positions[step + 1]} - ring_size + group_lanes;
-        ring_floors[s] =
-            static_cast<Ordinal>(max(oldest_kept, order.band_start(steps.positions[step])));
-      });
-  const Index slots = scan(
-      exec, "quintet::sptrsv::count_slots", count,
-      KOKKOS_LAMBDA(Index s) { return Index{slices[s].width} * slices[s].lanes(); },
-      KOKKOS_LAMBDA(Index s, Index first_slot) {
-        if (s < count) slices[s].first_slot = first_slot;
-      });
-  return {input, order, steps, slots, slices, ring_floors};
-}
-
-}  // namespace
-
-template <class Exec, class Ordinal, class Offset>
-const Index* store_slices(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
-                          int bands, SlicedPattern<Ordinal, Offset>& stored,
-                          const std::function<void()>& allocate) {
-  const SlicingInput<Ordinal, Offset> input = {
-      .triangle = analysis.triangle,
-      .sources = analysis.sources,
-      .levels = analysis.levels,
-      .batch = batch_slots_for(analysis.features.bytes.scalar),
-      .bands = bands,
-      .has_ring = bands > 0 && context.backend == Backend::tuned};
-  const Slicing<Ordinal, Offset> slicing = slice_by_level(context, input);
-  stored.step_count = slicing.steps.count;
-  stored.slice_count = slicing.steps.slice_count;
-  stored.slots = slicing.slots;
+  auto* first_slots = context.template temporary<Index>(count + 1);
+  for_each(exec, "quintet::sptrsv::cut_slices", count,
+           CutSlice<Ordinal, Offset>{order, steps, options, slices, ring_floors});
+  stored.step_count = steps.count;
+  stored.slice_count = count;
+  stored.slots = offsets_from_sizes(
+      exec, "quintet::sptrsv::count_slots", count, first_slots,
+      KOKKOS_LAMBDA(Index s) { return slices[s].end_slot(); });
   allocate();
 
-  const Exec& exec = context.exec;
-  const RowOrder order = slicing.order;
-  const Index rows = input.triangle.pattern.rows;
-  auto* positions = context.template temporary<Ordinal>(rows);
+  auto* positions = context.template temporary<Ordinal>(order.size());
   for_each(
-      exec, "quintet::sptrsv::invert_order", rows, KOKKOS_LAMBDA(Index position) {
+      exec, "quintet::sptrsv::invert_order", order.size(), KOKKOS_LAMBDA(Index position) {
         positions[order.index(position)] = static_cast<Ordinal>(position);
+        if (position < count) slices[position].first_slot = first_slots[position];
       });
-  for_each(exec, "quintet::sptrsv::fill_slices", slicing.steps.slice_count * group_lanes,
-           FillLane<Ordinal, Offset>{slicing, positions, stored});
-  if (bands > 0) find_band_starts(exec, order, slicing.steps, bands, stored.band_starts);
-  return slicing.steps.slices;
+  for_each(exec, "quintet::sptrsv::fill_slices", count * group_lanes,
+           FillLane<Ordinal, Offset>{order, slices, ring_floors, positions, options.batch, stored});
+  Index* band_starts = stored.band_starts;
+  for_each(
+      exec, "quintet::sptrsv::find_bands", options.bands > 0 ? options.bands + 1 : 0,
+      KOKKOS_LAMBDA(Index band) {
+        const auto is_earlier = [&](Index s) { return order.band(steps.positions[s]) < band; };
+        band_starts[band] = partition_point(0, count, is_earlier);
+      });
+  return steps.slices;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                          \
-  template const Index* store_slices(Context<Exec>&, const Analysis<Ordinal, Offset>&, int, \
-                                     SlicedPattern<Ordinal, Offset>&,                       \
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                           \
+  template const Index* store_slices(Context<Exec>&, const Levelled<Ordinal, Offset>&,       \
+                                     const SlicingOptions&, SlicedPattern<Ordinal, Offset>&, \
                                      const std::function<void()>&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

@@ -19,9 +19,15 @@ KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
 
 /// A team has a warp or wavefront to itself, whatever their size, so one thread group never waits
 /// in lockstep with another.
-template <class Exec>
+template <class Exec, class Scalar>
 struct TeamGroup {
   const Team<Exec>& team;
+  Scalar* scratch;  // an element for each lane
+
+  KOKKOS_FUNCTION explicit TeamGroup(const Team<Exec>& member)
+      : team(member),
+        scratch(static_cast<Scalar*>(member.team_scratch(0).get_shmem_aligned(
+            group_lanes * sizeof(Scalar), alignof(Scalar)))) {}
 
   KOKKOS_FUNCTION int lane() const { return team.team_rank(); }
 
@@ -40,17 +46,28 @@ struct TeamGroup {
     return waits;
   }
 
-  /// Gives a lane the sum of `lanes` from itself on, in their order. Once in a team's life.
-  template <class Scalar>
-  KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes = group_lanes) const {
-    auto* values = static_cast<Scalar*>(
-        team.team_scratch(0).get_shmem_aligned(group_lanes * sizeof(Scalar), alignof(Scalar)));
-    values[lane()] = value;
-    team.team_barrier();
+  template <class Vectors, class Ordinal>
+  KOKKOS_FUNCTION void pause(const Vectors& /*vectors*/, Ordinal /*pending*/, int) const {}
+
+  /// In the order of the lanes.
+  KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes) const {
+    if (lanes == 1) return value;
+    share(value);
     Scalar total = value;
     if (lane() % lanes != 0) return total;
-    for (int i = 1; i < lanes; ++i) total += values[lane() + i];
+    for (int i = 1; i < lanes; ++i) total += scratch[lane() + i];
     return total;
+  }
+
+  KOKKOS_FUNCTION Scalar from_lane(const Scalar& value, int source) const {
+    share(value);
+    return scratch[source];
+  }
+
+  KOKKOS_FUNCTION void share(const Scalar& value) const {
+    team.team_barrier();
+    scratch[lane()] = value;
+    team.team_barrier();
   }
 
   template <class T>
@@ -61,7 +78,7 @@ struct TeamGroup {
   }
 };
 
-/// `count` thread groups, with scratch memory for TeamGroup::sum.
+/// `count` thread groups, with their scratch memory.
 template <class Scalar, class Exec>
 Teams<Exec> team_policy(const Exec& exec, Index count) {
   if (count > std::numeric_limits<int>::max()) {

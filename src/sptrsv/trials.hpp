@@ -1,4 +1,4 @@
-// Times choices on one triangle, for tuning and for calibration. Defined in plan.cpp.
+// Times choices on one triangle, for tuning and for calibration. Defined in solver.cpp.
 #pragma once
 
 #include "runtime/context.hpp"

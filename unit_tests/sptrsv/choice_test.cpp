@@ -35,7 +35,7 @@ struct Structure {
         .bytes = {8, 4, 4}, .value_bytes = 8, .rows = rows, .entries = rows * (length + 1)};
     const Index chained_rows = rows - rows / chain_length;
     set_row_sums(features, {rows * length, static_cast<double>(rows * length * length),
-                            chained_rows, length + 1 >= hybrid_row_length ? rows : 0});
+                            chained_rows, length + 1 >= hybrid_row_length ? rows : 0, length + 1});
     return features;
   }
 

@@ -50,7 +50,8 @@ TYPED_TEST(SptrsvLevels, AreTheLongestChainsOfDependencies) {
         auto analysis = analysed(context, arrays, is_upper);
         solving::add_levels(context, analysis, device_profile(exec));
         const std::vector<int> expected = levels_of(host, is_upper);
-        EXPECT_TRUE(detail::fetch(exec, analysis.levels.of_index, host.rows) == expected) << name;
+        EXPECT_TRUE(detail::fetch(exec, analysis.levelled.levels.of_index, host.rows) == expected)
+            << name;
         EXPECT_EQ(analysis.features.levels, *std::max_element(expected.begin(), expected.end()) + 1)
             << name;
       }
@@ -69,7 +70,7 @@ TYPED_TEST(SptrsvLevels, AreAtLeastAsManyAsTheChainsThatRowAnalysisFinds) {
     EXPECT_EQ(features.dependencies, 2 * side * (side - 1));
     EXPECT_EQ(features.chain_length, side);
     EXPECT_EQ(features.levels, side);
-    EXPECT_EQ(features.long_rows, 0);
+    EXPECT_EQ(features.sums.long_rows, 0);
   }
 }
 

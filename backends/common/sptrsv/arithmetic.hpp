@@ -1,20 +1,52 @@
 // The arithmetic that all the solve's kernels share.
 #pragma once
 
-#include <type_traits>
+#include <cmath>
 
 #include "backends/common/sptrsv/ready_flags.hpp"
 
 namespace quintet::detail::sptrsv {
 
-/// From the type in which the matrix is stored to that in which the solve computes.
-template <class Scalar, class Stored>
-QUINTET_FUNCTION Scalar widen(const Stored& value) {
-  if constexpr (std::is_same_v<Scalar, Stored> || Parts<Stored>::count == 1) {
-    return Scalar(value);
-  } else {
-    return Scalar(value.real(), value.imag());
+/// A matrix's values as a plan reads them: in the type of the solve, or rounded to float.
+template <class Scalar>
+struct StoredValues {
+  static constexpr int parts = Parts<Scalar>::count;
+
+  const Scalar* exact = nullptr;
+  const float* rounded = nullptr;  // part by part; if not null, it takes the place of `exact`
+
+  template <class Loads = PlainLoads>
+  QUINTET_FUNCTION Scalar rounded_at(Index k) const {
+    if constexpr (parts == 1) {
+      return Scalar(Loads::once(rounded + k));
+    } else {
+      return Scalar(Loads::once(rounded + 2 * k), Loads::once(rounded + 2 * k + 1));
+    }
   }
+
+  QUINTET_FUNCTION bool is_rounded() const {
+    return sizeof(Scalar) > parts * sizeof(float) && rounded != nullptr;
+  }
+
+  template <class Loads = PlainLoads>
+  QUINTET_FUNCTION Scalar at(Index k) const {
+    return is_rounded() ? rounded_at<Loads>(k) : Loads::once(exact + k);
+  }
+};
+
+/// Rounds alike wherever it is inlined. HIP's compiler would fuse it in some places only.
+template <class Scalar>
+QUINTET_FUNCTION void subtract_product(Scalar& rest, const Scalar& a, const Scalar& x) {
+#ifdef __HIP_DEVICE_COMPILE__
+  if constexpr (Parts<Scalar>::count == 1) {
+    rest = std::fma(-a, x, rest);
+  } else {
+    rest = Scalar(std::fma(a.imag(), x.imag(), std::fma(-a.real(), x.real(), rest.real())),
+                  std::fma(-a.imag(), x.real(), std::fma(-a.real(), x.imag(), rest.imag())));
+  }
+#else
+  rest -= a * x;
+#endif
 }
 
 /// Keeps a GPU's compiler from putting off `value`'s computation until after a wait.
@@ -39,7 +71,8 @@ class Pivot {
   using Real = typename Parts<Scalar>::Part;
 
  public:
-  QUINTET_FUNCTION explicit Pivot(const Scalar& diagonal) {
+  /// Divides by diagonal / omega.
+  QUINTET_FUNCTION explicit Pivot(const Scalar& diagonal, double omega = 1) {
     if constexpr (Parts<Scalar>::count == 1) {
       scale_ = scale_for(magnitude(diagonal));
       inverse_ = 1 / (diagonal * scale_);
@@ -47,6 +80,7 @@ class Pivot {
       scale_ = scale_for(max(magnitude(diagonal.real()), magnitude(diagonal.imag())));
       inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
     }
+    scale_ *= static_cast<Real>(omega);
     materialise(inverse_);
     materialise(scale_);
   }

@@ -10,6 +10,7 @@
 //     complex number are words of their own, and a reader waits for both.
 //  4. The word is the whole message. No reader infers from it that any other memory is ready, so
 //     relaxed order is enough and no fence is needed.
+// A solve of several vectors uses the same memory in another way: see vectors.hpp.
 //
 // Why no reader waits for ever: work is numbered so that it depends only on lower numbers, and a
 // worker draws the next number as a ticket once it is running. The lowest unfinished ticket is thus
@@ -46,7 +47,7 @@ using WordOf =
 
 /// "Not yet published". All ones, which is a NaN among numbers and -1 among levels.
 template <class Word>
-inline constexpr Word sentinel = ~Word{0};
+inline constexpr Word sentinel = static_cast<Word>(~Word{0});
 
 #ifdef __CUDA_ARCH__
 #define QUINTET_RELAXED_ACCESS(Word, ptx_type, constraint)                                         \
@@ -63,6 +64,24 @@ inline constexpr Word sentinel = ~Word{0};
 QUINTET_RELAXED_ACCESS(std::uint32_t, "u32", "r")
 QUINTET_RELAXED_ACCESS(std::uint64_t, "u64", "l")
 #undef QUINTET_RELAXED_ACCESS
+
+__device__ __forceinline__ std::uint8_t load_relaxed(const std::uint8_t* address) {
+  std::uint32_t word;
+  asm volatile("ld.relaxed.gpu.global.u8 %0, [%1];" : "=r"(word) : "l"(address));
+  return static_cast<std::uint8_t>(word);
+}
+
+__device__ __forceinline__ void store_release(std::uint8_t* address, std::uint32_t byte) {
+  asm volatile("st.release.gpu.global.u8 [%0], %1;" ::"l"(address), "r"(byte) : "memory");
+}
+
+__device__ __forceinline__ void acquire_fence() {
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
+  asm volatile("fence.acquire.gpu;" ::: "memory");  // which waits for no store
+#else
+  asm volatile("fence.acq_rel.gpu;" ::: "memory");
+#endif
+}
 #else
 // Kokkos::atomic_load may compare and swap, with which waiting readers would hold up the writer.
 template <class Word>
@@ -74,6 +93,12 @@ template <class Word>
 QUINTET_FUNCTION void store_relaxed(Word* address, Word word) {
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 }
+
+QUINTET_FUNCTION void store_release(std::uint8_t* address, std::uint8_t byte) {
+  __atomic_store_n(address, byte, __ATOMIC_RELEASE);
+}
+
+QUINTET_FUNCTION void acquire_fence() { __atomic_thread_fence(__ATOMIC_ACQUIRE); }
 #endif
 
 /// std::bit_cast, which device code cannot call.

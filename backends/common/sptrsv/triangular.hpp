@@ -47,10 +47,11 @@ struct Triangular {
     return is_upper ? row.first - static_cast<Offset>(j) : row.first + static_cast<Offset>(j);
   }
 
-  /// The index of that entry's column.
+  /// The index of that entry's column. A ghost column, past the rows, is above every index.
   template <class Loads = PlainLoads>
   QUINTET_FUNCTION Ordinal column_index(const Row& row, Count j) const {
-    return flip(Loads::once(pattern.columns + entry(row, j)));
+    const Ordinal column = Loads::once(pattern.columns + entry(row, j));
+    return is_upper && column < pattern.rows ? flip(column) : column;
   }
 
   /// The entries, in both triangles, of the indices below `index`.
@@ -74,18 +75,15 @@ struct Triangular {
   }
 };
 
+/// In a triangle that is split.
 template <class Ordinal, class Offset>
 QUINTET_FUNCTION Index count_dependencies(const Triangular<Ordinal, Offset>& triangle,
                                           Index index) {
   using Count = typename Triangular<Ordinal, Offset>::Count;
   const auto row = triangle.row_at(index);
-  const auto depends = [&](Index j) {
+  return partition_point(0, static_cast<Index>(row.length), [&](Index j) {
     return triangle.column_index(row, static_cast<Count>(j)) < index;
-  };
-  if (triangle.is_split) return partition_point(0, static_cast<Index>(row.length), depends);
-  Index count = 0;
-  for (Index j = 0; j < static_cast<Index>(row.length); ++j) count += depends(j) ? 1 : 0;
-  return count;
+  });
 }
 
 /// Cuts the indices into bands of about equal work. A long row can leave the next ones empty.
@@ -96,9 +94,12 @@ class BandCuts {
       : triangle_(triangle),
         band_work_(ceil_div(triangle.pattern.entries + row_work * triangle.pattern.rows, bands)) {}
 
-  QUINTET_FUNCTION Index band_of(Index index) const {
-    return (triangle_.entries_before(index) + row_work * index) / band_work_;
+  /// In entries.
+  QUINTET_FUNCTION Index work_before(Index index) const {
+    return triangle_.entries_before(index) + row_work * index;
   }
+
+  QUINTET_FUNCTION Index band_of(Index index) const { return work_before(index) / band_work_; }
 
  private:
   static constexpr Index row_work = 3;  // in entries

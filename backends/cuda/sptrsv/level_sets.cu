@@ -21,14 +21,6 @@ constexpr int batch = 4;
 /// The whole warp reads a row that has more entries left than this.
 constexpr unsigned long_row = 64;
 
-template <class T>
-__device__ __forceinline__ T warp_max(T value) {
-  for (int distance = warp_lanes / 2; distance > 0; distance /= 2) {
-    value = max(value, from_lane(value, lane_id() ^ distance));
-  }
-  return value;
-}
-
 __device__ __forceinline__ unsigned warp_or(unsigned bits) {
   for (int distance = warp_lanes / 2; distance > 0; distance /= 2) {
     bits |= from_lane(bits, lane_id() ^ distance);

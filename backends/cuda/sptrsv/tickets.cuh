@@ -1,13 +1,22 @@
 // A warp as the thread group of the shared SpTRSV code, and how warps and blocks draw tickets.
 #pragma once
 
-#include "backends/common/sptrsv/slice_layout.hpp"
+#include "backends/common/sptrsv/slice_lane.hpp"
 #include "backends/cuda/common/launch.cuh"
+#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
 
 static_assert(sptrsv::group_lanes == warp_lanes);
+
+template <class T>
+__device__ __forceinline__ T warp_max(T value) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (sizeof(T) == sizeof(int)) return __reduce_max_sync(all_lanes, value);
+#endif
+  return group_sum(value, warp_lanes, [](T a, T b) { return max(a, b); });
+}
 
 struct SolverWarp {
   __device__ __forceinline__ int lane() const { return lane_id(); }
@@ -18,9 +27,29 @@ struct SolverWarp {
     return __any_sync(all_lanes, waits);
   }
 
+  /// Waits on one flag alone, since polling them all would hold up the warps that are solving.
+  template <class Vectors, class Ordinal>
+  __device__ __forceinline__ void pause(const Vectors& vectors, Ordinal pending, int knobs) const {
+    const int mode = knobs & 3;
+    if (mode == 0) return;
+    if (mode == 3) return __nanosleep(200);
+    if (mode == 1) pending = warp_max(pending);
+    while (keeps_waiting(pending >= 0 && vectors.poll(pending).is_pending())) continue;
+  }
+
   template <class Scalar>
-  __device__ __forceinline__ Scalar sum(const Scalar& value) const {
-    return group_sum(value, warp_lanes);
+  __device__ __forceinline__ Scalar sum(Scalar value, int lanes) const {
+#pragma unroll
+    for (int distance = 1; distance < warp_lanes; distance *= 2) {
+      if (distance >= lanes) break;
+      value += from_lane(value, lane_id() ^ distance);
+    }
+    return value;
+  }
+
+  template <class Scalar>
+  __device__ __forceinline__ Scalar from_lane(const Scalar& value, int source) const {
+    return cuda_backend::from_lane(value, source);
   }
 };
 
@@ -71,17 +100,41 @@ __device__ __forceinline__ Index start_block(sptrsv::ReadyFlags<T>& flags) {
   return ticket - swap_buffers(flags, ticket, gridDim.x);
 }
 
-template <int Value>
-using Width = std::integral_constant<int, Value>;
+/// What a kernel on slices is compiled for. Blocks and several vectors take more registers.
+template <class VectorsType, bool HasBlocks>
+struct SliceSolver {
+  using Vectors = VectorsType;
+  /// That fit on a multiprocessor with the registers that they need.
+  static constexpr int resident_warps = Vectors::count > 1 ? 16 : HasBlocks ? 24 : 32;
 
-/// Calls `solve` with the narrowest batch that suits the slice, as even an empty slot takes time.
-template <class Scalar, class Ordinal, class Solve>
-__device__ __forceinline__ void with_batch_width(const sptrsv::Slice<Ordinal>& slice,
-                                                 const Solve& solve) {
-  constexpr int whole = sptrsv::batch_slots<Scalar>;
-  if (slice.width <= whole / 4) return solve(Width<whole / 4>());
-  if (slice.width <= whole / 2) return solve(Width<whole / 2>());
-  solve(Width<whole>());
+  /// One vector with no blocks takes the narrowest batch that suits the slice, as even an empty
+  /// slot takes time.
+  template <class Scalar, class Ordinal, class Ring>
+  static __device__ __forceinline__ void solve(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+                                               const sptrsv::Slice<Ordinal>& slice,
+                                               const Vectors& vectors, const Ring& ring,
+                                               Ordinal gate) {
+    constexpr int whole = sptrsv::batch_slots<Scalar>;
+    const auto solve_with = [&]<int Width>(std::integral_constant<int, Width>) {
+      sptrsv::solve_slice<Width, HasBlocks, StreamingLoads>(A, slice, vectors, SolverWarp(), ring,
+                                                            gate);
+    };
+    if constexpr (!HasBlocks) {
+      if (slice.width <= whole / 4) return solve_with(std::integral_constant<int, whole / 4>());
+      if (slice.width <= whole / 2) return solve_with(std::integral_constant<int, whole / 2>());
+    }
+    solve_with(std::integral_constant<int, whole>());
+  }
+};
+
+/// Returns launch_for(solver), with the leanest SliceSolver that can do the solve.
+template <class Scalar, class Ordinal, class Launch>
+cudaError_t with_slice_solver(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+                              const sptrsv::Exchange<Scalar>& exchange, const Launch& launch_for) {
+  using sptrsv::OneVector, sptrsv::SeveralVectors;
+  if (exchange.has_several()) return launch_for(SliceSolver<SeveralVectors<Scalar>, true>());
+  if (A.has_blocks) return launch_for(SliceSolver<OneVector<Scalar>, true>());
+  return launch_for(SliceSolver<OneVector<Scalar>, false>());
 }
 
 }  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,246 @@
+// Runs ILU(0) in a given pattern: its tasks in the order of the levels, and its kernels for CPUs
+// and GPUs. elimination.hpp has the algorithm.
+#pragma once
+
+#include <algorithm>
+
+#include "backends/common/sptrsv/elimination.hpp"
+#include "primitives/sort.hpp"
+#include "sptrsv/analysis.hpp"
+#include "sptrsv/kernels.hpp"
+#include "sptrsv/knobs.hpp"
+
+namespace quintet::detail::sptrsv {
+
+/// On a CPU a task is a whole row, which is summed in `work` and then published.
+template <class Scalar, class Ordinal, class Offset>
+void eliminate_row(const Elimination<Scalar, Ordinal, Offset>& job, Index row, Scalar* work) {
+  const auto& A = job.pattern;
+  const auto factor = [factors = job.factors](Index k) {
+    return await([factors, k] { return factors.read(k); }).value();
+  };
+  const Index first = A.offsets[row];
+  const Index length = A.offsets[row + 1] - first;
+  const Ordinal* columns = A.columns + first;
+  for (Index j = 0; j < length; ++j) work[j] = job.initial.at(first + j, row, columns[j]);
+  for (Index j = 0; columns[j] < row; ++j) {
+    const Index pivot = job.pivots[columns[j]];
+    const Scalar l = work[j] = Pivot<Scalar>(factor(pivot)).divide(work[j]);
+    const Ordinal* own = columns + j + 1;
+    const Ordinal* own_end = columns + length;
+    const Ordinal* above = A.columns + pivot + 1;
+    const Ordinal* above_end = A.columns + A.offsets[columns[j] + 1];
+    // Where one row is far longer than the other, a search passes over its columns.
+    const auto advance = [](const Ordinal* from, const Ordinal* end, Ordinal column) {
+      constexpr Index far = 32;
+      return end - from > far && from[far] < column ? std::lower_bound(from, end, column)
+                                                    : from + 1;
+    };
+    while (own < own_end && above < above_end) {
+      if (*own < *above) {
+        own = advance(own, own_end, *above);
+      } else if (*above < *own) {
+        above = advance(above, above_end, *own);
+      } else {
+        subtract_product(work[own++ - columns], l, factor(above++ - A.columns));
+      }
+    }
+  }
+  for (Index j = 0; j < length; ++j) job.factors.publish(first + j, work[j]);
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+struct EliminateTask {
+  Elimination<Scalar, Ordinal, Offset> job;
+
+  KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
+    const TeamGroup<Exec, Scalar> group(team);
+    for (Index task = 0; (task = group.ticket(job.factors)) < job.task_count;) {
+      eliminate<group_lanes, PlainLoads>(job, group, task);
+    }
+  }
+};
+
+template <class Exec>
+struct GenericFactoring {
+  /// On a CPU each of the resident tasks is a thread, with `longest` elements of `work`.
+  template <class Scalar, class Ordinal, class Offset>
+  static void run(const Exec& exec, const Elimination<Scalar, Ordinal, Offset>& job,
+                  [[maybe_unused]] Scalar* work, [[maybe_unused]] Index longest) {
+    if constexpr (is_host<Exec>) {
+      constexpr Index run = 16;
+      for_each(exec, job.label, job.resident_tasks, [&](Index thread) {
+        for (Index first = 0; (first = draw_ticket(job.factors) * run) < job.task_count;) {
+          for (Index task = first; task < min(first + run, job.task_count); ++task) {
+            eliminate_row(job, job.tasks == nullptr ? task : job.tasks[task].row,
+                          work + thread * longest);
+          }
+        }
+      });
+    } else {
+      Kokkos::parallel_for(job.label, team_policy<Scalar>(exec, job.resident_tasks),
+                           EliminateTask<Exec, Scalar, Ordinal, Offset>{job});
+    }
+  }
+};
+
+template <class Exec>
+struct TunedFactoring;
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <>
+struct TunedFactoring<Kokkos::Cuda> {
+  template <class Scalar, class Ordinal, class Offset>
+  static void run(const Kokkos::Cuda& exec, const Elimination<Scalar, Ordinal, Offset>& job,
+                  Scalar* /*work*/, Index /*longest*/) {
+    run_cuda(exec, job.label,
+             [&](cudaStream_t stream) { return cuda_backend::factor(stream, to_cuda(job)); });
+  }
+};
+#endif
+
+/// Finds each row's diagonal entry, and returns the first row that has none, or the number of rows.
+template <class Exec, class Ordinal, class Offset>
+Index find_pivots(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Offset* pivots) {
+  const auto missing = find_first(
+      exec, "quintet::sptrsv::find_pivots", A.rows, KOKKOS_LAMBDA(Index row) {
+        const Index end = A.offsets[row + 1];
+        const Index k =
+            partition_point(A.offsets[row], end, [&](Index i) { return A.columns[i] < row; });
+        pivots[row] = static_cast<Offset>(k);
+        return k == end || A.columns[k] != row;
+      });
+  return missing.value_or(A.rows);
+}
+
+/// Lists the tasks of A's first `rows` rows by level, and returns them with their number.
+template <class Exec, class Ordinal, class Offset>
+std::pair<const EliminationTask<Ordinal, Offset>*, Index> list_tasks(
+    Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Index rows,
+    const Levelled<Ordinal, Offset>& lower, Index lanes) {
+  constexpr const char* label = "quintet::sptrsv::factor_tasks";
+  const Index count = lower.triangle.pattern.rows;
+  const SortKeys format(lower.levels.count, count);
+  const std::uint64_t* sorted = sorted_keys(
+      context, label, format, count,
+      KOKKOS_LAMBDA(Index index) { return format.pack(lower.levels.of_index[index], index); });
+  auto* firsts = context.template temporary<Index>(count + 1);
+  const Index total = offsets_from_sizes(
+      context.exec, label, count, firsts, KOKKOS_LAMBDA(Index position) {
+        const Index row = lower.row_of(format.index(sorted[position]));
+        return row >= 0 && row < rows ? ceil_div(row_length(A, row), lanes) : 0;
+      });
+  auto* tasks = context.template persistent<EliminationTask<Ordinal, Offset>>(label, total);
+  for_each(
+      context.exec, label, total, KOKKOS_LAMBDA(Index task) {
+        const Index position = segment_of(firsts, count, task);
+        const Ordinal row = lower.row_of(format.index(sorted[position]));
+        const Index end = A.offsets[row + 1] - (firsts[position + 1] - 1 - task) * lanes;
+        tasks[task] = EliminationTask<Ordinal, Offset>{static_cast<Offset>(end), row};
+      });
+  return {tasks, total};
+}
+
+template <class Scalar>
+KOKKOS_INLINE_FUNCTION auto real_part(const Scalar& value) {
+  if constexpr (Parts<Scalar>::count == 1) {
+    return value;
+  } else {
+    return value.real();
+  }
+}
+
+/// The first of `rows` rows whose pivot is zero or not finite, or else not positive if it must be.
+template <class Exec, class Scalar, class Offset>
+std::optional<Index> find_bad_pivot(const Exec& exec, Index rows, const Offset* pivots,
+                                    const Scalar* values, bool must_be_positive) {
+  return find_first(
+      exec, "quintet::sptrsv::check_pivots", rows, KOKKOS_LAMBDA(Index row) {
+        const Scalar pivot = values[pivots[row]];
+        const bool is_finite = pivot - pivot == Scalar(0);
+        return !is_finite || pivot == Scalar(0) || (must_be_positive && real_part(pivot) <= 0);
+      });
+}
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class Factoring {
+ public:
+  Factoring() = default;
+
+  /// `factors` has at least one row. Finds the levels of `lower`, its lower triangle, if the rows
+  /// may be factored in parallel.
+  Factoring(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& pattern, Scalar* factors,
+            const InitialValues<Scalar, Offset>& initial, Analysis<Ordinal, Offset>& lower,
+            const DeviceProfile& profile)
+      : backend_(context.backend), values_(factors), longest_(lower.features.sums.longest) {
+    constexpr const char* label = "quintet::sptrsv::factor_tasks";
+    const Index threads = is_host<Exec> ? context.exec.concurrency() : 0;
+    const auto [pivots, counter] =
+        context.template persistent_together<Offset, std::uint64_t>(label, pattern.rows, 1);
+    sound_rows_ = find_pivots(context.exec, pattern, pivots);
+    job_.pattern = pattern;
+    job_.pivots = pivots;
+    job_.initial = initial;
+    job_.factors =
+        ReadyFlags<Scalar>{counter, reinterpret_cast<WordOf<Scalar>*>(factors), pattern.entries};
+    job_.task_count = sound_rows_;
+    job_.resident_tasks = 1;
+    if (threads != 1) add_levels(context, lower, profile);
+    // A CPU's threads gain only if each has a few tickets a level.
+    constexpr Index least_rows_each = 32;
+    if (!is_host<Exec> ||
+        (threads > 1 && pattern.rows / lower.features.levels >= least_rows_each * threads)) {
+      go_by_level(context, lower.levelled, profile);
+    }
+    if constexpr (is_host<Exec>) {
+      work_ = context.template persistent<Scalar>(label, job_.resident_tasks * longest_);
+    }
+  }
+
+  /// Factors the caller's values, and throws SingularError for the first bad pivot. Waits.
+  void run(const Exec& exec, const Scalar* given) {
+    job_.initial.values = given;
+    using Word = WordOf<Scalar>;
+    fill(exec, reset_label, 1, job_.factors.last_ticket, sentinel<std::uint64_t>);
+    fill(exec, reset_label, job_.pattern.entries * Parts<Scalar>::count, job_.factors.words,
+         sentinel<Word>);
+    with_backend<Exec, TunedFactoring, GenericFactoring>(
+        backend_, [&](auto kernels) { kernels.run(exec, job_, work_, longest_); });
+    const bool is_cholesky = job_.initial.mirror != Mirror::none;
+    if (const auto row = find_bad_pivot(exec, sound_rows_, job_.pivots, values_, is_cholesky)) {
+      const Scalar pivot = element_at(exec, values_ + element_at(exec, job_.pivots + *row));
+      throw SingularError(*row, pivot == Scalar(0)           ? "a pivot of zero"
+                                : pivot - pivot == Scalar(0) ? "a pivot that is not positive"
+                                                             : "a pivot that is not finite");
+    }
+    if (sound_rows_ < job_.pattern.rows) throw SingularError(sound_rows_, true);
+  }
+
+ private:
+  void go_by_level(Context<Exec>& context, const Levelled<Ordinal, Offset>& lower,
+                   const DeviceProfile& profile) {
+    const auto& A = job_.pattern;
+    const bool is_short =
+        backend_ == Backend::tuned && A.entries <= knob("SHORT", short_task_lanes) * A.rows;
+    job_.lanes = is_short ? short_task_lanes : group_lanes;
+    std::tie(job_.tasks, job_.task_count) = list_tasks(
+        context, A, sound_rows_, lower, is_host<Exec> ? max(longest_, Index{1}) : job_.lanes);
+    // Enough levels to hide a task's look-ups, and no more than a GPU holds.
+    const Index levels_ahead = knob("AHEAD", 16);
+    constexpr Index threads_a_processor = 1024;
+    const Index most = profile.processors * threads_a_processor / job_.lanes;
+    job_.resident_tasks =
+        is_host<Exec>
+            ? context.exec.concurrency()
+            : std::clamp(levels_ahead * job_.task_count / lower.levels.count, most / 8, most);
+  }
+
+  Backend backend_ = Backend::generic;
+  Elimination<Scalar, Ordinal, Offset> job_ = {};
+  Scalar* values_ = nullptr;
+  Index sound_rows_ = 0;  // before the first with no diagonal entry, which are all that is factored
+  Index longest_ = 0;
+  Scalar* work_ = nullptr;
+};
+
+}  // namespace quintet::detail::sptrsv
