@@ -3,8 +3,11 @@ find_package(Threads REQUIRED)
 
 add_executable(quintet_perf)
 quintet_add_sources(quintet_perf UNIT own
-  bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp facts.cpp harness.cpp inputs.cpp main.cpp
-  operation.cpp pcg.cpp read.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+  bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp csr_file.cpp facts.cpp harness.cpp
+  inputs.cpp main.cpp operands.cpp operation.cpp read.cpp spgemm.cpp spmspv.cpp
+  spmv.cpp
+
+  pcg.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -12,7 +15,19 @@ quintet_install_program(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
-  quintet_add_sources(quintet_perf UNIT cusparse spgemm_cusparse.cpp spmv_cusparse.cpp sptrsv_cusparse.cpp)
+  quintet_add_sources(quintet_perf UNIT cusparse cusparse.cpp spgemm_cusparse.cpp
+    spmv_cusparse.cpp
+
+    sptrsv_cusparse.cpp)
+  set(QUINTET_CUSPARSE_INCLUDE "" CACHE PATH
+    "A folder with a newer cusparse.h than the toolkit's, whose library LD_LIBRARY_PATH then names")
+  if(QUINTET_CUSPARSE_INCLUDE)
+    if(NOT EXISTS "${QUINTET_CUSPARSE_INCLUDE}/cusparse.h")
+      message(FATAL_ERROR "QUINTET_CUSPARSE_INCLUDE is ${QUINTET_CUSPARSE_INCLUDE}, which has no cusparse.h")
+    endif()
+    # Not as a system folder, which would come after the toolkit's.
+    set_property(SOURCE "${quintet_latest_unit}" PROPERTY INCLUDE_DIRECTORIES "${QUINTET_CUSPARSE_INCLUDE}")
+  endif()
   target_link_libraries(quintet_perf PRIVATE CUDA::cusparse)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_CUSPARSE)
 endif()

@@ -58,12 +58,17 @@ void add_context(const std::string& command) {
 #ifdef CUDART_VERSION
   AddCustomContext("cuda", detail::concat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10));
 #endif
+#ifdef QUINTET_HAS_CUSPARSE
+  AddCustomContext("cusparse", dotted(loaded_cusparse_version()));
+#endif
+  std::vector<std::string> meshes;
   std::vector<std::string> files;
   for (const Input& input : selected_inputs()) {
-    if (!input.file.empty()) files.push_back(input.name);
+    if (!input.file.empty()) (input.set == Set::mesh ? meshes : files).push_back(input.name);
   }
   add_set("large_set", large_set);
   add_set("product_set", product_set);
+  add_set("mesh_set", meshes);
   add_set("files", files);
 }
 

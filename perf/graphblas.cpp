@@ -12,7 +12,7 @@ extern "C" {
 namespace quintet::perf {
 namespace {
 
-using Matrix = std::shared_ptr<std::remove_pointer_t<GrB_Matrix>>;
+using GrbMatrix = std::shared_ptr<std::remove_pointer_t<GrB_Matrix>>;
 using Vector = std::shared_ptr<std::remove_pointer_t<GrB_Vector>>;
 using Indices = std::vector<GrB_Index>;
 
@@ -20,7 +20,7 @@ void check(GrB_Info status) {
   if (status != GrB_SUCCESS) throw Error("GraphBLAS failed with status ", static_cast<int>(status));
 }
 
-Matrix make_matrix(const HostMatrix& A, GxB_Format_Value format) {
+GrbMatrix make_matrix(const HostMatrix& A, GxB_Format_Value format) {
   static const GrB_Info started = GrB_init(GrB_NONBLOCKING);
   check(started);
   const Indices offsets(A.row_offsets.begin(), A.row_offsets.end());
@@ -29,7 +29,7 @@ Matrix make_matrix(const HostMatrix& A, GxB_Format_Value format) {
   const Indices columns(A.columns.begin(), A.columns.end());
   GrB_Matrix matrix = nullptr;
   check(GrB_Matrix_new(&matrix, GrB_FP64, A.rows, A.cols));
-  Matrix kept(matrix, [](GrB_Matrix own) { GrB_Matrix_free(&own); });
+  GrbMatrix kept(matrix, [](GrB_Matrix own) { GrB_Matrix_free(&own); });
   check(GxB_Matrix_Option_set(matrix, GxB_FORMAT, format));
   check(GrB_Matrix_build_FP64(matrix, rows.data(), columns.data(), A.values.parts.data(),
                               rows.size(), GrB_PLUS_FP64));
@@ -62,8 +62,8 @@ HostSparseVector entries_of(const Vector& vector, std::int64_t length) {
 Call product(const Problem<double>& problem, const Density& density, GxB_Format_Value format) {
   const HostMatrix& host_A = *problem.host_A;
   const SparseProblem& own = sparse_problem(problem, density);
-  const Matrix A = problem.once(detail::concat("graphblas ", format),
-                                [&] { return make_matrix(host_A, format); });
+  const GrbMatrix A = problem.once(detail::concat("graphblas ", format),
+                                   [&] { return make_matrix(host_A, format); });
   const Vector x = make_vector(GrB_FP64, host_A.cols);
   const Vector y = make_vector(GrB_FP64, host_A.rows);
   const Indices indices(own.x.indices.begin(), own.x.indices.end());
@@ -153,7 +153,7 @@ class Searcher {
   GrB_Index vertices_;
   std::int64_t edges_;
   bool may_pull_;
-  Matrix A_;
+  GrbMatrix A_;
   Vector degrees_;
   Vector some_degrees_;
   Vector frontier_;

@@ -8,17 +8,30 @@
 #include <sstream>
 #include <thread>
 
+#include "csr_file.hpp"
 #include "reference/inputs.hpp"
 
 namespace quintet::perf {
 namespace {
 
 /// A file whose name is taken gets a prime.
-void add_file(std::vector<Input>& inputs, const std::filesystem::path& file) {
-  std::string name = file.filename().string();
+void add_file(std::vector<Input>& inputs, const std::filesystem::path& file,
+              Set set = Set::others) {
+  std::string name = (is_csr_file(file) ? file.stem() : file.filename()).string();
   name = name.substr(0, std::min(name.rfind(".mtx"), name.rfind(".tar")));
   while (std::ranges::count(inputs, name, &Input::name) > 0) name += '\'';
-  inputs.push_back({name, file});
+  inputs.push_back({name, file, set});
+}
+
+/// Prolongators and restrictions are left aside.
+void add_meshes(std::vector<Input>& inputs) {
+  const std::size_t before = inputs.size();
+  for (const auto& file : reference::data_files("meshes")) {
+    const auto kind = file.stem().extension();
+    if (is_csr_file(file) && kind != ".P" && kind != ".R") add_file(inputs, file, Set::mesh);
+  }
+  if (inputs.size() == before)
+    std::cerr << "No mesh set: scripts/mesh_inputs.py writes it into $QUINTET_DATA/meshes.\n";
 }
 
 std::vector<Input> select_inputs() {
@@ -30,8 +43,9 @@ std::vector<Input> select_inputs() {
   }
   if (chosen != nullptr) return inputs;
 
-  for (const char* recipe : large_set) inputs.push_back({.name = recipe, .use = Use::vectors});
-  for (const char* recipe : product_set) inputs.push_back({.name = recipe, .use = Use::spgemm});
+  for (const char* recipe : large_set) inputs.push_back({.name = recipe, .set = Set::large});
+  for (const char* recipe : product_set) inputs.push_back({.name = recipe, .set = Set::product});
+  add_meshes(inputs);
   const auto files = reference::data_files("matrices");
   if (files.empty()) std::cerr << "No real matrices: $QUINTET_DATA/matrices is missing or empty.\n";
   for (const auto& file : files) add_file(inputs, file);
@@ -39,7 +53,8 @@ std::vector<Input> select_inputs() {
 }
 
 HostMatrix load_input(const Input& input) {
-  return input.file.empty() ? generate_matrix(input.name) : load_matrix(input.file);
+  if (input.file.empty()) return generate_matrix(input.name);
+  return is_csr_file(input.file) ? load_csr_file(input.file) : load_matrix(input.file);
 }
 
 }  // namespace
@@ -53,14 +68,14 @@ const HostMatrix& matrix_of(const Input& input) {
   static std::map<std::string, std::shared_future<HostMatrix>> loaded;
   if (!loaded.contains(input.name)) {
     loaded.clear();
-    // Spare cores generate the rest of its set meanwhile, but never while anything is timed.
-    const unsigned at_once = input.use == Use::all ? 1 : std::thread::hardware_concurrency() / 2;
+    // Spare cores load the rest of its set meanwhile, but never while anything is timed.
+    const unsigned at_once = std::thread::hardware_concurrency() * 3 / 4;
     const std::vector<Input>& inputs = selected_inputs();
     auto next = std::ranges::find(inputs, input.name, &Input::name);
     do {
       loaded[next->name] = std::async(std::launch::async, load_input, *next);
       ++next;
-    } while (next != inputs.end() && next->use == input.use && loaded.size() < at_once);
+    } while (next != inputs.end() && next->set == input.set && loaded.size() < at_once);
     for (const auto& one : loaded) one.second.wait();
   }
   return loaded.at(input.name).get();

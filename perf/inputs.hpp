@@ -13,13 +13,14 @@ inline constexpr std::array large_set = {"grid2d5:3000", "grid3d7:200", "grid3d2
 inline constexpr std::array product_set = {"grid2d5:2000", "grid3d7:128", "grid3d27:80",
                                            "fem3dof:32",   "rmat:16:8",   "uniform:20:8"};
 
-/// The large set is for all but SpGEMM, and the product set for it alone.
-enum class Use { all, vectors, spgemm };
+/// The large set is for all but SpGEMM, the product set for it alone, and the mesh set for SpMV and
+/// the solves. The others are for every operation.
+enum class Set { others, large, product, mesh };
 
 struct Input {
-  std::string name;                 // a generator's recipe, or a file's name up to ".mtx" or ".tar"
+  std::string name;                 // a generator's recipe, or a file's name without its type
   std::filesystem::path file = {};  // empty for a generator
-  Use use = Use::all;
+  Set set = Set::others;
 
   bool is_stencil() const {
     return file.empty() && (name.starts_with("grid") || name.starts_with("fem"));
@@ -27,7 +28,7 @@ struct Input {
 };
 
 /// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set,
-/// the product set and the files in $QUINTET_DATA/matrices.
+/// the product set, the mesh set in $QUINTET_DATA/meshes and the files in $QUINTET_DATA/matrices.
 const std::vector<Input>& selected_inputs();
 
 /// Of a selected input. It lasts until another is asked for.

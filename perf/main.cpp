@@ -31,18 +31,21 @@ int main(int argc, char** argv) {
 
   perf::add_context(command);
   perf::add_copy_benchmark();
-  const perf::Operation spmv = perf::spmv_operation();
-  const perf::Operation sptrsv = perf::sptrsv_operation();
+  const std::vector<perf::Operation> products = {perf::spmv_operation()};
+
+  const std::vector<perf::Operation> solves = {perf::sptrsv_operation()};
   const perf::Operation spgemm = perf::spgemm_operation();
   const perf::Operation spmspv = perf::spmspv_operation();
   const perf::Operation bfs = perf::bfs_operation();
   const perf::Operation pcg = perf::pcg_operation();
   for (const perf::Input& input : perf::selected_inputs()) {
     perf::add_read_benchmark(input);
-    if (input.use != perf::Use::vectors) perf::add_benchmarks(spgemm, input);
-    if (input.use == perf::Use::spgemm) continue;
-    perf::add_benchmarks(spmv, input);
-    perf::add_benchmarks(sptrsv, input);
+    if (input.set == perf::Set::others || input.set == perf::Set::product)
+      perf::add_benchmarks(spgemm, input);
+    if (input.set == perf::Set::product) continue;
+    for (const perf::Operation& product : products) perf::add_benchmarks(product, input);
+    for (const perf::Operation& solve : solves) perf::add_benchmarks(solve, input);
+    if (input.set == perf::Set::mesh) continue;
     perf::add_benchmarks(spmspv, input);
     perf::add_benchmarks(bfs, input);
     if (input.is_stencil()) perf::add_benchmarks(pcg, input);

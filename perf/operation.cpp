@@ -1,12 +1,9 @@
 #include "operation.hpp"
 
-#include <future>
 #include <limits>
 #include <quintet/io.hpp>
 #include <quintet/spmv.hpp>
 #include <variant>
-
-#include "reference/inputs.hpp"
 
 namespace quintet::perf {
 namespace {
@@ -19,6 +16,7 @@ struct Loaded {
   HostMatrix adapted;
   HostArray in;
   Check check;
+  ForScalars<Problem, TextFor> verify;
   std::variant<Problem<double>, Problem<Complex>> problem;
   Facts facts;              // that all implementations share
   std::size_t C_bytes = 0;  // on which they must agree
@@ -32,45 +30,50 @@ int runs_a_call = 1;
 
 /// The operations that take an input as it is share it.
 template <class Scalar>
-auto upload_once(const Input& input) {
+Matrix<Scalar> upload_once(const Input& input) {
   if (uploaded.first != input.name) {
     uploaded = {};
-    uploaded = {input.name, to_device<Scalar>(Exec(), matrix_of(input))};
+    uploaded = {input.name, upload_matrix<Scalar>(matrix_of(input))};
   }
-  return std::any_cast<CsrMatrix<Scalar, Exec::memory_space>>(uploaded.second);
+  return std::any_cast<Matrix<Scalar>>(uploaded.second);
 }
 
 template <class Scalar>
 void pose(Loaded& posed, const Operation& operation, const Input& input, const HostMatrix& A) {
-  const Exec exec;
+  const bool is_transposed = operation.op != Op::none;
   // C is square, whether B is A or its transpose.
-  posed.in =
-      reference::random_array(operation.right_factor ? A.rows : A.cols, 1, A.values.is_complex, 1);
-  auto checking = std::async(std::launch::async, [&] {
-    return operation.check_for ? operation.check_for(A, posed.in) : Check();
-  });
+  const std::int64_t in_rows = is_transposed || operation.right_factor ? A.rows : A.cols;
+  const std::int64_t out_rows = is_transposed ? A.cols : A.rows;
+  const int columns = operation.shape.columns;
   Problem<Scalar> problem = {
-      &A, operation.adapt ? to_device<Scalar>(exec, A) : upload_once<Scalar>(input),
-      Kokkos::subview(to_device<Scalar>(exec, posed.in), Kokkos::ALL, 0),
-      Kokkos::View<Scalar*>("out", A.rows)};
+      operation.derive ? nullptr : &A,
+      operation.adapt ? upload_matrix<Scalar>(A) : upload_once<Scalar>(input),
+      random_elements<Scalar>(in_rows * columns), Kokkos::View<Scalar*>("out", out_rows * columns),
+      operation.shape};
   problem.is_stencil = input.is_stencil();
+  if (operation.derive) problem.A = operation.derive.template call<Scalar>(problem.A);
   if (operation.right_factor) {
-    problem.B = to_device<Scalar>(exec, operation.right_factor(A));
-    problem.C = std::make_shared<decltype(problem.B)>();
+    problem.B = upload_matrix<Scalar>(operation.right_factor(A));
+    problem.C = std::make_shared<Matrix<Scalar>>();
   }
   posed.problem = problem;
-  posed.check = checking.get();
+  posed.verify = operation.verify;
+  if (operation.check_for) {
+    posed.in = to_host(Exec(), problem.in_block().view());
+    posed.check = operation.check_for(A, posed.in);
+  }
   posed.facts.rows = A.rows;
-  posed.facts.entries = A.nnz();
+  posed.facts.entries = problem.A.nnz();
   posed.facts.input_entries = matrix_of(input).nnz();
   posed.facts.matrix_bytes = bytes_of(problem.A);
-  posed.facts.result_bytes = A.rows * sizeof(Scalar);
-  posed.facts.floor_bytes = bytes_of(problem.A) + (A.rows + A.cols) * sizeof(Scalar);
+  posed.facts.result_bytes = problem.out.size() * sizeof(Scalar);
+  posed.facts.floor_bytes = bytes_of(problem.A) + (A.rows + A.cols) * columns * sizeof(Scalar);
 }
 
 Loaded& load(const Operation& operation, const Input& input) {
   const std::string name = operation.name + '/' + input.name;
   if (loaded && loaded->name == name) return *loaded;
+  own_check = nullptr;
   loaded.reset();
   auto next = std::make_unique<Loaded>();
   next->name = name;
@@ -82,9 +85,8 @@ Loaded& load(const Operation& operation, const Input& input) {
 }
 
 Call prepare(const Implementation& implementation, const Loaded& input) {
-  if (input.problem.index() == 0) return implementation.real(std::get<0>(input.problem));
-  if (!implementation.complex) throw NotApplicable("it is not built for complex numbers");
-  return implementation.complex(std::get<1>(input.problem));
+  return std::visit([&](const auto& problem) { return implementation.call(problem); },
+                    input.problem);
 }
 
 template <class Scalar>
@@ -111,7 +113,9 @@ void check(Loaded& input, const Call& call) {
         }
         if (problem.C) apply_result(problem, input);
         const std::string difference =
-            input.check ? input.check(to_host(Exec(), problem.out)) : check_own();
+            check_own      ? check_own()
+            : input.verify ? input.verify.call(problem)
+                           : input.check(to_host(Exec(), problem.out_block().view()));
         if (!difference.empty()) throw Error("wrong result: ", difference);
       },
       input.problem);
@@ -120,6 +124,7 @@ void check(Loaded& input, const Call& call) {
 Timer time_run(Loaded& input, const Implementation& implementation) {
   facts() = input.facts;
   runs_a_call = 1;
+  own_check = nullptr;
   const Call call = prepare(implementation, input);
   check(input, call);
   return time_calls(call, runs_a_call);

@@ -11,7 +11,6 @@ namespace quintet::perf {
 namespace {
 
 using Vector = Kokkos::View<double*>;
-using Range = Kokkos::RangePolicy<Exec>;
 
 constexpr int iterations = 10;
 
@@ -43,7 +42,7 @@ double dot(const Vector& a, const Vector& b) {
   double sum = 0;
   Kokkos::parallel_reduce(
       "dot", Range(0, a.extent_int(0)),
-      KOKKOS_LAMBDA(int i, double& partial) { partial += a(i) * b(i); }, sum);
+      KOKKOS_LAMBDA(std::int64_t i, double& partial) { partial += a(i) * b(i); }, sum);
   return sum;
 }
 
@@ -51,7 +50,7 @@ double dot(const Vector& a, const Vector& b) {
 void combine(double alpha, const Vector& x, double beta, const Vector& y) {
   Kokkos::parallel_for(
       "combine", Range(0, y.extent_int(0)),
-      KOKKOS_LAMBDA(int i) { y(i) = alpha * x(i) + beta * y(i); });
+      KOKKOS_LAMBDA(std::int64_t i) { y(i) = alpha * x(i) + beta * y(i); });
 }
 
 Call prepare_pcg(const Problem<double>& problem, const Kernels& kernels) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <quintet/error.hpp>
 
+#include "csr_file.hpp"
 #include "harness.hpp"
 
 namespace quintet::perf {
@@ -33,6 +34,7 @@ class SavedMatrix {
 }  // namespace
 
 void add_read_benchmark(const Input& input) {
+  if (is_csr_file(input.file)) return;
   add_benchmark("read/" + input.name + "/quintet", [input] {
     const HostMatrix& A = matrix_of(input);
     const auto saved = input.file.empty() ? std::make_shared<SavedMatrix>(A) : nullptr;
