@@ -5,8 +5,9 @@ import sys
 from pathlib import Path
 
 from markup import printable, text
-from page import pages_with_region
+from page import body_of, pages_with_region
 from results import Device, InputError, by_device, read_run
+from summary import summary_of
 from tables import sections_of, unknown_benchmarks
 
 
@@ -42,7 +43,8 @@ def update(paths: list[Path], devices: list[Device]) -> None:
         raise InputError(f"a page takes one GPU and one CPU, but the runs are from {names}")
     pages = {path: path.read_text(encoding="utf-8", errors="surrogateescape") for path in paths}
     absent = []
-    for section in (section for device in devices for section in sections_of(device)):
+    earlier = {device.kind: body_of(pages, f"{device.kind}-summary") for device in devices}
+    for section in (one for own in devices for one in sections_of(own, earlier[own.kind])):
         if not section.has_automatic_choice:
             say(f"{section.region} is left as it is: `quintet` was not run")
         elif rewritten := pages_with_region(pages, section.region, section.body):
@@ -53,7 +55,9 @@ def update(paths: list[Path], devices: list[Device]) -> None:
         from plots import plots_of
     except ImportError as error:
         raise InputError(f"plots need matplotlib (python3-matplotlib): {error}") from None
-    plots = {name: svg for device in devices for name, svg in plots_of(device).items()}
+    plots: dict[str, bytes] = {}
+    for device in devices:
+        plots |= plots_of(device, summary_of(device, earlier[device.kind]))
     folder = paths[0].parent / "figures"
     for name, svg in plots.items():
         folder.mkdir(exist_ok=True)

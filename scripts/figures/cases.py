@@ -11,7 +11,16 @@ from results import Device, Measurement
 REAL_SET_ENTRIES = 100_000
 REAL_SET = "Real set"
 SMALLER_FILES = "Smaller files"
-SET_ORDER = ("Large set", "Product set", "Generated", REAL_SET, SMALLER_FILES)
+MESH_SET = "Mesh set"
+SET_ORDER = ("Large set", "Product set", "Generated", MESH_SET, REAL_SET, SMALLER_FILES)
+
+
+def kind_of(name: str) -> str:
+    """Of the set with that title."""
+    if name == MESH_SET:
+        return "Meshes"
+    is_real = name in (REAL_SET, SMALLER_FILES) or name.startswith("kitti")
+    return "Real inputs" if is_real else "Generated inputs"
 
 
 def ratio(top: float | None, bottom: float | None) -> float | None:
@@ -118,17 +127,14 @@ class Case:
         best = fastest(self.forced(automatic).values())
         return ratio(self.time_beside_forced(automatic), best.time) if best else None
 
-    def is_file(self) -> bool:
-        if self.family.name.startswith("conv"):
-            return self.input.startswith("kitti")
-        return self.device.is_listed("files", self.input)
-
     def set_title(self) -> str:
         if self.family.name == "conv":
             return self.input.rpartition(":")[0]  # a cloud and a type
         if self.family.name == "conv_map":
             return "Clouds"
-        if self.is_file():
+        if self.device.is_listed("mesh_set", self.input):
+            return MESH_SET
+        if self.device.is_listed("files", self.input):
             entries = (
                 one.counters.get("input_entries", 0)
                 for inputs in self.device.measured.values()

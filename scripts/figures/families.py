@@ -2,6 +2,11 @@
 
 from dataclasses import dataclass, field
 
+SEPARATE_MARK = "†"
+SEPARATE_NOTE = (
+    f"{SEPARATE_MARK} Measured separately, in its own program on the same kind of card."
+)
+
 
 @dataclass(frozen=True)
 class Peer:
@@ -17,6 +22,10 @@ class Peer:
     def is_separate(self) -> bool:
         return not self.prefix
 
+    @property
+    def marked_title(self) -> str:
+        return self.title + (SEPARATE_MARK if self.is_separate else "")
+
 
 @dataclass(frozen=True)
 class Family:
@@ -26,12 +35,13 @@ class Family:
     facts: dict[str, str] = field(default_factory=dict)  # the titles of counters to show
     variants: dict[str, str] = field(default_factory=lambda: {"": ""})  # titles, by suffix
     note: str = ""
+    stem: str = ""  # of its operations' names, where that is not its own
 
     @property
     def operations(self) -> dict[str, str]:
         """Their titles, by name."""
         return {
-            self.name + suffix: f"{self.title}, {title}" if title else self.title
+            (self.stem or self.name) + suffix: f"{self.title}, {title}" if title else self.title
             for suffix, title in self.variants.items()
         }
 
@@ -40,17 +50,55 @@ CUSPARSE = Peer("cuSPARSE", "cusparse")
 KOKKOS_KERNELS = Peer("Kokkos Kernels", "kokkos_kernels")
 GRAPHBLAS = Peer("GraphBLAS", "graphblas")
 
-FAMILIES = (
-    Family(
-        "spmv",
-        "SpMV",
-        (
-            Peer("cuSPARSE CSR", "cusparse_csr"),
-            Peer("cuSPARSE SELL", "cusparse_sell", needs_conversion=True),
-            KOKKOS_KERNELS,
-        ),
+SPMV_PEERS = (
+    Peer("cuSPARSE CSR", "cusparse_csr"),
+    *(
+        Peer(f"cuSPARSE {name}", f"cusparse_{name.lower()}", needs_conversion=True)
+        for name in ("COO", "SELL", "BSR")
     ),
+    KOKKOS_KERNELS,
+)
+LAYOUTS = {"left": "LayoutLeft", "right": "LayoutRight"}
+
+
+def block_families(stem: str, title: str) -> tuple[Family, ...]:
+    """One for each layout, with a variant for each number of columns."""
+    return tuple(
+        Family(
+            f"{stem}_{side}",
+            f"{title}, {layout}",
+            (CUSPARSE, KOKKOS_KERNELS),
+            variants={f"_{2**n}_{side}": f"{2**n} columns" for n in range(1, 8)},
+            stem=stem,
+        )
+        for side, layout in LAYOUTS.items()
+    )
+
+
+def in_double(operation: str) -> Peer:
+    return Peer("cuSPARSE in double", "cusparse", operation=operation)
+
+
+FAMILIES = (
+    Family("spmv", "SpMV", SPMV_PEERS),
+    Family(
+        "spmv_float32",
+        "SpMV, float storage",
+        (in_double("spmv"), Peer("cuSPARSE mixed", "cusparse")),
+    ),
+    Family("spmv_once", "One-shot SpMV", (CUSPARSE, KOKKOS_KERNELS)),
+    Family("spmv_once_transposed", "One-shot SpMV, transposed", (CUSPARSE, KOKKOS_KERNELS)),
+    *block_families("spmm", "SpMM"),
     Family("sptrsv", "Triangular solve", (CUSPARSE, KOKKOS_KERNELS), {"levels": "Levels"}),
+    Family("sptrsv_float32", "Triangular solve, float storage", (in_double("sptrsv"),)),
+    Family("sptrsv_update", "Triangular solve, new values", (CUSPARSE,)),
+    *block_families("sptrsm", "Block solve"),
+    Family("ilu0", "ILU(0)", (CUSPARSE, KOKKOS_KERNELS)),
+    Family("ilu0_plan", "ILU(0) with analysis", (CUSPARSE, KOKKOS_KERNELS)),
+    Family("ilu_apply", "ILU(0) solves", (CUSPARSE,)),
+    Family("gauss_seidel", "Gauss-Seidel sweep", (CUSPARSE,)),
+    Family("pcg", "PCG iteration", (CUSPARSE,)),
+    Family("pcg_solve", "PCG with set-up", (CUSPARSE,), {"iterations_taken": "Iterations"}),
     Family(
         "spgemm",
         "SpGEMM",
@@ -67,14 +115,20 @@ FAMILIES = (
     Family("bfs", "BFS", (GRAPHBLAS,), {"levels": "Levels"}),
     Family("conv_map", "Kernel map", facts={"pairs": "Pairs"}),
     Family("conv", "Convolution", facts={"error": "Error"}),
-    Family("pcg", "PCG iteration", (CUSPARSE,)),
 )
+TITLES = {name: title for family in FAMILIES for name, title in family.operations.items()}
 
-# Quintet's implementations that force no algorithm.
+# Quintet's implementations that force no algorithm, and what a one-shot solve is judged by.
 MODES = {
     "quintet_autotune": "Autotuned",
     "quintet_one_shot": "One shot",
+    "cpu_core": "One CPU core",
+    "quintet_float32": "Float storage",
     "quintet_deterministic": "Deterministic",
     "quintet_allocating": "Allocating",
 }
-MODES_BESIDE_PEERS = {"quintet_own_workspace": "Own workspace", "quintet_parents": "With parents"}
+MODES_BESIDE_PEERS = {
+    "quintet_ic0": "With IC(0)",
+    "quintet_own_workspace": "Own workspace",
+    "quintet_parents": "With parents",
+}

@@ -58,6 +58,10 @@ def megabytes(size: float) -> str:
     return number(size / 1e6)
 
 
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
 def table(titles: list[str], lines: Iterable[list[str]], text_columns: int) -> str:
     rule = "|---" * text_columns + "|--:" * (len(titles) - text_columns) + "|"
     head, *body = (f"| {' | '.join(cells)} |" for cells in (titles, *lines))

@@ -3,7 +3,7 @@
 import io
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import matplotlib
@@ -11,10 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
-from cases import Case, geometric_mean, judged, median_model_error, rows_of
-from families import FAMILIES
+from cases import Case, judged, kind_of, median_model_error, rows_of
+from families import FAMILIES, SEPARATE_MARK
 from markup import percent, printable, times
 from results import Device
+from summary import KINDS, Headline, Line, headlines
+from svg import compact
 
 Axes = Any
 
@@ -30,11 +32,8 @@ STYLE = {
     "grid.color": "#e4e4e4",
     "legend.frameon": False,
 }
-COLOURS = {False: "#0072b2", True: "#d55e00"}  # by whether the input is a file
-KINDS = {False: "Generated input", True: "Real input"}
+COLOURS = dict(zip(KINDS, ("#0072b2", "#009e73", "#d55e00"), strict=True))
 GREY = "#666666"
-# The others are in the tables alone.
-CHARTED_DENSITIES = ("spmspv_1e-4", "spmspv_1e-2", "spmspv")
 PANELS = ("spmv", "sptrsv", "spgemm", "spmspv", "bfs", "conv")
 PANELS_ACROSS = 3
 
@@ -62,8 +61,13 @@ def dot(label: str, colour: str, **style: Any) -> Line2D:
     return Line2D([], [], **{"marker": "o", "ls": "", "color": colour, "label": label, **style})
 
 
-def kind_dots(cases: list[Case]) -> list[Line2D]:
-    return [dot(KINDS[kind], COLOURS[kind]) for kind in sorted({case.is_file() for case in cases})]
+def kind_dots(kinds: Iterable[str]) -> list[Line2D]:
+    shown = set(kinds)
+    return [dot(kind, COLOURS[kind]) for kind in KINDS if kind in shown]
+
+
+def kinds_of(cases: Iterable[Case]) -> list[str]:
+    return [kind_of(case.set_title()) for case in cases]
 
 
 def finish(figure: Figure, title: str, device: Device, handles: list[Line2D]) -> Figure:
@@ -75,45 +79,31 @@ def finish(figure: Figure, title: str, device: Device, handles: list[Line2D]) ->
     return figure
 
 
-def draw_speed_ups(axes: Axes, place: int, cases: list[Case]) -> None:
-    """Generated inputs lie above real ones, each with a tick at their geometric mean."""
-    kinds = sorted({case.is_file() for case in cases})
-    for kind in kinds:
-        own = [case for case in cases if case.is_file() == kind]
-        y = place + (0 if len(kinds) == 1 else 0.19 if kind else -0.19)
-        colour = COLOURS[kind]
-        peers = [case.closest_peer() for case in own]
-        faces = ["white" if peer and peer.is_separate else colour for peer in peers]
-        speed_ups = [case.speed_up() for case in own]
-        axes.scatter(speed_ups, [y] * len(own), s=26, c=faces, edgecolors=colour, alpha=0.8)
-        mean = geometric_mean(speed_ups) or 1
-        axes.plot([mean, mean], [y - 0.17, y + 0.17], color="black", linewidth=1.5)
-        beside = axes.get_yaxis_transform()
-        axes.text(1.01, y, times(mean), transform=beside, va="center", color=colour)
+def draw_speed_ups(axes: Axes, place: int, line: Headline) -> None:
+    """For each kind of input, a bar from its least speed-up to its most, and a dot at its mean."""
+    beside = axes.get_yaxis_transform()
+    for order, (kind, speed_up) in enumerate(line.speed_ups.items()):
+        y, colour = place + 0.29 * (order - (len(line.speed_ups) - 1) / 2), COLOURS[kind]
+        axes.hlines(y, speed_up.least, speed_up.most, color=colour, alpha=0.45, linewidth=4)
+        axes.plot([speed_up.mean], [y], "o", color=colour, ms=5.5)
+        mean = times(speed_up.mean)
+        axes.text(1.01, y, mean, transform=beside, va="center", color=colour, fontsize=8)
+    label = {"transform": beside, "ha": "right", "va": "center"}
+    axes.text(-0.015, place - 0.16, line.operation, weight="bold", **label)
+    axes.text(-0.015, place + 0.2, plain(line.peers), color=GREY, fontsize=8, **label)
+    axes.axhline(place + 0.5, color="#e4e4e4", linewidth=0.8)
 
 
-def speed_up_plot(device: Device) -> Figure | None:
-    lines = [
-        cases
-        for operation, cases in groups(device, Case.speed_up).items()
-        if not operation.startswith("spmspv") or operation in CHARTED_DENSITIES
-    ]
+def speed_up_plot(device: Device, lines: list[Headline]) -> Figure | None:
     if not lines:
         return None
-    figure = Figure(figsize=(9, 1.5 + 0.46 * len(lines)))
+    figure = Figure(figsize=(9, 1.5 + 0.42 * len(lines)))
     axes = figure.subplots()
-    for place, cases in enumerate(lines):
-        draw_speed_ups(axes, place, cases)
-        peers = dict.fromkeys(
-            peer.title for case in cases for peer in case.peers() if case.peer_time(peer)
-        )
-        label = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
-        axes.text(-0.015, place - 0.16, title_of(cases[0]), weight="bold", **label)
-        axes.text(-0.015, place + 0.2, ", ".join(peers), color=GREY, fontsize=8, **label)
-        axes.axhline(place + 0.5, color="#e4e4e4", linewidth=0.8)
-    everything = [case for cases in lines for case in cases]
-    speed_ups = [case.speed_up() or 1 for case in everything]
-    least, most = min(0.5, min(speed_ups) / 1.3), max(2, max(speed_ups) * 1.3)
+    for place, line in enumerate(lines):
+        draw_speed_ups(axes, place, line)
+    speed_ups = [one for line in lines for one in line.speed_ups.values()]
+    least = min(0.5, *(one.least / 1.3 for one in speed_ups))
+    most = max(2, *(one.most * 1.3 for one in speed_ups))
     axes.set(xscale="log", xlim=(least, most), ylim=(len(lines) - 0.5, -0.5), yticks=[])
     axes.axvspan(least, 1, color="#fbeeee", zorder=0)
     axes.axvline(1, color="black", linewidth=0.8)
@@ -123,9 +113,10 @@ def speed_up_plot(device: Device) -> Figure | None:
     axes.grid(axis="x")
     axes.spines["left"].set_visible(False)
     axes.set_xlabel("The peer's time over Quintet's: left of 1x is a loss")
-    handles = [*kind_dots(everything), dot("Geometric mean", "black", marker="|", ms=10, mew=1.5)]
-    if any((peer := case.closest_peer()) and peer.is_separate for case in everything):
-        handles.append(dot("Peer measured separately", GREY, markerfacecolor="white"))
+    handles = kind_dots(kind for line in lines for kind in line.speed_ups)
+    handles.append(dot("Least, geometric mean and most", GREY, ls="-", linewidth=3))
+    if any(SEPARATE_MARK in line.peers for line in lines):
+        handles.append(dot(f"{SEPARATE_MARK} Measured separately", GREY, marker=""))
     return finish(figure, "Speed-up over each input's fastest peer", device, handles)
 
 
@@ -144,7 +135,7 @@ def floor_plot(device: Device) -> Figure | None:
     figure, all_axes = panels(len(shown), 0.7 + 0.16 * max(map(len, shown)))
     for axes, cases in zip(all_axes, shown, strict=True):
         shares = [case.floor_share() or 0 for case in cases]
-        colours = [COLOURS[case.is_file()] for case in cases]
+        colours = [COLOURS[kind] for kind in kinds_of(cases)]
         bars = axes.barh(range(len(cases)), shares, color=colours, height=0.7)
         axes.bar_label(bars, [percent(share) for share in shares], padding=2, fontsize=7)
         names = [plain(shortened(case.input)) for case in cases]
@@ -155,7 +146,7 @@ def floor_plot(device: Device) -> Figure | None:
         axes.axvline(1, color=GREY, linewidth=0.8, linestyle="--", zorder=0)
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.locator_params(axis="x", nbins=3)
-    handles = kind_dots([case for cases in shown for case in cases])
+    handles = kind_dots(kinds_of(case for cases in shown for case in cases))
     return finish(figure, "Share of the memory floor reached", device, handles)
 
 
@@ -180,7 +171,7 @@ def model_plot(device: Device) -> Figure | None:
         low, high = [end / band for end in ends], [end * band for end in ends]
         axes.fill_between(ends, low, high, color="#e4e4e4", linewidth=0)
         axes.plot(ends, ends, color=GREY, linewidth=0.8)
-        colours = [COLOURS[case.is_file()] for case in cases]
+        colours = [COLOURS[kind] for kind in kinds_of(cases)]
         axes.scatter(measured, predicted, s=16, c=colours, alpha=0.8, zorder=3)
         axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
         for axis in (axes.xaxis, axes.yaxis):
@@ -189,22 +180,26 @@ def model_plot(device: Device) -> Figure | None:
         error = percent(median_model_error(cases) or 0)
         axes.set_title(f"{cases[0].family.title}: median error {error}")
         axes.set(xlabel="Measured, us", ylabel="Predicted, us")
-    handles = kind_dots([case for cases in shown for case in cases])
+    handles = kind_dots(kinds_of(case for cases in shown for case in cases))
     handles.append(dot(f"Within {times(band)}", "#e4e4e4", marker="s"))
     return finish(figure, "Predicted against measured time", device, handles)
 
 
-def plots_of(device: Device) -> dict[str, bytes]:
-    """By file name."""
+def plots_of(device: Device, summary: list[Line]) -> dict[str, bytes]:
+    """By file name. The speed-ups come from the summary, and the rest from the runs."""
     drawn = {}
-    plots = {"speed-up": speed_up_plot, "floor": floor_plot, "model": model_plot}
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph")  # the reader's fonts draw the text
-        for name, plot in plots.items():
-            if figure := plot(device):
-                svg = io.BytesIO()
+        plots = {
+            "speed-up": speed_up_plot(device, headlines(summary)),
+            "floor": floor_plot(device),
+            "model": model_plot(device),
+        }
+        for name, figure in plots.items():
+            if figure:
+                svg = io.StringIO()
                 figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-                drawn[f"{device.kind}-{name}.svg"] = svg.getvalue()
+                drawn[f"{device.kind}-{name}.svg"] = compact(svg.getvalue()).encode()
     return drawn

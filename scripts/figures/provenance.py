@@ -9,6 +9,7 @@ from results import Run
 LIBRARIES = {
     "quintet": "Quintet",
     "cuda": "CUDA",
+    "cusparse": "cuSPARSE",
     "kokkos": "Kokkos",
     "kokkos_kernels": "Kokkos Kernels",
 }
@@ -43,12 +44,9 @@ def hardware(run: Run) -> str:
     return text(", ".join(parts))
 
 
-def provenance(runs: list[Run]) -> str:
-    """A line for each run."""
-    lines = []
-    for run in runs:
-        speed = run.copy_bytes_per_us
-        copy = f"; a copy moves {number(speed / 1e3)} GB/s" if speed else ""
-        command = code(portable_command(run.context["command"]))
-        lines.append(f"- On {hardware(run)}{copy}: {command}")
-    return "\n".join(dict.fromkeys(lines))
+def provenance(run: Run) -> str:
+    speed = run.copy_bytes_per_us
+    copy = f"; a copy moves {number(speed / 1e3)} GB/s" if speed else ""
+    failures = sum(one.has_failed for one in run.measurements.values())
+    failed = f"; **failed benchmarks, which are left out: {failures}**" if failures else ""
+    return f"On {hardware(run)}{copy}{failed}: {code(portable_command(run.context['command']))}"

@@ -9,35 +9,36 @@ from cases import (
     Case,
     Row,
     fastest,
-    geometric_mean,
     judged,
     median_model_error,
     ratio,
     rows_of,
-    sets_of,
 )
-from families import FAMILIES, MODES, MODES_BESIDE_PEERS, Family, Peer
+from families import (
+    FAMILIES,
+    MODES,
+    MODES_BESIDE_PEERS,
+    SEPARATE_MARK,
+    SEPARATE_NOTE,
+    Family,
+    Peer,
+)
 from markup import (
     Column,
     averaged,
     count,
-    joined,
     megabytes,
-    number,
+    paragraphs,
     percent,
     signed_percent,
     table,
     table_of,
     text,
-    times,
 )
-from provenance import provenance
+from provenance import hardware
 from results import NOT_APPLICABLE, Device, Measurement
+from summary import summary_of, summary_table
 
-SEPARATE_MARK = "†"
-SEPARATE_NOTE = (
-    f"{SEPARATE_MARK} Measured separately, in its own program on the same kind of card."
-)
 CLOSE_ENOUGH = 1.1
 
 
@@ -47,14 +48,6 @@ class Section:
     title: str
     body: str
     has_automatic_choice: bool = True
-
-
-def paragraphs(*parts: str) -> str:
-    return "\n\n".join(filter(None, parts))
-
-
-def title_of(peer: Peer) -> str:
-    return peer.title + (SEPARATE_MARK if peer.is_separate else "")
 
 
 def time_or_failure(one: Measurement | None) -> float | str | None:
@@ -71,7 +64,7 @@ def peer_column(peer: Peer) -> Column:
     def value(case: Case) -> float | str | None:
         return case.peer_time(peer) if peer.is_separate else time_or_failure(case.best_of(peer))
 
-    return Column(title_of(peer), value, averaged=lambda case: case.speed_up_over(peer))
+    return Column(peer.marked_title, value, averaged=lambda case: case.speed_up_over(peer))
 
 
 def fact_column(title: str, counter: str) -> Column:
@@ -85,14 +78,17 @@ def choice_column(automatic: str = "quintet", with_parameters: bool = False) -> 
         if not ours or not ours.choice:
             return None
         # PCG has an algorithm for each of its kernels.
-        return ours.choice if with_parameters or case.operation == "pcg" else ours.algorithm
+        return (
+            ours.choice if with_parameters or case.operation.startswith("pcg") else ours.algorithm
+        )
 
     return Column("Choice", value)
 
 
 def variants_note(rows: list[Row]) -> str:
     family = rows[0][0].family
-    titles = [family.variants[case.operation.removeprefix(family.name)] for case in rows[0]]
+    stem = family.stem or family.name
+    titles = [family.variants[case.operation.removeprefix(stem)] for case in rows[0]]
     return f"A cell is for {' / '.join(titles)}." if any(titles) else ""
 
 
@@ -272,47 +268,6 @@ def classics(rows: list[Row]) -> str:
     return table(titles, lines, 1) if lines else ""
 
 
-def summary_line(title: str, set_title: str, cases: list[Case]) -> list[str]:
-    speed_ups = list(filter(None, map(Case.speed_up, cases)))
-    peers = dict.fromkeys(
-        title_of(peer) for case in cases for peer in case.peers() if case.peer_time(peer)
-    )
-    return [
-        title,
-        text(set_title),
-        joined([", ".join(peers) or None], number),
-        str(len(cases)),
-        joined([geometric_mean(speed_ups)], times),
-        joined([min(speed_ups, default=None)], times),
-        joined([max(speed_ups, default=None)], times),
-        joined([geometric_mean(map(Case.floor_share, cases))], percent),
-        joined([median_model_error(cases)], percent),
-    ]
-
-
-def summary(device: Device) -> str:
-    lines = []
-    for family in FAMILIES:
-        for set_title, rows in sets_of(rows_of(device, family)).items():
-            for own in zip(*rows, strict=True):
-                if timed := [case for case in own if case.time()]:
-                    title = family.operations[timed[0].operation]
-                    lines.append(summary_line(title, set_title, timed))
-    if not lines:
-        return ""
-    titles = ["Operation", "Set", "Peers", "Inputs", "Speed-up", "Least", "Most"]
-    body = table([*titles, "Share of floor", "Model's error"], lines, 3)
-    notes = [
-        "Speed-ups are over each input's fastest peer. The error is a median, and the speed-up "
-        "and the share are geometric means."
-    ]
-    if failures := sum(one.has_failed for f in FAMILIES for one in measurements_of(device, f)):
-        notes.append(f"**Failed benchmarks, which are left out: {failures}.**")
-    if SEPARATE_MARK in "".join(line[2] for line in lines):
-        notes.append(SEPARATE_NOTE)
-    return paragraphs(body, " ".join(notes), provenance(device.runs))
-
-
 def suits(row: Row) -> bool:
     ours = [one for case in row if (one := case.measured().get("quintet"))]
     return not ours or any(one.time or one.has_failed for one in ours)
@@ -324,7 +279,8 @@ def family_sections(device: Device, family: Family) -> Iterator[Section]:
         return
     rows = list(filter(suits, rows_of(device, family)))
     notes = problems_note(device, family)
-    bodies = {"speed": ("speed", paragraphs(speed(rows) if rows else "", notes))}
+    sources = " ".join(dict.fromkeys(f"On {hardware(one.run)}." for one in measurements))
+    bodies = {"speed": ("speed", paragraphs(speed(rows) if rows else "", sources, notes))}
     if any(case.time() or case.plan_time() for row in rows for case in row):
         bodies["cost"] = "floor, plan and memory", cost(rows)
     if rows:
@@ -339,17 +295,18 @@ def family_sections(device: Device, family: Family) -> Iterator[Section]:
             yield Section(region, f"{family.title}: {title}", body, has_automatic_choice)
 
 
-def sections_of(device: Device) -> list[Section]:
+def sections_of(device: Device, earlier_summary: str = "") -> list[Section]:
+    """The summary keeps an earlier one's lines for the operations that were not run."""
     sections = [one for family in FAMILIES for one in family_sections(device, family)]
-    if overview := summary(device):
-        sections.insert(0, Section(f"{device.kind}-summary", "Summary", overview))
+    if lines := summary_of(device, earlier_summary):
+        sections.insert(0, Section(f"{device.kind}-summary", "Summary", summary_table(lines)))
     return sections
 
 
 def unknown_benchmarks(device: Device) -> list[str]:
     """Those that no table has a place for."""
     prefixes = {
-        operation: ("quintet", *(peer.prefix for peer in family.peers))
+        operation: ("quintet", *MODES, *(peer.prefix for peer in family.peers))
         for family in FAMILIES
         for operation in (*family.operations, family.name + "_plan")
     } | {"copy": ("device",)}

@@ -50,6 +50,12 @@ class Arithmetic(unittest.TestCase):
         self.assert_close(case.generic_speed_up(), 3)
         self.assertEqual(case.calls_to_repay(), 11)
 
+    def test_float_storage_meets_the_peer_in_double_and_its_mixed_product(self) -> None:
+        times = {"spmv_float32/A/quintet": 10, "spmv/A/cusparse_sell": 30}
+        self.assert_close(cases_of("spmv_float32", run_of(times))[0].speed_up(), 3)
+        times["spmv_float32/A/cusparse_csr_alg1"] = 20
+        self.assert_close(cases_of("spmv_float32", run_of(times))[0].speed_up(), 2)
+
     def test_a_peer_that_allocates_meets_a_product_that_does(self) -> None:
         times = {"spgemm/A/quintet": 10, "spgemm/A/cusparse_alg1": 40}
         times["spgemm/A/kokkos_kernels"] = 50
@@ -92,13 +98,14 @@ class Arithmetic(unittest.TestCase):
         self.assertIsNone(cases_of("bfs", run_of(times))[0].speed_up())
 
     def test_inputs_fall_into_their_sets(self) -> None:
-        entries = {"small": 100_000, "big": 100_001, "rmat:3:3": 9, "grid2d5:9": 9}
+        entries = {"small": 100_000, "big": 100_001, "rmat:3:3": 9, "grid2d5:9": 9, "mesh": 9}
         run = run_of(
             {
                 f"spmv/{k}/quintet": {"median_us": 1, "input_entries": v}
                 for k, v in entries.items()
             },
             files="small/big/",
+            mesh_set="mesh/",
             large_set="grid2d5:9/",
             product_set="rmat:3:3/",
         )
@@ -108,6 +115,7 @@ class Arithmetic(unittest.TestCase):
             [
                 ("Large set", "grid2d5:9"),
                 ("Generated", "rmat:3:3"),
+                ("Mesh set", "mesh"),
                 ("Real set", "big"),
                 ("Smaller files", "small"),
             ],

@@ -53,6 +53,11 @@ class Program(unittest.TestCase):
         for title, name, floor in (
             ("SpMV", "spmv/fem3dof:4", csr + 16 * 192),
             ("Triangular solve", "sptrsv/fem3dof:4", 12 * 4596 + 4 * 193 + 16 * 192),
+            (
+                "Block solve, LayoutRight",
+                "sptrsm_32_right/fem3dof:4",
+                12 * 4596 + 4 * 193 + 512 * 192,
+            ),
             ("SpGEMM", "spgemm/fem3dof:4", 2 * csr + 12 * 24696 + 4 * 193),
             ("SpGEMM, new values", "spgemm_reuse/fem3dof:4", 2 * csr + 12 * 24696 + 4 * 193),
             ("SpMSpV", "spmspv/fem3dof:4", 12 * (9000 + 2 * 192)),
@@ -68,6 +73,8 @@ class Program(unittest.TestCase):
                 model = cells_of(done.stdout, f"{title}: predicted and measured", input_name)
                 predicted = model["Predicted, us"].split(" / ")[-1]
                 self.assertEqual(predicted, number(ours["predicted_us"]))
+        solve = cells_of(done.stdout, "PCG with set-up: speed", "fem3dof:4")
+        self.assertGreater(int(solve["Iterations"]), 1)
         cost = cells_of(done.stdout, "BFS: floor, plan and memory", "rmat:9:8")
         self.assertEqual(cost["Plan, us"], number(rows["bfs_plan/rmat:9:8/quintet"]["median_us"]))
         self.assertEqual(cells_of(done.stdout, "BFS: speed", "fem3dof:4")["Levels"], "4")
@@ -120,6 +127,33 @@ class Program(unittest.TestCase):
         self.assertNotIn("| A |", summary.read_text(encoding="utf-8"))
         self.assertIn("| A | 4.00 | 2.00 | 0.50x |", tables.read_text(encoding="utf-8"))
         self.assertEqual({svg.parent.parent for svg in self.folder.rglob("*.svg")}, {self.folder})
+
+    def test_new_results_leave_other_operations_standing_with_their_own_runs(self) -> None:
+        page = self.write("page.md", "<!-- gpu-summary -->\n<!-- /gpu-summary -->\n")
+        old = {"sptrsv/A/quintet": 1, "sptrsv/A/cusparse_spsv": 9}
+        old |= {"spgemm/A/quintet": 2, "spgemm/A/cusparse_alg1": 6}
+        new = {"sptrsv/M/quintet": 2, "sptrsv/M/cusparse_spsv": 9}
+        new["sptrsv/M/cusparse_spsv_alg2"] = 4
+        for times, version in (old, "1.0.0"), (new, "2.0.0"):
+            results = self.results(times, cusparse=version, mesh_set="M/")
+            self.assertEqual(figures(results, "--update", page).returncode, 0)
+        content = page.read_text(encoding="utf-8")
+        self.assertIn(
+            "solve | Mesh set | cuSPARSE | 1 | 2.00x | 2.00x | 2.00x | - | - | 1 |", content
+        )
+        self.assertIn(
+            "SpGEMM | Generated | cuSPARSE | 1 | 3.00x | 3.00x | 3.00x | - | - | 2 |", content
+        )
+        self.assertIn("1. On A card, cuSPARSE 2.0.0", content)
+        self.assertIn("2. On A card, cuSPARSE 1.0.0", content)
+        svg = ElementTree.parse(self.folder / "figures" / "gpu-speed-up.svg")
+        shown = "".join(svg.getroot().itertext())
+        self.assertIn("2.00xTriangular solvecuSPARSE 2.0.0", shown)
+        self.assertIn("3.00xSpGEMMcuSPARSE 1.0.0", shown)
+        self.assertNotIn("9.00x", content + shown)
+
+        page.write_text(content.replace("3.00x |", "fast |"), encoding="utf-8")
+        self.assertIn("damaged line: SpGEMM", figures(results, "--update", page).stderr)
 
     def test_a_bad_page_leaves_the_others_as_they_are(self) -> None:
         results = self.results({"spmv/A/quintet": 4, "spmv/A/kokkos_kernels": 2})
