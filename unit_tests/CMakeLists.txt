@@ -14,11 +14,13 @@ quintet_add_sources(quintet_plain_tests
   conv/targets.cpp
   conv/voxels_test.cpp
   io/cloud_test.cpp
+  io/cloud_writer_test.cpp
   io/generators_test.cpp
   io/limits_test.cpp
   io/npy_test.cpp
   io/packed_test.cpp
   io/pcd_test.cpp
+  io/ply_test.cpp
   io/reader_test.cpp
   io/writer_test.cpp
   model/files_test.cpp
@@ -75,6 +77,7 @@ quintet_add_sources(quintet_tests
 
   conv/layer_test.cpp
   conv/target_instances.cpp
+  conv/tools_test.cpp
 
   reliability/changes_test.cpp
   reliability/reliability_test.cpp

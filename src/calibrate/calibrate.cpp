@@ -28,11 +28,17 @@ template <class Exec>
 Calibration calibrate(const Exec& exec, const CalibrationOptions& options) {
   using namespace detail;
   return public_call("quintet::model::calibrate", [&] {
+    const auto products =
+        model::list_experiments(exec, spmv::experiment_count, spmv::experiment_size,
+                                spmv::recipe_of, spmv::run_experiment<Scalar, Exec>);
+    const auto solves =
+        model::list_experiments(exec, sptrsv::experiment_count, sptrsv::experiment_size,
+                                sptrsv::recipe_of, sptrsv::run_experiment<Scalar, Exec>);
     return model::run_calibration(
         model::derive_profile(Device<Exec>::properties(exec)),
-        model::interleave({spmv::experiments<Scalar>(exec), sptrsv::experiments<Scalar>(exec),
-                           spgemm::experiments<Scalar>(exec), spmspv::experiments<Scalar>(exec),
-                           bfs::experiments(exec), detail::conv::experiments(exec)}),
+        model::interleave({products, solves, spgemm::experiments<Scalar>(exec),
+                           spmspv::experiments<Scalar>(exec), bfs::experiments(exec),
+                           detail::conv::experiments(exec)}),
         options);
   });
 }

@@ -38,6 +38,17 @@ std::vector<Experiment> list_experiments(
     int count, double (*size_of)(int),
     const std::function<std::vector<Sample>(int, const Conditions&)>& run);
 
+/// Each runs on the input of its recipe. They keep a reference to `exec`.
+template <class Exec, class Recipe>
+std::vector<Experiment> list_experiments(const Exec& exec, int count, double (*size_of)(int),
+                                         Recipe (*recipe_of)(int, double size),
+                                         std::vector<Sample> (*run)(const Exec&, const Recipe&,
+                                                                    const Conditions&)) {
+  return list_experiments(count, size_of, [=, &exec](int i, const Conditions& conditions) {
+    return run(exec, recipe_of(i, conditions.size), conditions);
+  });
+}
+
 /// Mixes the families' lists so that all are equally far along at any point.
 std::vector<Experiment> interleave(const std::vector<std::vector<Experiment>>& families);
 

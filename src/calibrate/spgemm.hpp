@@ -193,11 +193,9 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const GraphRecipe& r
 /// They keep a reference to `exec`.
 template <class Scalar, class Exec>
 std::vector<model::Experiment> experiments(const Exec& exec) {
-  return model::list_experiments(
-      experiment_count, is_host<Exec> ? cpu_experiment_size : gpu_experiment_size,
-      [&exec](int i, const model::Conditions& conditions) {
-        return run_experiment<Scalar>(exec, recipe_of(i, conditions.size), conditions);
-      });
+  return model::list_experiments(exec, experiment_count,
+                                 is_host<Exec> ? cpu_experiment_size : gpu_experiment_size,
+                                 recipe_of, run_experiment<Scalar, Exec>);
 }
 
 }  // namespace quintet::detail::spgemm

@@ -69,13 +69,4 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   return samples;
 }
 
-/// They keep a reference to `exec`.
-template <class Scalar, class Exec>
-std::vector<model::Experiment> experiments(const Exec& exec) {
-  return model::list_experiments(
-      experiment_count, experiment_size, [&exec](int i, const model::Conditions& conditions) {
-        return run_experiment<Scalar>(exec, recipe_of(i, conditions.size), conditions);
-      });
-}
-
 }  // namespace quintet::detail::spmv

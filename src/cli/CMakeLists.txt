@@ -3,7 +3,8 @@ find_package(CLI11 2.1 CONFIG REQUIRED)
 # Parsing and printing need no Kokkos, and so no device compiler.
 add_library(quintet_cli_plain OBJECT)
 quintet_add_sources(quintet_cli_plain UNIT plain
-  arguments.cpp ending.cpp input.cpp output.cpp overwriting.cpp plot.cpp vector_command.cpp)
+  arguments.cpp ending.cpp input.cpp option_types.cpp output.cpp overwriting.cpp plot.cpp
+  vector_command.cpp)
 target_include_directories(quintet_cli_plain PRIVATE
   "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include")
 target_link_libraries(quintet_cli_plain PRIVATE quintet_internals CLI11::CLI11 nlohmann_json::nlohmann_json)

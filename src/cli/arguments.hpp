@@ -98,6 +98,10 @@ using Command = std::variant<Exit, InfoArguments, SpmvArguments, SptrsvArguments
 
 Command parse_command_line(int argc, char** argv);
 
+/// An error's message, which starts with the program's flag where the library's starts with a field
+/// of its options.
+std::string naming_flags(const std::string& message);
+
 void run(const InfoArguments& arguments);
 void run(const SpmvArguments& arguments);
 void run(const SptrsvArguments& arguments);

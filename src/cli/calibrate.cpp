@@ -1,11 +1,11 @@
-
+#include <algorithm>
+#include <cctype>
 #include <iostream>
 #include <quintet/quintet.hpp>
 
 #include "arguments.hpp"
 #include "output.hpp"
 #include "runtime/output_file.hpp"
-#include "runtime/text.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -19,14 +19,14 @@ Calibration calibrate_on(double seconds) {
 template <class... Spaces>
 Calibration calibrate_named(const std::string& name, double seconds) {
   using Calibrate = Calibration (*)(double);
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
   std::string names;
   for (const auto& [space, run] :
        {std::pair<const char*, Calibrate>(Spaces::name(), calibrate_on<Spaces>)...}) {
-    if (detail::lower_case(space) == detail::lower_case(name)) return run(seconds);
+    if (std::ranges::equal(std::string_view(space), name, {}, lower, lower)) return run(seconds);
     names += detail::concat(names.empty() ? "" : ", ", space);
   }
-  throw ArgumentError("there is no execution space ", detail::quote(name), ": this build has ",
-                      names);
+  throw ArgumentError("there is no execution space '", name, "': this build has ", names);
 }
 
 }  // namespace

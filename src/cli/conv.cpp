@@ -7,9 +7,7 @@
 
 #include "ending.hpp"
 #include "input.hpp"
-#include "io/host_data.hpp"
 #include "planning.hpp"
-#include "primitives/hash.hpp"
 
 namespace quintet::cli {
 namespace {
@@ -17,22 +15,10 @@ namespace {
 using reference::Rows;
 using Tensor = SparseTensor<float, Exec::memory_space>;
 
-/// Scaled so that outputs are about as large as inputs.
-Rows random_weights(std::int64_t rows, std::int64_t cols) {
-  Rows weights =
-      detail::naming_memory_errors("the weights", [&] { return Rows::zeros(rows, cols); });
-  const double bound = std::sqrt(3 / static_cast<double>(rows));
-  for (std::size_t i = 0; i < weights.values.size(); ++i) {
-    const double uniform = static_cast<double>(detail::mix(0, i) >> 11) * 0x1p-52 - 1;
-    weights.values[i] = static_cast<float>(bound * uniform);
-  }
-  return weights;
-}
-
 /// A row for each offset and input channel, rounded to float.
 Rows weights_for(const ConvArguments& arguments, int offsets, std::int64_t channels) {
   const std::int64_t rows = offsets * channels;
-  if (arguments.weights.empty()) return random_weights(rows, arguments.channels);
+  if (arguments.weights.empty()) return reference::random_weights(rows, arguments.channels);
   const HostArray file = vectors_from(arguments.weights, rows, {});
   if (file.rows != rows || file.cols == 0) {
     throw ShapeError("the weights in ", arguments.weights, " are ", file.rows, " x ", file.cols,

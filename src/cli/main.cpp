@@ -35,7 +35,7 @@ int main(int argc, char** argv) {
     return std::visit([](const auto& command) { return cli::execute(command); },
                       cli::parse_command_line(argc, argv));
   } catch (const std::exception& error) {
-    cli::print_error(error.what());
+    cli::print_error(cli::naming_flags(error.what()));
     return cli::failure_status;
   }
 }

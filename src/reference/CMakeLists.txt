@@ -4,6 +4,7 @@ quintet_add_sources(quintet_reference UNIT reference
   bfs.cpp conv.cpp expected.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_include_directories(quintet_reference PUBLIC
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
+target_include_directories(quintet_reference PRIVATE "${PROJECT_SOURCE_DIR}")
 quintet_enable_warnings(quintet_reference)
 quintet_compile_for_host(quintet_reference)
 

@@ -7,6 +7,9 @@
 #include <quintet/error.hpp>
 #include <utility>
 
+#include "primitives/hash.hpp"
+#include "runtime/host_memory.hpp"
+
 namespace quintet::reference {
 namespace {
 
@@ -198,6 +201,17 @@ double relative_error(const Rows& actual, const Rows& expected) {
   }
   if (difference == 0) return 0;
   return largest == 0 ? mismatch : difference / largest;
+}
+
+Rows random_weights(std::int64_t rows, std::int64_t cols) {
+  Rows weights =
+      detail::naming_memory_errors("the weights", [&] { return Rows::zeros(rows, cols); });
+  const double bound = std::sqrt(3 / static_cast<double>(rows));
+  for (std::size_t i = 0; i < weights.values.size(); ++i) {
+    const double uniform = static_cast<double>(detail::mix(0, i) >> 11) * 0x1p-52 - 1;
+    weights.values[i] = static_cast<float>(bound * uniform);
+  }
+  return weights;
 }
 
 }  // namespace quintet::reference

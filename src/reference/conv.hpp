@@ -28,6 +28,9 @@ struct Rows {
   bool operator==(const Rows&) const = default;
 };
 
+/// Seeded floats, scaled so that a layer's outputs are about as large as its inputs.
+Rows random_weights(std::int64_t rows, std::int64_t cols);
+
 /// Batch, x, y and z.
 using Voxel = std::array<int, 4>;
 

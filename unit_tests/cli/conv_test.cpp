@@ -93,6 +93,7 @@ TEST_F(Program, AConvolutionThatCannotBeDoneNamesItsCause) {
   expect_error(conv + "a.txt --kernel 1 --weights huge.mtx", 1, "weight (1, 1) in huge.mtx");
   expect_error(conv + "a.txt --kernel 1 --weights z.mtx", 1, "complex");
   expect_error(conv + "a.txt --kernel 2000000000", 1, "1024");
+  expect_error(conv + "a.txt --kernel 11", 1, "--kernel is 11");
   expect_error("conv a.txt --voxel 1 -o no/b.txt", 1, "its folder does not exist");
 
   for (const char* sizes : {"0", "-3", "3x3", "3x3x", "3x3x3x3", "2.5", "''", "99999999999"}) {

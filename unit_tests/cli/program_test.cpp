@@ -66,7 +66,8 @@ TEST_F(Program, MultipliesTwoMatricesOrSquaresOne) {
 TEST_F(Program, RefusesAProductThatItCannotFormOrKeep) {
   expect_error("spgemm A.mtx", 1, "with no B the product is A * A, but A is 2 x 3");
   expect_error("spgemm A.mtx A.mtx --check", 1, "A needs a column for each row of B");
-  expect_error("spgemm gen:grid2d5:3 --workspace-limit 1kB", 1, "at least 65536");
+  expect_error("spgemm gen:grid2d5:3 --workspace-limit 1kB", 1,
+               "--workspace-limit is 1000 bytes, but must be at least 65536");
   expect_error("spgemm gen:grid2d5:3 -o nowhere/C.mtx", 1, "its folder does not exist");
   expect_error("spgemm gen:grid2d5:3 A.mtx -o ./A.mtx", 2, "would replace");
   expect_error("spgemm - - <A.mtx", 2, "standard input");
@@ -90,7 +91,7 @@ TEST_F(Program, TakesAMemoryLimitAndTheExpectedCalls) {
   const json report = json::parse(out)["report"];
   EXPECT_EQ(report["reason"], "least predicted time for set-up and 7 calls, within 2048 bytes");
   EXPECT_EQ(report["ranking"].back()["fits_memory"], false);
-  expect_error("spmv A.mtx --algorithm ell --memory-limit 0", 1, "memory_limit is 0");
+  expect_error("spmv A.mtx --algorithm ell --memory-limit 0", 1, "--memory-limit is 0");
   expect_error("spmv A.mtx --memory-limit -5", 2, "whole number");
   expect_error("spmv A.mtx --memory-limit 1.5GB", 2, "whole number");
   expect_error("spmv A.mtx --expected-calls 0", 2, "expected-calls");

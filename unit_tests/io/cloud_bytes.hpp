@@ -23,6 +23,12 @@ inline HostCloud read_cloud_bytes(const std::string& name, const std::string& by
   return load_cloud(in, name, options);
 }
 
+inline std::string saved_text(const HostCloud& cloud) {
+  std::ostringstream out;
+  save(out, cloud);
+  return out.str();
+}
+
 inline void expect_parse_errors(const std::string& name, const Refusals& refusals) {
   for (const auto& bad : refusals) {
     EXPECT_TRUE(throws<ParseError>([&] { read_cloud_bytes(name, bad.first); }, {bad.second}))

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <quintet/error.hpp>
+#include <quintet/host_cloud.hpp>
 #include <quintet/host_io.hpp>
+#include <set>
 #include <sstream>
 
 #include "support/errors.hpp"
@@ -79,6 +82,38 @@ TEST(IoGenerators, RefusesBadAndHugeRecipes) {
        {"grid3d27:9000000000000", "rmat:64:1", "uniform:1:9000000000000", "mixed:400"}) {
     EXPECT_TRUE(throws<ArgumentError>([&] { generate_matrix(recipe); }, {"past the limit"}))
         << recipe;
+  }
+}
+
+TEST(IoClouds, ACubeHasDistinctVoxelsInRandomOrder) {
+  for (const auto& [points, side] : {std::pair(200, 10), std::pair(201, 11)}) {
+    const HostCloud cloud = generate_cloud("cube:" + std::to_string(points));
+    const std::vector<double>& at = cloud.positions;
+    std::vector<std::array<double, 3>> voxels;
+    for (std::size_t i = 0; i < at.size(); i += 3) voxels.push_back({at[i], at[i + 1], at[i + 2]});
+    EXPECT_EQ(cloud.channels, 0);
+    EXPECT_EQ(std::ssize(std::set(voxels.begin(), voxels.end())), points);
+    EXPECT_FALSE(std::is_sorted(voxels.begin(), voxels.end()));
+    const std::set<double> coordinates(at.begin(), at.end());
+    EXPECT_EQ(std::ssize(coordinates), side);
+    EXPECT_EQ(*coordinates.begin(), 0);
+    EXPECT_EQ(*coordinates.rbegin(), side - 1);
+  }
+}
+
+TEST(IoClouds, GeneratorsFollowTheirRecipeAndSeed) {
+  const HostCloud scan = generate_cloud("lidar:140000");
+  EXPECT_EQ(scan.size(), 140000);
+  EXPECT_EQ(scan.features.size(), 140000U);
+  EXPECT_TRUE(std::all_of(scan.positions.begin(), scan.positions.end(),
+                          [](double metres) { return std::abs(metres) < 50; }));
+  for (const char* recipe : {"cube:50", "LiDAR:50"}) {
+    EXPECT_TRUE(generate_cloud(recipe) == generate_cloud(recipe, 0));
+    EXPECT_FALSE(generate_cloud(recipe) == generate_cloud(recipe, 1));
+  }
+  for (const char* recipe : {"", "cube", "cube:", "cube:0", "cube:1e6", "cube:2:2", "ball:9",
+                             "lidar:536870913", "lidar:99999999999999999999"}) {
+    EXPECT_TRUE(throws<ArgumentError>([&] { generate_cloud(recipe); }, {"cube:N or lidar:N"}));
   }
 }
 
