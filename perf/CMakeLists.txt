@@ -7,7 +7,7 @@ quintet_add_sources(quintet_perf UNIT own
   inputs.cpp main.cpp operands.cpp operation.cpp read.cpp spgemm.cpp spmspv.cpp
   spmv.cpp
 
-  pcg.cpp sptrsv.cpp)
+  solve_matrices.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -54,7 +54,7 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|bfs|pcg|conv)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
   add_test(NAME perf_checks_reading
     COMMAND quintet_perf --benchmark_filter=^read --benchmark_min_time=0.001)

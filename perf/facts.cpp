@@ -29,6 +29,7 @@ void Facts::publish(benchmark::State& state) const {
   count("entries", entries);
   count("input_entries", input_entries);
   count("levels", levels);
+  count("iterations_taken", iterations);
   count("pairs", pairs);
   count("error", error);
 }

@@ -24,6 +24,7 @@ struct Facts {
   Number entries;
   Number input_entries;  // before a triangle was taken, or a pattern symmetrised
   Number levels;
+  Number iterations;
   Number pairs;
   Number error;
 

@@ -7,6 +7,8 @@
 namespace quintet::perf {
 namespace {
 
+constexpr double batch_seconds = 4e-3;
+
 struct Prepared {
   std::string name;
   Timer timer;
@@ -17,17 +19,9 @@ Prepared prepared;
 Facts gathered;
 bool failed = false;
 
-double seconds_for(int calls, const Call& call) {
-  const Kokkos::Timer timer;
-  for (int i = 0; i < calls; ++i) call();
-  Exec().fence();
-  return timer.seconds();
-}
-
 /// Enough to make the one wait negligible. A short batch that took longer than the one before
 /// foretold is confirmed, in case of a hiccup.
 int calls_a_batch(const Call& call) {
-  constexpr double batch_seconds = 4e-3;
   constexpr double certain_seconds = 0.1;
   constexpr double margin = 1.2;
   constexpr double most_growth = 16;
@@ -74,8 +68,15 @@ void add_benchmark(const std::string& name, std::function<Timer()> prepare) {
 
 Facts& facts() { return gathered; }
 
-Timer time_calls(const Call& call, int operations_a_call) {
-  const int calls = calls_a_batch(call);
+double seconds_for(int calls, const Call& call) {
+  const Kokkos::Timer timer;
+  for (int i = 0; i < calls; ++i) call();
+  Exec().fence();
+  return timer.seconds();
+}
+
+Timer time_calls(const Call& call, int operations_a_call, double warm_seconds) {
+  const int calls = warm_seconds >= batch_seconds ? 1 : calls_a_batch(call);
   return [=](benchmark::State& state) {
     std::vector<double> samples;
     while (state.KeepRunningBatch(calls)) samples.push_back(seconds_for(calls, call) / calls);

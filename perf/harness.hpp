@@ -34,8 +34,11 @@ void add_benchmark(const std::string& name, std::function<Timer()> prepare);
 Facts& facts();
 
 /// Times batches of calls issued back to back, with one wait after each batch. The warm-up is done
-/// on return.
-Timer time_calls(const Call& call, int operations_a_call = 1);
+/// on return. It is shorter if `warm_seconds`, the time of an earlier call, makes a batch.
+Timer time_calls(const Call& call, int operations_a_call = 1, double warm_seconds = 0);
+
+/// Of so many calls and one wait, with no warm-up.
+double seconds_for(int calls, const Call& call);
 
 /// Times `build` alone, not the destruction of what it returns.
 Timer time_builds(const std::function<Call()>& build);

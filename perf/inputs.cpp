@@ -5,6 +5,7 @@
 #include <future>
 #include <iostream>
 #include <map>
+#include <quintet/error.hpp>
 #include <sstream>
 #include <thread>
 
@@ -15,8 +16,7 @@ namespace quintet::perf {
 namespace {
 
 /// A file whose name is taken gets a prime.
-void add_file(std::vector<Input>& inputs, const std::filesystem::path& file,
-              Set set = Set::others) {
+void add_file(std::vector<Input>& inputs, const std::filesystem::path& file, Set set) {
   std::string name = (is_csr_file(file) ? file.stem() : file.filename()).string();
   name = name.substr(0, std::min(name.rfind(".mtx"), name.rfind(".tar")));
   while (std::ranges::count(inputs, name, &Input::name) > 0) name += '\'';
@@ -39,7 +39,8 @@ std::vector<Input> select_inputs() {
   std::vector<Input> inputs;
   std::istringstream list(chosen != nullptr ? chosen : "");
   for (std::string item; std::getline(list, item, ',');) {
-    item.find('.') == std::string::npos ? inputs.push_back({item}) : add_file(inputs, item);
+    item.find('.') == std::string::npos ? inputs.push_back({item})
+                                        : add_file(inputs, item, Set::listed);
   }
   if (chosen != nullptr) return inputs;
 
@@ -48,11 +49,29 @@ std::vector<Input> select_inputs() {
   add_meshes(inputs);
   const auto files = reference::data_files("matrices");
   if (files.empty()) std::cerr << "No real matrices: $QUINTET_DATA/matrices is missing or empty.\n";
-  for (const auto& file : files) add_file(inputs, file);
+  for (const auto& file : files) add_file(inputs, file, Set::real);
   return inputs;
 }
 
+HostMatrix arrow(const std::string& recipe) {
+  constexpr std::int64_t most_rows = 1 << 28;
+  std::istringstream size(recipe.substr(recipe.find(':') + 1));
+  std::int64_t rows = 0;
+  if (!(size >> rows) || !size.eof() || rows < 1 || rows > most_rows)
+    throw ArgumentError("expected arrow:N with N from 1 to ", most_rows, ", not ", recipe);
+  HostMatrix A = {rows, rows};
+  for (std::int64_t row = 0; row + 1 < rows; ++row) {
+    A.columns.insert(A.columns.end(), {row, rows - 1});
+    A.row_offsets.push_back(A.nnz());
+  }
+  for (std::int64_t col = 0; col < rows; ++col) A.columns.push_back(col);
+  A.row_offsets.push_back(A.nnz());
+  A.values = reference::random_values(A.nnz(), false, 1);
+  return A;
+}
+
 HostMatrix load_input(const Input& input) {
+  if (input.file.empty() && input.name.starts_with("arrow:")) return arrow(input.name);
   if (input.file.empty()) return generate_matrix(input.name);
   return is_csr_file(input.file) ? load_csr_file(input.file) : load_matrix(input.file);
 }

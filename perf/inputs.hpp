@@ -13,14 +13,13 @@ inline constexpr std::array large_set = {"grid2d5:3000", "grid3d7:200", "grid3d2
 inline constexpr std::array product_set = {"grid2d5:2000", "grid3d7:128", "grid3d27:80",
                                            "fem3dof:32",   "rmat:16:8",   "uniform:20:8"};
 
-/// The large set is for all but SpGEMM, the product set for it alone, and the mesh set for SpMV and
-/// the solves. The others are for every operation.
-enum class Set { others, large, product, mesh };
+/// Which operations an input is for. One that $QUINTET_INPUTS lists is for all.
+enum class Set { listed, large, product, mesh, real };
 
 struct Input {
   std::string name;                 // a generator's recipe, or a file's name without its type
   std::filesystem::path file = {};  // empty for a generator
-  Set set = Set::others;
+  Set set = Set::listed;
 
   bool is_stencil() const {
     return file.empty() && (name.starts_with("grid") || name.starts_with("fem"));
@@ -29,6 +28,8 @@ struct Input {
 
 /// The comma-separated recipes and files in $QUINTET_INPUTS. Without that variable, the large set,
 /// the product set, the mesh set in $QUINTET_DATA/meshes and the files in $QUINTET_DATA/matrices.
+/// Beside the library's recipes there is arrow:N, a diagonal of N rows with a dense last row and
+/// column.
 const std::vector<Input>& selected_inputs();
 
 /// Of a selected input. It lasts until another is asked for.

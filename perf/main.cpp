@@ -5,7 +5,6 @@
 #include "context.hpp"
 #include "conv.hpp"
 #include "conv_cloud.hpp"
-#include "pcg.hpp"
 #include "read.hpp"
 #include "spgemm.hpp"
 #include "spmspv.hpp"
@@ -20,8 +19,9 @@ int main(int argc, char** argv) {
   // Defaults go first, so that the caller's own flags win. Forced algorithms, the peers' slower
   // variants, PCG and reading run on request.
   std::string filter =
-      "--benchmark_filter=^(copy|sp|bfs|conv).*/(quintet|quintet_generic|quintet_own_workspace|"
-      "cusparse_(csr.*|sell|spsv|alg1|reuse)|kokkos_kernels.*|graphblas.*|device)$";
+      "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv).*/(quintet|quintet_generic|"
+      "quintet_own_workspace|cusparse|cusparse_(csr.*|coo.*|bsr.*|sell.*|sp.*|alg1|reuse)|"
+      "kokkos_kernels.*|graphblas.*|device)$";
   std::string min_time = "--benchmark_min_time=0.01";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
@@ -33,22 +33,29 @@ int main(int argc, char** argv) {
   perf::add_copy_benchmark();
   const std::vector<perf::Operation> products = {perf::spmv_operation()};
 
-  const std::vector<perf::Operation> solves = {perf::sptrsv_operation()};
+  const perf::Operation sptrsv = perf::sptrsv_operation();
+  const std::vector<perf::Operation> in_solvers = {
+      perf::sptrsm_operation({4, false}),
+      perf::sptrsm_operation({4, true}),
+      perf::sptrsm_operation({32, false}),
+      perf::sptrsm_operation({32, true}),
+  };
   const perf::Operation spgemm = perf::spgemm_operation();
   const perf::Operation spmspv = perf::spmspv_operation();
   const perf::Operation bfs = perf::bfs_operation();
-  const perf::Operation pcg = perf::pcg_operation();
   for (const perf::Input& input : perf::selected_inputs()) {
     perf::add_read_benchmark(input);
-    if (input.set == perf::Set::others || input.set == perf::Set::product)
+    if (input.set != perf::Set::large && input.set != perf::Set::mesh)
       perf::add_benchmarks(spgemm, input);
     if (input.set == perf::Set::product) continue;
     for (const perf::Operation& product : products) perf::add_benchmarks(product, input);
-    for (const perf::Operation& solve : solves) perf::add_benchmarks(solve, input);
+    perf::add_benchmarks(sptrsv, input);
+    if (input.set != perf::Set::real) {
+      for (const perf::Operation& operation : in_solvers) perf::add_benchmarks(operation, input);
+    }
     if (input.set == perf::Set::mesh) continue;
     perf::add_benchmarks(spmspv, input);
     perf::add_benchmarks(bfs, input);
-    if (input.is_stencil()) perf::add_benchmarks(pcg, input);
   }
   perf::add_conv_benchmarks();
   benchmark::RunSpecifiedBenchmarks();

@@ -6,14 +6,6 @@
 namespace quintet::perf {
 namespace {
 
-/// Number i of SplitMix64's sequence, in [-1, 1).
-KOKKOS_INLINE_FUNCTION double random_number(std::uint64_t i) {
-  std::uint64_t bits = (i + 1) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-52 - 1;
-}
-
 template <class Scalar>
 detail::DeviceSpan<double, Exec::memory_space> parts_of(const Kokkos::View<Scalar*>& numbers) {
   return detail::DeviceSpan<double, Exec::memory_space>(
@@ -32,21 +24,30 @@ Kokkos::View<int*> upload_indices(const std::vector<std::int64_t>& indices) {
   return narrow;
 }
 
-/// A sum, and the sum of its terms' magnitudes.
+/// Twice an operation's rounding error, since a result and its check each round.
+constexpr double rounding = 2 * std::numeric_limits<double>::epsilon();
+
+/// A sum, the sum of its terms' magnitudes, and how far rounding may take it relative to those.
 template <class Scalar>
-struct Combination {
+struct Bounded {
   Scalar value;
   double magnitude;
+  double error;
 };
+
+template <class Scalar>
+using BoundedVector = Kokkos::View<Bounded<Scalar>*>;
 
 /// The weights are between 1/2 and 3/2, and differ, so that swapped columns show.
 template <class Scalar>
-Kokkos::View<Combination<Scalar>*> combine_columns(const Block<Scalar>& block) {
-  const auto combined = allocate<Combination<Scalar>>(block.rows());
+BoundedVector<Scalar> combine_columns(const Block<Scalar>& block) {
+  constexpr int other_roundings = 8;
+  const auto combined = allocate<Bounded<Scalar>>(block.rows());
   const auto x = block.view();
+  const double error = (block.shape.columns + other_roundings) * rounding;
   Kokkos::parallel_for(
       "combine_columns", Range(0, block.rows()), KOKKOS_LAMBDA(std::int64_t row) {
-        Combination<Scalar> sum = {0, 0};
+        Bounded<Scalar> sum = {0, 0, error};
         for (int j = 0; j < x.extent_int(1); ++j) {
           const Scalar term = x(row, j) * (1 + random_number(j) / 2);
           sum.value += term;
@@ -55,6 +56,39 @@ Kokkos::View<Combination<Scalar>*> combine_columns(const Block<Scalar>& block) {
         combined(row) = sum;
       });
   return combined;
+}
+
+/// y -= A * x.
+template <class Scalar>
+void subtract_product(const Matrix<Scalar>& A, const BoundedVector<Scalar>& x,
+                      const BoundedVector<Scalar>& y, double value_error) {
+  const int* offsets = A.row_offsets().data();
+  const int* columns = A.columns().data();
+  const Scalar* values = A.values().data();
+  Kokkos::parallel_for(
+      "subtract_product", Range(0, A.rows()), KOKKOS_LAMBDA(std::int64_t row) {
+        Bounded<Scalar> rest = y(row);
+        for (int k = offsets[row]; k < offsets[row + 1]; ++k) {
+          const Bounded<Scalar> element = x(columns[k]);
+          rest.value -= values[k] * element.value;
+          rest.magnitude += magnitude_of(values[k]) * element.magnitude;
+          if (element.error > rest.error) rest.error = element.error;
+        }
+        rest.error += (offsets[row + 1] - offsets[row]) * rounding + value_error;
+        y(row) = rest;
+      });
+}
+
+/// A * x.
+template <class Scalar>
+BoundedVector<Scalar> bounded_product(const Matrix<Scalar>& A, const BoundedVector<Scalar>& x,
+                                      double value_error) {
+  const BoundedVector<Scalar> y("product", A.rows());
+  subtract_product(A, x, y, value_error);
+  Kokkos::parallel_for(
+      "negate", Range(0, A.rows()),
+      KOKKOS_LAMBDA(std::int64_t row) { y(row).value = -y(row).value; });
+  return y;
 }
 
 }  // namespace
@@ -79,42 +113,35 @@ Kokkos::View<Scalar*> random_elements(std::int64_t size) {
 }
 
 template <class Scalar>
-std::string product_difference(const Matrix<Scalar>& A, const Block<Scalar>& x,
-                               const Block<Scalar>& y, double value_error) {
-  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+std::string sum_difference(const std::vector<Term<Scalar>>& terms, const Block<Scalar>& y,
+                           double value_error) {
   constexpr double largest = std::numeric_limits<double>::max();
   constexpr double underflow = std::numeric_limits<double>::min();
-  const double other_roundings = 8 + x.shape.columns;
-  const auto in = combine_columns(x);
-  const auto out = combine_columns(y);
-  const auto offsets = A.row_offsets();
-  const auto columns = A.columns();
-  const auto values = A.values();
+  const BoundedVector<Scalar> rest = combine_columns(y);
+  for (const Term<Scalar>& term : terms) {
+    BoundedVector<Scalar> x = combine_columns(term.x);
+    for (std::size_t i = term.factors.size() - 1; i > 0; --i)
+      x = bounded_product(term.factors[i], x, value_error);
+    subtract_product(term.factors.front(), x, rest, value_error);
+  }
   std::int64_t wrong = 0;
   Kokkos::parallel_reduce(
-      "product_difference", Range(0, A.rows()),
+      "first_wrong_row", Range(0, y.rows()),
       KOKKOS_LAMBDA(std::int64_t row, std::int64_t & first) {
-        Combination<Scalar> rest = out(row);
-        for (int k = offsets(row); k < offsets(row + 1); ++k) {
-          rest.value -= values(k) * in(columns(k)).value;
-          rest.magnitude += magnitude_of(values(k)) * in(columns(k)).magnitude;
-        }
-        // The result and this check each round.
-        const double roundings = 2 * (offsets(row + 1) - offsets(row) + other_roundings);
-        const double slack = (roundings * epsilon + value_error) * rest.magnitude + underflow;
-        const bool agrees = magnitude_of(rest.value) <= slack && slack < largest;
+        const double slack = rest(row).error * rest(row).magnitude + underflow;
+        const bool agrees = magnitude_of(rest(row).value) <= slack && slack < largest;
         if (!agrees && row < first) first = row;
       },
       Kokkos::Min<std::int64_t>(wrong));
-  if (wrong >= A.rows()) return "";
+  if (wrong >= y.rows()) return "";
   return detail::concat("row ", wrong, ", counted from 0, is off by more than rounding explains");
 }
 
-#define QUINTET_INSTANTIATE(Scalar)                                                    \
-  template Matrix<Scalar> upload_matrix(const HostMatrix&);                            \
-  template Kokkos::View<Scalar*> random_elements(std::int64_t);                        \
-  template std::string product_difference(const Matrix<Scalar>&, const Block<Scalar>&, \
-                                          const Block<Scalar>&, double);
+#define QUINTET_INSTANTIATE(Scalar)                                                           \
+  template Matrix<Scalar> upload_matrix(const HostMatrix&);                                   \
+  template Kokkos::View<Scalar*> random_elements(std::int64_t);                               \
+  template std::string sum_difference(const std::vector<Term<Scalar>>&, const Block<Scalar>&, \
+                                      double);
 QUINTET_INSTANTIATE(double)
 QUINTET_INSTANTIATE(Kokkos::complex<double>)
 

@@ -4,6 +4,7 @@
 
 #include <quintet/host_io.hpp>
 #include <quintet/matrix.hpp>
+#include <vector>
 
 #include "harness.hpp"
 
@@ -26,6 +27,14 @@ Kokkos::View<T*> allocate(std::size_t size) {
 
 KOKKOS_INLINE_FUNCTION double magnitude_of(double x) { return x < 0 ? -x : x; }
 KOKKOS_INLINE_FUNCTION double magnitude_of(Kokkos::complex<double> x) { return Kokkos::abs(x); }
+
+/// Number i of SplitMix64's sequence, in [-1, 1).
+KOKKOS_INLINE_FUNCTION double random_number(std::uint64_t i) {
+  std::uint64_t bits = (i + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-52 - 1;
+}
 
 /// How many vectors there are, and how they lie in one array.
 struct BlockShape {
@@ -59,6 +68,13 @@ struct Block {
   }
 };
 
+/// The product of some matrices and a block.
+template <class Scalar>
+struct Term {
+  std::vector<Matrix<Scalar>> factors;
+  Block<Scalar> x;
+};
+
 // These are compiled for double and Kokkos::complex<double>.
 
 /// As to_device, but quicker, as it takes A to be valid and converts it on the device.
@@ -69,12 +85,19 @@ Matrix<Scalar> upload_matrix(const HostMatrix& A);
 template <class Scalar>
 Kokkos::View<Scalar*> random_elements(std::int64_t size);
 
-/// Describes the first row in which y and A * x differ by more than rounding explains; empty if
-/// none does. So it checks a solve too, by its residual. A block is checked through a random
-/// combination of all its columns. `value_error` is the relative error allowed in each of A's
-/// values, as when they are stored in float.
+/// Describes the first row in which y and the sum of `terms` differ by more than rounding explains;
+/// empty if none does. A block is checked through a random combination of all its columns.
+/// `value_error` is the relative error allowed in each of a matrix's values, as when they are
+/// stored in float.
+template <class Scalar>
+std::string sum_difference(const std::vector<Term<Scalar>>& terms, const Block<Scalar>& y,
+                           double value_error = 0);
+
+/// The same for y = A * x. So it checks a solve too, by its residual.
 template <class Scalar>
 std::string product_difference(const Matrix<Scalar>& A, const Block<Scalar>& x,
-                               const Block<Scalar>& y, double value_error = 0);
+                               const Block<Scalar>& y, double value_error = 0) {
+  return sum_difference<Scalar>({Term<Scalar>{{A}, x}}, y, value_error);
+}
 
 }  // namespace quintet::perf

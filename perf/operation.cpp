@@ -100,16 +100,18 @@ void apply_result(const Problem<Scalar>& problem, Loaded& input) {
   facts().floor_bytes = bytes_of(problem.A) + bytes_of(problem.B) + input.C_bytes;
 }
 
-/// The second of two calls is checked, so that state left by the first is covered too.
-void check(Loaded& input, const Call& call) {
+/// The second of two calls is checked, so that state left by the first is covered too. Returns its
+/// seconds.
+double check(Loaded& input, const Call& call) {
   constexpr double unset = std::numeric_limits<double>::max();
   const auto check_own = std::exchange(own_check, nullptr);
+  double seconds = 0;
   std::visit(
       [&](const auto& problem) {
         for (int repeat = 0; repeat < 2; ++repeat) {
           Kokkos::deep_copy(problem.out, unset);
           if (problem.C) Kokkos::deep_copy(problem.C->values(), unset);
-          call();
+          seconds = seconds_for(1, call);
         }
         if (problem.C) apply_result(problem, input);
         const std::string difference =
@@ -119,6 +121,7 @@ void check(Loaded& input, const Call& call) {
         if (!difference.empty()) throw Error("wrong result: ", difference);
       },
       input.problem);
+  return seconds;
 }
 
 Timer time_run(Loaded& input, const Implementation& implementation) {
@@ -126,14 +129,18 @@ Timer time_run(Loaded& input, const Implementation& implementation) {
   runs_a_call = 1;
   own_check = nullptr;
   const Call call = prepare(implementation, input);
-  check(input, call);
-  return time_calls(call, runs_a_call);
+  const double seconds = check(input, call);
+  return time_calls(call, runs_a_call, seconds);
 }
 
 /// A plan must at least read the matrix.
 Timer time_plan(const Loaded& input, const Implementation& implementation) {
   facts() = input.facts;
-  Timer timer = time_builds([&input, implementation] { return prepare(implementation, input); });
+  Timer timer = time_builds([&input, implementation] {
+    Call call = prepare(implementation, input);
+    own_check = nullptr;  // or the next build would be timed freeing what it holds
+    return call;
+  });
   facts().floor_bytes = facts().matrix_bytes;
   facts().predicted_us = facts().result_bytes = std::nullopt;
   return timer;

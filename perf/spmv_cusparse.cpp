@@ -1,8 +1,5 @@
 // cuSPARSE at its best: each algorithm with its buffer allocated and its preprocessing done.
-#include <algorithm>
-#include <limits>
 #include <memory>
-#include <quintet/io.hpp>
 
 #include "cusparse.hpp"
 #include "spmv.hpp"
@@ -46,59 +43,10 @@ class CusparseProduct {
   Kokkos::View<char*> buffer_;
 };
 
-/// cuSPARSE has no conversion to its sliced ELL, so this one is made on the host.
-template <class Scalar>
-struct SlicedArrays {
-  static constexpr std::int64_t slice_rows = 32;
-
-  Kokkos::View<int*> offsets;
-  Kokkos::View<int*> columns;
-  Kokkos::View<Scalar*> values;
-
-  explicit SlicedArrays(const HostMatrix& A) {
-    const auto length = [&](std::int64_t row) {
-      return A.row_offsets[row + 1] - A.row_offsets[row];
-    };
-    std::vector<std::int64_t> starts = {0};
-    for (std::int64_t first = 0; first < A.rows; first += slice_rows) {
-      std::int64_t width = 0;
-      for (std::int64_t row = first; row < std::min(first + slice_rows, A.rows); ++row) {
-        width = std::max(width, length(row));
-      }
-      starts.push_back(starts.back() + width * slice_rows);
-    }
-    if (starts.back() > std::numeric_limits<int>::max()) {
-      throw NotApplicable("its padding overflows 32-bit offsets");
-    }
-    std::vector<int> sources(starts.back(), -1);
-    for (std::int64_t row = 0; row < A.rows; ++row) {
-      for (std::int64_t slot = 0; slot < length(row); ++slot) {
-        sources[starts[row / slice_rows] + slot * slice_rows + row % slice_rows] =
-            static_cast<int>(A.row_offsets[row] + slot);
-      }
-    }
-    offsets = Kokkos::View<int*>("offsets", starts.size());
-    columns = Kokkos::View<int*>("columns", sources.size());
-    values = Kokkos::View<Scalar*>("values", sources.size());
-    detail::upload(Exec(), offsets, [&](std::size_t i) { return starts[i]; });
-    detail::upload(Exec(), columns,
-                   [&](std::size_t i) { return sources[i] < 0 ? -1 : A.columns[sources[i]]; });
-    detail::upload(Exec(), values, [&](std::size_t i) {
-      return sources[i] < 0 ? Scalar(0) : detail::scalar_at<Scalar>(A.values, sources[i]);
-    });
-  }
-};
-
 template <class Scalar>
 Call sliced_product(const Problem<Scalar>& problem) {
-  const auto& A = problem.A;
-  const auto sliced = std::make_shared<SlicedArrays<Scalar>>(*problem.host_A);
-  cusparseSpMatDescr_t matrix = nullptr;
-  check(cusparseCreateSlicedEll(
-      &matrix, A.rows(), A.cols(), A.nnz(), static_cast<std::int64_t>(sliced->values.size()),
-      sliced->slice_rows, sliced->offsets.data(), sliced->columns.data(), sliced->values.data(),
-      CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<Scalar>));
-  return CusparseProduct<Scalar>(problem, matrix, CUSPARSE_SPMV_SELL_ALG1, sliced);
+  const auto sliced = std::make_shared<Converted<Scalar>>(to_sell(problem.A));
+  return CusparseProduct<Scalar>(problem, sliced->describe(), CUSPARSE_SPMV_SELL_ALG1, sliced);
 }
 
 }  // namespace
