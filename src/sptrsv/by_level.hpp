@@ -98,13 +98,12 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
   SliceArrays<Scalar, Ordinal> arrays() const {
     const auto& pattern = load_.pattern;
     return {pattern.slice_count, pattern.slices, pattern.columns, load_.values.stored(),
-            pattern.rows,        load_.diagonal, has_blocks_,     knobs_};
+            pattern.rows,        load_.diagonal, has_blocks_,     knob("KERNEL", 0)};
   }
 
   Choice choice_;
   bool has_blocks_;
   int warps_ = 0;
-  int knobs_ = knob("KERNEL", 0);
   LoadSlices<Scalar, Ordinal, Offset> load_ = {};  // its diagonal is null for a unit one
   ReadyFlags<Scalar> flags_;
   Scalar* partial_sums_ = nullptr;

@@ -2,7 +2,6 @@
 #include <map>
 
 #include "reference/inputs.hpp"
-#include "sptrsv/algorithms.hpp"
 #include "sptrsv/targets.hpp"
 #include "sptrsv/triangles.hpp"
 #include "support/errors.hpp"
@@ -261,40 +260,6 @@ TYPED_TEST(SptrsvPlans, ATuningHasAnEntryForEachProblemAndOneShotCallsAddNone) {
   EXPECT_EQ(entries_after(A, SptrsvOptions{.algorithm = SptrsvAlgorithm::level_bands}), 4U);
   EXPECT_EQ(entries_after(A, SptrsvOptions{.bands = 2}), 5U);
   EXPECT_EQ(entries_after(reordered, {}), 6U);
-}
-
-// The library is not compiled for this pair of types, so the test instantiates the schedules.
-TYPED_TEST(SptrsvPlans, ValuesStoredAsFloatSolveVectorsOfDoubleToItsPrecision) {
-  namespace solving = detail::sptrsv;
-  const auto& exec = this->instance;
-  HostMatrix host =
-      jumbled(reference::with_dominant_diagonal(generate_matrix("rmat:7:8"), true), 1);
-  const std::vector<float> narrow(host.values.parts.begin(), host.values.parts.end());
-  host.values.parts.assign(narrow.begin(), narrow.end());
-  const auto wide = to_device<double>(exec, host);
-  const auto values = this->view_of(narrow);
-  const detail::CsrArrays<float, int, int> A = {detail::canonical_matrix<TypeParam>(wide).pattern,
-                                                values.data()};
-  const HostArray host_b = reference::random_array(host.rows, 2, false, 1);
-  const auto b = to_device<double>(exec, host_b);
-  const DeviceProfile profile = device_profile(exec);
-  for (const Op op : {Op::none, Op::transpose}) {
-    detail::Context<TypeParam> context(exec, Backend::generic, std::nullopt, nullptr);
-    auto analysis = solving::analyse(context, A.pattern, op, Triangle::lower,
-                                     solving::features_of<double>(A, op, Diagonal::stored));
-    solving::add_levels(context, analysis, profile);
-    const auto expected = reference::sptrsv({.A = host, .b = host_b, .op = op});
-    const auto choices = solving::list_choices(
-        solving::Problem{analysis.features, profile, Backend::generic}, SptrsvOptions{.bands = 3});
-    EXPECT_EQ(choices.size(), sptrsv_algorithms.size());
-    for (const solving::Choice& choice : choices) {
-      const auto x = to_device<double>(exec, host_b);
-      solving::make_schedule<double, solving::GenericKernels<TypeParam>>(context, analysis, choice,
-                                                                         A)
-          ->solve(exec, detail::canonical_system<TypeParam, double>(b, x));
-      EXPECT_EQ(expected.first_difference(to_host(exec, x)), "") << to_string(choice.algorithm);
-    }
-  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Solves finish, with the same bits, however their threads are scheduled.
 #include <array>
 
+#include "primitives/parallel.hpp"
 #include "reference/inputs.hpp"
 #include "sptrsv/targets.hpp"
 #include "sptrsv/triangles.hpp"
