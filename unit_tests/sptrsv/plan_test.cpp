@@ -82,7 +82,7 @@ TYPED_TEST(SptrsvPlans, AnUpdateDoesNoAnalysisAndAZeroPivotStopsThePlanUntilTheN
       plan.update_values(exec, A);
       EXPECT_EQ(events.allocations, std::vector<std::string>{});
       for (const ToolEvents::Kernel& kernel : events.kernels) {
-        EXPECT_TRUE(kernel.label.ends_with("gather_values") ||
+        EXPECT_TRUE(kernel.label.ends_with("load_values") ||
                     kernel.label.ends_with("load_diagonal"))
             << kernel.label;
       }
