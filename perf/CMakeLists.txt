@@ -7,7 +7,7 @@ quintet_add_sources(quintet_perf UNIT own
   inputs.cpp main.cpp operands.cpp operation.cpp read.cpp spgemm.cpp spmspv.cpp
   spmv.cpp
 
-  solve_matrices.cpp sptrsv.cpp)
+  pcg.cpp preconditioners.cpp solve_matrices.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -18,7 +18,7 @@ if(TARGET quintet_cuda)
   quintet_add_sources(quintet_perf UNIT cusparse cusparse.cpp spgemm_cusparse.cpp
     spmv_cusparse.cpp
 
-    sptrsv_cusparse.cpp)
+    preconditioners_cusparse.cpp sptrsv_cusparse.cpp)
   set(QUINTET_CUSPARSE_INCLUDE "" CACHE PATH
     "A folder with a newer cusparse.h than the toolkit's, whose library LD_LIBRARY_PATH then names")
   if(QUINTET_CUSPARSE_INCLUDE)
@@ -33,7 +33,7 @@ if(TARGET quintet_cuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   quintet_add_sources(quintet_perf UNIT kokkos_kernels
-    spgemm_kokkos_kernels.cpp spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
+    ilu_kokkos_kernels.cpp spgemm_kokkos_kernels.cpp spmv_kokkos_kernels.cpp sptrsv_kokkos_kernels.cpp)
   target_link_libraries(quintet_perf PRIVATE quintet::kokkos_kernels)
   target_compile_definitions(quintet_perf PRIVATE QUINTET_HAS_KOKKOS_KERNELS)
   # GCC warns inside Kokkos Kernels 3.4's complex product, though it is a system header.

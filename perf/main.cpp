@@ -5,6 +5,8 @@
 #include "context.hpp"
 #include "conv.hpp"
 #include "conv_cloud.hpp"
+#include "pcg.hpp"
+#include "preconditioners.hpp"
 #include "read.hpp"
 #include "spgemm.hpp"
 #include "spmspv.hpp"
@@ -34,12 +36,15 @@ int main(int argc, char** argv) {
   const std::vector<perf::Operation> products = {perf::spmv_operation()};
 
   const perf::Operation sptrsv = perf::sptrsv_operation();
-  const std::vector<perf::Operation> in_solvers = {
-      perf::sptrsm_operation({4, false}),
-      perf::sptrsm_operation({4, true}),
-      perf::sptrsm_operation({32, false}),
-      perf::sptrsm_operation({32, true}),
-  };
+  const perf::Operation ilu0 = perf::ilu0_operation();
+  const std::vector<perf::Operation> in_solvers = {perf::sptrsm_operation({4, false}),
+                                                   perf::sptrsm_operation({4, true}),
+                                                   perf::sptrsm_operation({32, false}),
+                                                   perf::sptrsm_operation({32, true}),
+                                                   perf::ilu_apply_operation(),
+                                                   perf::gauss_seidel_operation(),
+                                                   perf::pcg_operation(),
+                                                   perf::pcg_solve_operation()};
   const perf::Operation spgemm = perf::spgemm_operation();
   const perf::Operation spmspv = perf::spmspv_operation();
   const perf::Operation bfs = perf::bfs_operation();
@@ -50,6 +55,7 @@ int main(int argc, char** argv) {
     if (input.set == perf::Set::product) continue;
     for (const perf::Operation& product : products) perf::add_benchmarks(product, input);
     perf::add_benchmarks(sptrsv, input);
+    perf::add_benchmarks(ilu0, input);
     if (input.set != perf::Set::real) {
       for (const perf::Operation& operation : in_solvers) perf::add_benchmarks(operation, input);
     }

@@ -1,42 +1,18 @@
 #include "pcg.hpp"
 
-#include <algorithm>
-#include <quintet/quintet.hpp>
+#include <cmath>
+#include <quintet/ilu.hpp>
+#include <quintet/spmv.hpp>
 
-#include "reference/spmv.hpp"
-#include "spmv.hpp"
-#include "sptrsv.hpp"
+#include "solve_matrices.hpp"
 
 namespace quintet::perf {
 namespace {
 
 using Vector = Kokkos::View<double*>;
 
-constexpr int iterations = 10;
-
-/// One library's sparse kernels.
-struct Kernels {
-  std::function<Call(const Problem<double>&)> product;
-  std::function<Call(const Problem<double>&, Triangle, Diagonal)> solve;
-};
-
-/// A factor of symmetric Gauss-Seidel, (I + L / D) (D + U), which has the pattern of ILU(0).
-HostMatrix factor(const HostMatrix& A, Triangle triangle) {
-  std::vector<double> diagonal(A.rows);
-  HostMatrix T{A.rows, A.cols};
-  for (std::int64_t row = 0; row < A.rows; ++row) {
-    for (std::int64_t k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      const std::int64_t col = A.columns[k];
-      const double value = A.values.parts[k];
-      if (col == row) diagonal[row] = value;
-      if (triangle == Triangle::lower ? col > row : col < row) continue;
-      T.columns.push_back(col);
-      T.values.push_back(triangle == Triangle::lower ? value / diagonal[col] : value);
-    }
-    T.row_offsets.push_back(T.nnz());
-  }
-  return T;
-}
+/// Chooses a library's kernels for so many iterations.
+using PcgLibrary = std::function<PcgSetup(const Problem<double>&, std::int64_t iterations)>;
 
 double dot(const Vector& a, const Vector& b) {
   double sum = 0;
@@ -46,108 +22,149 @@ double dot(const Vector& a, const Vector& b) {
   return sum;
 }
 
-/// y = alpha * x + beta * y.
+/// |b - A * x| / |b|, by a plain product.
+double relative_residual(const Problem<double>& problem) {
+  const int* offsets = problem.A.row_offsets().data();
+  const int* columns = problem.A.columns().data();
+  const double* values = problem.A.values().data();
+  const Vector b = problem.in;
+  const Vector x = problem.out;
+  double squares = 0;
+  Kokkos::parallel_reduce(
+      "residual", Range(0, problem.A.rows()),
+      KOKKOS_LAMBDA(std::int64_t row, double& partial) {
+        double rest = b(row);
+        for (int k = offsets[row]; k < offsets[row + 1]; ++k) rest -= values[k] * x(columns[k]);
+        partial += rest * rest;
+      },
+      squares);
+  return std::sqrt(squares / dot(b, b));
+}
+
+PcgVectors make_vectors(std::size_t rows) {
+  return {Vector("r", rows), Vector("z", rows), Vector("p", rows), Vector("q", rows)};
+}
+
+/// From x = 0, until the preconditioned residual has fallen by `tolerance` or it has done `most`
+/// iterations. Returns how many it did.
+int iterate(const Problem<double>& problem, const PcgKernels& kernels, const PcgVectors& v,
+            int most, double tolerance = 0) {
+  Kokkos::deep_copy(Exec(), problem.out, 0.0);
+  Kokkos::deep_copy(Exec(), v.r, problem.in);
+  double rho = 0;
+  double target = 0;
+  for (int i = 0; i < most; ++i) {
+    kernels.precondition();
+    const double previous = std::exchange(rho, dot(v.r, v.z));
+    if (i == 0) target = tolerance * tolerance * rho;
+    if (rho <= target) return i;
+    combine(1, v.z, i == 0 ? 0 : rho / previous, v.p);
+    kernels.multiply();
+    const double alpha = rho / dot(v.p, v.q);
+    combine(alpha, v.p, 1, problem.out);
+    combine(-alpha, v.q, 1, v.r);
+  }
+  return most;
+}
+
+void keep_kernels(const PcgKernels& kernels) {
+  facts().choice = kernels.choice;
+  facts().bytes_held = kernels.bytes_held;
+}
+
+/// Of an iteration's product and preconditioner.
+double iteration_floor(const Problem<double>& problem) {
+  return static_cast<double>(2 * bytes_of(problem.A) + 4 * problem.in.size() * sizeof(double));
+}
+
+Call prepare_iterations(const Problem<double>& problem, const PcgLibrary& library) {
+  constexpr int iterations = 10;
+  const PcgVectors vectors = make_vectors(problem.in.size());
+  const PcgKernels kernels = library(problem, many_calls)(problem.A, vectors);
+  keep_kernels(kernels);
+  facts().floor_bytes = iteration_floor(problem);
+  keep_runs_a_call(iterations);
+  // Ten iterations do not converge, but must get as far in every library.
+  keep_check([problem]() -> std::string {
+    const double residual = relative_residual(problem);
+    const double first = problem.once("residual", [=] { return residual; });
+    if (residual < 1 && std::abs(residual - first) <= 1e-4 * first + 1e-12) return "";
+    return detail::concat("the residual is ", residual, ", and the first library's ", first);
+  });
+  return [=] {
+    if (iterate(problem, kernels, vectors, iterations) < iterations)
+      throw NotApplicable("the factors are exact");
+  };
+}
+
+/// The first call on an input finds how many iterations it needs.
+Call prepare_whole_solve(const Problem<double>& problem, const PcgLibrary& library) {
+  constexpr int typical_iterations = 40;
+  constexpr int most_iterations = 1000;
+  constexpr double tolerance = 1e-8;
+  constexpr double most_residual = 1e-6;
+  const auto needed = problem.once("iterations", [] { return std::make_shared<int>(0); });
+  const PcgSetup set_up = library(problem, *needed > 0 ? *needed : typical_iterations);
+  const PcgVectors vectors = make_vectors(problem.in.size());
+  keep_check([=]() -> std::string {
+    facts().iterations = *needed;
+    facts().floor_bytes = *needed * iteration_floor(problem);
+    const double residual = relative_residual(problem);
+    return residual <= most_residual ? "" : detail::concat("the residual is ", residual);
+  });
+  return [=] {
+    const PcgKernels kernels = set_up(problem.A, vectors);
+    keep_kernels(kernels);
+    if (*needed > 0) {
+      iterate(problem, kernels, vectors, *needed);
+    } else {
+      *needed = iterate(problem, kernels, vectors, most_iterations, tolerance);
+    }
+    Exec().fence();  // before the kernels' memory is freed
+  };
+}
+
+PcgLibrary quintet_library(const IluOptions& options) {
+  const PcgSetup set_up = [options](const Matrix<double>& A, const PcgVectors& v) -> PcgKernels {
+    const Exec exec;
+    const auto product = std::make_shared<SpmvPlan<Exec, double>>(exec, A);
+    const auto ilu = std::make_shared<IluPlan<Exec, double>>(exec, A, options);
+    const Report of_product = product->report();
+    const Report of_ilu = ilu->report();
+    return {[=] { product->apply(exec, 1, v.p, 0, v.q); }, [=] { ilu->apply(exec, v.r, v.z); },
+            of_product.algorithm + ", " + of_ilu.algorithm,
+            of_product.bytes_held + of_ilu.bytes_held};
+  };
+  return [=](const Problem<double>& /*problem*/, std::int64_t /*iterations*/) { return set_up; };
+}
+
+Operation in_every_library(const std::string& name,
+                           Call (*prepare)(const Problem<double>&, const PcgLibrary&)) {
+  Operation operation;
+  operation.name = name;
+  operation.derive = [](const Matrix<double>& A) { return shifted_laplacian(A); };
+  const auto add = [&](const std::string& implementation, const PcgLibrary& library) {
+    operation.implementations.emplace_back(
+        implementation, [=](const Problem<double>& problem) { return prepare(problem, library); });
+  };
+  add("quintet", quintet_library({}));
+  add("quintet_ic0", quintet_library({.factorization = Factorization::ic0}));
+#ifdef QUINTET_HAS_CUSPARSE
+  add("cusparse", cusparse_pcg_setup);
+#endif
+  return operation;
+}
+
+}  // namespace
+
 void combine(double alpha, const Vector& x, double beta, const Vector& y) {
   Kokkos::parallel_for(
       "combine", Range(0, y.extent_int(0)),
       KOKKOS_LAMBDA(std::int64_t i) { y(i) = alpha * x(i) + beta * y(i); });
 }
 
-Call prepare_pcg(const Problem<double>& problem, const Kernels& kernels) {
-  const auto vector = [&] { return Vector("vector", problem.in.size()); };
-  // The facts of its three sparse kernels add up.
-  Facts sum;
-  const auto add_facts = [&](const Problem<double>& part) {
-    const std::size_t floor = bytes_of(part.A) + 2 * part.in.size() * sizeof(double);
-    sum.floor_bytes = sum.floor_bytes.value_or(0) + static_cast<double>(floor);
-    const Facts::Number held = facts().bytes_held;
-    if (!held) return;
-    const std::string algorithm = facts().choice.substr(0, facts().choice.find_first_of(" ;"));
-    sum.choice += (sum.choice.empty() ? "" : ", ") + algorithm;
-    sum.bytes_held = sum.bytes_held.value_or(0) + *held;
-  };
-  const auto solve = [&](Triangle triangle, Diagonal diagonal, const Vector& b, const Vector& x) {
-    const auto& T = problem.once(triangle == Triangle::lower ? "L" : "U", [&] {
-      return to_device<double>(Exec(), factor(*problem.host_A, triangle));
-    });
-    const Problem<double> part = {nullptr, T, b, x};
-    Call call = kernels.solve(part, triangle, diagonal);
-    add_facts(part);
-    return call;
-  };
-  const Vector r = vector();
-  const Vector y = vector();
-  const Vector z = vector();
-  const Vector p = vector();
-  const Vector q = vector();
-  const Call forward = solve(Triangle::lower, Diagonal::unit, r, y);
-  const Call backward = solve(Triangle::upper, Diagonal::stored, y, z);
-  const Call multiply = kernels.product({problem.host_A, problem.A, p, q});
-  add_facts(problem);
-  facts().choice = sum.choice;
-  facts().floor_bytes = sum.floor_bytes;
-  facts().bytes_held = sum.bytes_held;
-  facts().predicted_us = std::nullopt;
-  keep_runs_a_call(iterations);
-  return [=, exec = Exec(), b = problem.in, x = problem.out] {
-    Kokkos::deep_copy(exec, x, 0.0);
-    Kokkos::deep_copy(exec, r, b);
-    double rho = 0;
-    for (int i = 0; i < iterations; ++i) {
-      forward();
-      backward();
-      const double previous = std::exchange(rho, dot(r, z));
-      combine(1, z, i == 0 ? 0 : rho / previous, p);
-      multiply();
-      const double alpha = rho / dot(p, q);
-      combine(alpha, p, 1, x);
-      combine(-alpha, q, 1, r);
-    }
-  };
-}
+Operation pcg_operation() { return in_every_library("pcg", prepare_iterations); }
 
-Kernels quintet_kernels() {
-  // No instance is captured, as the list of benchmarks outlives Kokkos.
-  return {[](const Problem<double>& problem) {
-            const Exec exec;
-            return call_with(
-                SpmvPlan(exec, problem.A, {.expected_calls = many_calls}),
-                [=](const auto& plan) { plan.apply(exec, 1, problem.in, 0, problem.out); });
-          },
-          [](const Problem<double>& problem, Triangle triangle, Diagonal diagonal) {
-            const Exec exec;
-            const SptrsvOptions options = {
-                .triangle = triangle, .diagonal = diagonal, .expected_calls = many_calls};
-            return call_with(SptrsvPlan(exec, problem.A, options),
-                             [=](const auto& plan) { plan.solve(exec, problem.in, problem.out); });
-          }};
-}
-
-/// The generators' stencils are positive definite, and so dominant that ten iterations suffice.
-Check pcg_check(const HostMatrix& A, const HostArray& b) {
-  constexpr double tolerance = 1e-6;
-  return [&](const HostArray& x) -> std::string {
-    const std::vector<double> residual = reference::spmv(Op::none, -1, A, x, 1, b).y.values.parts;
-    const auto is_small = [](double r) { return std::abs(r) <= tolerance; };
-    return std::all_of(residual.begin(), residual.end(), is_small) ? "" : "it has not converged";
-  };
-}
-
-}  // namespace
-
-Operation pcg_operation() {
-  std::vector<Implementation> all;
-  const auto add = [&](const std::string& name, const Kernels& kernels) {
-    all.emplace_back(name,
-                     [=](const Problem<double>& problem) { return prepare_pcg(problem, kernels); });
-  };
-  add("quintet", quintet_kernels());
-#ifdef QUINTET_HAS_CUSPARSE
-  std::vector<Implementation> products;
-  add_cusparse_products(products);
-  for (const Implementation& product : products) add(product.name, {product.real, cusparse_solve});
-#endif
-  return {"pcg", nullptr, pcg_check, all};
-}
+Operation pcg_solve_operation() { return in_every_library("pcg_solve", prepare_whole_solve); }
 
 }  // namespace quintet::perf

@@ -1,7 +1,7 @@
 # Plain sequential code that the program's --check, the tests and the benchmarks compare against.
 add_library(quintet_reference STATIC)
 quintet_add_sources(quintet_reference UNIT reference
-  bfs.cpp conv.cpp expected.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+  bfs.cpp conv.cpp expected.cpp gauss_seidel.cpp ilu.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_include_directories(quintet_reference PUBLIC
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(quintet_reference PRIVATE "${PROJECT_SOURCE_DIR}")
