@@ -34,7 +34,12 @@ quintet_add_sources(quintet_plain_tests
   spmspv/targets.cpp
   spmv/choice_test.cpp
   spmv/results_test.cpp
-  spmv/targets.cpp
+  spmv/targets.cpp)
+quintet_add_sources(quintet_plain_tests UNIT sptrsv
+  gauss_seidel/results_test.cpp
+  gauss_seidel/targets.cpp
+  ilu/results_test.cpp
+  ilu/targets.cpp
   sptrsv/choice_test.cpp
   sptrsv/results_test.cpp
   sptrsv/targets.cpp
@@ -61,11 +66,6 @@ quintet_add_sources(quintet_tests
   spmv/target_instances.cpp
   spmv/tools_test.cpp
 
-  sptrsv/levels_test.cpp
-  sptrsv/plan_test.cpp
-  sptrsv/progress_test.cpp
-  sptrsv/target_instances.cpp
-
   spgemm/plan_test.cpp
   spgemm/target_instances.cpp
 
@@ -82,6 +82,15 @@ quintet_add_sources(quintet_tests
   reliability/changes_test.cpp
   reliability/reliability_test.cpp
   reliability/structure_test.cpp)
+quintet_add_sources(quintet_tests UNIT sptrsv
+  gauss_seidel/plan_test.cpp
+  gauss_seidel/target_instances.cpp
+  ilu/plan_test.cpp
+  ilu/target_instances.cpp
+  sptrsv/levels_test.cpp
+  sptrsv/plan_test.cpp
+  sptrsv/progress_test.cpp
+  sptrsv/target_instances.cpp)
 target_link_libraries(quintet_tests PRIVATE
   quintet::quintet quintet_inputs LibArchive::LibArchive Threads::Threads)
 
@@ -92,6 +101,7 @@ endforeach()
 
 if(TARGET quintet_cuda)
   quintet_add_sources(quintet_tests UNIT cuda
+    gauss_seidel/cuda_test.cpp ilu/cuda_test.cpp
     conv/cuda_test.cpp reliability/cuda_test.cpp spgemm/cuda_test.cpp spmspv/cuda_test.cpp
     spmv/cuda_test.cpp sptrsv/cuda_test.cpp)
   target_link_libraries(quintet_tests PRIVATE CUDA::cuda_driver)
@@ -101,7 +111,7 @@ if(TARGET quintet_cuda)
 endif()
 if(TARGET quintet::kokkos_kernels)
   quintet_add_sources(quintet_tests UNIT kokkos_kernels
-    spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
+    ilu/kokkos_kernels_test.cpp spgemm/kokkos_kernels_test.cpp spmv/kokkos_kernels_test.cpp)
   target_link_libraries(quintet_tests PRIVATE quintet::kokkos_kernels)
 endif()
 if(TARGET quintet_cli)

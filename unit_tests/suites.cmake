@@ -8,7 +8,8 @@ set(whole_gpu_suites
 set(listed "")
 
 function(quintet_add_suite name suite filter)
-  string(REGEX MATCH "^[A-Z][a-z]+" family ${suite})
+  string(REGEX MATCH "^(GaussSeidel|[A-Z][a-z]+)" family ${suite})
+  string(REPLACE GaussSeidel gauss_seidel family ${family})
   string(TOLOWER ${family} family)
   set(share "")
   if(suite IN_LIST whole_gpu_suites AND quintet_gpu_space IN_LIST ARGN)
@@ -29,6 +30,8 @@ foreach(space IN LISTS quintet_spaces)
       BfsPlans BfsProperties BfsResults
       ConvLayers ConvMaps ConvProperties ConvResults ConvTools ConvVoxels
       CoreMatrix CoreSort CoreWorkspace
+      GaussSeidelPlans GaussSeidelProperties GaussSeidelResults
+      IluPlans IluProperties IluResults
       ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
       SpgemmHuge SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
@@ -45,12 +48,14 @@ macro(quintet_add_suites_on spaces)
   endforeach()
 endmacro()
 quintet_add_suites_on(""
-  BfsReference ConvReference CoreAliasing CoreLaunch IoClouds IoData IoGenerators IoLimits IoPacked
+  BfsReference ConvReference CoreAliasing CoreLaunch GaussSeidelReference IluReference
+  IoClouds IoData IoGenerators IoLimits IoPacked
   IoReader IoWriter Model ModelFiles SpgemmChoices SpgemmReference SpmspvChoices SpmspvReference SpmvChoices
   SpmvReference SptrsvChoices SptrsvReference)
 # Each of these reads its files once, for all the spaces.
 quintet_add_suites_on("${quintet_spaces}" BfsData ConvData SpgemmData SpmspvData SpmvData SptrsvData)
 if(TARGET quintet_cuda)
+  quintet_add_suites_on(Kokkos::Cuda GaussSeidelCuda IluCuda)
   quintet_add_suites_on(Kokkos::Cuda ConvCuda ReliabilityCuda SpgemmCuda SpmspvCuda SpmvCuda SptrsvCuda)
   if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
     quintet_add_suites_on(Kokkos::Cuda SpmvHuge)
@@ -60,7 +65,7 @@ if(Kokkos::OpenMP IN_LIST quintet_spaces)
   quintet_add_suites_on(Kokkos::OpenMP ReliabilityOpenMP)
 endif()
 if(TARGET quintet::kokkos_kernels)
-  quintet_add_suites_on(${quintet_default_space} SpgemmKokkosKernels SpmvKokkosKernels)
+  quintet_add_suites_on(${quintet_default_space} IluKokkosKernels SpgemmKokkosKernels SpmvKokkosKernels)
 endif()
 if(TARGET quintet_cli)
   quintet_add_suites_on(${quintet_default_space} Program)

@@ -1,6 +1,4 @@
 // What a profiler sees of coordinates, maps and layers: their labels, allocations and fences.
-#include <string_view>
-
 #include "conv/transfer.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
@@ -10,18 +8,6 @@ namespace quintet::test {
 namespace {
 
 QUINTET_SPACE_SUITE(ConvTools);
-
-/// Of the fences since it was last cleared, other than those that Kokkos adds for a tool's sake.
-std::vector<std::string> fences;
-
-/// Lasts until `events` ends.
-void listen_for_fences(const ToolEvents& /*events*/) {
-  fences.clear();
-  Kokkos::Tools::Experimental::set_begin_fence_callback(
-      [](const char* label, std::uint32_t /*instance*/, std::uint64_t* /*id*/) {
-        if (!std::string_view(label).starts_with("Kokkos::Tools::")) fences.emplace_back(label);
-      });
-}
 
 TYPED_TEST(ConvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
   const OwnInstance<TypeParam> own;
@@ -57,15 +43,14 @@ TYPED_TEST(ConvTools, AWarmForwardNeitherAllocatesNorWaits) {
       const ConvLayer layer(exec, scene.weights, options);
       layer.forward(exec, scene.map, scene.input, scene.output);
       const ToolEvents events;
-      listen_for_fences(events);
       layer.forward(exec, scene.map, scene.input, scene.output);
       layer.forward(exec, scene.map, scene.input, scene.output,
                     {.residual = scene.output, .relu = true});
       EXPECT_FALSE(events.kernels.empty());
       EXPECT_EQ(events.allocations, std::vector<std::string>{}) << name_of(options);
-      EXPECT_EQ(fences, std::vector<std::string>{}) << name_of(options);
+      EXPECT_EQ(events.fences, std::vector<std::string>{}) << name_of(options);
       exec.fence();
-      EXPECT_TRUE(KOKKOS_VERSION < 40000 || !fences.empty()) << "fences go unheard";
+      EXPECT_TRUE(KOKKOS_VERSION < 40000 || !events.fences.empty()) << "fences go unheard";
     }
   }
 }
@@ -78,10 +63,9 @@ TYPED_TEST(ConvTools, ALayerThatAlternatesBetweenTwoMapsStaysWarm) {
     const ConvLayer layer(exec, scenes[0].weights, options);
     for (const auto& scene : scenes) layer.forward(exec, scene.map, scene.input, scene.output);
     const ToolEvents events;
-    listen_for_fences(events);
     for (const auto& scene : scenes) layer.forward(exec, scene.map, scene.input, scene.output);
     EXPECT_EQ(events.allocations, std::vector<std::string>{}) << name_of(options);
-    EXPECT_EQ(fences, std::vector<std::string>{}) << name_of(options);
+    EXPECT_EQ(events.fences, std::vector<std::string>{}) << name_of(options);
   }
 }
 

@@ -7,6 +7,8 @@
 
 #include "conv/transfer.hpp"
 #include "reference/bfs.hpp"
+#include "reference/gauss_seidel.hpp"
+#include "reference/ilu.hpp"
 #include "reference/inputs.hpp"
 #include "reference/spgemm.hpp"
 #include "reference/spmv.hpp"
@@ -40,7 +42,7 @@ class BuiltPlans {
 
   /// They must not outlive this.
   std::vector<BuiltPlan> all() const {
-    return {spmv(), sptrsv(), spgemm(), spmspv(), bfs(), conv()};
+    return {spmv(), sptrsv(), ilu(), gauss_seidel(), spgemm(), spmspv(), bfs(), conv()};
   }
 
  private:
@@ -73,6 +75,34 @@ class BuiltPlans {
     return {[=, this] { plan->solve(exec_, op, x_, y); },
             [=, this] {
               return reference::sptrsv({.A = host_A_, .b = host_x_, .op = op})
+                  .first_difference(to_host(exec_, y));
+            }};
+  }
+
+  BuiltPlan ilu() const {
+    const auto plan = shared(IluPlan(exec_, A_, options<IluOptions>(sptrsv_algorithms)));
+    const auto z = to_device<double>(exec_, host_x_);
+    return {[=, this] {
+              plan->update_values(exec_, A_);
+              plan->apply(exec_, x_, z);
+            },
+            [=, this] {
+              const HostMatrix LU = to_host(exec_, plan->factors());
+              return reference::ilu(host_A_).first_difference(LU) +
+                     reference::ilu_apply(LU, host_x_).first_difference(to_host(exec_, z));
+            }};
+  }
+
+  BuiltPlan gauss_seidel() const {
+    const auto plan =
+        shared(GaussSeidelPlan(exec_, A_, options<GaussSeidelOptions>(sptrsv_algorithms)));
+    const auto y = to_device<double>(exec_, host_x_);
+    return {[=, this] {
+              Kokkos::deep_copy(exec_, y, x_);
+              plan->sweep(exec_, Sweep::symmetric, 1, x_, y);
+            },
+            [=, this] {
+              return reference::gauss_seidel(host_A_, Sweep::symmetric, 1, host_x_, host_x_)
                   .first_difference(to_host(exec_, y));
             }};
   }

@@ -5,6 +5,8 @@
 
 #include "bfs/targets.hpp"
 #include "conv/problems.hpp"
+#include "gauss_seidel/targets.hpp"
+#include "ilu/targets.hpp"
 #include "spgemm/factors.hpp"
 #include "spmspv/targets.hpp"
 #include "spmv/targets.hpp"
@@ -117,8 +119,37 @@ class RandomCases {
     problem.op = one_of(all_ops);
     problem.placement = static_cast<Placement>(below(3));
     problem.is_in_place = one_in(4);
+    if (one_in(4)) problem.storage = Storage::float32;
     const SptrsvOptions options = one_of(solve_configurations(target.backends));
     return listed_case("sptrsv", target, problem, options, one_of(all_routes));
+  }
+
+  Case ilu() {
+    const IluTarget target = target_of(ilu_targets());
+    HostMatrix A = one_in(awkward_odds) ? one_of(blocked_triangles()).A : random_triangles(impl_());
+    const Factorization factorization = one_of(both_factorizations);
+    IluProblem problem = target.problem(std::move(A), factorization, one_in(4) ? 3 : 1);
+    problem.shift = static_cast<double>(below(2));
+    if (one_in(4)) problem.storage = Storage::float32;
+    problem.placement = one_of(all_placements);
+    problem.is_in_place = one_in(4);
+    const IluOptions options = one_of(target.configurations());
+    return listed_case("ilu", target, problem, options,
+                       one_in(2) ? Route::plan : Route::updated_plan);
+  }
+
+  Case gauss_seidel() {
+    const SweepTarget target = target_of(sweep_targets());
+    const HostMatrix A =
+        one_in(awkward_odds) ? one_of(blocked_triangles()).A : random_triangles(impl_());
+    HostMatrix wide = with_ghosts(A, one_in(2) ? 0 : below(100));
+    SweepProblem problem = target.problem(std::move(wide), Sweep::forward, 1, one_in(4) ? 3 : 1);
+    problem.sweep = one_of(all_sweeps);
+    problem.omega = one_of(std::array{1.0, 0.75, 1.25});
+    problem.placement = one_of(all_placements);
+    const GaussSeidelOptions options = one_of(target.configurations());
+    return listed_case("gauss_seidel", target, problem, options,
+                       one_in(2) ? Route::plan : Route::updated_plan);
   }
 
   Case spgemm() {
@@ -184,6 +215,7 @@ class RandomCases {
   Case any() {
     using Self = RandomCases;
     if (one_in(25)) return transpose();
+    if (one_in(6)) return one_in(2) ? ilu() : gauss_seidel();
     const auto family = one_of(std::array{&Self::spmv, &Self::sptrsv, &Self::spgemm, &Self::spmspv,
                                           &Self::bfs, &Self::conv});
     return (this->*family)();
@@ -263,6 +295,18 @@ std::vector<Case> cases_of_every_algorithm(const std::string& space) {
     for (const Backend backend : backends) {
       all.push_back(transpose_case(matrix_products, A, false, backend, route));
     }
+  }
+  const IluTarget factorisations = on_space(ilu_targets(), space).front();
+  const HostMatrix unsorted = jumbled(generate_matrix("grid2d5:6"), 1);
+  int turn = 0;
+  for (const IluOptions& options : factorisations.configurations()) {
+    const IluProblem problem = factorisations.problem(unsorted, both_factorizations[turn++ % 2]);
+    all.push_back(listed_case("ilu", factorisations, problem, options, Route::plan));
+  }
+  const SweepTarget sweeps = on_space(sweep_targets(), space).front();
+  for (const GaussSeidelOptions& options : sweeps.configurations()) {
+    const SweepProblem problem = sweeps.problem(with_ghosts(unsorted, 3), Sweep::symmetric);
+    all.push_back(listed_case("gauss_seidel", sweeps, problem, options, Route::plan));
   }
   for (const Backend backend : backends) {
     all.push_back(

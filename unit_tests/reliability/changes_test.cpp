@@ -95,6 +95,14 @@ class ReliabilityChanges : public OnSpace<Exec> {
                    [=](const auto& plan) { plan.solve(exec, x, x); });
   }
 
+  Watched smoother(const Matrix& A, const GaussSeidelOptions& options) const {
+    const Exec exec = this->instance;
+    const auto b = this->vector(Doubles(A.rows()));
+    const auto x = this->vector(Doubles(A.cols()));
+    return watched(A, GaussSeidelPlan(exec, A, options),
+                   [=](const auto& plan) { plan.sweep(exec, Sweep::forward, 1, b, x); });
+  }
+
   Watched sparse_product(const Matrix& A, const SpmspvOptions& options) const {
     const Exec exec = this->instance;
     const auto x = to_device<double>(exec, HostSparseVector{A.cols(), {3}, {false, {1}}});
@@ -111,6 +119,8 @@ class ReliabilityChanges : public OnSpace<Exec> {
       for (const auto algorithm : sptrsv_algorithms) {
         all.push_back(solve(A, {.algorithm = algorithm, .backend = backend}));
       }
+      for (const auto algorithm : {SptrsvAlgorithm::hybrid, SptrsvAlgorithm::level_bands})
+        all.push_back(smoother(A, {.algorithm = algorithm, .backend = backend}));
       all.push_back(sparse_product(A, {.backend = backend}));
       for (const auto algorithm : spmspv_algorithms) {
         all.push_back(sparse_product(A, {.algorithm = algorithm, .backend = backend}));
@@ -199,6 +209,16 @@ TYPED_TEST(ReliabilityChanges, ASolveWatchesOnlyTheEntriesThatItUses) {
         EXPECT_THROW(this->use_as_promised(plan), StateError);
       }
     }
+  }
+}
+
+TYPED_TEST(ReliabilityChanges, ASweepWatchesBothTriangles) {
+  const HostMatrix host = solvable("grid2d5:20");
+  for (const Place& place : {below_diagonal, above_diagonal}) {
+    const auto A = this->on_device(host);
+    const auto plan = this->smoother(A, {});
+    this->overwrite(A, doubled(host, place));
+    EXPECT_THROW(this->use_as_promised(plan), StateError);
   }
 }
 

@@ -51,6 +51,11 @@ TEST_F(ReliabilityCuda, AFullDeviceGivesOutOfMemoryErrorsAndNothingElse) {
           [&] { SpmvPlan(instance, A, {.backend = backend}).apply(instance, 1, x, 0, y); },
           [&] { spmv(instance, Op::transpose, 1, A, x, 0, y, {.backend = backend}); },
           [&] { SptrsvPlan(instance, A, {.backend = backend}).solve(instance, x, y); },
+          [&] { IluPlan(instance, A, {.backend = backend}).apply(instance, x, y); },
+          [&] {
+            GaussSeidelPlan(instance, A, {.backend = backend})
+                .sweep(instance, Sweep::forward, 1, x, y);
+          },
           [&] { spgemm(instance, A, A, {.backend = backend}); },
           [&] { transpose(instance, A, {.backend = backend}); },
           [&] {

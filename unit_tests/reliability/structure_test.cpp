@@ -4,6 +4,8 @@
 #include <random>
 
 #include "reference/bfs.hpp"
+#include "reference/gauss_seidel.hpp"
+#include "reference/ilu.hpp"
 #include "reference/inputs.hpp"
 #include "reference/spgemm.hpp"
 #include "reference/spmspv.hpp"
@@ -94,6 +96,8 @@ TYPED_TEST(ReliabilityStructure, ArraysCountedFromOneAreRefusedByName) {
   const auto levels = this->view_of(std::vector<int>(A.rows));
   EXPECT_TRUE(throws<StructureError>([&] { SpmvPlan(exec, on_device); }, {"count from 1"}));
   EXPECT_TRUE(throws<StructureError>([&] { sptrsv(exec, on_device, x, x); }, {"count from 1"}));
+  EXPECT_TRUE(throws<StructureError>([&] { IluPlan(exec, on_device); }, {"count from 1"}));
+  EXPECT_TRUE(throws<StructureError>([&] { GaussSeidelPlan(exec, on_device); }, {"count from 1"}));
   EXPECT_TRUE(
       throws<StructureError>([&] { spgemm(exec, on_device, on_device); }, {"count from 1"}));
   EXPECT_TRUE(throws<StructureError>([&] { bfs(exec, on_device, 0, levels); }, {"count from 1"}));
@@ -184,6 +188,19 @@ TYPED_TEST(ReliabilityStructure, ArraysMayGoOnPastTheLastOffset) {
       EXPECT_EQ(solution.first_difference(to_host(exec, y)), "");
       SptrsvPlan(exec, A, {Triangle::upper, diagonal, algorithm}).solve(exec, x, y);
       EXPECT_EQ(solution.first_difference(to_host(exec, y)), "");
+    }
+
+    if (diagonal == Diagonal::stored) {
+      IluPlan ilu(exec, exact);
+      ilu.update_values(exec, A);
+      EXPECT_EQ(reference::ilu(host).first_difference(to_host(exec, ilu.factors())), "");
+      ilu = IluPlan(exec, A);
+      EXPECT_EQ(reference::ilu(host).first_difference(to_host(exec, ilu.factors())), "");
+      Kokkos::deep_copy(exec, y, x);
+      GaussSeidelPlan(exec, A).sweep(exec, Sweep::symmetric, 1, x, y);
+      EXPECT_EQ(reference::gauss_seidel(host, Sweep::symmetric, 1, b, b)
+                    .first_difference(to_host(exec, y)),
+                "");
     }
 
     const auto square = reference::spgemm(host, host);
@@ -280,6 +297,8 @@ const std::vector<::testing::AssertionResult> calls_before_initialize = [] {
   return std::vector{refuses([&] { SpmvPlan(exec, A); }),
                      refuses([&] { spmv(exec, 1, A, x, 0, y); }),
                      refuses([&] { sptrsv(exec, A, x, y); }),
+                     refuses([&] { IluPlan(exec, A); }),
+                     refuses([&] { GaussSeidelPlan(exec, A); }),
                      refuses([&] { SpgemmPlan(exec, A, A); }),
                      refuses([&] { transpose(exec, A); }),
                      refuses([&] { BfsPlan(exec, A); }),

@@ -5,6 +5,7 @@
 #include <quintet/error.hpp>
 
 #include "reference/inputs.hpp"
+#include "reference/spmv.hpp"
 #include "sptrsv/targets.hpp"
 #include "sptrsv/triangles.hpp"
 #include "support/errors.hpp"
@@ -13,23 +14,6 @@ namespace quintet::test {
 namespace {
 
 using Size = std::int64_t;
-
-/// Has rows of one lane and of several, and more than one warp.
-HostMatrix uneven_matrix() {
-  return reference::with_dominant_diagonal(generate_matrix("rmat:7:8"), true);
-}
-
-/// Calls change(row, col, part) for each real or imaginary part.
-template <class Change>
-void change_values(HostMatrix& A, const Change& change) {
-  const Size parts = A.values.is_complex ? 2 : 1;
-  for (Size row = 0; row < A.rows; ++row) {
-    for (Size k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      for (Size part = 0; part < parts; ++part)
-        change(row, A.columns[k], A.values.parts[k * parts + part]);
-    }
-  }
-}
 
 QUINTET_SUITE_ON(SptrsvResults, solve_targets());
 
@@ -51,17 +35,99 @@ TEST_P(SptrsvResults, EveryOpByEveryRoute) {
   }
 }
 
-TEST_P(SptrsvResults, SeveralVectorsInAnyLayoutAndInPlace) {
-  for (const int vectors : {0, 3}) {
-    SolveProblem problem = GetParam().problem(uneven_matrix(), Triangle::upper, Op::none, vectors);
-    for (const Placement placement :
-         {Placement::by_columns, Placement::by_rows, Placement::with_gaps}) {
-      problem.placement = placement;
-      for (const bool is_in_place : {false, true}) {
-        problem.is_in_place = is_in_place;
-        EXPECT_TRUE(GetParam().agrees(problem));
+TEST_P(SptrsvResults, DenseDiagonalBlocks) {
+  int turn = 0;
+  for (const auto& [name, A] : blocked_triangles()) {
+    for (const Triangle triangle : both_triangles) {
+      SolveProblem problem =
+          GetParam().problem(A, triangle, all_ops[turn % 3], 1 + turn % 4 / 3 * 2);
+      if (turn++ % 5 == 0) {
+        problem.diagonal = Diagonal::unit;
+        change_values(problem.A, [](Size /*row*/, Size /*col*/, double& value) { value /= 128; });
       }
+      EXPECT_TRUE(GetParam().agrees(problem, Route::updated_plan)) << name;
     }
+  }
+}
+
+// Inverting a block would lose all accuracy here, which the check of each row's residual shows.
+TEST_P(SptrsvResults, AnIllConditionedBlockIsSolvedAsAccuratelyAsBySubstitution) {
+  SolveProblem problem = GetParam().problem(with_blocks(chain(4), 12));
+  change_values(problem.A, [](Size row, Size col, double& value) {
+    if (row == col) value = 0.3;
+  });
+  const HostArray smooth = reference::random_array(problem.A.rows, 1, GetParam().is_complex, 3);
+  HostMatrix lower = problem.A;
+  change_values(lower, [](Size row, Size col, double& value) { value = col > row ? 0 : value; });
+  problem.b = reference::spmv(Op::none, 1, lower, smooth).y;
+  EXPECT_TRUE(GetParam().agrees(problem));
+}
+
+TEST_P(SptrsvResults, OneVeryLongRow) {
+  constexpr Size rows = 20'000;
+  EXPECT_TRUE(GetParam().agrees(GetParam().problem(arrow(rows, rows - 1)), Route::one_shot));
+  const HostMatrix A = jumbled(arrow(rows / 4, rows / 8), 1);
+  EXPECT_TRUE(
+      GetParam().agrees(GetParam().problem(A, Triangle::upper, Op::none, 2), Route::updated_plan));
+}
+
+TEST_P(SptrsvResults, MoreBandsThanRows) {
+  std::vector<SptrsvOptions> many_bands;
+  for (const Backend backend : GetParam().backends) {
+    for (const int bands : {41, 8448, 65536})
+      many_bands.push_back(
+          {.algorithm = SptrsvAlgorithm::level_bands, .backend = backend, .bands = bands});
+  }
+  for (const HostMatrix& A : {chain(0), chain(1), chain(40), generate_matrix("fem3dof:3")})
+    EXPECT_TRUE(GetParam().agrees(GetParam().problem(A), many_bands, Route::plan));
+}
+
+TEST_P(SptrsvResults, BlocksOfVectorsInAnyLayoutAndInPlace) {
+  const std::array matrices = {uneven_matrix(), generate_matrix("fem3dof:3")};
+  int turn = 0;
+  for (const int vectors : block_widths) {
+    for (const Placement placement : all_placements) {
+      SolveProblem problem = GetParam().problem(matrices[turn % 2], both_triangles[turn / 2 % 2],
+                                                all_ops[turn / 4 % 3], vectors);
+      problem.placement = placement;
+      problem.is_in_place = turn % 5 < 2;
+      EXPECT_TRUE(GetParam().agrees(problem, ++turn % 7 == 0 ? Route::one_shot : Route::plan));
+    }
+  }
+}
+
+TEST_P(SptrsvResults, ABlockOfVectorsThroughManyStepsAndBands) {
+  for (const Placement placement : {Placement::by_columns, Placement::by_rows}) {
+    SolveProblem problem =
+        GetParam().problem(generate_matrix("grid2d5:48"), Triangle::lower, Op::none, 5);
+    problem.placement = placement;
+    EXPECT_TRUE(GetParam().agrees(problem));
+  }
+}
+
+TEST_P(SptrsvResults, FloatStorageByEveryRoute) {
+  int turn = 0;
+  for (const HostMatrix& A : {jumbled(uneven_matrix(), 1), generate_matrix("fem3dof:3")}) {
+    for (const Route route : all_routes) {
+      SolveProblem problem =
+          GetParam().problem(A, both_triangles[turn % 2], all_ops[turn / 2], 1 + turn % 3);
+      problem.storage = Storage::float32;
+      EXPECT_TRUE(GetParam().agrees(problem, route));
+      ++turn;
+    }
+  }
+}
+
+TEST_P(SptrsvResults, FloatStorageKeepsTheVectorsPrecision) {
+  SolveProblem problem = GetParam().problem(uneven_matrix(), Triangle::lower, Op::none, 2);
+  change_values(problem.A, [](Size /*row*/, Size /*col*/, double& value) {
+    value = static_cast<float>(value);
+  });
+  problem.storage = Storage::float32;
+  const reference::Expected expected = reference::sptrsv(problem.system());
+  for (const SptrsvOptions& options : solve_configurations(GetParam().backends)) {
+    const HostArray x = GetParam().solve(problem, options, Route::plan);
+    EXPECT_EQ(expected.first_difference(x, GetParam().epsilon), "") << name_of(options);
   }
 }
 

@@ -11,6 +11,7 @@ HostArray solve(const SolveProblem& p, SptrsvOptions options, Route route) {
   const Exec exec = thread_instance<Exec>();
   options.triangle = p.triangle;
   options.diagonal = p.diagonal;
+  options.storage = p.storage;
   const GuardedMatrix<Exec, Scalar, Ordinal, Offset> A(exec, p.A);
   const GuardedVectors<Exec, Scalar> b(exec, p.b, p.placement);
   HostArray unset = p.b;

@@ -38,17 +38,19 @@ SolveProblem SolveTarget::problem(HostMatrix A, Triangle triangle, Op op, int ve
                                                const std::vector<SptrsvOptions>& configurations,
                                                Route route) const {
   const reference::Expected expected = reference::sptrsv(p.system());
+  const double precision = epsilon_of(p.storage, epsilon);
   for (const SptrsvOptions& options : configurations) {
     const HostArray x = solve(p, options, route);
     // The second is the sharper where errors could add up.
     const std::string difference =
-        expected.first_difference(x, epsilon) +
-        reference::sptrsv_given(p.system(), x).first_difference(x, epsilon);
+        expected.first_difference(x, precision) +
+        reference::sptrsv_given(p.system(), x).first_difference(x, precision);
     if (difference.empty()) continue;
     return ::testing::AssertionFailure()
            << detail::concat(difference, "; ", name_of(options), ", ", to_string(p.triangle), ", ",
                              to_string(p.diagonal), ", Op::", to_string(p.op), ", route ",
-                             static_cast<int>(route));
+                             static_cast<int>(route), ", ", p.b.cols, " vectors in placement ",
+                             static_cast<int>(p.placement));
   }
   return ::testing::AssertionSuccess();
 }

@@ -40,7 +40,76 @@ HostMatrix layers(Size width, Size count) {
   });
 }
 
+/// Dense diagonal blocks of the given sizes, each of whose rows needs the same few earlier rows.
+/// Within a block, the entries for which `lacks` holds are missing.
+HostMatrix supernodes(const std::vector<Size>& sizes,
+                      const std::function<bool(Size, Size)>& lacks = nullptr) {
+  std::vector<Size> starts;  // of each row's block
+  for (const Size size : sizes) starts.insert(starts.end(), size, std::ssize(starts));
+  return symmetric(std::ssize(starts), [&](Size row) {
+    const Size start = starts[row];
+    Columns columns = from_to(start, row);
+    if (lacks) std::erase_if(columns, [&](Size col) { return lacks(row, col); });
+    if (start > 1) columns.insert(columns.end(), {start / 3, start - 1 - start % 2});
+    return columns;
+  });
+}
+
 }  // namespace
+
+HostMatrix arrow(Size rows, Size hub) {
+  return symmetric(rows, [=](Size row) { return row == hub ? from_to(0, row) : Columns{hub}; });
+}
+
+HostMatrix uneven_matrix() { return dominant(generate_matrix("rmat:7:8")); }
+
+void change_values(HostMatrix& A, const std::function<void(Size, Size, double&)>& change) {
+  const Size parts = A.values.is_complex ? 2 : 1;
+  for (Size row = 0; row < A.rows; ++row) {
+    for (Size k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      for (Size part = 0; part < parts; ++part)
+        change(row, A.columns[k], A.values.parts[k * parts + part]);
+    }
+  }
+}
+
+HostMatrix with_identity_values(HostMatrix A) {
+  A.values = {false, std::vector<double>(A.values.size())};
+  change_values(A, [](Size row, Size col, double& value) { value = row == col ? 1 : 0; });
+  return A;
+}
+
+const std::vector<NamedMatrix>& blocked_triangles() {
+  const auto unknowns = [](const HostMatrix& mesh, int count) {
+    return dominant(with_blocks(mesh, count));
+  };
+  const std::vector<Size> mixed = {1, 2, 3, 1, 1, 4, 7, 8, 9, 2, 15, 16, 17, 5, 3, 3, 6};
+  static const std::vector<NamedMatrix> matrices = {
+      {"one block of 2", supernodes({2})},
+      {"small supernodes", supernodes(mixed)},
+      {"supernodes about as large as a warp", supernodes({31, 32, 1, 33, 2})},
+      {"large supernodes", supernodes({3, 64, 100, 65})},
+      {"supernodes, unsorted and repeated", jumbled(supernodes(mixed), 1)},
+      {"blocks that lack an entry beside the diagonal",
+       supernodes(mixed, [](Size row, Size col) { return row % 5 == 0 && col == row - 1; })},
+      {"blocks that lack an entry far from it",
+       supernodes({40, 12, 6, 33},
+                  [](Size row, Size col) { return row % 11 == 0 && col == row - 5; })},
+      {"blocks that overlap", symmetric(150, [](Size row) { return from_to(row - 4, row); })},
+      {"blocks whose rows need different earlier rows",
+       symmetric(300,
+                 [](Size row) {
+                   Columns columns = from_to(row / 4 * 4, row);
+                   columns.push_back(row - 4 - row % 13);
+                   return columns;
+                 })},
+      {"2 unknowns a vertex", unknowns(generate_matrix("grid2d5:12"), 2)},
+      {"3 unknowns a vertex, in wide steps", unknowns(layers(150, 3), 3)},
+      {"3 unknowns a vertex of a power law", unknowns(generate_matrix("rmat:6:6"), 3)},
+      {"6 unknowns a vertex, unsorted and repeated", jumbled(unknowns(chain(20), 6), 2)},
+  };
+  return matrices;
+}
 
 HostMatrix chain(Size rows) {
   return symmetric(rows, [](Size row) { return Columns{row - 1}; });

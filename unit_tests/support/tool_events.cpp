@@ -26,6 +26,10 @@ void on_push(const char* label) {
   ++listener->open_regions;
 }
 
+void on_fence(const char* label, std::uint32_t /*instance*/, std::uint64_t* /*id*/) {
+  if (!std::string_view(label).starts_with("Kokkos::Tools::")) listener->fences.emplace_back(label);
+}
+
 void on_pop() { --listener->open_regions; }
 
 void on_allocate(Kokkos_Profiling_SpaceHandle /*space*/, const char* label, const void* /*data*/,
@@ -51,6 +55,7 @@ ToolEvents::ToolEvents() {
   tools::set_begin_parallel_for_callback(on_kernel);
   tools::set_begin_parallel_reduce_callback(on_kernel);
   tools::set_begin_parallel_scan_callback(on_kernel);
+  tools::set_begin_fence_callback(on_fence);
   tools::set_push_region_callback(on_push);
   tools::set_pop_region_callback(on_pop);
   tools::set_allocate_data_callback(on_allocate);

@@ -27,6 +27,7 @@ class ToolEvents {
   std::vector<Kernel> kernels;
   std::vector<std::string> regions;
   std::vector<std::string> allocations;
+  std::vector<std::string> fences;  // other than those that Kokkos adds for a tool's sake
   int open_regions = 0;
   std::int64_t live_bytes = 0;  // allocated under Quintet's labels and not yet freed
   // The checks of a plan's matrix, which are no part of its algorithm or of its bytes_held.
