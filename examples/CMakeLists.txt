@@ -7,7 +7,6 @@ option(QUINTET_USE_PETSC "Build the PETSc example" OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 if(PROJECT_IS_TOP_LEVEL)
   find_package(quintet REQUIRED OPTIONAL_COMPONENTS tpetra)
-  quintet_import_kokkos_kernels()
   enable_testing()
 endif()
 
@@ -40,13 +39,10 @@ endfunction()
 
 add_example(tour LABELS spmv sptrsv spgemm spmspv bfs conv)
 add_example(power_iteration LABELS spmv)
+add_example(pcg LABELS spmv ilu)
 add_example(galerkin LABELS spgemm)
 add_example(shortest_paths LABELS spmspv)
 add_example(minkunet LABELS conv ARGUMENTS gen:lidar:256)
-
-if(TARGET quintet::kokkos_kernels)
-  add_example(pcg LABELS spmv sptrsv LINKS quintet::kokkos_kernels)
-endif()
 
 if(TARGET quintet::tpetra)
   quintet_import_trilinos(Belos)

@@ -70,7 +70,10 @@ TEST(TpetraIlu, InvertsTheReferencesFactorsUnderEveryAlgorithm) {
       const tpetra::BlockJacobiIlu preconditioner(distribute(A, how),
                                                   {.solves = {.algorithm = algorithm}});
       EXPECT_EQ(preconditioner.report(Triangle::upper).algorithm, to_string(algorithm));
+      EXPECT_THROW(preconditioner.report(Triangle::upper, Op::transpose), StateError);
       expect_inverse(preconditioner, A);
+      EXPECT_EQ(preconditioner.report(Triangle::lower, Op::transpose).algorithm,
+                to_string(algorithm));
     }
   }
 }
@@ -122,15 +125,15 @@ TEST(TpetraIlu, RefusesMapsThatDiffer) {
   EXPECT_TRUE(throws<ArgumentError>([&] { tpetra::BlockJacobiIlu<Matrix>{A}; }, {"maps"}));
 }
 
-TEST(TpetraIlu, SortsARowAndAddsUpItsRepeats) {
-  detail::tpetra::SortedRows<double, int, int> block;
-  std::vector<std::pair<int, double>> first = {{1, 2}, {0, 1}, {1, 3}};
-  std::vector<std::pair<int, double>> second = {{1, 7}};
-  block.append_row(first);
-  block.append_row(second);
-  EXPECT_EQ(block.offsets, (std::vector{0, 2, 3}));
-  EXPECT_EQ(block.columns, (std::vector{0, 1, 1}));
-  EXPECT_EQ(block.values, (std::vector{1.0, 5.0, 7.0}));
+TEST(TpetraIlu, Ic0WithAShiftInvertsTheFactorsOfTheShiftedMatrix) {
+  Dense A = dominant(40, 0.2, 10);
+  for (int i = 0; i < 40; ++i) {
+    for (int j = 0; j < i; ++j) A[j][i] = A[i][j];
+  }
+  const tpetra::BlockJacobiIlu preconditioner(distribute(A, Spread::cyclic),
+                                              {.factorization = Factorization::ic0, .shift = 3});
+  for (int i = 0; i < 40; ++i) A[i][i] += 3;
+  expect_inverse(preconditioner, A);
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <Tpetra_Operator.hpp>
-#include <quintet/detail/transfer.hpp>
+#include <memory>
+#include <quintet/ilu.hpp>
 #include <quintet/sptrsv.hpp>
-#include <quintet/tpetra/detail/ilu.hpp>
+#include <quintet/tpetra/detail/diagonal_block.hpp>
 #include <quintet/tpetra/detail/operands.hpp>
 #include <quintet/tpetra/rank_error.hpp>
 #include <utility>
@@ -14,12 +15,16 @@ namespace quintet::tpetra {
 struct IluOptions {
   /// The options of both factors' plans. `triangle` and `diagonal` are ignored.
   SptrsvOptions solves = {};
+  /// ILU(0) or IC(0).
+  Factorization factorization = Factorization::ilu0;
+  /// Added to each diagonal entry before the factorisation.
+  double shift = 0;
 };
 
 /// A block-Jacobi preconditioner, as a Tpetra::Operator. It applies the inverse of M = L * U, the
 /// ILU(0) factors of each rank's diagonal block of a matrix.
 ///
-/// One host thread computes the factors, and two SptrsvPlans solve with them on the default
+/// An IluPlan computes the factors and solves with them, on the default
 /// instance of the matrix's execution space. It keeps the matrix alive. Construction,
 /// `update_values` and `apply` are collective. It serves one call at a time.
 ///
@@ -34,38 +39,44 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   using LocalScalar = detail::ScalarOf<Local>;
   using Ordinal = detail::OrdinalOf<Local>;
   using Offset = detail::OffsetOf<Local>;
-  using Block = detail::tpetra::SortedRows<LocalScalar, Ordinal, Offset>;
-  using Factors = CsrMatrix<LocalScalar, typename Exec::memory_space, Ordinal, Offset>;
+  using Plan = IluPlan<Exec, LocalScalar, Ordinal, Offset>;
+  using Block = typename Plan::factors_type;
+  using Solve = SptrsvPlan<Exec, LocalScalar, Ordinal, Offset>;
 
  public:
   /// Factors each rank's diagonal block, and plans the two solves. Collective.
   ///
   /// \param[in] A the matrix, after its fillComplete
-  /// \param options the options of the solves
+  /// \param options the factorisation, and the options of the solves
   /// \throws ArgumentError unless A's row, domain and range maps are the same
-  /// \throws RankError on every rank, if any has a missing or zero pivot or cannot build its plans
+  /// \throws RankError on every rank, if any has a bad pivot or cannot build its plans
   explicit BlockJacobiIlu(Teuchos::RCP<const Matrix> A, const IluOptions& options = {})
-      : A_(std::move(A)) {
-    with_factors([&](const Factors& LU) {
-      SptrsvOptions solves = options.solves;
-      solves.triangle = Triangle::lower;
-      solves.diagonal = Diagonal::unit;
-      lower_ = {Exec(), LU, solves};
-      solves.triangle = Triangle::upper;
-      solves.diagonal = Diagonal::stored;
-      upper_ = {Exec(), LU, solves};
-    });
+      : A_(std::move(A)), solves_(options.solves) {
+    const quintet::IluOptions planned = {.factorization = options.factorization,
+                                         .shift = options.shift,
+                                         .storage = solves_.storage,
+                                         .algorithm = solves_.algorithm,
+                                         .backend = solves_.backend,
+                                         .profile = solves_.profile,
+                                         .workspace = solves_.workspace,
+                                         .expected_calls = solves_.expected_calls,
+                                         .bands = solves_.bands,
+                                         .check_matrix = true,
+                                         .autotune = solves_.autotune,
+                                         .tuning = solves_.tuning};
+    with_block([&](const Block& block) { plan_ = Plan(Exec(), block, planned); });
   }
 
   /// Factors the matrix's current values, and keeps the solves' analysis. Collective. If it throws,
   /// `apply` refuses to run until an update succeeds.
   ///
-  /// \throws RankError on every rank, if any has a zero pivot or its block's pattern has changed
+  /// \throws RankError on every rank, if any has a bad pivot or its block's pattern has changed
   void update_values() {
-    with_factors([&](const Factors& LU) {
-      lower_.validate(Exec(), LU);
-      lower_.update_values(Exec(), LU);
-      upper_.update_values(Exec(), LU);
+    with_block([&](const Block& block) {
+      plan_.update_values(Exec(), block);
+      if (!transposed_) return;
+      transposed_->lower.update_values(Exec(), plan_.factors());
+      transposed_->upper.update_values(Exec(), plan_.factors());
     });
   }
 
@@ -84,7 +95,7 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     const Op op = detail::tpetra::op_of(mode);
     if (!is_factored_) throw StateError("the preconditioner's last update failed");
     detail::tpetra::require_operands(*this, op, X, Y);
-    prepared_.require(*A_->getComm(), Exec(), op, lower_, upper_);
+    prepared_.require(*A_->getComm(), op, [&] { prepare_transposed(op); });
     if (alpha == Scalar(1) && beta == Scalar(0) && X.isConstantStride() && Y.isConstantStride() &&
         !X.aliases(Y)) {
       return solve(op, X, Y);
@@ -102,17 +113,28 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
   /// Always true: `apply` takes every mode.
   bool hasTransposeApply() const override { return true; }
 
-  /// What this rank's plan for one factor chose, and why. Not collective.
+  /// What this rank chose for its solves, and why. Not collective.
   ///
-  /// \param factor `Triangle::lower` for L, or `Triangle::upper` for U
+  /// \param factor `Triangle::lower` for L, or `Triangle::upper` for U; with `Op::none` either
+  /// gives
+  ///   the report on both
   /// \param op the form of the factor to report on; a transposed one must have been applied
   Report report(Triangle factor, Op op = Op::none) const {
-    return (factor == Triangle::lower ? lower_ : upper_).report(op);
+    if (op == Op::none) return plan_.report();
+    if (!transposed_) throw StateError("the preconditioner has not been applied transposed");
+    return (factor == Triangle::lower ? transposed_->lower : transposed_->upper).report(op);
   }
 
  private:
+  /// An IluPlan has no transposed solves, so these are planned on its factors.
+  struct TransposedSolves {
+    Solve lower;
+    Solve upper;
+  };
+
+  /// Calls `use` with this rank's diagonal block.
   template <class Use>
-  void with_factors(const Use& use) {
+  void with_block(const Use& use) {
     is_factored_ = false;
     detail::tpetra::require_fill_complete(A_);
     const Map& rows = *A_->getRowMap();
@@ -121,56 +143,44 @@ class BlockJacobiIlu : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
           "block-Jacobi ILU needs a matrix whose row, domain and range maps are the same");
     }
     detail::tpetra::on_every_rank(*A_->getComm(), [&] {
-      Block block = diagonal_block();
-      if (const auto row = factor_in_place(block)) {
-        throw StructureError("ILU(0) has a missing or zero pivot in global row ",
-                             rows.getGlobalElement(*row));
+      try {
+        use(detail::tpetra::diagonal_block<Block>(*A_));
+      } catch (const SingularError& error) {
+        throw StructureError(
+            "the factorisation has a missing, unusable or zero pivot in global row ",
+            rows.getGlobalElement(static_cast<Ordinal>(error.row())), ": local ", error.what());
       }
-      use(Factors(block.rows(), to_view(block.offsets), to_view(block.columns),
-                  to_view(block.values)));
     });
     is_factored_ = true;
   }
 
-  /// Its columns are numbered as its rows are, which the column map need not do.
-  Block diagonal_block() const {
-    const auto local = A_->getLocalMatrixHost();
-    const Map& rows = *A_->getRowMap();
-    const Map& columns = *A_->getColMap();
-    Block block;
-    std::vector<typename Block::Entry> entries;
-    for (Ordinal row = 0; row < local.numRows(); ++row) {
-      entries.clear();
-      for (Offset k = local.graph.row_map(row); k < local.graph.row_map(row + 1); ++k) {
-        const Ordinal column =
-            rows.getLocalElement(columns.getGlobalElement(local.graph.entries(k)));
-        if (column != Teuchos::OrdinalTraits<Ordinal>::invalid()) {
-          entries.emplace_back(column, local.values(k));
-        }
-      }
-      block.append_row(entries);
+  void prepare_transposed(Op op) const {
+    const auto planned = [&](Triangle triangle, Diagonal diagonal) {
+      SptrsvOptions options = solves_;
+      options.triangle = triangle;
+      options.diagonal = diagonal;
+      return Solve(Exec(), plan_.factors(), options);
+    };
+    if (!transposed_) {
+      transposed_ = std::make_unique<TransposedSolves>(TransposedSolves{
+          planned(Triangle::lower, Diagonal::unit), planned(Triangle::upper, Diagonal::stored)});
     }
-    return block;
-  }
-
-  template <class T>
-  static auto to_view(const std::vector<T>& elements) {
-    auto view = detail::allocate_view<Kokkos::View<T*, typename Exec::memory_space>>(
-        Exec(), "quintet::tpetra::factors", static_cast<detail::Index>(elements.size()));
-    detail::upload(Exec(), view, [&](std::size_t i) { return elements[i]; });
-    return view;
+    transposed_->lower.prepare(Exec(), op);
+    transposed_->upper.prepare(Exec(), op);
   }
 
   void solve(Op op, const Vectors& B, Vectors& X) const {
     const auto b = B.getLocalViewDevice(Tpetra::Access::ReadOnly);
     const auto x = X.getLocalViewDevice(Tpetra::Access::ReadWrite);
-    (op == Op::none ? lower_ : upper_).solve(Exec(), op, b, x);
-    (op == Op::none ? upper_ : lower_).solve(Exec(), op, x, x);
+    if (op == Op::none) return plan_.apply(Exec(), b, x);
+    transposed_->upper.solve(Exec(), op, b, x);
+    transposed_->lower.solve(Exec(), op, x, x);
   }
 
   Teuchos::RCP<const Matrix> A_;
-  mutable SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> lower_;
-  mutable SptrsvPlan<Exec, LocalScalar, Ordinal, Offset> upper_;
+  SptrsvOptions solves_;
+  Plan plan_;
+  mutable std::unique_ptr<TransposedSolves> transposed_;
   mutable detail::tpetra::PreparedOps prepared_;
   bool is_factored_ = false;
   mutable detail::tpetra::Buffer<Vectors> buffer_;

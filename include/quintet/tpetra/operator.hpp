@@ -67,7 +67,7 @@ class Operator : public detail::tpetra::Like<Tpetra::Operator, Matrix> {
     require_current();
     detail::tpetra::require_operands(*this, op, X, Y);
     const auto comm = A_->getComm();
-    prepared_.require(*comm, Exec(), op, plan_);
+    prepared_.require(*comm, op, [&] { plan_.prepare(Exec(), op); });
     // Where every rank has all of Y, their shares are added up, and so Y must count only once.
     const bool is_replicated = !Y.isDistributed() && comm->getSize() > 1;
     if (is_replicated && comm->getRank() > 0) beta = Scalar(0);

@@ -56,10 +56,10 @@ void on_every_rank(const Teuchos::Comm<int>& comm, const Work& work) {
 /// Prepares plans for a transposed Op on all ranks together, as any one may lack the memory.
 class PreparedOps {
  public:
-  template <class Exec, class... Plans>
-  void require(const Teuchos::Comm<int>& comm, const Exec& exec, Op op, Plans&... plans) {
+  template <class Prepare>
+  void require(const Teuchos::Comm<int>& comm, Op op, const Prepare& prepare) {
     if (ops_.contains(op)) return;
-    on_every_rank(comm, [&] { (plans.prepare(exec, op), ...); });
+    on_every_rank(comm, prepare);
     ops_.insert(op);
   }
 
