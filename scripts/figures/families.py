@@ -81,6 +81,7 @@ def in_double(operation: str) -> Peer:
 
 FAMILIES = (
     Family("spmv", "SpMV", SPMV_PEERS),
+    Family("spmv_symmetric", "SpMV, symmetric values", SPMV_PEERS),
     Family(
         "spmv_float32",
         "SpMV, float storage",
