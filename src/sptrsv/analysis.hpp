@@ -28,6 +28,10 @@ template <class Exec, class Ordinal, class Offset>
 void add_levels(Context<Exec>& context, Analysis<Ordinal, Offset>& analysis,
                 const DeviceProfile& profile, const Analysis<Ordinal, Offset>* other = nullptr);
 
+template <class Exec, class Ordinal, class Offset>
+BandLoads sample_band_loads(Context<Exec>& context, const Levelled<Ordinal, Offset>& A, int batch,
+                            int processors);
+
 /// Cuts the rows into the hybrid's tasks: a run of 32 rows, or one row of a run of long ones.
 /// Writes their first indices and an end, and returns their number.
 template <class Exec, class Ordinal, class Offset>

@@ -25,16 +25,20 @@ KOKKOS_INLINE_FUNCTION std::uint8_t dense_reach(const Triangular<Ordinal, Offset
 
 struct BlockHint {
   std::uint8_t reach;
+  std::uint8_t length;     // its last bits
   std::uint8_t most_rows;  // of a block that has this row
 };
 
-/// The end of the block that starts at `first`. Of a vertex's unknowns each reaches one further
+/// The end of the block that starts at `first`. Of a vertex's unknowns each has one dependency more
 /// than the one before, and a block that cannot take them all leaves them to the next.
 KOKKOS_INLINE_FUNCTION Index block_end(const BlockHint* hints, Index first, Index limit) {
   Index natural_end = 0;
   int most_rows = hints[first].most_rows;
   for (Index end = first + 1; end < limit; ++end) {
-    if (hints[end].reach != hints[end - 1].reach + 1) natural_end = end;
+    const bool is_same_vertex =
+        hints[end].reach == hints[end - 1].reach + 1 &&
+        hints[end].length == static_cast<std::uint8_t>(hints[end - 1].length + 1);
+    if (!is_same_vertex) natural_end = end;
     most_rows = min<int>(most_rows, hints[end].most_rows);
     if (hints[end].reach < end - first || end - first >= most_rows) {
       return natural_end > 0 ? natural_end : end;
@@ -58,7 +62,8 @@ void find_blocks(Context<Exec>& context, Levelled<Ordinal, Offset>& A, int batch
         // Up to 8 lanes a row, a block leaves its rows the lanes that hold them in one batch.
         const int most_rows = lane_bits_for(length, batch) == 3 ? 4 : most_block_rows;
         hints[index] =
-            BlockHint{dense_reach(triangle, index, length), static_cast<std::uint8_t>(most_rows)};
+            BlockHint{dense_reach(triangle, index, length), static_cast<std::uint8_t>(length),
+                      static_cast<std::uint8_t>(most_rows)};
       });
   // Over all entries, the size of the block that each is in.
   const Index weighted_rows = reduce<Kokkos::Sum>(
@@ -75,7 +80,7 @@ void find_blocks(Context<Exec>& context, Levelled<Ordinal, Offset>& A, int batch
         }
       });
   // Smaller blocks save fewer levels than their substitution costs.
-  const double least_mean_rows = knob("BLOCK", 25) / 10.0;
+  const double least_mean_rows = knob("BLOCK", 29) / 10.0;
   if (static_cast<double>(weighted_rows) >=
       least_mean_rows * static_cast<double>(triangle.pattern.entries)) {
     A.blocks = blocks;

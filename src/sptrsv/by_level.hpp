@@ -23,9 +23,8 @@ namespace quintet::detail::sptrsv {
 enum class Ordering { ready_flags, launches };
 
 /// The warps of a band's thread block. Fewer let more bands run at once.
-inline int band_warps(const Choice& choice) {
-  return knob("WARPS",
-              choice.bands <= 2 * choice.processors ? most_band_warps : most_band_warps / 2);
+inline int band_warps(const Choice& /*choice*/, bool has_blocks) {
+  return std::min(knob("WARPS", 16), has_blocks ? 24 : 32);
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -40,7 +39,7 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
     const Index entries = A.triangle.pattern.entries;
     const int buffers = ordering == Ordering::launches ? 1 : flag_buffers(context.backend, rows);
     const bool has_ring = choice.bands > 0 && context.backend == Backend::tuned;
-    warps_ = has_ring ? band_warps(choice) : 0;
+    warps_ = has_ring ? band_warps(choice, has_blocks_) : 0;
     const SlicingOptions options = {batch_slots<Scalar>, choice.bands, warps_};
     auto& pattern = load_.pattern;
     std::byte* flag_memory = nullptr;
@@ -50,13 +49,15 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
           context.template persistent_together<Slice<Ordinal>, Ordinal, Ordinal, Offset, Index,
                                                std::byte, Scalar, std::byte, Scalar>(
               "quintet::sptrsv::slices", pattern.slice_count, pattern.slots, rows, rows,
-              choice.bands + 1, pattern.slots * features.value_bytes, features.is_unit ? 0 : rows,
+              choice.bands + 2, pattern.slots * features.value_bytes, features.is_unit ? 0 : rows,
               ReadyFlags<Scalar>::bytes_for(rows, buffers),
               A.partial_sums * launch_vectors<Scalar>);
     });
     if (A.sources != nullptr) {
       load_.given.sources = persist(context, "quintet::sptrsv::sources", A.sources, entries);
     }
+    load_.given.first_fault = pattern.band_starts + choice.bands + 1;
+    if (!features.is_unit) clear_fault(context.exec, load_.given.first_fault);
     load_.given.conjugate = analysis.conjugate;
     load_.given.is_rounded = load_.values.is_rounded = features.is_rounded();
     load_.last_entry = A.triangle.is_upper ? max(entries - 1, Index{0}) : 0;
@@ -69,7 +70,7 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
   void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
     load_.given.A = A;
     for_each(exec, "quintet::sptrsv::load_values", load_.pattern.slice_count * group_lanes, load_);
-    if (load_.diagonal != nullptr) load_diagonal(exec, flags_.size, load_);
+    if (load_.diagonal != nullptr) require_diagonal(exec, load_.given.first_fault);
   }
 
   std::string describe() const override {
@@ -118,7 +119,10 @@ inline Work level_finding(const Costs& c) {
                .allocations = 1};
   // A warp resolves its own chains, so that each set of resident rows adds only a mesh's side.
   if (c.is_gpu()) work.handoffs = c.levels + c.rows / c.resident_rows() * std::cbrt(c.rows);
-  work.longest_chain = c.is_gpu() ? work.handoffs * c.row_length() / group_lanes : c.entries;
+  work.longest_chain =
+      c.is_gpu()
+          ? work.handoffs * std::max(c.features.slice_length, c.entries / c.rows) / group_lanes
+          : c.entries;
   return work;
 }
 

@@ -30,7 +30,7 @@ inline QUINTET_KERNEL(sptrsv, make_slices);
 /// A reset takes a launch, which is much of a small solve. So for few rows the tuned kernels have a
 /// second buffer of flags, which each solve resets for the next.
 inline int flag_buffers(Backend backend, Index rows) {
-  constexpr Index most_rows_in_cache = 1 << 19;
+  constexpr Index most_rows_in_cache = 1 << 17;
   return backend == Backend::tuned && rows <= most_rows_in_cache ? 2 : 1;
 }
 
@@ -59,7 +59,7 @@ struct Costs : Problem {
   }
 
   std::size_t diagonal_bytes() const {
-    return features.is_unit ? 0 : array_bytes(features.rows, bytes.scalar);
+    return features.is_unit ? 0 : array_bytes(features.rows, bytes.scalar) + 256;
   }
 
   /// The launches of a solve that waits on ready flags.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <limits>
 
 #include "backends/common/sptrsv/elimination.hpp"
 #include "primitives/sort.hpp"
@@ -54,10 +55,23 @@ struct EliminateTask {
   Elimination<Scalar, Ordinal, Offset> job;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec, Scalar> group(team);
+    const TeamGroup<Exec> group(team);
     for (Index task = 0; (task = group.ticket(job.factors)) < job.task_count;) {
-      eliminate<group_lanes, PlainLoads>(job, group, task);
+      if (job.look_ups != nullptr) {
+        eliminate<group_lanes, true, PlainLoads>(job, group, task);
+      } else {
+        eliminate<group_lanes, false, PlainLoads>(job, group, task);
+      }
     }
+  }
+};
+
+template <int Lanes, class Scalar, class Ordinal, class Offset>
+struct RecordLookUps {
+  Elimination<Scalar, Ordinal, Offset> job;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    record_look_ups<Lanes, PlainLoads>(job, thread / Lanes, static_cast<int>(thread % Lanes));
   }
 };
 
@@ -78,7 +92,7 @@ struct GenericFactoring {
         }
       });
     } else {
-      Kokkos::parallel_for(job.label, team_policy<Scalar>(exec, job.resident_tasks),
+      Kokkos::parallel_for(job.label, team_policy(exec, job.resident_tasks),
                            EliminateTask<Exec, Scalar, Ordinal, Offset>{job});
     }
   }
@@ -113,11 +127,18 @@ Index find_pivots(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Offset
   return missing.value_or(A.rows);
 }
 
-/// Lists the tasks of A's first `rows` rows by level, and returns them with their number.
+template <class Ordinal, class Offset>
+struct TaskList {
+  const EliminationTask<Ordinal, Offset>* tasks;
+  Index count;
+  Index batches;
+};
+
+/// Of A's first `rows` rows, by level.
 template <class Exec, class Ordinal, class Offset>
-std::pair<const EliminationTask<Ordinal, Offset>*, Index> list_tasks(
-    Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Index rows,
-    const Levelled<Ordinal, Offset>& lower, Index lanes) {
+TaskList<Ordinal, Offset> list_tasks(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                                     const Offset* pivots, Index rows,
+                                     const Levelled<Ordinal, Offset>& lower, int lanes, int batch) {
   constexpr const char* label = "quintet::sptrsv::factor_tasks";
   const Index count = lower.triangle.pattern.rows;
   const SortKeys format(lower.levels.count, count);
@@ -131,14 +152,22 @@ std::pair<const EliminationTask<Ordinal, Offset>*, Index> list_tasks(
         return row >= 0 && row < rows ? ceil_div(row_length(A, row), lanes) : 0;
       });
   auto* tasks = context.template persistent<EliminationTask<Ordinal, Offset>>(label, total);
+  auto* batches = context.template temporary<Index>(total);
   for_each(
       context.exec, label, total, KOKKOS_LAMBDA(Index task) {
         const Index position = segment_of(firsts, count, task);
         const Ordinal row = lower.row_of(format.index(sorted[position]));
-        const Index end = A.offsets[row + 1] - (firsts[position + 1] - 1 - task) * lanes;
-        tasks[task] = EliminationTask<Ordinal, Offset>{static_cast<Offset>(end), row};
+        const auto end =
+            static_cast<Offset>(A.offsets[row + 1] - (firsts[position + 1] - 1 - task) * lanes);
+        tasks[task] = EliminationTask<Ordinal, Offset>{0, end, row};
+        batches[task] = TaskSpan<Offset>(A, pivots, row, end, lanes).batches(batch);
       });
-  return {tasks, total};
+  const Index batch_count = scan(
+      context.exec, label, total, KOKKOS_LAMBDA(Index task) { return batches[task]; },
+      KOKKOS_LAMBDA(Index task, Index before) {
+        if (task < total) tasks[task].first_batch = before;
+      });
+  return {tasks, total, batch_count};
 }
 
 template <class Scalar>
@@ -218,21 +247,43 @@ class Factoring {
 
  private:
   void go_by_level(Context<Exec>& context, const Levelled<Ordinal, Offset>& lower,
-                   const DeviceProfile& profile) {
+                   [[maybe_unused]] const DeviceProfile& profile) {
     const auto& A = job_.pattern;
-    const bool is_short =
-        backend_ == Backend::tuned && A.entries <= knob("SHORT", short_task_lanes) * A.rows;
-    job_.lanes = is_short ? short_task_lanes : group_lanes;
-    std::tie(job_.tasks, job_.task_count) = list_tasks(
-        context, A, sound_rows_, lower, is_host<Exec> ? max(longest_, Index{1}) : job_.lanes);
-    // Enough levels to hide a task's look-ups, and no more than a GPU holds.
-    const Index levels_ahead = knob("AHEAD", 16);
-    constexpr Index threads_a_processor = 1024;
-    const Index most = profile.processors * threads_a_processor / job_.lanes;
-    job_.resident_tasks =
-        is_host<Exec>
-            ? context.exec.concurrency()
-            : std::clamp(levels_ahead * job_.task_count / lower.levels.count, most / 8, most);
+    if constexpr (is_host<Exec>) {
+      job_.tasks = list_tasks(context, A, job_.pivots, sound_rows_, lower,
+                              std::numeric_limits<int>::max(), 1)
+                       .tasks;
+      job_.resident_tasks = context.exec.concurrency();
+    } else {
+      const bool can_record = longest_ <= longest_recorded_row;
+      const bool is_short = can_record && backend_ == Backend::tuned &&
+                            A.entries <= knob("SHORT", short_task_lanes) * A.rows;
+      job_.lanes = is_short ? short_task_lanes : group_lanes;
+      const int batch = elimination_batch<Scalar>(job_.lanes);
+      const auto list = list_tasks(context, A, job_.pivots, sound_rows_, lower, job_.lanes, batch);
+      job_.tasks = list.tasks;
+      job_.task_count = list.count;
+      // Enough levels to hide a task's loads, and no more than a GPU holds.
+      const Index level_tasks = ceil_div(list.count, lower.levels.count);
+      constexpr Index threads_a_processor = 2048;
+      const Index most = profile.processors * threads_a_processor / job_.lanes;
+      job_.resident_tasks = std::clamp(knob("AHEAD", 16) * level_tasks, most / 16, most);
+      job_.gate_distance = max(knob("GATE", 4) * level_tasks / 2, Index{1});
+      if (can_record) record(context, (list.batches * batch / 4 + 1) * job_.lanes);
+    }
+  }
+
+  void record(Context<Exec>& context, Index words) {
+    constexpr const char* label = "quintet::sptrsv::look_ups";
+    job_.look_ups = context.template persistent<std::uint32_t>(label, words);
+    const Index threads = job_.task_count * job_.lanes;
+    if (job_.lanes == group_lanes) {
+      for_each(context.exec, label, threads,
+               RecordLookUps<group_lanes, Scalar, Ordinal, Offset>{job_});
+    } else {
+      for_each(context.exec, label, threads,
+               RecordLookUps<short_task_lanes, Scalar, Ordinal, Offset>{job_});
+    }
   }
 
   Backend backend_ = Backend::generic;

@@ -35,8 +35,12 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
     layout.triangle = analysis.triangle;
     layout.tasks = ceil_div(rows, group_lanes);
     layout.is_two_phase = variant.is_two_phase;
-    layout.diagonal = diagonal_ = context.template persistent<Scalar>("quintet::sptrsv::diagonal",
-                                                                      features.is_unit ? 0 : rows);
+    if (!features.is_unit) {
+      std::tie(diagonal_, given_.first_fault) =
+          context.template persistent_together<Scalar, Index>("quintet::sptrsv::diagonal", rows, 1);
+      layout.diagonal = diagonal_;
+      clear_fault(context.exec, given_.first_fault);
+    }
     given_.conjugate = analysis.conjugate;
     given_.is_rounded = copy_.is_rounded = features.is_rounded();
     if (analysis.sources != nullptr) {
@@ -71,9 +75,9 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
                CopyValue<Scalar, Ordinal, Offset>{given_, copy_});
     }
     if (diagonal_ == nullptr) return;
-    load_diagonal(
-        exec, A.pattern.rows,
-        FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
+    for_each(exec, "quintet::sptrsv::load_diagonal", A.pattern.rows,
+             FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
+    require_diagonal(exec, given_.first_fault);
   }
 
   std::string describe() const override {
@@ -147,7 +151,7 @@ struct Substitute {
     A.triangle.is_upper = IsUpper;
     for (Index index = 0; index < A.triangle.pattern.rows; ++index) {
       const Index row = A.triangle.flip(index);
-      const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index), vectors.omega());
+      const auto pivot = Pivot<Scalar>::at(A.diagonal, index, vectors.omega());
       auto rest = vectors.right_side(row);
       A.triangle.for_each_dependency(index, [&](Offset entry, Ordinal dependency) {
         rest.subtract(A.values.at(entry), vectors.load(A.triangle.flip(dependency)));

@@ -60,7 +60,7 @@ template <class Scalar, class Ordinal, class Offset, class Vectors>
 void solve_rows(const CsrLayout<Scalar, Ordinal, Offset> A, const Vectors vectors, Index first,
                 Index end) {
   for (Index index = first; index < end; ++index) {
-    const Pivot<Scalar> pivot(diagonal_at(A.diagonal, index), vectors.omega());
+    const auto pivot = Pivot<Scalar>::at(A.diagonal, index, vectors.omega());
     const Index row = A.triangle.flip(index);
     auto rest = vectors.right_side(row);
     A.triangle.for_each_dependency(index, [&](Offset entry, Ordinal dependency) {
@@ -81,8 +81,8 @@ void solve_slices(const SliceArrays<Scalar, Ordinal> A, const Vectors vectors, I
     // Slot by slot across the lanes, whose sums do not wait for one another.
     Row sums[group_lanes];
     for (int lane = 0; lane < lanes; ++lane) sums[lane] = Row::zero();
-    auto slot = static_cast<Index>(slice.first_slot);
-    for (auto left = static_cast<Index>(slice.width); left > 0; --left) {
+    Index slot = slice.first_slot;
+    for (int left = slice.width; left > 0; --left) {
       for (int lane = 0; lane < lanes; ++lane, ++slot) {
         const Ordinal column = A.columns[slot];
         if (column < 0) continue;
@@ -91,17 +91,17 @@ void solve_slices(const SliceArrays<Scalar, Ordinal> A, const Vectors vectors, I
       }
     }
     const int row_lanes = 1 << slice.lane_bits;
-    for (int r = 0, head = 0; r < static_cast<int>(slice.rows); ++r) {
+    for (int r = 0, head = 0; r < slice.rows; ++r) {
       const Index position = slice.first_position + r;
       const Index row = A.rows[position];
       Row rest = vectors.right_side(row);
       for (int i = 0; i < row_lanes; ++i) rest.add(sums[r * row_lanes + i]);
       if ((slice.block_heads >> r & 1) != 0) head = r;
-      for (int j = 0; j < r - head; ++j) {
-        rest.subtract(A.values.at(slice.block_slot(r, j)), sums[head + j]);
-      }
+      slice.for_each_block_slot(r, [&](int j, Index block_slot) {
+        if (j < r - head) rest.subtract(A.values.at(block_slot), sums[head + j]);
+      });
       // The sums up to here have been used, and make room for the results.
-      sums[r] = rest.over(Pivot<Scalar>(diagonal_at(A.diagonal, position), vectors.omega()));
+      sums[r] = rest.over(Pivot<Scalar>::at(A.diagonal, position, vectors.omega()));
       vectors.publish(position, row, sums[r]);
     }
   }

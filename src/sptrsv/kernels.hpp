@@ -23,7 +23,7 @@ struct SolveTask {
   Exchange<Scalar> exchange;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec, Scalar> group(team);
+    const TeamGroup<Exec> group(team);
     const Assignment<Vectors> drawn(exchange, group.ticket(exchange.flags));
     solve_task<PlainLoads>(A, drawn.vectors, group, drawn.piece);
   }
@@ -36,12 +36,12 @@ struct SolveSlice {
   bool draws_tickets;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec, Scalar> group(team);
+    const TeamGroup<Exec> group(team);
     const Assignment<Vectors> own(
         exchange, draws_tickets ? group.ticket(exchange.flags) : team.league_rank());
     const Slice<Ordinal> slice = A.arrays.slices[A.first_slice + own.piece];
-    solve_slice<batch_slots<Scalar>, true, PlainLoads>(A.arrays, slice, own.vectors, group,
-                                                       NoRing(), draws_tickets ? slice.gate : -1);
+    solve_slice<0, batch_slots<Scalar>, true, PlainLoads>(
+        A.arrays, slice, own.vectors, group, NoRing(), draws_tickets ? slice.gate : -1);
   }
 };
 
@@ -50,7 +50,7 @@ struct ByTeams {
   static void solve(const Exec& exec, const CsrLayout<Scalar, Ordinal, Offset>& A,
                     const Exchange<Scalar>& exchange) {
     with_vectors(exchange, [&]<class Vectors>(std::type_identity<Vectors>) {
-      Kokkos::parallel_for(A.label, team_policy<Scalar>(exec, A.tasks * exchange.groups()),
+      Kokkos::parallel_for(A.label, team_policy(exec, A.tasks * exchange.groups()),
                            SolveTask<Exec, Vectors, Scalar, Ordinal, Offset>{A, exchange});
     });
   }
@@ -75,7 +75,7 @@ struct ByTeams {
                            bool draws_tickets) {
     const Index teams = (A.end_slice - A.first_slice) * exchange.groups();
     with_vectors(exchange, [&]<class Vectors>(std::type_identity<Vectors>) {
-      Kokkos::parallel_for(label, team_policy<Scalar>(exec, teams),
+      Kokkos::parallel_for(label, team_policy(exec, teams),
                            SolveSlice<Exec, Vectors, Scalar, Ordinal>{A, exchange, draws_tickets});
     });
   }

@@ -38,7 +38,7 @@ struct TryLevels {
   int patience;
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
-    const TeamGroup<Exec, Ordinal> group(team);
+    const TeamGroup<Exec> group(team);
     const Index index = group.ticket(levels) * group_lanes + group.lane();
     bool is_done = index >= triangle.pattern.rows || !levels.read(index).is_pending();
     const auto row = triangle.row_at(is_done ? 0 : index);
@@ -84,7 +84,7 @@ struct GenericLevels {
       // Each launch finishes at least the lowest pending row, and as a rule all of them.
       do {
         fill(exec, levels_label, 1, levels.last_ticket, sentinel<Ticket>);
-        Kokkos::parallel_for(levels_label, team_policy<Ordinal>(exec, ceil_div(rows, group_lanes)),
+        Kokkos::parallel_for(levels_label, team_policy(exec, ceil_div(rows, group_lanes)),
                              TryLevels<Exec, Ordinal, Offset>{triangle, levels, patience});
       } while (reduce<Kokkos::Sum>(exec, levels_label, rows, CountPending<Ordinal>{levels}) > 0);
     }

@@ -14,6 +14,7 @@
 #include "backends/common/sptrsv/triangular.hpp"
 #include "model/choose.hpp"
 #include "model/counting.hpp"
+#include "sptrsv/band_loads.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -91,6 +92,7 @@ struct Features {
   Index samples = 0;
   /// The histogram, as prefix sums over the row blocks.
   std::vector<Cell> cells_before = {};
+  BandLoads band_loads = {};  // only for the tuned kernels
 
   bool is_rounded() const { return value_bytes < bytes.scalar; }
 

@@ -159,9 +159,9 @@ struct CutSlice {
       const InBlock block = order.block_at(first + r);
       length = max<Index>(length, order.lengths[order.index(first + r)]);
       slice.block_heads |= block.rank == 0 ? 1U << r : 0;
-      slice.block_rows = max<unsigned>(slice.block_rows, block.size);
+      slice.block_rows = max(slice.block_rows, block.size);
     }
-    slice.width = ceil_div(length, 1 << slice.lane_bits);
+    slice.width = static_cast<std::int32_t>(ceil_div(length, 1 << slice.lane_bits));
     ring_floors[s] =
         static_cast<Ordinal>(options.warps > 0 ? use_ring(slice, s, step) : order.size());
     slices[s] = slice;
@@ -177,7 +177,12 @@ struct CutSlice {
     };
     const Index previous = size_in_band(step - 1);
     const Index next = size_in_band(step + 1);
-    slice.barrier = step % warps;
+    slice.barrier = step % step_barriers;
+    // A warp that has come from further back must know that the barrier is free again.
+    const Index last_use = step - step_barriers;
+    if (size_in_band(last_use) > 0 && s - warps < steps.slices[last_use]) {
+      slice.gate = static_cast<Ordinal>(steps.first_position(last_use));
+    }
     // A warp waits before its first slice of a step, and arrives after its last, unless it goes on
     // to the next step and so waits at that barrier itself.
     if (previous > 0 && s - warps < steps.slices[step]) {
@@ -216,7 +221,7 @@ struct FillLane {
     const Index index = order.index(slice.first_position + r);
     const auto row = triangle.row_at(index);
     const Index row_lanes = Index{1} << slice.lane_bits;
-    const auto width = static_cast<Index>(slice.width);
+    const Index width = slice.width;
     const Index padding = width * row_lanes - order.lengths[index];
     const Ordinal ring_floor = ring_floors[thread / group_lanes];
     if (lane == 0) stored.slices[thread / group_lanes] = slice;
@@ -229,8 +234,7 @@ struct FillLane {
       if (j >= 0) column = positions[triangle.column_index(row, static_cast<Count>(j))];
       // Earlier batches are consumed before the step's barrier, so they use ready flags.
       const bool is_in_ring = column >= ring_floor && k >= width - batch;
-      columns[k * slice.lanes()] =
-          is_in_ring ? ring_column(static_cast<int>(column % ring_size)) : column;
+      columns[k * slice.lanes()] = is_in_ring ? ring_column(column) : column;
     }
   }
 
@@ -265,8 +269,9 @@ const Index* store_slices(Context<Exec>& context, const Levelled<Ordinal, Offset
   stored.step_count = steps.count;
   stored.slice_count = count;
   stored.slots = offsets_from_sizes(
-      exec, "quintet::sptrsv::count_slots", count, first_slots,
-      KOKKOS_LAMBDA(Index s) { return slices[s].end_slot(); });
+      exec, "quintet::sptrsv::count_slots", count, first_slots, KOKKOS_LAMBDA(Index s) {
+        return slices[s].for_each_block_slot(0, [](int /*j*/, Index /*slot*/) {});
+      });
   allocate();
 
   auto* positions = context.template temporary<Ordinal>(order.size());

@@ -17,17 +17,19 @@ KOKKOS_INLINE_FUNCTION Index draw_ticket(const ReadyFlags<T>& flags) {
   return static_cast<Index>(Kokkos::atomic_fetch_add(flags.last_ticket, Ticket{1}) + 1);
 }
 
+inline constexpr std::size_t lane_scratch_bytes = 16;
+
 /// A team has a warp or wavefront to itself, whatever their size, so one thread group never waits
 /// in lockstep with another.
-template <class Exec, class Scalar>
+template <class Exec>
 struct TeamGroup {
   const Team<Exec>& team;
-  Scalar* scratch;  // an element for each lane
+  void* scratch;
 
   KOKKOS_FUNCTION explicit TeamGroup(const Team<Exec>& member)
       : team(member),
-        scratch(static_cast<Scalar*>(member.team_scratch(0).get_shmem_aligned(
-            group_lanes * sizeof(Scalar), alignof(Scalar)))) {}
+        scratch(member.team_scratch(0).get_shmem_aligned(group_lanes * lane_scratch_bytes,
+                                                         lane_scratch_bytes)) {}
 
   KOKKOS_FUNCTION int lane() const { return team.team_rank(); }
 
@@ -46,28 +48,32 @@ struct TeamGroup {
     return waits;
   }
 
-  template <class Vectors, class Ordinal>
-  KOKKOS_FUNCTION void pause(const Vectors& /*vectors*/, Ordinal /*pending*/, int) const {}
+  template <class... Arguments>
+  KOKKOS_FUNCTION void pause(const Arguments&... /*arguments*/) const {}
 
   /// In the order of the lanes.
+  template <class Scalar>
   KOKKOS_FUNCTION Scalar sum(const Scalar& value, int lanes) const {
     if (lanes == 1) return value;
-    share(value);
+    const Scalar* values = share(value);
     Scalar total = value;
     if (lane() % lanes != 0) return total;
-    for (int i = 1; i < lanes; ++i) total += scratch[lane() + i];
+    for (int i = 1; i < lanes; ++i) total += values[lane() + i];
     return total;
   }
 
-  KOKKOS_FUNCTION Scalar from_lane(const Scalar& value, int source) const {
-    share(value);
-    return scratch[source];
+  template <class T>
+  KOKKOS_FUNCTION T from_lane(const T& value, int source) const {
+    return share(value)[source];
   }
 
-  KOKKOS_FUNCTION void share(const Scalar& value) const {
+  template <class T>
+  KOKKOS_FUNCTION const T* share(const T& value) const {
+    static_assert(sizeof(T) <= lane_scratch_bytes);
     team.team_barrier();
-    scratch[lane()] = value;
+    static_cast<T*>(scratch)[lane()] = value;
     team.team_barrier();
+    return static_cast<T*>(scratch);
   }
 
   template <class T>
@@ -79,13 +85,13 @@ struct TeamGroup {
 };
 
 /// `count` thread groups, with their scratch memory.
-template <class Scalar, class Exec>
+template <class Exec>
 Teams<Exec> team_policy(const Exec& exec, Index count) {
   if (count > std::numeric_limits<int>::max()) {
     throw OverflowError("the solve needs ", count, " teams, more than Kokkos can launch at once");
   }
   return Teams<Exec>(exec, static_cast<int>(count), group_lanes)
-      .set_scratch_size(0, Kokkos::PerTeam((group_lanes + 1) * sizeof(Scalar)));
+      .set_scratch_size(0, Kokkos::PerTeam((group_lanes + 1) * lane_scratch_bytes));
 }
 
 inline constexpr const char* reset_label = "quintet::sptrsv::reset_flags";

@@ -1,6 +1,8 @@
 // Copies a matrix's values into a schedule, rounded on request, and checks its diagonal.
 #pragma once
 
+#include <limits>
+
 #include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
 #include "sptrsv/slicing.hpp"
@@ -33,6 +35,8 @@ struct ValueArray {
   }
 };
 
+inline constexpr Index no_fault = std::numeric_limits<Index>::max();
+
 /// The caller's values, as op(A) has them and as the plan stores them.
 template <class Scalar, class Ordinal, class Offset>
 struct GivenValues {
@@ -40,6 +44,7 @@ struct GivenValues {
   const Offset* sources;  // of the analysed triangle's entries; null if that is A itself
   bool conjugate;
   bool is_rounded;
+  Index* first_fault;  // for a zero diagonal: 2 * row, plus 1 if the row has any entry there
 
   KOKKOS_FUNCTION Index source_of(Index entry) const {
     return sources == nullptr ? entry : Index{sources[entry]};
@@ -56,9 +61,9 @@ struct GivenValues {
     }
   }
 
-  /// The sum of a row's diagonal entries, or the one at `source` if that is not negative. A zero is
-  /// a fault: 2 * row, plus 1 if the row has any entry there.
-  KOKKOS_FUNCTION Scalar diagonal(Index row, Index source, Index& first_fault) const {
+  /// As a Pivot stores it: the entry at `source` if that is not negative, and otherwise the sum of
+  /// all that the row has.
+  KOKKOS_FUNCTION Scalar diagonal(Index row, Index source) const {
     bool is_stored = source >= 0;
     Scalar sum = is_stored ? at(source) : Scalar(0);
     if (!is_stored) {
@@ -69,8 +74,8 @@ struct GivenValues {
         is_stored = true;
       }
     }
-    if (sum == Scalar(0)) first_fault = min(first_fault, 2 * row + (is_stored ? 1 : 0));
-    return sum;
+    if (sum == Scalar(0)) Kokkos::atomic_fetch_min(first_fault, 2 * row + (is_stored ? 1 : 0));
+    return Pivot<Scalar>::to_stored(sum);
   }
 };
 
@@ -89,76 +94,85 @@ struct FindDiagonal {
   bool is_upper;
   Scalar* diagonal;
 
-  KOKKOS_FUNCTION void operator()(Index index, Index& first_fault) const {
+  KOKKOS_FUNCTION void operator()(Index index) const {
     const Index row = is_upper ? given.A.pattern.rows - 1 - index : index;
-    diagonal[index] = given.diagonal(row, no_source, first_fault);
+    diagonal[index] = given.diagonal(row, no_source);
   }
 };
 
-/// A row's dependencies are consecutive entries of the analysed triangle, so each slot's follows
-/// from where the row's end.
+/// Loads one lane's slots, and its row's diagonal. A row's dependencies are consecutive entries of
+/// the analysed triangle, so each slot's follows from where they end.
 template <class Scalar, class Ordinal, class Offset>
 struct LoadSlices {
   GivenValues<Scalar, Ordinal, Offset> given;
   SlicedPattern<Ordinal, Offset> pattern;
   Index last_entry;  // from which an upper triangle counts down; zero for a lower one
   ValueArray<Scalar> values;
-  Scalar* diagonal;
+  Scalar* diagonal;  // null for a unit one
 
   KOKKOS_FUNCTION Index source_at(Index count) const {
     return given.source_of(last_entry > 0 ? last_entry - count : count);
   }
 
-  /// One lane's slots.
   KOKKOS_FUNCTION void operator()(Index thread) const {
     const Slice<Ordinal> slice = pattern.slices[thread / group_lanes];
     const auto lane = static_cast<int>(thread % group_lanes);
-    if (lane >= slice.lanes()) return;
+    const int stride = slice.lanes();
+    if (lane >= stride) return;
     const int r = lane >> slice.lane_bits;
     const int row_lanes = 1 << slice.lane_bits;
+    const int in_row = lane & (row_lanes - 1);
     const int rank = slice.rank_of(r);
-    const Offset end = pattern.ends[slice.first_position + r];
+    const Index position = slice.first_position + r;
+    const Offset end = pattern.ends[position];
+    const Index row = diagonal != nullptr && in_row == 0 ? pattern.rows[position] : 0;
     const Index block_start = (end < 0 ? ~end : end) - rank;
-    const auto width = static_cast<Index>(slice.width);
-    const Index first_slot = static_cast<Index>(slice.first_slot) + lane;
-    const Index first = block_start - width * row_lanes + lane % row_lanes;
+    const Index first = block_start - Index{slice.width} * row_lanes + in_row;
     // All of a batch's loads come before its stores, so that they are in flight together.
-    constexpr int batch = 4;
-    for (Index k = 0; k < width; k += batch) {
+    constexpr int batch = 8;
+    for (int k = 0; k < slice.width; k += batch) {
+      const Index slot = slice.first_slot + lane + Index{k} * stride;
+      bool is_entry[batch];
       Scalar loaded[batch];
       QUINTET_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const bool is_entry =
-            k + i < width &&
-            pattern.columns[first_slot + (k + i) * slice.lanes()] != padding_column;
-        loaded[i] = is_entry ? given.at(source_at(first + (k + i) * row_lanes)) : Scalar(0);
+        is_entry[i] = k + i < slice.width && pattern.columns[slot + i * stride] != padding_column;
       }
       QUINTET_UNROLL
       for (int i = 0; i < batch; ++i) {
-        if (k + i < width) values.set(first_slot + (k + i) * slice.lanes(), loaded[i]);
+        loaded[i] = is_entry[i] ? given.at(source_at(first + (k + i) * row_lanes)) : Scalar(0);
+      }
+      QUINTET_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        if (k + i < slice.width) values.set(slot + i * stride, loaded[i]);
       }
     }
-    for (int j = lane % row_lanes; j < rank; j += row_lanes) {
-      values.set(slice.block_slot(r, j), given.at(source_at(block_start + j)));
-    }
-  }
-
-  /// One position's diagonal.
-  KOKKOS_FUNCTION void operator()(Index position, Index& first_fault) const {
-    const Index row = pattern.rows[position];
-    const Offset end = pattern.ends[position];
+    slice.for_each_block_slot(r, [&](int j, Index slot) {
+      if (j < rank && (j & (row_lanes - 1)) == in_row) {
+        values.set(slot, given.at(source_at(block_start + j)));
+      }
+    });
+    if (diagonal == nullptr || in_row > 0) return;
     diagonal[position] =
-        row < 0 ? Scalar(1)
-                : given.diagonal(row, end < 0 ? no_source : source_at(end), first_fault);
+        row < 0 ? Scalar(1) : given.diagonal(row, end < 0 ? no_source : source_at(end));
   }
 };
 
-/// Calls load(i, first_fault) for each i below `count`, and throws SingularError for the first row
-/// whose diagonal is missing or zero. Waits for `exec`.
-template <class Exec, class Load>
-void load_diagonal(const Exec& exec, Index count, const Load& load) {
-  const Index fault = reduce<Kokkos::Min>(exec, "quintet::sptrsv::load_diagonal", count, load);
-  if (fault / 2 < count) throw SingularError(fault / 2, fault % 2 == 0);
+/// A GivenValues' first_fault, with none so far.
+template <class Exec>
+void clear_fault(const Exec& exec, Index* first_fault) {
+  fill(exec, "quintet::sptrsv::load_diagonal", 1, first_fault, no_fault);
+}
+
+/// Throws SingularError for the first row whose diagonal was missing or zero. Waits for `exec`.
+template <class Exec>
+void require_diagonal(const Exec& exec, Index* first_fault) {
+  if constexpr (is_host<Exec>) fence(exec, "quintet::sptrsv::load_diagonal");
+  const Index fault = element_at(exec, first_fault);
+  if (fault == no_fault) return;
+  clear_fault(exec, first_fault);
+  fence(exec, "quintet::sptrsv::load_diagonal");
+  throw SingularError(fault / 2, fault % 2 == 0);
 }
 
 }  // namespace quintet::detail::sptrsv

@@ -71,8 +71,7 @@ class Pivot {
   using Real = typename Parts<Scalar>::Part;
 
  public:
-  /// Divides by diagonal / omega.
-  QUINTET_FUNCTION explicit Pivot(const Scalar& diagonal, double omega = 1) {
+  QUINTET_FUNCTION explicit Pivot(const Scalar& diagonal) {
     if constexpr (Parts<Scalar>::count == 1) {
       scale_ = scale_for(magnitude(diagonal));
       inverse_ = 1 / (diagonal * scale_);
@@ -80,9 +79,36 @@ class Pivot {
       scale_ = scale_for(max(magnitude(diagonal.real()), magnitude(diagonal.imag())));
       inverse_ = complex_inverse(diagonal.real() * scale_, diagonal.imag() * scale_);
     }
-    scale_ *= static_cast<Real>(omega);
     materialise(inverse_);
     materialise(scale_);
+  }
+
+  /// What a plan keeps of a diagonal entry: a real one's reciprocal, unless it needs scaling. The
+  /// reciprocal then needs none either, by which the two are told apart.
+  static QUINTET_FUNCTION Scalar to_stored(const Scalar& diagonal) {
+    if constexpr (Parts<Scalar>::count == 1) {
+      if (is_moderate(diagonal)) return 1 / diagonal;
+    }
+    return diagonal;
+  }
+
+  /// A unit diagonal is null.
+  template <class Loads = PlainLoads>
+  static QUINTET_FUNCTION Scalar stored_at(const Scalar* diagonal, Index position) {
+    return diagonal == nullptr ? Scalar(1) : Loads::once(diagonal + position);
+  }
+
+  /// Divides by that diagonal entry over omega.
+  static QUINTET_FUNCTION Pivot from_stored(const Scalar& stored, double omega) {
+    Pivot pivot(stored, Real{1});
+    if (!is_moderate(stored)) pivot = Pivot(stored);
+    pivot.scale_ *= static_cast<Real>(omega);
+    return pivot;
+  }
+
+  template <class Loads = PlainLoads>
+  static QUINTET_FUNCTION Pivot at(const Scalar* diagonal, Index position, double omega) {
+    return from_stored(stored_at<Loads>(diagonal, position), omega);
   }
 
   QUINTET_FUNCTION Scalar divide(const Scalar& dividend) const {
@@ -90,12 +116,24 @@ class Pivot {
   }
 
  private:
-  static QUINTET_FUNCTION Real magnitude(Real part) { return part < 0 ? -part : part; }
+  static constexpr auto huge =
+      static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p120 : 0x1p1000);
+
+  QUINTET_FUNCTION Pivot(const Scalar& inverse, Real scale) : inverse_(inverse), scale_(scale) {}
+
+  static QUINTET_FUNCTION Real magnitude(Real part) { return std::abs(part); }
+
+  static QUINTET_FUNCTION bool is_moderate([[maybe_unused]] const Scalar& value) {
+    if constexpr (Parts<Scalar>::count == 1) {
+      return magnitude(value) <= huge && magnitude(value) >= 1 / huge;
+    } else {
+      return false;
+    }
+  }
 
   /// Near either end of the range a reciprocal would overflow or lose digits. A power of two moves
   /// the entry away from there, exactly.
   static QUINTET_FUNCTION Real scale_for(Real size) {
-    constexpr auto huge = static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p120 : 0x1p1000);
     constexpr auto shift = static_cast<Real>(0x1p64);
     return size > huge ? 1 / shift : size < 1 / huge ? shift : Real{1};
   }
@@ -113,11 +151,5 @@ class Pivot {
   Scalar inverse_;
   Real scale_;
 };
-
-/// A unit diagonal is not stored.
-template <class Loads = PlainLoads, class Scalar>
-QUINTET_FUNCTION Scalar diagonal_at(const Scalar* diagonal, Index position) {
-  return diagonal == nullptr ? Scalar(1) : Loads::once(diagonal + position);
-}
 
 }  // namespace quintet::detail::sptrsv

@@ -65,13 +65,13 @@ QUINTET_RELAXED_ACCESS(std::uint32_t, "u32", "r")
 QUINTET_RELAXED_ACCESS(std::uint64_t, "u64", "l")
 #undef QUINTET_RELAXED_ACCESS
 
-__device__ __forceinline__ std::uint8_t load_relaxed(const std::uint8_t* address) {
-  std::uint32_t word;
-  asm volatile("ld.relaxed.gpu.global.u8 %0, [%1];" : "=r"(word) : "l"(address));
-  return static_cast<std::uint8_t>(word);
+__device__ __forceinline__ std::int32_t load_relaxed(const std::int8_t* address) {
+  std::int32_t byte;
+  asm volatile("ld.relaxed.gpu.global.s8 %0, [%1];" : "=r"(byte) : "l"(address));
+  return byte;
 }
 
-__device__ __forceinline__ void store_release(std::uint8_t* address, std::uint32_t byte) {
+__device__ __forceinline__ void store_release(std::int8_t* address, std::int32_t byte) {
   asm volatile("st.release.gpu.global.u8 [%0], %1;" ::"l"(address), "r"(byte) : "memory");
 }
 
@@ -94,7 +94,7 @@ QUINTET_FUNCTION void store_relaxed(Word* address, Word word) {
   __atomic_store_n(address, word, __ATOMIC_RELAXED);
 }
 
-QUINTET_FUNCTION void store_release(std::uint8_t* address, std::uint8_t byte) {
+QUINTET_FUNCTION void store_release(std::int8_t* address, std::int8_t byte) {
   __atomic_store_n(address, byte, __ATOMIC_RELEASE);
 }
 
@@ -110,6 +110,12 @@ QUINTET_FUNCTION To same_bits(From from) {
   return to;
 }
 
+/// The part of a word by which a reader tells the sentinel. A double's upper half is enough.
+template <class Word>
+QUINTET_FUNCTION std::uint32_t mark_of(Word word) {
+  return static_cast<std::uint32_t>(word >> (8 * sizeof(Word) - 32));
+}
+
 /// One flag as a reader found it: pending, or a published value.
 template <class T>
 struct Flag {
@@ -123,9 +129,12 @@ struct Flag {
     return flag;
   }
 
-  QUINTET_FUNCTION bool is_pending() const {
-    return words[0] == sentinel<Word> || words[Parts<T>::count - 1] == sentinel<Word>;
+  /// All ones if it is pending, so that the largest of many tells whether any is.
+  QUINTET_FUNCTION std::uint32_t mark() const {
+    return max(mark_of(words[0]), mark_of(words[Parts<T>::count - 1]));
   }
+
+  QUINTET_FUNCTION bool is_pending() const { return mark() == sentinel<std::uint32_t>; }
 
   static QUINTET_FUNCTION Flag of(const T& value) {
     if constexpr (Parts<T>::count == 1) {
@@ -180,12 +189,13 @@ struct ReadyFlags {
     return flag;
   }
 
-  /// A NaN that has the sentinel's bits is published as the same NaN without its sign.
+  /// A NaN that has the sentinel's mark is published as the same NaN without its sign.
   QUINTET_FUNCTION void publish(Index position, const T& value) const {
     const auto flag = Flag<T>::of(value);
     for (int p = 0; p < parts; ++p) {
       const Word word = flag.words[p];
-      store_relaxed(words + position * parts + p, word == sentinel<Word> ? word >> 1 : word);
+      store_relaxed(words + position * parts + p,
+                    mark_of(word) == sentinel<std::uint32_t> ? word & sentinel<Word> >> 1 : word);
     }
   }
 };

@@ -18,81 +18,89 @@ struct Batch {
   Ordinal columns[Width];
   Scalar values[Width];
 
-  /// The `count` slots before `end`.
-  template <class Loads>
-  QUINTET_FUNCTION void load(const SliceArrays<Scalar, Ordinal>& A, Index end, int stride,
+  /// `count` slots from `last` back, of which there are at least `Least`.
+  template <class Loads, int Least>
+  QUINTET_FUNCTION void load(const SliceArrays<Scalar, Ordinal>& A, Index last, int stride,
                              int count) {
-    const Index last = end - stride;
-    QUINTET_UNROLL
-    for (int k = 0; k < Width; ++k) {
-      columns[k] = k < count ? Loads::once(A.columns + last - k * stride) : padding_column;
-    }
-    const auto load_values = [&](const auto& value_at) {
+    const auto load_each = [&](auto* to, auto otherwise, const auto* from, int step,
+                               const auto& load_at) {
       QUINTET_UNROLL
-      for (int k = 0; k < Width; ++k) values[k] = k < count ? value_at(-k * stride) : Scalar(0);
+      for (int k = 0; k < Width; ++k) {
+        to[k] = k < Least || k < count ? load_at(from - k * step) : otherwise;
+      }
     };
+    const auto load_once = [](const auto* from) { return Loads::once(from); };
+    load_each(columns, Ordinal{padding_column}, A.columns + last, stride, load_once);
     if (A.values.is_rounded()) {
-      load_values([&](int k) { return A.values.template rounded_at<Loads>(last + k); });
+      constexpr int parts = StoredValues<Scalar>::parts;
+      load_each(values, Scalar(0), A.values.rounded + last * parts, stride * parts,
+                [](const float* from) {
+                  return StoredValues<Scalar>{nullptr, from}.template rounded_at<Loads>(0);
+                });
     } else {
-      load_values([&](int k) { return Loads::once(A.values.exact + last + k); });
+      load_each(values, Scalar(0), A.values.exact + last, stride, load_once);
     }
   }
 
-  /// Polls the flags of all the dependencies together, and then subtracts the products.
+  /// Polls the flags of all the dependencies together, and then subtracts the products. `own_row`
+  /// is read in place of those that a slot does not have.
   template <class Vectors, class Group>
   QUINTET_FUNCTION void subtract_published(const SliceArrays<Scalar, Ordinal>& A,
                                            const Vectors& vectors, const Group& group,
-                                           typename Vectors::Row& rest) const {
-    using Seen = typename Vectors::Seen;
-    Seen seen[Width];
+                                           Ordinal own_row, typename Vectors::Row& rest) const {
+    typename Vectors::Seen seen[Width];
     Ordinal rows[Width];
+    std::uint32_t mark = 0;
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
-      if (columns[k] >= 0) seen[k] = Seen::pending();
-      rows[k] = Vectors::count > 1 && columns[k] >= 0 ? A.rows[columns[k]] : 0;
+      if (columns[k] >= 0) seen[k] = vectors.poll(columns[k]);
+      rows[k] = Vectors::count > 1 && columns[k] >= 0 ? A.rows[columns[k]] : own_row;
     }
-    for (;;) {
+    QUINTET_UNROLL
+    for (int k = 0; k < Width; ++k) mark = max(mark, seen[k].mark());
+    while (group.keeps_waiting(mark == sentinel<std::uint32_t>)) {
+      group.pause(vectors, columns, seen, A.knobs);
       QUINTET_UNROLL
       for (int k = 0; k < Width; ++k) {
         if (seen[k].is_pending()) seen[k] = vectors.poll(columns[k]);
       }
-      Ordinal latest = -1;
+      mark = 0;
       QUINTET_UNROLL
-      for (int k = 0; k < Width; ++k) latest = max(latest, seen[k].is_pending() ? columns[k] : -1);
-      if (!group.keeps_waiting(latest >= 0)) break;
-      group.pause(vectors, latest, A.knobs);
+      for (int k = 0; k < Width; ++k) mark = max(mark, seen[k].mark());
     }
     vectors.acquire();
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
-      if (columns[k] >= 0) rest.subtract(values[k], vectors.result(seen[k], rows[k]));
+      // One vector's flag that was not polled holds a zero.
+      const auto x = vectors.result(seen[k], rows[k]);
+      if (Vectors::count == 1 || columns[k] >= 0) rest.subtract(values[k], x);
     }
   }
 };
 
 /// For slices that get all their dependencies through ready flags.
 struct NoRing {
-  template <class Batch, class Row>
-  QUINTET_FUNCTION void subtract_recent(Batch& /*batch*/, Row& /*rest*/) const {}
-
-  template <class Row>
-  QUINTET_FUNCTION void publish(bool /*leads*/, Index /*position*/, const Row& /*x*/) const {}
+  /// Returns finish(has_lanes, rest), once the dependencies that have no flag are subtracted too.
+  template <bool MayHaveLanes, class Batch, class Row, class Finish>
+  QUINTET_FUNCTION Row solve(const Batch& /*batch*/, const Row& rest, bool /*leads*/,
+                             Index /*position*/, const Finish& finish) const {
+    return finish(std::bool_constant<MayHaveLanes>(), rest);
+  }
 };
 
 /// A row's entries within its block.
 template <class Scalar>
 struct BlockRow {
   int rank;
-  Scalar values[most_block_rows - 1];
+  Scalar values[most_block_rows - 1] = {};
 
   template <class Loads, class Ordinal>
   QUINTET_FUNCTION void load(const SliceArrays<Scalar, Ordinal>& A, const Slice<Ordinal>& slice,
                              int r) {
     rank = slice.rank_of(r);
-    QUINTET_UNROLL
-    for (int j = 0; j < most_block_rows - 1; ++j) {
-      values[j] = j < rank ? A.values.template at<Loads>(slice.block_slot(r, j)) : Scalar(0);
-    }
+    slice.for_each_block_slot(r, [&](int j, Index slot) {
+      if (j < rank) values[j] = A.values.template at<Loads>(slot);
+    });
   }
 
   /// Forward substitution, in all the slice's blocks at once.
@@ -101,7 +109,7 @@ struct BlockRow {
                                    const Pivot<Scalar>& pivot, Row& rest) const {
     QUINTET_UNROLL
     for (int j = 0; j < most_block_rows - 1; ++j) {
-      if (j + 1 >= static_cast<int>(slice.block_rows)) return;
+      if (j + 1 >= slice.block_rows) return;
       const int source = (r - rank + min(j, rank)) << slice.lane_bits;
       const Row known =
           rest.over(pivot).map([&](const Scalar& x) { return group.from_lane(x, source); });
@@ -110,52 +118,57 @@ struct BlockRow {
   }
 };
 
-/// The slice may be wider than `Width` only if that is a whole batch. It polls `gate` first, unless
-/// that is negative.
-template <int Width, bool HasBlocks, class Loads, class Scalar, class Ordinal, class Vectors,
-          class Group, class Ring>
+/// The slice has at least `Least` slots a lane. It may have more than `Width`, or several lanes a
+/// row, only if that is a whole batch. It polls `gate` before its last batch, unless that is
+/// negative.
+template <int Least, int Width, bool HasBlocks, class Loads, class Scalar, class Ordinal,
+          class Vectors, class Group, class Ring>
 QUINTET_FUNCTION void solve_slice(const SliceArrays<Scalar, Ordinal>& A,
                                   const Slice<Ordinal>& slice, const Vectors& vectors,
                                   const Group& group, const Ring& ring, Ordinal gate) {
   using Row = typename Vectors::Row;
+  constexpr bool is_whole = Width == batch_slots<Scalar>;
   // Spare lanes repeat the last one's loads. A branch would make the loads wait for one another.
   const int lane = group.lane();
-  const int stride = slice.lanes();
+  const int lane_bits = is_whole ? slice.lane_bits : 0;
+  const int stride = slice.rows << lane_bits;
   const int own = min(lane, stride - 1);
-  const int r = own >> slice.lane_bits;
-  const int row_lanes = 1 << slice.lane_bits;
+  const int r = own >> lane_bits;
   const Ordinal position = slice.first_position + r;
-  const bool leads = lane < stride && (lane & (row_lanes - 1)) == 0;
-  const Ordinal row = Loads::once(A.rows + position);
-  const Scalar diagonal = diagonal_at<Loads>(A.diagonal, position);
+  const bool leads = r << lane_bits == lane;
 
   Batch<Width, Scalar, Ordinal> batch;
   Row rest = Row::zero();
-  Index slot = static_cast<Index>(slice.first_slot) + own;
-  auto left = static_cast<int>(slice.width);
-  if constexpr (Width == batch_slots<Scalar>) {
+  Index last = slice.first_slot + (own - stride);
+  int left = slice.width;
+  if constexpr (is_whole) {
     while (left > Width) {
       const int count = (left - 1) % Width + 1;
-      slot += count * stride;
+      last += count * stride;
       left -= count;
-      batch.template load<Loads>(A, slot, stride, count);
-      batch.subtract_published(A, vectors, group, rest);
+      batch.template load<Loads, 1>(A, last, stride, count);
+      batch.subtract_published(A, vectors, group, A.rows[position], rest);
     }
   }
-  batch.template load<Loads>(A, slot + left * stride, stride, left);
+  const Ordinal row = Loads::once(A.rows + position);
+  batch.template load<Loads, Least>(A, last + left * stride, stride, left);
   BlockRow<Scalar> block;
   if constexpr (HasBlocks) block.template load<Loads>(A, slice, r);
   const Row b = vectors.right_side(leads ? row : -1);
-  const Pivot<Scalar> pivot(diagonal, vectors.omega());
+  const Scalar diagonal = Pivot<Scalar>::template stored_at<Loads>(A.diagonal, position);
   while (gate >= 0 && group.keeps_waiting(vectors.poll(gate).is_pending())) continue;
-  batch.subtract_published(A, vectors, group, rest);
+  batch.subtract_published(A, vectors, group, row, rest);
   rest.add(b);
+  const auto pivot = Pivot<Scalar>::from_stored(diagonal, vectors.omega());
 
-  ring.subtract_recent(batch, rest);
-  rest = rest.map([&](const Scalar& part) { return group.sum(part, row_lanes); });
-  if constexpr (HasBlocks) block.substitute(group, slice, r, pivot, rest);
-  const Row x = rest.over(pivot);
-  ring.publish(leads, position, x);
+  const auto finish = [&](auto has_lanes, Row sum) {
+    if constexpr (decltype(has_lanes)::value) {
+      sum = sum.map([&](const Scalar& part) { return group.sum(part, 1 << lane_bits); });
+    }
+    if constexpr (HasBlocks) block.substitute(group, slice, r, pivot, sum);
+    return sum.over(pivot);
+  };
+  const Row x = ring.template solve<is_whole>(batch, rest, leads, position, finish);
   if (leads) vectors.publish(position, row, x);
 }
 

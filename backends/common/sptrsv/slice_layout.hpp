@@ -8,7 +8,7 @@
 //
 // Slot k of a slice's lane l is at first_slot + k * lanes() + l. A row's entries outside its block
 // are dealt to its lanes in turn, with the padding in front, so that the last slots hold the latest
-// dependencies. After those slots come the entries within the blocks: see block_slot.
+// dependencies. After those slots come the entries within the blocks: see for_each_block_slot.
 #pragma once
 
 #include <cstdint>
@@ -36,46 +36,54 @@ QUINTET_FUNCTION constexpr int lane_bits_for(Index length, int batch) {
 
 // The tuned kernel runs each band on one thread block, whose warps take its slices in turn. It
 // keeps the latest results in a ring buffer in shared memory, and has a barrier for each step.
-inline constexpr int most_band_warps = 16;  // as many as a thread block has barriers
+inline constexpr int step_barriers = 16;  // all that a thread block has
 inline constexpr int ring_size = 1024;
 
-/// A slot's column is the position of a ready flag, or padding, or below that an index in the ring.
+/// A slot's column is the position of a ready flag, or padding, or below that a place in the ring.
 inline constexpr int padding_column = -1;
 
-/// From an index in the ring to its column, or back.
-QUINTET_FUNCTION constexpr int ring_column(int index) { return padding_column - 1 - index; }
+QUINTET_FUNCTION constexpr int ring_column(Index position) {
+  return padding_column - ring_size + static_cast<int>(position & (ring_size - 1));
+}
 
 template <class Ordinal>
-struct Slice {
-  std::uint64_t first_slot : 40;
-  std::uint64_t width : 24;
+struct alignas(16) Slice {
+  Index first_slot;
   Ordinal first_position;
-  /// A position two levels back, or -1. The slice polls this one flag before it polls its own.
+  /// A position some steps back, or -1. The slice polls this one flag before it polls its own.
   Ordinal gate;
+  std::int32_t width;
   std::uint32_t block_heads;  // a bit for each row that is the first of its block
-  std::uint32_t rows : 6;
-  std::uint32_t lane_bits : 3;
-  std::uint32_t block_rows : 4;  // of the largest
-  std::uint32_t enters_ring : 1;
-  std::uint32_t barrier : 4;       // that opens its step
-  std::uint32_t warps_before : 5;  // that meet at that barrier, or 0 if its warp need not wait
-  std::uint32_t warps_after : 5;   // that meet at the next, or 0 if its warp does not arrive yet
+  std::uint8_t rows;
+  std::uint8_t lane_bits;
+  std::uint8_t block_rows;  // of the largest
+  bool enters_ring;
+  std::uint8_t barrier;       // that opens its step
+  std::uint8_t warps_before;  // that meet at that barrier, or 0 if its warp need not wait
+  std::uint8_t warps_after;   // that meet at the next, or 0 if its warp does not arrive yet
 
-  QUINTET_FUNCTION int lanes() const { return static_cast<int>(rows << lane_bits); }
+  QUINTET_FUNCTION int lanes() const { return rows << lane_bits; }
 
   /// How many rows of its block come before the slice's row `r`.
   QUINTET_FUNCTION int rank_of(int r) const {
     return r + 1 - bits_for(Index{block_heads & ((2U << r) - 1)} + 1);
   }
 
-  /// Of the entry by which row `r` depends on the `j`th of its block.
-  QUINTET_FUNCTION Index block_slot(int r, int j) const {
-    return static_cast<Index>(first_slot) + static_cast<Index>(width) * lanes() +
-           (j * static_cast<int>(rows) + r);
-  }
-
-  QUINTET_FUNCTION Index end_slot() const {
-    return block_slot(0, static_cast<int>(block_rows) - 1);
+  /// Calls visit(j, slot) for each j below block_rows - 1. If row `r` depends on the `j`th of
+  /// its block, that entry is in `slot`. Returns the end of the slice's slots.
+  template <class Visit>
+  QUINTET_FUNCTION Index for_each_block_slot(int r, const Visit& visit) const {
+    const Index first = first_slot + width * lanes();
+    std::uint32_t later_rows = ~block_heads & ((2U << (rows - 1)) - 1);  // of a rank above j
+    int count = 0;
+    QUINTET_UNROLL
+    for (int j = 0; j < most_block_rows - 1; ++j) {
+      if (later_rows == 0) break;
+      visit(j, first + (count + popcount(later_rows & ((1U << r) - 1))));
+      count += popcount(later_rows);
+      later_rows &= later_rows << 1;
+    }
+    return first + count;
   }
 };
 

@@ -123,7 +123,7 @@ QUINTET_FUNCTION void solve_row_by_group(const CsrLayout<Scalar, Ordinal, Offset
   const bool leads = group.lane() == 0;
   const Ordinal row = A.triangle.flip(index);
   auto rest = vectors.right_side(leads ? row : -1);
-  const Pivot<Scalar> pivot(diagonal_at<Loads>(A.diagonal, index), vectors.omega());
+  const auto pivot = Pivot<Scalar>::template at<Loads>(A.diagonal, index, vectors.omega());
   RowCursor<Loads, Vectors, Ordinal, Offset> cursor(A, vectors, index, group.lane(), group_lanes);
   while (!cursor.advance(0, index, rest)) continue;
   rest = rest.map([&](const Scalar& part) { return group.sum(part, group_lanes); });
@@ -140,7 +140,7 @@ QUINTET_FUNCTION void solve_rows_by_lane(const CsrLayout<Scalar, Ordinal, Offset
   const Ordinal index = is_done ? first : first + group.lane();
   const Ordinal row = A.triangle.flip(index);
   auto rest = vectors.right_side(is_done ? -1 : row);
-  const Pivot<Scalar> pivot(diagonal_at<Loads>(A.diagonal, index), vectors.omega());
+  const auto pivot = Pivot<Scalar>::template at<Loads>(A.diagonal, index, vectors.omega());
   if (A.is_two_phase && !is_done) {
     Cursor earlier_groups(A, vectors, index, 0, 1);
     while (!earlier_groups.advance(0, first, rest)) continue;

@@ -91,10 +91,13 @@ template <class Ordinal, class Offset>
 class BandCuts {
  public:
   BandCuts(const Triangular<Ordinal, Offset>& triangle, int bands)
-      : triangle_(triangle),
-        band_work_(ceil_div(triangle.pattern.entries + row_work * triangle.pattern.rows, bands)) {}
+      : triangle_(triangle), band_work_(ceil_div(total_work(triangle), bands)) {}
 
   /// In entries.
+  static Index total_work(const Triangular<Ordinal, Offset>& triangle) {
+    return triangle.pattern.entries + row_work * triangle.pattern.rows;
+  }
+
   QUINTET_FUNCTION Index work_before(Index index) const {
     return triangle_.entries_before(index) + row_work * index;
   }

@@ -116,9 +116,9 @@ class SeveralVectors {
   using Row = Pack<Scalar, count>;
 
   struct Seen {
-    std::uint32_t byte = 0;
+    std::int32_t byte = 0;  // with its sign
 
-    static QUINTET_FUNCTION Seen pending() { return {sentinel<std::uint8_t>}; }
+    QUINTET_FUNCTION std::uint32_t mark() const { return static_cast<std::uint32_t>(byte); }
     QUINTET_FUNCTION bool is_pending() const { return byte != 0; }
   };
 
@@ -126,7 +126,7 @@ class SeveralVectors {
 
   QUINTET_FUNCTION SeveralVectors(const Exchange<Scalar>& exchange, int group)
       : io_(exchange.io),
-        ready_(reinterpret_cast<std::uint8_t*>(exchange.flags.words) + group * exchange.flags.size),
+        ready_(reinterpret_cast<std::int8_t*>(exchange.flags.words) + group * exchange.flags.size),
         partial_sums_(exchange.partial_sums),
         first_(group * count),
         last_(static_cast<int>(min<Index>(count, io_.x.cols - first_)) - 1) {
@@ -173,7 +173,7 @@ class SeveralVectors {
   }
 
   System<Scalar> io_;
-  std::uint8_t* ready_;
+  std::int8_t* ready_;
   Scalar* partial_sums_;
   int first_;
   int last_;

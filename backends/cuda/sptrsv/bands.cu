@@ -16,31 +16,33 @@ namespace {
 
 using sptrsv::ring_size;
 
-/// One slice's use of the ring, whose element after the last is a zero.
+/// One slice's use of the ring, which is indexed by column. It holds a zero for the padding.
 template <class Row, class Ordinal>
 class Ring {
  public:
-  __device__ __forceinline__ Ring(Row* rows, const sptrsv::Slice<Ordinal>& slice, unsigned warps)
-      : rows_(rows), slice_(slice), warps_(warps) {}
+  __device__ __forceinline__ Ring(Row* rows, const sptrsv::Slice<Ordinal>& slice)
+      : rows_(rows), slice_(slice) {}
 
+  /// Picks the code before the barrier, so that there is next to no branch between it and the next.
   /// Sorted rows have their entries in the ring last, and so in the batch's first few slots.
-  template <int Width, class Scalar>
-  __device__ __forceinline__ void subtract_recent(sptrsv::Batch<Width, Scalar, Ordinal>& batch,
-                                                  Row& rest) const {
+  template <bool MayHaveLanes, int Width, class Scalar, class Finish>
+  __device__ __forceinline__ Row solve(const sptrsv::Batch<Width, Scalar, Ordinal>& batch,
+                                       const Row& rest, bool leads, Ordinal position,
+                                       const Finish& finish) const {
+    const auto solve_with = [&](auto slots) {
+      constexpr int count = decltype(slots)::value;
+      if constexpr (MayHaveLanes) {
+        if (slice_.lane_bits > 0) return step<count, true>(batch, rest, leads, position, finish);
+      }
+      return step<count, false>(batch, rest, leads, position, finish);
+    };
     if constexpr (Width > 4) {
-      if (needs_slots_from<4>(batch)) return subtract<Width>(batch, rest);
+      if (needs_slots_from<4>(batch)) return solve_with(std::integral_constant<int, Width>());
     }
     if constexpr (Width > 2) {
-      if (needs_slots_from<2>(batch)) return subtract<4>(batch, rest);
+      if (needs_slots_from<2>(batch)) return solve_with(std::integral_constant<int, 4>());
     }
-    subtract<min(Width, 2)>(batch, rest);
-  }
-
-  __device__ __forceinline__ void publish(bool leads, Ordinal position, const Row& x) const {
-    if (leads && slice_.enters_ring) rows_[position & (ring_size - 1)] = x;
-    if (slice_.warps_after == 0) return;
-    const unsigned next = slice_.barrier + 1 == warps_ ? 0 : slice_.barrier + 1;
-    asm volatile("bar.arrive %0, %1;" ::"r"(next), "r"(slice_.warps_after * warp_lanes) : "memory");
+    return solve_with(std::integral_constant<int, min(Width, 2)>());
   }
 
  private:
@@ -53,61 +55,61 @@ class Ring {
     return __any_sync(all_lanes, least < sptrsv::padding_column);
   }
 
-  template <int Slots, int Width, class Scalar>
-  __device__ __forceinline__ void subtract(sptrsv::Batch<Width, Scalar, Ordinal>& batch,
-                                           Row& rest) const {
-    int bytes_in[Slots];
-#pragma unroll
-    for (int k = 0; k < Slots; ++k) {
-      const bool is_in_ring = batch.columns[k] < sptrsv::padding_column;
-      const int index =
-          is_in_ring ? sptrsv::ring_column(static_cast<int>(batch.columns[k])) : ring_size;
-      bytes_in[k] = index * static_cast<int>(sizeof(Row));
-      if (!is_in_ring) batch.values[k] = Scalar(0);
-      sptrsv::materialise(bytes_in[k]);
-      sptrsv::materialise(batch.values[k]);
-    }
-#pragma unroll
-    for (Scalar& element : rest.of) sptrsv::materialise(element);
-
-    if (slice_.warps_before > 0) {
-      asm volatile("bar.sync %0, %1;" ::"r"(slice_.barrier), "r"(slice_.warps_before * warp_lanes)
-                   : "memory");
-    }
+  template <int Slots, bool HasLanes, int Width, class Scalar, class Finish>
+  __device__ __forceinline__ Row step(const sptrsv::Batch<Width, Scalar, Ordinal>& batch, Row rest,
+                                      bool leads, Ordinal position, const Finish& finish) const {
+    const unsigned barrier = slice_.barrier;
+    const unsigned threads_before = slice_.warps_before * warp_lanes;
+    const unsigned threads_after = slice_.warps_after * warp_lanes;
+    const bool enters_ring = leads & slice_.enters_ring;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.sync %0, %1; }" ::"r"(barrier),
+                 "r"(threads_before)
+                 : "memory");
     Row second = Row::zero();  // a second sum halves a long chain of additions
 #pragma unroll
     for (int k = 0; k < Slots; ++k) {
-      const Row x = *reinterpret_cast<const Row*>(reinterpret_cast<char*>(rows_) + bytes_in[k]);
-      (Slots > 4 && k % 2 == 1 ? second : rest).subtract(batch.values[k], x);
+      const auto column = static_cast<int>(min<Ordinal>(batch.columns[k], sptrsv::padding_column));
+      (Slots > 4 && k % 2 == 1 ? second : rest).subtract(batch.values[k], rows_[column]);
     }
     if constexpr (Slots > 4) rest.add(second);
+    const Row x = finish(std::bool_constant<HasLanes>(), rest);
+    if (enters_ring) rows_[sptrsv::ring_column(position)] = x;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.arrive %0, %1; }" ::"r"(
+                     (barrier + 1) % sptrsv::step_barriers),
+                 "r"(threads_after)
+                 : "memory");
+    return x;
   }
 
   Row* rows_;
   const sptrsv::Slice<Ordinal>& slice_;
-  unsigned warps_;
 };
 
-__device__ __forceinline__ void prefetch(const void* address) {
+__device__ __forceinline__ void prefetch_near(const void* address) {
+  asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
+}
+
+__device__ __forceinline__ void prefetch_far(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
-/// Up to 32 lines of each array.
+/// Of a slice's first batch, fetches what gives the addresses of other loads into the first-level
+/// cache, and the rest into the second.
 template <class Scalar, class Ordinal>
-__device__ __forceinline__ void prefetch_slice(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
-                                               const sptrsv::Slice<Ordinal>& slice) {
-  constexpr int line_slots = 16;
-  const Index slot = static_cast<Index>(slice.first_slot) + lane_id() * line_slots;
-  if (slot < slice.end_slot() + line_slots - 1) {
-    const Index within = min(slot, slice.end_slot() - 1);
-    prefetch(A.columns + within);
-    prefetch(A.values.is_rounded()
-                 ? static_cast<const void*>(A.values.rounded + within * A.values.parts)
-                 : A.values.exact + within);
+__device__ __forceinline__ void prefetch(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
+                                         const sptrsv::Slice<Ordinal>& slice) {
+  constexpr int lane_slots = 8;
+  const int last_slot = max(slice.width * slice.lanes() - 1, 0);
+  const Index slot = slice.first_slot + min(lane_id() * lane_slots, last_slot);
+  const Ordinal position = slice.first_position + min<int>(lane_id(), slice.rows - 1);
+  prefetch_near(A.columns + slot);
+  prefetch_near(A.rows + position);
+  if (A.values.is_rounded()) {
+    prefetch_far(A.values.rounded + slot * A.values.parts);
+  } else {
+    prefetch_far(A.values.exact + slot);
   }
-  const Index position = slice.first_position + min<int>(lane_id(), slice.rows - 1);
-  prefetch(A.rows + position);
-  if (A.diagonal != nullptr) prefetch(A.diagonal + position);
+  if (A.diagonal != nullptr) prefetch_far(A.diagonal + position);
 }
 
 template <class Solver, class Scalar, class Ordinal>
@@ -121,19 +123,13 @@ __global__ void __launch_bounds__(Solver::resident_warps* warp_lanes, 1)
   const auto [band, vectors] = sptrsv::Assignment<Vectors>(exchange, ticket);
   const sptrsv::Slice<Ordinal>* first = A.arrays.slices + A.band_starts[band];
   const auto count = static_cast<Ordinal>(A.band_starts[band + 1] - A.band_starts[band]);
-  Ordinal index = threadIdx.x / warp_lanes;
-  if (index >= count) return;
-
-  for (sptrsv::Slice<Ordinal> next = first[index];; index += A.warps) {
-    const sptrsv::Slice<Ordinal> slice = next;
-    const bool is_last = count - index <= A.warps;
-    next = first[is_last ? index : index + A.warps];  // in flight while this one is solved
-    if (A.arrays.knobs & 4) {
-      if (!is_last) prefetch_slice(A.arrays, next);
-      if (count - index > 2 * A.warps) prefetch(first + index + 2 * A.warps);
-    }
-    Solver::solve(A.arrays, slice, vectors, Ring<Row, Ordinal>(ring, slice, A.warps), Ordinal{-1});
-    if (is_last) return;
+  // The shuffle tells the compiler that the lanes agree.
+  for (Ordinal index = from_lane(threadIdx.x / warp_lanes, 0); index < count; index += A.warps) {
+    const sptrsv::Slice<Ordinal>& slice = first[index];
+    if (count - index > 2 * A.warps) prefetch_near(&slice + 2 * A.warps);
+    if (count - index > A.warps && (A.arrays.knobs & 4)) prefetch(A.arrays, (&slice)[A.warps]);
+    Solver::solve(A.arrays, slice, vectors, Ring<Row, Ordinal>(ring + ring_size + 1, slice),
+                  slice.gate);
   }
 }
 

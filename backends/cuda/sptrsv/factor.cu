@@ -21,7 +21,7 @@ struct Subwarp {
 
   template <class Scalar>
   __device__ __forceinline__ Scalar from_lane(const Scalar& value, int source) const {
-    if constexpr (sptrsv::Parts<Scalar>::count == 1) {
+    if constexpr (std::is_arithmetic_v<Scalar>) {
       return __shfl_sync(mask, value, source, Lanes);
     } else {
       return Scalar(from_lane(value.re, source), from_lane(value.im, source));
@@ -29,14 +29,15 @@ struct Subwarp {
   }
 };
 
-template <int Lanes, class Scalar, class Ordinal, class Offset>
+template <int Lanes, bool IsRecorded, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(factor_block_threads)
     factor_kernel(const sptrsv::Elimination<Scalar, Ordinal, Offset> job) {
   for (;;) {
     const Index first = warp_ticket(job.factors) * (warp_lanes / Lanes);
     if (first >= job.task_count) return;
     const Index task = first + lane_id() / Lanes;
-    if (task < job.task_count) sptrsv::eliminate<Lanes, CachedLoads>(job, Subwarp<Lanes>(), task);
+    if (task < job.task_count)
+      sptrsv::eliminate<Lanes, IsRecorded, CachedLoads>(job, Subwarp<Lanes>(), task);
   }
 }
 
@@ -45,10 +46,13 @@ __global__ void __launch_bounds__(factor_block_threads)
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t factor(cudaStream_t stream, const sptrsv::Elimination<Scalar, Ordinal, Offset>& job) {
   const Grid grid = {job.resident_tasks * job.lanes, factor_block_threads};
-  return launch(job.lanes == warp_lanes
-                    ? factor_kernel<warp_lanes, Scalar, Ordinal, Offset>
-                    : factor_kernel<sptrsv::short_task_lanes, Scalar, Ordinal, Offset>,
-                grid, stream, job);
+  // Short tasks always have their look-ups recorded.
+  auto kernel = factor_kernel<sptrsv::short_task_lanes, true, Scalar, Ordinal, Offset>;
+  if (job.lanes == warp_lanes) {
+    kernel = job.look_ups != nullptr ? factor_kernel<warp_lanes, true, Scalar, Ordinal, Offset>
+                                     : factor_kernel<warp_lanes, false, Scalar, Ordinal, Offset>;
+  }
+  return launch(kernel, grid, stream, job);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset) \

@@ -27,7 +27,7 @@ __global__ void __launch_bounds__(slice_block_threads, Solver::resident_warps / 
   }
   for (; ticket - first < count; ticket = draws_tickets ? warp_ticket(exchange.flags) : count) {
     const auto [index, vectors] = sptrsv::Assignment<Vectors>(exchange, ticket - first);
-    const sptrsv::Slice<Ordinal> slice = A.arrays.slices[A.first_slice + index];
+    const sptrsv::Slice<Ordinal>& slice = A.arrays.slices[A.first_slice + index];
     Solver::solve(A.arrays, slice, vectors, sptrsv::NoRing(), draws_tickets ? slice.gate : -1);
   }
 }

@@ -18,6 +18,15 @@ __device__ __forceinline__ T warp_max(T value) {
   return group_sum(value, warp_lanes, [](T a, T b) { return max(a, b); });
 }
 
+template <class Scalar>
+__device__ __forceinline__ Scalar shuffle_xor(const Scalar& value, int distance) {
+  if constexpr (sptrsv::Parts<Scalar>::count == 1) {
+    return __shfl_xor_sync(all_lanes, value, distance);
+  } else {
+    return Scalar(shuffle_xor(value.re, distance), shuffle_xor(value.im, distance));
+  }
+}
+
 struct SolverWarp {
   __device__ __forceinline__ int lane() const { return lane_id(); }
   __device__ __forceinline__ bool all(bool holds) const { return __all_sync(all_lanes, holds); }
@@ -28,21 +37,41 @@ struct SolverWarp {
   }
 
   /// Waits on one flag alone, since polling them all would hold up the warps that are solving.
-  template <class Vectors, class Ordinal>
-  __device__ __forceinline__ void pause(const Vectors& vectors, Ordinal pending, int knobs) const {
+  template <class Vectors, class Ordinal, int Width>
+  __device__ __forceinline__ void pause(const Vectors& vectors, const Ordinal (&positions)[Width],
+                                        const typename Vectors::Seen (&seen)[Width],
+                                        int knobs) const {
     const int mode = knobs & 3;
     if (mode == 0) return;
-    if (mode == 3) return __nanosleep(200);
-    if (mode == 1) pending = warp_max(pending);
-    while (keeps_waiting(pending >= 0 && vectors.poll(pending).is_pending())) continue;
+    Ordinal one = -1;
+#pragma unroll
+    for (int k = 0; k < Width; ++k) {
+      one = max(one, !seen[k].is_pending() ? -1
+                     : mode == 1           ? positions[k]
+                                           : 0x7fffffff - positions[k]);
+    }
+    if (mode == 3 && __popc(lanes_where(one >= 0)) <= 6) return;
+    one = warp_max(one);
+    if (mode != 1) one = 0x7fffffff - one;
+    while (keeps_waiting(vectors.poll(one).is_pending())) continue;
   }
 
   template <class Scalar>
   __device__ __forceinline__ Scalar sum(Scalar value, int lanes) const {
-#pragma unroll
-    for (int distance = 1; distance < warp_lanes; distance *= 2) {
-      if (distance >= lanes) break;
-      value += from_lane(value, lane_id() ^ distance);
+    const auto add_from = [&](int distance) {
+      const Scalar other = shuffle_xor(value, distance);
+      if (distance < lanes) value += other;
+    };
+    add_from(1);
+    if (lanes > 2) {
+      add_from(2);
+      if (lanes > 4) {
+        add_from(4);
+        if (lanes > 8) {
+          add_from(8);
+          add_from(16);
+        }
+      }
     }
     return value;
   }
@@ -115,15 +144,21 @@ struct SliceSolver {
                                                const Vectors& vectors, const Ring& ring,
                                                Ordinal gate) {
     constexpr int whole = sptrsv::batch_slots<Scalar>;
-    const auto solve_with = [&]<int Width>(std::integral_constant<int, Width>) {
-      sptrsv::solve_slice<Width, HasBlocks, StreamingLoads>(A, slice, vectors, SolverWarp(), ring,
-                                                            gate);
-    };
+    using sptrsv::solve_slice;
+    const SolverWarp warp;
     if constexpr (!HasBlocks) {
-      if (slice.width <= whole / 4) return solve_with(std::integral_constant<int, whole / 4>());
-      if (slice.width <= whole / 2) return solve_with(std::integral_constant<int, whole / 2>());
+      if (slice.width > whole / 2) {
+        solve_slice<whole / 2 + 1, whole, false, StreamingLoads>(A, slice, vectors, warp, ring,
+                                                                 gate);
+      } else if (slice.width > whole / 4) {
+        solve_slice<whole / 4 + 1, whole / 2, false, StreamingLoads>(A, slice, vectors, warp, ring,
+                                                                     gate);
+      } else {
+        solve_slice<0, whole / 4, false, StreamingLoads>(A, slice, vectors, warp, ring, gate);
+      }
+    } else {
+      solve_slice<0, whole, true, StreamingLoads>(A, slice, vectors, warp, ring, gate);
     }
-    solve_with(std::integral_constant<int, whole>());
   }
 };
 
