@@ -61,5 +61,10 @@ if(QUINTET_BUILD_TESTS)
   set_tests_properties(perf_checks_every_result perf_checks_reading PROPERTIES
     ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")
   quintet_schedule_test(perf_checks_every_result LABELS perf SPACES ${quintet_default_space} WHOLE_GPU)
+  file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/damaged.csr" "This text is no header of three sizes.")
+  add_test(NAME perf_refuses_a_damaged_file COMMAND quintet_perf --benchmark_filter=^spmv/.*/quintet$)
+  set_tests_properties(perf_refuses_a_damaged_file PROPERTIES ENVIRONMENT QUINTET_INPUTS=damaged.csr
+    PASS_REGULAR_EXPRESSION "damaged.csr is not a valid .csr file: its header")
+  quintet_schedule_test(perf_refuses_a_damaged_file LABELS perf io)
   quintet_schedule_test(perf_checks_reading LABELS perf io)
 endif()
