@@ -125,7 +125,7 @@ Call prepare_whole_solve(const Problem<double>& problem, const PcgLibrary& libra
 }
 
 PcgLibrary quintet_library(const IluOptions& options) {
-  const PcgSetup set_up = [options](const Matrix<double>& A, const PcgVectors& v) -> PcgKernels {
+  const auto set_up = [options](const Matrix<double>& A, const PcgVectors& v) -> PcgKernels {
     const Exec exec;
     const auto product = std::make_shared<SpmvPlan<Exec, double>>(exec, A);
     const auto ilu = std::make_shared<IluPlan<Exec, double>>(exec, A, options);
@@ -135,7 +135,9 @@ PcgLibrary quintet_library(const IluOptions& options) {
             of_product.algorithm + ", " + of_ilu.algorithm,
             of_product.bytes_held + of_ilu.bytes_held};
   };
-  return [=](const Problem<double>& /*problem*/, std::int64_t /*iterations*/) { return set_up; };
+  return [=](const Problem<double>& /*problem*/, std::int64_t /*iterations*/) {
+    return PcgSetup(set_up);
+  };
 }
 
 Operation in_every_library(const std::string& name,

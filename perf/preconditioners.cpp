@@ -16,7 +16,7 @@ Call prepare_ilu0(const Problem<Scalar>& problem, const IluOptions& options) {
   facts().take(plan->report());
   facts().predicted_us = std::nullopt;  // the model's is for the solves
   facts().result_bytes = problem.A.nnz() * sizeof(Scalar);
-  facts().floor_bytes = bytes_of(problem.A) + *facts().result_bytes;
+  facts().floor_bytes = bytes_of(problem.A) + problem.A.nnz() * sizeof(Scalar);
   keep_check([=] { return factor_difference<Scalar>(problem.A, plan->factors()); });
   return [=] { plan->update_values(exec, problem.A); };
 }
@@ -40,7 +40,7 @@ Call prepare_sweep(const Problem<Scalar>& problem, const GaussSeidelOptions& opt
     plan.sweep(exec, Sweep::forward, 1, problem.in, x);
   });
   keep_sweep_check(problem, x, sweep);
-  facts().floor_bytes = *facts().floor_bytes + *facts().result_bytes;
+  facts().floor_bytes = bytes_of(problem.A) + 3 * x.size() * sizeof(Scalar);
   return sweep;
 }
 
