@@ -17,7 +17,7 @@ void merge_factor(const Matrix<double>& factor, bool skips_diagonal, const Matri
       "merge_factor", Range(0, LU.rows()), KOKKOS_LAMBDA(std::int64_t row) {
         for (int k = offsets[row]; k < offsets[row + 1]; ++k) {
           const int place = find_entry(merged_offsets, merged_columns, row, columns[k]);
-          if (place >= 0 && !(skips_diagonal && columns[k] == row)) merged[place] = values[k];
+          if (place >= 0 && (!skips_diagonal || columns[k] != row)) merged[place] = values[k];
         }
       });
 }
