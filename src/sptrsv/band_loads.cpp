@@ -1,7 +1,6 @@
 // Samples a triangle's levels, and counts how each would fall into bands.
 #include "sptrsv/band_loads.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 #include "backends/common/sptrsv/slice_layout.hpp"
@@ -11,22 +10,6 @@
 #include "sptrsv/analysis.hpp"
 
 namespace quintet::detail::sptrsv {
-
-double BandLoads::hops(Index level_count, int band_count) const {
-  double sampled = 0;
-  for (const DistanceClass& any : distances) sampled += static_cast<double>(any.count);
-  double left = work;
-  double crossings = 0;
-  for (const auto [count, sum] : distances) {
-    if (count == 0) continue;
-    const double distance = static_cast<double>(sum) / static_cast<double>(count);
-    const double taken =
-        std::min(static_cast<double>(level_count * count) / sampled, left / distance);
-    left -= taken * distance;
-    crossings += taken * std::min(1.0, distance * band_count / work);
-  }
-  return std::min(crossings, band_count - 1.0);
-}
 
 /// The numbers of bands that are tried: 1, and the processors' number times powers of two.
 struct BandCounts {

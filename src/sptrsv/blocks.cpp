@@ -6,7 +6,6 @@
 #include "sptrsv/levelled.hpp"
 
 namespace quintet::detail::sptrsv {
-namespace {
 
 /// One thread cuts this many rows into blocks. Blocks of 2 to 6 rows and of 8 divide it.
 constexpr Index rows_cut_together = 120;
@@ -47,7 +46,46 @@ KOKKOS_INLINE_FUNCTION Index block_end(const BlockHint* hints, Index first, Inde
   return limit;
 }
 
-}  // namespace
+/// Lists the blocks that a row depends on: each once for a run of entries, and none that the row
+/// before in its block has at the same place, as a vertex's unknowns do.
+template <class Ordinal, class Offset>
+struct ListBlocks {
+  using Count = typename Triangular<Ordinal, Offset>::Count;
+
+  Triangular<Ordinal, Offset> triangle;
+  const InBlock* blocks;
+  const Ordinal* numbers;  // of each index's block
+
+  /// Writes them unless `to` is null, and returns their number.
+  KOKKOS_FUNCTION Offset operator()(Index index, Ordinal* to) const {
+    constexpr int batch = 8;  // loads in flight
+    const int rank = blocks[index].rank;
+    const auto row = triangle.row_at(index);
+    const auto before = triangle.row_at(index - min(rank, 1));
+    const auto length = static_cast<Count>(count_dependencies(triangle, index) - rank);
+    Offset listed = 0;
+    Ordinal last = -1;
+    for (Count first = 0; first < length; first += batch) {
+      Ordinal found[batch];
+      QUINTET_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const Count j = min<Count>(first + i, length - 1);
+        const Ordinal dependency = triangle.column_index(row, j);
+        const bool is_listed =
+            rank > 0 && j < before.length && triangle.column_index(before, j) == dependency;
+        found[i] = is_listed ? -1 : numbers[dependency];
+      }
+      QUINTET_UNROLL
+      for (const Ordinal block : found) {
+        if (block < 0 || block == last) continue;
+        last = block;
+        if (to != nullptr) to[listed] = block;
+        ++listed;
+      }
+    }
+    return listed;
+  }
+};
 
 template <class Exec, class Ordinal, class Offset>
 void find_blocks(Context<Exec>& context, Levelled<Ordinal, Offset>& A, int batch) {
@@ -109,26 +147,7 @@ void find_block_levels(Context<Exec>& context, Levelled<Ordinal, Offset>& A) {
       KOKKOS_LAMBDA(Index index, Index number) {
         if (index < rows) numbers[index] = static_cast<Ordinal>(number);
       });
-  // A row lists a block once for each run of its entries, and not at all if the row before it in
-  // its block has the same columns, as a vertex's unknowns do.
-  const auto list = KOKKOS_LAMBDA(Index index, Ordinal * to)->Offset {
-    using Count = typename Triangular<Ordinal, Offset>::Count;
-    const int rank = blocks[index].rank;
-    const auto row = triangle.row_at(index);
-    const auto before = triangle.row_at(index - min(rank, 1));
-    const auto length = static_cast<Count>(count_dependencies(triangle, index) - rank);
-    Offset listed = 0;
-    Ordinal last = -1;
-    for (Count j = 0; j < length; ++j) {
-      const Ordinal dependency = triangle.column_index(row, j);
-      if (rank > 0 && j < before.length && triangle.column_index(before, j) == dependency) continue;
-      if (numbers[dependency] == last) continue;
-      last = numbers[dependency];
-      if (to != nullptr) to[listed] = last;
-      ++listed;
-    }
-    return listed;
-  };
+  const ListBlocks<Ordinal, Offset> list = {triangle, blocks, numbers};
   auto* lengths = context.template temporary<Offset>(rows);
   for_each(
       exec, label, rows, KOKKOS_LAMBDA(Index index) { lengths[index] = list(index, nullptr); });

@@ -143,6 +143,15 @@ struct Pipeline {
 Pipeline simulate_bands(const Features& features, int bands, int workers, double row_cost,
                         double slice_cost);
 
+/// The critical path of the tuned solve by bands.
+struct BandChain {
+  double length;    // in the unit of the profile's chain_seconds
+  double handoffs;  // between bands
+  double steps;     // of all bands
+};
+
+BandChain band_chain(const Features& features, int bands, int processors);
+
 struct Problem {
   const Features& features;
   const DeviceProfile& profile;

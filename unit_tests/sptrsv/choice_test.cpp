@@ -1,6 +1,8 @@
 // The model's choices for triangles of known structure, with the shipped profiles and no device.
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "model/profile.hpp"
 #include "sptrsv/model.hpp"
@@ -55,6 +57,27 @@ struct Structure {
     }
     set_histogram(features, cells);
     features.column_sample = {1, 1, is_scattered ? 0U : 1U, is_scattered ? 1U : 0U};
+    if (profile.lanes > 1) add_band_loads(features);
+  }
+
+  /// Each row depends on a row of the level before, which lies `levels` times nearer than the end.
+  void add_band_loads(Features& features) const {
+    BandLoads& sample = features.band_loads;
+    sample.bands = {1, 33, 132, 528, 2112};
+    sample.levels = features.bins;
+    sample.work = static_cast<double>(rows * (length + 4));
+    sample.distances[0] = DistanceClass{1, static_cast<std::uint64_t>(sample.work) / levels};
+    for (const int bands : sample.bands) {
+      for (int bin = 0; bin < sample.levels; ++bin) {
+        unsigned working = 0;
+        for (int band = 0; band < bands; ++band) {
+          working += has_rows((band + 0.5) / bands, (bin + 0.5) / sample.levels) ? 1 : 0;
+        }
+        working = std::max(working, 1U);
+        const auto lanes = static_cast<unsigned>(detail::ceil_div(rows / levels, working));
+        sample.loads.push_back({lanes, working, working * ((lanes + 31) / 32)});
+      }
+    }
   }
 };
 
@@ -89,7 +112,40 @@ TEST(SptrsvChoices, ManyThinLevelsGoInBands) {
 }
 
 TEST(SptrsvChoices, BandsThatWouldRunOneAfterAnotherAreNotChosen) {
-  EXPECT_NE(choose(colours, gpu(), 1000).choice.algorithm, level_bands);
+  const Choice choice = choose(colours, gpu(), 1000).choice;
+  EXPECT_TRUE(choice.algorithm != level_bands || choice.bands > 132) << choice.bands;
+}
+
+TEST(SptrsvChoices, LevelsThatLieInFewRowsGetMoreBandsThanProcessors) {
+  const Structure narrow = {1'300'000, 8, 6000, false, [](double block, double bin) {
+                              return std::abs(block - bin) < 1.0 / 100;
+                            }};
+  const Choice choice = choose(narrow, gpu(), 1000).choice;
+  EXPECT_EQ(choice.algorithm, level_bands);
+  EXPECT_GT(choice.bands, 132);
+}
+
+TEST(SptrsvChoices, AChainCrossesBandsNoMoreOftenThanItsDependenciesAllow) {
+  // A cube of 100^3: a third of the dependencies each lie 1, 100 and 10,000 rows back.
+  BandLoads cube = {.work = 1e6};
+  cube.distances[0] = DistanceClass{10, 10};
+  cube.distances[7] = DistanceClass{10, 1000};
+  cube.distances[14] = DistanceClass{10, 100'000};
+  EXPECT_EQ(cube.hops(297, 1), 0);
+  EXPECT_NEAR(cube.hops(297, 50), 49, 1);
+  EXPECT_NEAR(cube.hops(297, 1000), 99 + 10, 1);
+}
+
+TEST(SptrsvChoices, OneDenseRowRepaysItsPartialSumsInOneSolveOnAGpu) {
+  const DeviceProfile profile = gpu();
+  Features features = plane.analysed();
+  RowSums sums = features.sums;
+  sums.lengths += sums.longest = plane.rows;
+  sums.squared_lengths += std::pow(static_cast<double>(plane.rows), 2);
+  set_row_sums(features, sums);
+  const auto find_levels = [&] { plane.add_levels(features, profile); };
+  const Problem problem = {features, profile, Backend::tuned};
+  EXPECT_TRUE(needs_levels(decide_once(problem, {.expected_calls = 1}, {find_levels}).algorithm));
 }
 
 TEST(SptrsvChoices, LevelsAreSoughtOnlyWhereTheCallsCanRepayThem) {
