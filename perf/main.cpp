@@ -31,7 +31,11 @@ int main(int argc, char** argv) {
 
   perf::add_context(command);
   perf::add_copy_benchmark();
-  const std::vector<perf::Operation> products = {perf::spmv_operation()};
+  std::vector<perf::Operation> products = perf::spmv_operations();
+  for (const int columns : {2, 8, 32, 128}) {
+    for (const bool is_row_major : {false, true})
+      products.push_back(perf::spmm_operation({columns, is_row_major}));
+  }
 
   const perf::Operation sptrsv = perf::sptrsv_operation();
   const std::vector<perf::Operation> in_solvers = {

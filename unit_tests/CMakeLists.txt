@@ -34,6 +34,7 @@ quintet_add_sources(quintet_plain_tests
   spmspv/targets.cpp
   spmv/choice_test.cpp
   spmv/results_test.cpp
+  spmv/steps_test.cpp
   spmv/targets.cpp
   sptrsv/choice_test.cpp
   sptrsv/results_test.cpp

@@ -32,7 +32,8 @@ foreach(space IN LISTS quintet_spaces)
       ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
       SpgemmHuge SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
-      SpmvModel SpmvPlans SpmvProperties SpmvResults SpmvTools
+      SpmvBlocks SpmvCodes SpmvModel SpmvPlans SpmvPrecision SpmvProperties SpmvResults SpmvSteps
+      SpmvTools
       SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties SptrsvResults)
     # GoogleTest puts a type's name after the suite's, and a parameter's after the case's.
     quintet_add_suite(${suite}.${name} ${suite} "${suite}/${name}.*:${suite}.*/${name}_*" ${space})

@@ -71,6 +71,19 @@ struct SpmvOptions {
   std::optional<bool> one_launch = std::nullopt;
   /// Whether a plan keeps checksums of the matrix, and throws if it changes with no update.
   bool check_matrix = true;
+  /// With `float32`, the products use A's values rounded to single precision.
+  Storage storage = Storage::exact;
+};
+
+/// The coefficients of `SpmvPlan::relax`.
+///
+/// \tparam Scalar double, or its complex type
+template <class Scalar>
+struct RelaxOptions {
+  /// The factor of the scaled residual.
+  Scalar weight = 1;
+  /// The factor of the step before. With 0, `next` is overwritten and not read.
+  Scalar momentum = 0;
 };
 
 }  // namespace quintet

@@ -40,23 +40,32 @@ Candidates worth_timing(const Problem& problem);
 template <class Exec>
 CsrPattern<int, int> synthesise(Context<Exec>& context, const Recipe& recipe);
 
+/// Values that fit no code.
+template <class Scalar>
+struct UncodedValue {
+  Scalar* values;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    values[k] = converted<Scalar>(Double<Scalar>(1 / static_cast<double>(k % 100'003 + 3)));
+  }
+};
+
 template <class Scalar, class Exec>
 std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe,
                                           const model::Conditions& conditions) {
   Context<Exec> context(exec, resolve_backend<Exec>(Family::spmv, Backend::automatic), std::nullopt,
                         nullptr);
   const CsrPattern<int, int> pattern = synthesise(context, recipe);
-  // No kernel's time depends on the values.
   auto* values = context.template temporary<Scalar>(pattern.entries);
-  fill(exec, "quintet::spmv::trial", pattern.entries, values, Scalar(0));
-  const CsrArrays<Scalar, int, int> A = {pattern, values};
+  for_each(exec, "quintet::spmv::trial", pattern.entries, UncodedValue<Scalar>{values});
+  const StoredCsr<int, int> A = {pattern, stored_values(values)};
 
   const SpmvOptions options = {};
-  Features features = assumed_features(A);
+  Features features = assumed_features<Scalar>(pattern);
   analyse(context, pattern, options.sort_window, features);
   for (const bool sorted : {false, true}) analyse_slicing(context, pattern, sorted, features);
 
-  const Trials trials(context, A);
+  const Trials<Exec, Scalar, int, int> trials(context, A);
   std::vector<model::Sample> samples;
   for (const Backend backend : backends_of<Exec>(Family::spmv)) {
     const Candidates candidates = worth_timing({features, conditions.profile, options, backend});

@@ -103,6 +103,8 @@ CLI::App* add_spmv(CLI::App& app, SpmvArguments& arguments) {
   add_matrix(command, arguments)->required();
   add_vectors(command, "--x", arguments);
   add_spmv_planning(command, arguments);
+  add_choice(command, "--storage", "The precision of A's values (default: exact)",
+             {Storage::exact, Storage::float32}, arguments.options.storage);
   return &command;
 }
 

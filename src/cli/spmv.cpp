@@ -51,8 +51,13 @@ void run(const SpmvArguments& arguments) {
     y = multiply<decltype(scalar)>(arguments.op, options, A, x, result);
   });
 
-  print_checked(arguments, arguments.json, result,
-                [&] { return reference::spmv(arguments.op, 1, A, x).first_difference(y); });
+  print_checked(arguments, arguments.json, result, [&] {
+    const auto difference = [&](const HostMatrix& used) {
+      return reference::spmv(arguments.op, 1, used, x).first_difference(y);
+    };
+    return options.storage == Storage::exact ? difference(A)
+                                             : difference(reference::rounded_to_float(A));
+  });
   save_tuning(arguments, options);
   save_output(arguments, y);
 }

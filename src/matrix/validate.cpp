@@ -29,6 +29,7 @@ struct Inspection {
     std::uint64_t columns_hash = 0;
     Index entries = 0;                // negative for a malformed pattern
     Index on_side[3] = {-1, -1, -1};  // below, on and above the diagonal
+    Index longest_row = 0;
   };
   using value_type = Findings;
 
@@ -43,6 +44,7 @@ struct Inspection {
     all.columns_hash += some.columns_hash;
     all.entries = all.entries < 0 || some.entries < 0 ? -1 : max(all.entries, some.entries);
     for (int side = 0; side < 3; ++side) keep_nearer(all.on_side[side], some.on_side[side]);
+    all.longest_row = max(all.longest_row, some.longest_row);
   }
 
   KOKKOS_FUNCTION void operator()(Index iteration, Findings& found) const {
@@ -63,6 +65,9 @@ struct Inspection {
         offsets_hash +=
             mix(static_cast<std::uint64_t>(A.offsets[i]), static_cast<std::uint64_t>(i));
         is_bad |= has_bad_offsets(A, i);
+        if (!is_bad && A.offsets[i] >= 0) {
+          found.longest_row = max(found.longest_row, row_length(A, i));
+        }
       }
       if (i >= entries) continue;
       columns_hash += mix(static_cast<std::uint64_t>(columns[s]), static_cast<std::uint64_t>(i));
@@ -149,7 +154,8 @@ PatternFacts inspect_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>
           .below = found.on_side[0],
           .above = found.on_side[2],
           .saw_every_entry = sides == Sides::every_entry ||
-                             (sides == Sides::sample && found.entries <= Pass::always_sampled)};
+                             (sides == Sides::sample && found.entries <= Pass::always_sampled),
+          .longest_row = found.longest_row};
 }
 
 template <class Exec, class Ordinal, class Offset>

@@ -19,6 +19,7 @@ struct PatternFacts {
   Index below = -1;
   Index above = -1;
   bool saw_every_entry = false;
+  Index longest_row = 0;
 
   /// An entry whose value the plan uses: one on the diagonal if it can be.
   Index anchor(UsedEntries used) const {

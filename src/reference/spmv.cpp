@@ -51,4 +51,36 @@ Expected spmv(Op op, Complex alpha, const HostMatrix& A, const HostArray& x, Com
   return spmv_in(op, alpha.real(), A, x, beta.real(), y);
 }
 
+Expected relax(const HostMatrix& A, const HostArray& b, const HostArray& scale, const HostArray& x,
+               const HostArray& previous, Complex weight, Complex momentum) {
+  const Expected residual = spmv(Op::none, -1, A, x, 1, b);
+  Expected expected{{x.rows, x.cols, {residual.y.values.is_complex, {}}}, {}};
+  for (std::size_t i = 0; i < x.values.size(); ++i) {
+    const Complex factor = weight * scale.values[i % x.rows];
+    const Complex step = factor * residual.y.values[i];
+    const Complex before = momentum == 0.0 ? 0.0 : previous.values[i];
+    const double own = std::abs(x.values[i]);
+    expected.y.values.push_back(x.values[i] + step + momentum * (x.values[i] - before));
+    expected.slack.push_back(
+        std::abs(factor) * residual.slack[i] +
+        other_roundings * (own + std::abs(step) + std::abs(momentum) * (own + std::abs(before))));
+  }
+  return expected;
+}
+
+Expected dot(const HostArray& x, const HostArray& y) {
+  Sum<Complex> sum;
+  for (std::size_t i = 0; i < x.values.size(); ++i) sum.add(std::conj(x.values[i]) * y.values[i]);
+  Expected expected{{1, 1, {y.values.is_complex, {}}},
+                    {(sum.terms + other_roundings) * sum.magnitude}};
+  expected.y.values.push_back(sum.value);
+  return expected;
+}
+
+HostMatrix rounded_to_float(HostMatrix A) {
+  const std::vector<float> rounded(A.values.parts.begin(), A.values.parts.end());
+  A.values.parts.assign(rounded.begin(), rounded.end());
+  return A;
+}
+
 }  // namespace quintet::reference

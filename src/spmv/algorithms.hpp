@@ -19,14 +19,15 @@ namespace quintet::detail::spmv {
 using Algorithms = model::AlgorithmTable<spmv_algorithms, CsrVector, MergePath, SlicedEll, Ell, Coo,
                                          Hyb, ColumnPanels, Partitioned>;
 
-/// A in the chosen format, ready to multiply vectors of `Scalar`. A has at least one entry.
-template <class Scalar, class Exec, class Stored, class Ordinal, class Offset>
-FormatPtr<Exec, Stored, Scalar, Ordinal, Offset> convert(
-    Context<Exec>& context, const CsrArrays<Stored, Ordinal, Offset>& A, const Features& features,
-    const Choice& choice, const Slicings<Ordinal>& slicings = {}) {
+/// A in the chosen format. `Scalar` is its type in double precision. A has at least one entry.
+template <class Scalar, class Exec, class Ordinal, class Offset>
+FormatPtr<Exec, Scalar, Ordinal, Offset> convert(Context<Exec>& context,
+                                                 const StoredCsr<Ordinal, Offset>& A,
+                                                 const Features& features, const Choice& choice,
+                                                 const Slicings<Ordinal>& slicings = {}) {
   const Conversion<Ordinal, Offset> from = {A.pattern, features, choice,
                                             features.whole().longest_row, slicings};
-  auto format = make_format<Algorithms, Stored, Scalar>(context, from);
+  auto format = make_format<Algorithms, Scalar>(context, from);
   format->load_values(context.exec, A);
   return format;
 }

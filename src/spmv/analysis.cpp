@@ -171,10 +171,16 @@ KOKKOS_INLINE_FUNCTION Probe probe_entry(const CsrPattern<Ordinal, Offset>& A, I
   if (k == 0) return probe;
   Ordinal least_xor = A.columns[k - 1] ^ col;
   auto nearest = static_cast<Ordinal>(A.cols);
-  for (Index j = max(k - recent_entries, Index{0}); j < k; ++j) {
-    const Ordinal other = A.columns[j];
-    least_xor = min<Ordinal>(least_xor, other ^ col);
-    nearest = min<Ordinal>(nearest, max(other, col) - min(other, col));
+  constexpr int in_flight = 32;
+  for (Index first = max(k - recent_entries, Index{0}); first < k; first += in_flight) {
+    Ordinal others[in_flight];
+    QUINTET_UNROLL
+    for (int u = 0; u < in_flight; ++u) others[u] = A.columns[min(first + u, k - 1)];
+    QUINTET_UNROLL
+    for (const Ordinal other : others) {
+      least_xor = min<Ordinal>(least_xor, other ^ col);
+      nearest = min<Ordinal>(nearest, max(other, col) - min(other, col));
+    }
   }
   const bool opens_sector = least_xor >= model::sector_bytes / scalar_bytes;
   probe.nearest_bytes *= opens_sector ? static_cast<float>(nearest) : 0;
@@ -264,6 +270,13 @@ RowStats Features::rows_between(Index first_row, Index end_row) const {
   return sum;
 }
 
+double Features::scattered_span() const {
+  constexpr double least_share = 0.25;
+  const Locality reads = whole().locality;
+  if (reads.far_sectors <= least_share * static_cast<double>(entries)) return 0;
+  return std::min(reads.far_span(), static_cast<double>(cols) * bytes.scalar);
+}
+
 Features assumed_features(Index rows, Index cols, Index entries, const ElementBytes& bytes) {
   const double half = static_cast<double>(entries) / 2;
   RowStats all = {.rows = rows,
@@ -292,7 +305,7 @@ void analyse(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, int s
   count_rows(context, A, features);
   probe_locality(context, A, features);
   split_for_hyb(context, A, features);
-  features.is_analysed = true;
+  features.knows_longest_row = features.is_analysed = true;
 }
 
 template <class Exec, class Ordinal, class Offset>

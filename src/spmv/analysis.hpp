@@ -49,14 +49,16 @@ template <class Exec, class Ordinal, class Offset>
 Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                                 Index longest_row, int block, int window);
 
-/// Writes the column codes. The result lasts as long as the plan.
-template <class Exec, class Ordinal, class Offset>
-SlicedPattern<Ordinal> encode_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                                     const Slicing<Ordinal>& slicing);
+/// Throws OverflowError if the slices cannot index that much.
+void require_indexable(const SliceTotals& totals);
 
-/// For a report. Waits for `exec`.
+/// Copies the slicing into the arrays of `kept`, and writes the column codes there.
 template <class Exec, class Ordinal, class Offset>
-std::string describe_slicing(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
-                             const Slicing<Ordinal>& slicing);
+void encode_slices(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                   const Slicing<Ordinal>& slicing, const SlicedPattern<Ordinal>& kept);
+
+/// The codes of `count` slices, for a report. Waits for `exec`.
+template <class Exec>
+std::string describe_codes(const Exec& exec, const Slice* slices, Index count);
 
 }  // namespace quintet::detail::spmv

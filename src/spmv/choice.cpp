@@ -53,8 +53,11 @@ Candidate count_choice(const Problem& problem, const Choice& choice) {
   return sum;
 }
 
-CacheHints hints_for(const DeviceProfile& profile, const Candidate& cost) {
-  return {model::outgrows_cache(profile, cost.call), model::waits_for_gathers(profile, cost.call)};
+CacheHints hints_for(const Problem& problem, const Candidate& cost) {
+  const DeviceProfile& profile = problem.profile;
+  return {model::outgrows_cache(profile, cost.call),
+          problem.is_gpu() ? problem.features.scattered_span() > 4 * profile.near_cache_bytes
+                           : model::waits_for_gathers(profile, cost.call)};
 }
 
 std::vector<Partition> partitions_of(const Choice& choice, const Features& features) {
@@ -138,7 +141,7 @@ std::vector<Choice> unpartitioned_choices(const Problem& problem, SpmvAlgorithm 
 
 void add_candidate(Candidates& candidates, const Problem& problem, Choice choice) {
   Candidate cost = count_choice(problem, choice);
-  choice.hints = hints_for(problem.profile, cost);
+  choice.hints = hints_for(problem, cost);
   candidates.add(std::move(choice), std::move(cost));
 }
 
@@ -153,12 +156,32 @@ Candidates list_candidates(const Problem& problem) {
   return all;
 }
 
+bool is_worth_analysing(const Problem& problem) {
+  // Below this a GPU takes as long to start any product as to do it.
+  constexpr Index fewest_entries = 200'000;
+  constexpr double least_conversion_seconds = 5e-4;
+  constexpr double most_speed_up = 4;
+  const SpmvOptions& options = problem.options;
+  const bool is_free = options.algorithm == SpmvAlgorithm::automatic && !options.autotune;
+  if (!problem.is_gpu() || !is_free || options.tuning) return true;
+  if (problem.features.entries < fewest_entries) return false;
+
+  const Candidates plain = list_candidates(problem);
+  const model::Ranked best =
+      model::rank(problem.profile, plain.costs, {options.expected_calls}).front();
+  const double seconds = best.prediction.seconds;
+  const double launch =
+      model::launch_overhead(problem.profile, plain.costs[best.index].call.front().kernel);
+  const double saving = seconds - std::max(launch, seconds / most_speed_up);
+  return saving * static_cast<double>(options.expected_calls) > least_conversion_seconds;
+}
+
 Decision FormatChooser::choose_for_plan(std::size_t bytes_held) {
   const SpmvOptions& options = problem.options;
   Decision decision =
       choose(problem.profile, {options.expected_calls, options.memory_limit, bytes_held}, options);
   // A tuning does not keep the hints.
-  decision.choice.hints = hints_for(problem.profile, cost(decision.choice));
+  decision.choice.hints = hints_for(problem, cost(decision.choice));
   return decision;
 }
 

@@ -85,6 +85,9 @@ void add_candidate(Candidates& candidates, const Problem& problem, Choice choice
 /// Those that the options allow. Without analysis, only those that run from CSR.
 Candidates list_candidates(const Problem& problem);
 
+/// Whether analysis could lead to a conversion that repays it. The longest row is known.
+bool is_worth_analysing(const Problem& problem);
+
 /// The problem as a tuning's key spells it.
 std::string key_text(const Problem& problem, std::uint64_t pattern_hash, bool is_complex);
 

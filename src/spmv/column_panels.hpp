@@ -24,9 +24,8 @@ struct StackedPanels {
 };
 
 template <class Exec, class Ordinal, class Offset>
-static StackedPanels<Ordinal, Offset> stack_panels(Context<Exec>& context,
-                                                   const CsrPattern<Ordinal, Offset>& A,
-                                                   Index width) {
+StackedPanels<Ordinal, Offset> stack_panels(Context<Exec>& context,
+                                            const CsrPattern<Ordinal, Offset>& A, Index width) {
   const Exec& exec = context.exec;
   const Index panels = ceil_div(A.cols, width);
   const SortKeys format(panels + 1, A.entries + 1);
@@ -53,17 +52,18 @@ static StackedPanels<Ordinal, Offset> stack_panels(Context<Exec>& context,
   return {{rows, A.cols, A.entries, offsets, columns}, sources};
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class ColumnPanelsFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
-  using Panel = MergePathFormat<Exec, Stored, Scalar, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class ColumnPanelsFormat final
+    : public FormatOf<ColumnPanelsFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
+  using Panel = MergePathFormat<Exec, Scalar, Ordinal, Offset>;
 
  public:
   ColumnPanelsFormat(Context<Exec>& context, const Conversion<Ordinal, Offset>& from)
       : width_(panel_width(from.features.cols, from.choice.setting.panels)),
         stacked_(stack_panels(context, from.pattern, width_)),
-        values_(context.template persistent<Stored>("quintet::spmv::panel_values",
-                                                    from.pattern.entries)) {
+        values_(from.template allocate_values<Scalar>(context, "quintet::spmv::panel_values",
+                                                      from.pattern.entries)) {
     Choice each = from.choice;
     each.setting.one_launch = false;
     const Index rows = from.pattern.rows;
@@ -85,25 +85,30 @@ class ColumnPanelsFormat final : public Format<Exec, Stored, Scalar, Ordinal, Of
   }
 
   void load_values(const Exec& exec, const Matrix& A) override {
-    gather_values(exec, A.pattern.entries, stacked_.sources, A.values, values_);
+    with_both<Scalar>(A.values, values_, [&](const auto* from, auto* to) {
+      gather_values(exec, A.pattern.entries, stacked_.sources, from, to);
+    });
   }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    Operands<Scalar> pass = io;
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
+    Operands<Vector> pass = io;
     for (const auto& panel : panels_) {
       panel->apply(exec, backend, pass);
-      pass.beta = Scalar(1);
+      pass = adding(io);
     }
   }
 
   int vectors_at_once() const override { return 1; }
 
-  std::string describe() const override { return concat("panels of ", width_, " columns"); }
+  std::string describe(const Exec& /*exec*/) const override {
+    return concat("panels of ", width_, " columns");
+  }
 
  private:
   Index width_;
   StackedPanels<Ordinal, Offset> stacked_;
-  Stored* values_;
+  StoredValues values_;
   std::vector<std::unique_ptr<Panel>> panels_;
 };
 
@@ -114,7 +119,7 @@ inline QUINTET_KERNEL(spmv, make_panels);
 struct ColumnPanels : TableRow<SpmvAlgorithm::column_panels> {
   static constexpr const char* name = "column_panels";
   template <class... Types>
-  using Storage = ColumnPanelsFormat<Types...>;
+  using Converted = ColumnPanelsFormat<Types...>;
 
   /// From two panels up to where a panel's part of x is well within the cache.
   static std::vector<Setting> settings(const Problem& problem, const RowStats& /*rows*/) {

@@ -11,9 +11,9 @@
 
 namespace quintet::detail::spmv {
 
-template <class Stored, class Scalar, class Ordinal>
+template <class Scalar, class Ordinal>
 struct CooTile {
-  using Layout = CooLayout<Stored, Scalar, Ordinal>;
+  using Layout = CooLayout<Scalar, Ordinal>;
 
   const Layout& A;
   const Operands<Scalar>& io;
@@ -34,30 +34,32 @@ struct CooTile {
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal>
-void coo_by_threads(const Exec& exec, const CooLayout<Stored, Scalar, Ordinal>& A,
+template <class Exec, class Scalar, class Ordinal>
+void coo_by_threads(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
                     const Operands<Scalar>& io) {
   for_each(exec, A.label, A.carries.tiles, [=](Index t) {
-    const CooTile<Stored, Scalar, Ordinal> tile{A, io, t};
-    for (int begin = 0, i = 0; i < tile.count; ++i) {
-      if (!tile.ends_segment(i)) continue;
-      tile.write_segment(i, dot(A.columns, A.values, tile.start + begin, tile.start + i + 1,
-                                StridedVectors<Scalar, 1>{io.x})
-                                .of[0]);
-      begin = i + 1;
-    }
+    const CooTile<Scalar, Ordinal> tile{A, io, t};
+    with_values<Scalar>(A.values, [&](const auto* values) {
+      for (int begin = 0, i = 0; i < tile.count; ++i) {
+        if (!tile.ends_segment(i)) continue;
+        tile.write_segment(i, dot(A.columns, values, tile.start + begin, tile.start + i + 1,
+                                  StridedVectors<Scalar, 1>{io.x})
+                                  .of[0]);
+        begin = i + 1;
+      }
+    });
   });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal>
-void coo_by_teams(const Exec& exec, const CooLayout<Stored, Scalar, Ordinal>& A,
+template <class Exec, class Scalar, class Ordinal>
+void coo_by_teams(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
                   const Operands<Scalar>& io) {
   using Staged = StagedProducts<Scalar>;
   Kokkos::parallel_for(
       A.label, Staged::policy(exec, A.carries.tiles, coo_tile_entries / entries_in_flight),
       KOKKOS_LAMBDA(const Team<Exec>& team) {
-        const CooTile<Stored, Scalar, Ordinal> tile{A, io, team.league_rank()};
-        const Staged products(team, A.columns + tile.start, A.values + tile.start, tile.count, io);
+        const CooTile<Scalar, Ordinal> tile{A, io, team.league_rank()};
+        const Staged products(team, A.columns, A.values, tile.start, tile.count, io);
         Kokkos::parallel_for(Kokkos::TeamThreadRange(team, tile.count), [&](int i) {
           if (!tile.ends_segment(i)) return;
           const Index begin =
@@ -67,8 +69,8 @@ void coo_by_teams(const Exec& exec, const CooLayout<Stored, Scalar, Ordinal>& A,
       });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal>
-void multiply_generic(const Exec& exec, const CooLayout<Stored, Scalar, Ordinal>& A,
+template <class Exec, class Scalar, class Ordinal>
+void multiply_generic(const Exec& exec, const CooLayout<Scalar, Ordinal>& A,
                       const Operands<Scalar>& io) {
   if constexpr (is_host<Exec>) {
     coo_by_threads(exec, A, io);
@@ -79,8 +81,8 @@ void multiply_generic(const Exec& exec, const CooLayout<Stored, Scalar, Ordinal>
 
 /// Where each row starts once its first `skipped` entries are left out. Returns the total.
 template <class Exec, class Ordinal, class Offset>
-static Index offsets_of_tails(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index skipped,
-                              Index* offsets) {
+Index offsets_of_tails(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index skipped,
+                       Index* offsets) {
   return offsets_from_sizes(
       exec, "quintet::spmv::coo_offsets", A.rows, offsets,
       KOKKOS_LAMBDA(Index row) { return max(row_length(A, row) - skipped, Index{0}); });
@@ -88,8 +90,8 @@ static Index offsets_of_tails(const Exec& exec, const CsrPattern<Ordinal, Offset
 
 /// Sets each entry's row and, where `sources` is given, its position in CSR.
 template <class Exec, class Ordinal, class Offset>
-static void expand_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
-                        const Index* offsets, Index entries, Ordinal* rows, Offset* sources) {
+void expand_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Index* offsets,
+                 Index entries, Ordinal* rows, Offset* sources) {
   for_each(
       exec, "quintet::spmv::coo_rows", entries, KOKKOS_LAMBDA(Index k) {
         const Index row = segment_of(offsets, A.rows, k);
@@ -101,8 +103,8 @@ static void expand_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
 }
 
 template <class Exec, class Ordinal>
-static void find_tile_rows(const Exec& exec, const Ordinal* rows, Index tiles, Index tile_entries,
-                           Index row_count, Ordinal* tile_rows) {
+void find_tile_rows(const Exec& exec, const Ordinal* rows, Index tiles, Index tile_entries,
+                    Index row_count, Ordinal* tile_rows) {
   for_each(
       exec, "quintet::spmv::find_tiles", tiles + 1, KOKKOS_LAMBDA(Index tile) {
         tile_rows[tile] =
@@ -110,10 +112,10 @@ static void find_tile_rows(const Exec& exec, const Ordinal* rows, Index tiles, I
       });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class CooFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
-  using Layout = CooLayout<Stored, Scalar, Ordinal>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class CooFormat final : public FormatOf<CooFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
+  using Layout = CooLayout<Scalar, Ordinal>;
 
  public:
   /// Holds all but the first `skipped` entries of each row. With none skipped, the columns and
@@ -128,7 +130,7 @@ class CooFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
     const Index gathered = skipped > 0 ? entries : 0;
     auto* rows = context.template persistent<Ordinal>("quintet::spmv::coo_rows", entries);
     auto* columns = context.template persistent<Ordinal>("quintet::spmv::coo_columns", gathered);
-    values_ = context.template persistent<Stored>("quintet::spmv::coo_values", gathered);
+    values_ = from.template allocate_values<Scalar>(context, "quintet::spmv::coo_values", gathered);
     sources_ = context.template persistent<Offset>("quintet::spmv::coo_sources", gathered);
     expand_rows(exec, A, offsets, entries, rows, sources_);
     gather_values(exec, gathered, sources_, A.columns, columns);
@@ -141,27 +143,31 @@ class CooFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
   }
 
   void load_values(const Exec& exec, const Matrix& A) override {
-    if (sources_ != nullptr)
-      return gather_values(exec, layout_.entries, sources_, A.values, values_);
+    if (sources_ != nullptr) {
+      return with_both<Scalar>(A.values, values_, [&](const auto* from, auto* to) {
+        gather_values(exec, layout_.entries, sources_, from, to);
+      });
+    }
     layout_.columns = A.pattern.columns;
     layout_.values = A.values;
   }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    scale(exec, io.beta, io.y);
-    if (layout_.carries.tiles > 0) launch<Stored>(exec, backend, layout_, io);
-    if (layout_.carries.tiles > 1) launch<Stored>(exec, backend, layout_.carries, io);
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
+    store_zero_sums(exec, io);
+    if (layout_.carries.tiles > 0) launch(exec, backend, layout_, io);
+    if (layout_.carries.tiles > 1) launch(exec, backend, layout_.carries, io);
   }
 
   int vectors_at_once() const override { return 1; }
 
-  std::string describe() const override {
+  std::string describe(const Exec& /*exec*/) const override {
     return concat(layout_.entries, " entries in ", layout_.carries.tiles, " tiles");
   }
 
  private:
   Layout layout_{};
-  Stored* values_ = nullptr;
+  StoredValues values_;
   Offset* sources_ = nullptr;
 };
 
@@ -173,7 +179,7 @@ inline QUINTET_KERNEL(spmv, make_coo);
 struct Coo : TableRow<SpmvAlgorithm::coo> {
   static constexpr const char* name = "coo";
   template <class... Types>
-  using Storage = CooFormat<Types...>;
+  using Converted = CooFormat<Types...>;
 
   static bool has_block_size(Backend /*backend*/) { return false; }
 
@@ -193,7 +199,7 @@ struct Coo : TableRow<SpmvAlgorithm::coo> {
     sum.call.push_back(work);
     if (tiles > 1) sum.call.push_back(job.carries(tiles, coo_tile_entries));
     sum.bytes += array_bytes(entries, job.bytes.ordinal) +
-                 array_bytes(tiles + 1, job.bytes.ordinal) + array_bytes(tiles, job.bytes.scalar) +
+                 array_bytes(tiles + 1, job.bytes.ordinal) + array_bytes(tiles, job.bytes.sum) +
                  (is_gathered ? job.gathered_bytes(entries) : 0);
   }
 
@@ -203,9 +209,9 @@ struct Coo : TableRow<SpmvAlgorithm::coo> {
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class HybFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class HybFormat final : public FormatOf<HybFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
 
  public:
   HybFormat(Context<Exec>& context, const Conversion<Ordinal, Offset>& from)
@@ -217,26 +223,27 @@ class HybFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
     tail_.load_values(exec, A);
   }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
     head_.apply(exec, backend, io);
-    tail_.apply(exec, backend, {io.alpha, io.x, Scalar(1), io.y});
+    tail_.apply(exec, backend, adding(io));
   }
 
   int vectors_at_once() const override { return 1; }
 
-  std::string describe() const override {
-    return concat("ELL of ", head_.describe(), "; COO of ", tail_.describe());
+  std::string describe(const Exec& exec) const override {
+    return concat("ELL of ", head_.describe(exec), "; COO of ", tail_.describe(exec));
   }
 
  private:
-  EllFormat<Exec, Stored, Scalar, Ordinal, Offset> head_;
-  CooFormat<Exec, Stored, Scalar, Ordinal, Offset> tail_;
+  EllFormat<Exec, Scalar, Ordinal, Offset> head_;
+  CooFormat<Exec, Scalar, Ordinal, Offset> tail_;
 };
 
 struct Hyb : TableRow<SpmvAlgorithm::hyb> {
   static constexpr const char* name = "hyb";
   template <class... Types>
-  using Storage = HybFormat<Types...>;
+  using Converted = HybFormat<Types...>;
 
   static bool has_block_size(Backend backend) { return Ell::has_block_size(backend); }
 

@@ -7,7 +7,6 @@
 
 #include "backends/common/bits.hpp"
 #include "backends/common/spmv/gpu_loops.hpp"
-#include "primitives/load_balance.hpp"
 #include "spmv/format.hpp"
 #include "spmv/host_loops.hpp"
 #include "spmv/table_row.hpp"
@@ -20,34 +19,19 @@ struct Kokkos::reduction_identity<quintet::detail::spmv::Pack<Scalar, Count>> {
 namespace quintet::detail::spmv {
 
 /// The host form: a CPU has no lanes to share a row among.
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset, class Reader>
-void csr_by_threads(const Exec& exec, const CsrVectorLayout<Stored, Ordinal, Offset>& A,
-                    const Reader& x, const Operands<Scalar>& io) {
-  constexpr Index row_work = 3;  // in entries
-  const auto& pattern = A.matrix.pattern;
-  const Offset* offsets = pattern.offsets;
-  for_each_balanced(
-      exec, A.label, offsets, pattern.rows, pattern.entries + row_work * pattern.rows,
-      [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
-      [=, columns = pattern.columns, values = A.matrix.values](Index first, Index end) {
-        const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
-        // A block's columns are still in cache when it is multiplied.
-        const Index block_rows = own.checks.is_validated ? end - first : 128;
-        for (Index start = first; start < end; start += block_rows) {
-          const Index stop = min(start + block_rows, end);
-          if (!has_sound_columns(columns, offsets[start], offsets[stop], own)) {
-            store_not_a_number(own, start, stop);
-            continue;
-          }
-          for (Index row = start; row < stop; ++row) {
-            store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
-          }
-        }
-      });
+template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
+void csr_by_threads(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& A, const Reader& x,
+                    const Operands<Scalar>& io) {
+  const Index block_rows = io.checks.is_validated ? A.matrix.pattern.rows : 128;
+  for_each_row_block(exec, A.label, A.matrix.pattern, block_rows, io, [=](Index first, Index end) {
+    with_values<Scalar>(A.matrix.values, [&](const auto* values) {
+      multiply_csr_rows(A.matrix.pattern, values, first, end, x, io);
+    });
+  });
 }
 
-template <int Count, class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Stored, Ordinal, Offset>& A,
+template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
+void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
   const int lanes = lanes_that_launch(A.matrix.pattern.rows, A.shape.block_threads, A.lanes);
   const int lane_bits = countr_zero(lanes);
@@ -69,8 +53,8 @@ void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Stored, Ordinal, Offse
       });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void multiply_generic(const Exec& exec, const CsrVectorLayout<Stored, Ordinal, Offset>& A,
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void multiply_generic(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& A,
                       const Operands<Scalar>& io) {
   if constexpr (is_host<Exec>) {
     with_csr_reader<vectors_per_pass>(A.matrix.pattern, A.shape.hints, io.x,
@@ -80,9 +64,9 @@ void multiply_generic(const Exec& exec, const CsrVectorLayout<Stored, Ordinal, O
   }
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class CsrVectorFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class CsrVectorFormat final : public FormatOf<CsrVectorFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
 
  public:
   CsrVectorFormat(Context<Exec>& /*context*/, const Conversion<Ordinal, Offset>& from)
@@ -90,14 +74,15 @@ class CsrVectorFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offse
 
   void load_values(const Exec& /*exec*/, const Matrix& A) override { layout_.matrix = A; }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    launch<Stored>(exec, backend, layout_, io);
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
+    launch(exec, backend, layout_, io);
   }
 
   int vectors_at_once() const override { return vectors_per_pass; }
 
-  std::optional<PartLayout<Stored, Scalar, Ordinal, Offset>> as_part() const override {
-    PartLayout<Stored, Scalar, Ordinal, Offset> part{};
+  std::optional<PartLayout<Scalar, Ordinal, Offset>> as_part() const override {
+    PartLayout<Scalar, Ordinal, Offset> part{};
     part.format = PartFormat::csr_vector;
     part.blocks =
         ceil_div(layout_.matrix.pattern.rows * layout_.lanes, layout_.shape.block_threads);
@@ -105,12 +90,12 @@ class CsrVectorFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offse
     return part;
   }
 
-  std::string describe() const override {
+  std::string describe(const Exec& /*exec*/) const override {
     return concat(layout_.lanes, layout_.lanes == 1 ? " lane" : " lanes", " a row");
   }
 
  private:
-  CsrVectorLayout<Stored, Ordinal, Offset> layout_;
+  CsrVectorLayout<Ordinal, Offset> layout_;
 };
 
 namespace kernels {
@@ -121,7 +106,7 @@ inline QUINTET_KERNEL(spmv, part_csr_vector);
 struct CsrVector : TableRow<SpmvAlgorithm::csr_vector> {
   static constexpr const char* name = "csr_vector";
   template <class... Types>
-  using Storage = CsrVectorFormat<Types...>;
+  using Converted = CsrVectorFormat<Types...>;
   static constexpr bool runs_from_csr = true;
 
   static std::vector<Setting> settings(const Problem& problem, const RowStats& /*rows*/) {
@@ -130,8 +115,9 @@ struct CsrVector : TableRow<SpmvAlgorithm::csr_vector> {
     const auto most =
         static_cast<int>(std::bit_floor<unsigned>(min(problem.profile.lanes, max_lanes_per_row)));
     std::vector<Setting> all;
-    // Without analysis one row may hold every entry, and then needs all the lanes.
-    for (int lanes = problem.features.is_analysed ? 1 : most; lanes <= most; lanes *= 2) {
+    // An unknown row may hold every entry, and then needs all the lanes.
+    for (int lanes = problem.features.knows_longest_row || problem.features.is_analysed ? 1 : most;
+         lanes <= most; lanes *= 2) {
       all.push_back({id, lanes});
     }
     return all;

@@ -15,9 +15,8 @@ void multiply_rows(const Exec& exec, const Layout& A, const Operands<Scalar>& io
       KOKKOS_LAMBDA(Index row) { multiply_row<Count, PlainLoads>(A, row, io); });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal>
-void multiply_generic(const Exec& exec, const EllLayout<Stored, Ordinal>& A,
-                      const Operands<Scalar>& io) {
+template <class Exec, class Scalar, class Ordinal>
+void multiply_generic(const Exec& exec, const EllLayout<Ordinal>& A, const Operands<Scalar>& io) {
   io.y.cols == 1 ? multiply_rows<1>(exec, A, io) : multiply_rows<vectors_per_pass>(exec, A, io);
 }
 
@@ -25,8 +24,8 @@ inline constexpr int one_band_shift = 62;
 
 /// Fills in the shape of the pattern, and returns the number of slots in all bands together.
 template <class Exec, class Ordinal, class Offset>
-static Index lay_out_bands(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                           Index width, EllPattern<Ordinal>& pattern) {
+Index lay_out_bands(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Index width,
+                    EllPattern<Ordinal>& pattern) {
   const bool banded = ell_needs_bands(A.rows, A.entries, width);
   const Index pitch = banded ? ell_band_rows : round_up(A.rows, ell_pitch_multiple);
   const Index bands = ceil_div(A.rows, pitch);
@@ -45,8 +44,8 @@ static Index lay_out_bands(Context<Exec>& context, const CsrPattern<Ordinal, Off
 
 /// Lays out one of CSR's arrays of entries, columns or values, as ELL.
 template <class Exec, class Ordinal, class Offset, class T>
-static void pad_rows(const Exec& exec, const EllPattern<Ordinal>& pattern, const Offset* offsets,
-                     const T* from, T padding, T* to) {
+void pad_rows(const Exec& exec, const EllPattern<Ordinal>& pattern, const Offset* offsets,
+              const T* from, T padding, T* to) {
   for_each(
       exec, "quintet::spmv::ell_fill", pattern.rows, KOKKOS_LAMBDA(Index row) {
         const auto at = pattern.locate(row);
@@ -57,9 +56,9 @@ static void pad_rows(const Exec& exec, const EllPattern<Ordinal>& pattern, const
       });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class EllFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class EllFormat final : public FormatOf<EllFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
 
  public:
   EllFormat(Context<Exec>& context, const Conversion<Ordinal, Offset>& from)
@@ -70,7 +69,7 @@ class EllFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
       : width_(width), shape_(from.shape()) {
     const Index slots = lay_out_bands(context, from.pattern, width, pattern_) * pattern_.pitch;
     auto* columns = context.template persistent<Ordinal>("quintet::spmv::ell_columns", slots);
-    values_ = context.template persistent<Stored>("quintet::spmv::ell_values", slots);
+    values_ = from.template allocate_values<Scalar>(context, "quintet::spmv::ell_values", slots);
     pattern_.columns = columns;
     if (width == 0) return;
     pad_rows(context.exec, pattern_, from.pattern.offsets, from.pattern.columns, Ordinal{no_column},
@@ -78,17 +77,21 @@ class EllFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
   }
 
   void load_values(const Exec& exec, const Matrix& A) override {
-    if (width_ > 0) pad_rows(exec, pattern_, A.pattern.offsets, A.values, Stored(0), values_);
+    if (width_ == 0) return;
+    with_both<Scalar>(A.values, values_, [&]<class Stored>(const Stored* from, Stored* to) {
+      pad_rows(exec, pattern_, A.pattern.offsets, from, Stored(0), to);
+    });
   }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    if (width_ == 0) return scale(exec, io.beta, io.y);
-    launch<Stored>(exec, backend, EllLayout<Stored, Ordinal>{pattern_, values_, shape_}, io);
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
+    if (width_ == 0) return store_zero_sums(exec, io);
+    launch(exec, backend, EllLayout<Ordinal>{pattern_, values_, shape_}, io);
   }
 
   int vectors_at_once() const override { return vectors_per_pass; }
 
-  std::string describe() const override {
+  std::string describe(const Exec& /*exec*/) const override {
     if (pattern_.band_shift == one_band_shift) return concat("width ", width_);
     return concat("widths up to ", width_, ", one for each band of ", pattern_.pitch, " rows");
   }
@@ -97,7 +100,7 @@ class EllFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
   Index width_;
   LaunchShape shape_;
   EllPattern<Ordinal> pattern_{};
-  Stored* values_ = nullptr;
+  StoredValues values_;
 };
 
 namespace kernels {
@@ -108,7 +111,7 @@ inline QUINTET_KERNEL(spmv, make_ell);
 struct Ell : TableRow<SpmvAlgorithm::ell> {
   static constexpr const char* name = "ell";
   template <class... Types>
-  using Storage = EllFormat<Types...>;
+  using Converted = EllFormat<Types...>;
 
   /// Kokkos chooses the blocks of the generic kernel.
   static bool has_block_size(Backend backend) { return backend != Backend::generic; }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include <array>
-#include <quintet/detail/arrays.hpp>
+#include <cmath>
+#include <quintet/detail/spmv_operands.hpp>
 #include <vector>
 
 namespace quintet::detail::spmv {
@@ -23,6 +24,9 @@ struct Locality {
   double near_sectors = 0;  // read a new sector, close to one that was read just before
   double far_sectors = 0;   // read a new sector, far from all of those
   double far_log_span = 0;  // over the latter, the sum of log2 of the bytes they are spread over
+
+  /// The typical number of those bytes.
+  double far_span() const { return far_sectors > 0 ? std::exp2(far_log_span / far_sectors) : 0; }
 };
 
 /// Totals over consecutive rows. Those of adjacent ranges add up.
@@ -42,10 +46,11 @@ struct RowStats {
 };
 
 struct ElementBytes {
-  int scalar;  // of the vectors and the sums
+  int scalar;  // of the vectors
   int ordinal;
   int offset;
   int stored = scalar;  // of the matrix's values
+  int sum = scalar;     // of the room for a partial sum, which any vectors must fit
 };
 
 struct Features {
@@ -54,6 +59,7 @@ struct Features {
   Index entries = 0;
   ElementBytes bytes = {};
 
+  bool knows_longest_row = false;
   bool is_analysed = false;
   // Rows are analysed in chunks, and partitions start only where chunks do.
   Index chunk_rows = 0;  // of each chunk but the last: whole windows and whole bands
@@ -63,19 +69,25 @@ struct Features {
   std::array<bool, 2> is_slicing_exact = {};
   Index hyb_width = 0;
   Index hyb_overflow = 0;  // the entries past that width
+  int coded_saving = 0;    // the bytes of each value that its code is expected to save
 
   /// The totals of rows that start and end where chunks do.
   RowStats rows_between(Index first_row, Index end_row) const;
   RowStats whole() const { return rows_between(0, rows); }
+
+  /// The bytes of x over which the reads are spread, if many are scattered; otherwise 0.
+  double scattered_span() const;
 };
 
 /// Before any analysis: typical rows are of the mean length, but one may hold everything.
 Features assumed_features(Index rows, Index cols, Index entries, const ElementBytes& bytes);
 
 template <class Scalar, class Ordinal, class Offset>
-Features assumed_features(const CsrArrays<Scalar, Ordinal, Offset>& A) {
-  return assumed_features(A.pattern.rows, A.pattern.cols, A.pattern.entries,
-                          {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset)});
+Features assumed_features(const CsrPattern<Ordinal, Offset>& A, bool stores_single = false) {
+  const std::size_t stored = stores_single ? sizeof(Single<Scalar>) : sizeof(Scalar);
+  return assumed_features(A.rows, A.cols, A.entries,
+                          {sizeof(Scalar), sizeof(Ordinal), sizeof(Offset),
+                           static_cast<int>(stored), sizeof(Double<Scalar>)});
 }
 
 }  // namespace quintet::detail::spmv

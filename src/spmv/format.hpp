@@ -1,13 +1,14 @@
 // A matrix in one storage format, and the launch of its kernels.
 //
-// A format holds values of type `Stored`, and multiplies vectors of type `Scalar`, in which it also
-// sums. Its conversion reads the pattern alone. A function that launches a KOKKOS_LAMBDA and does
-// not depend on both types is `static`, since a unit that instantiates another pair would share it
-// with the library: primitives/parallel.hpp says why it must not.
+// A format's `Scalar` is in double precision, which sizes its partial sums. It holds values of
+// either precision, and multiplies vectors that are at least as precise. Its conversion reads the
+// pattern alone.
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <optional>
+#include <quintet/config.hpp>
 #include <string>
 #include <type_traits>
 
@@ -31,60 +32,109 @@ struct Conversion {
   const Choice& choice;
   Index longest_row;                // may be an upper bound
   Slicings<Ordinal> slicings = {};  // of `pattern`
+  Index first_row = 0;              // of a RowRange
 
   LaunchShape shape() const { return shape_of(choice.setting, choice.hints); }
+
+  /// Room for `count` values, in the precision that the format will be given.
+  template <class Scalar, class Exec>
+  StoredValues allocate_values(Context<Exec>& context, const char* label, Index count) const {
+    const int bytes = features.bytes.stored;
+    return {context.template persistent<std::byte>(label, count * bytes),
+            bytes < int{sizeof(Scalar)}};
+  }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+/// Whether the library has kernels for vectors of this type.
+template <class T>
+inline constexpr bool is_compiled = is_complex<T>
+                                        ? (is_single<T> ? QUINTET_ENABLE_COMPLEX_FLOAT
+                                                        : QUINTET_ENABLE_COMPLEX_DOUBLE) != 0
+                                        : (is_single<T> ? QUINTET_ENABLE_FLOAT
+                                                        : QUINTET_ENABLE_DOUBLE) != 0;
+
+/// Calls use(from, to) with both arrays in their own type, which is the same.
+template <class Scalar, class Use>
+void with_both(const StoredValues& from, const StoredValues& to, const Use& use) {
+  with_values<Scalar>(to, [&](auto* typed) {
+    use(static_cast<const std::remove_pointer_t<decltype(typed)>*>(from.data), typed);
+  });
+}
+
+/// Where a format's kernel leaves the parts of x^H y.
+struct DotTerms {
+  void* data = nullptr;
+  Index count = 0;
+};
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
 class Format {
  public:
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
-
   Format() = default;
   Format(const Format&) = delete;
   Format& operator=(const Format&) = delete;
   virtual ~Format() = default;
 
   /// Copies or points at A's values. Must follow the conversion.
-  virtual void load_values(const Exec& exec, const Matrix& A) = 0;
+  virtual void load_values(const Exec& exec, const StoredCsr<Ordinal, Offset>& A) = 0;
 
-  /// Takes any number of vectors.
-  void apply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const {
-    const Index at_once = vectors_at_once();
+  /// Takes any number of vectors, and at most `most` of them in a pass.
+  template <class Vector>
+  void apply(const Exec& exec, Backend backend, const Operands<Vector>& io,
+             int most = vectors_per_pass) const {
+    const Index at_once = min(vectors_at_once(), most);
     for (Index first = 0; first < io.y.cols; first += at_once) {
-      Operands<Scalar> batch = io;
-      batch.x.data += first * io.x.col_stride;
-      batch.y.data += first * io.y.col_stride;
-      batch.x.cols = batch.y.cols = min(at_once, io.y.cols - first);
-      multiply(exec, backend, batch);
+      multiply(exec, backend, some_vectors(io, first, at_once));
     }
   }
 
+  virtual int vectors_at_once() const = 0;
+
+  /// None unless the backend's kernel can form a dot product as it multiplies.
+  virtual DotTerms dot_terms(Backend /*backend*/) const { return {}; }
+
   /// Its layout and blocks as a part of a shared launch, if it can be one.
-  virtual std::optional<PartLayout<Stored, Scalar, Ordinal, Offset>> as_part() const {
+  virtual std::optional<PartLayout<Scalar, Ordinal, Offset>> as_part() const {
     return std::nullopt;
   }
 
-  virtual std::string describe() const = 0;
+  /// For a report. May wait for `exec`.
+  virtual std::string describe(const Exec& exec) const = 0;
 
  private:
-  /// Takes up to vectors_at_once() vectors.
+  /// These take up to vectors_at_once() vectors.
   virtual void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const = 0;
-  virtual int vectors_at_once() const = 0;
+  virtual void multiply(const Exec& exec, Backend backend,
+                        const Operands<Single<Scalar>>& io) const = 0;
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-using FormatPtr = std::unique_ptr<Format<Exec, Stored, Scalar, Ordinal, Offset>>;
+/// The base of a format whose `enqueue` is a template on the vectors' type.
+template <template <class...> class Derived, class Exec, class Scalar, class Ordinal, class Offset>
+class FormatOf : public Format<Exec, Scalar, Ordinal, Offset> {
+  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const final {
+    if constexpr (is_compiled<Scalar>) derived().enqueue(exec, backend, io);
+  }
 
-/// The Storage of the row that the choice names, with no values yet.
-template <class Table, class Stored, class Scalar, class Exec, class Ordinal, class Offset>
-FormatPtr<Exec, Stored, Scalar, Ordinal, Offset> make_format(
-    Context<Exec>& context, const Conversion<Ordinal, Offset>& from) {
+  void multiply(const Exec& exec, Backend backend, const Operands<Single<Scalar>>& io) const final {
+    if constexpr (is_compiled<Single<Scalar>>) derived().enqueue(exec, backend, io);
+  }
+
+  const auto& derived() const {
+    return static_cast<const Derived<Exec, Scalar, Ordinal, Offset>&>(*this);
+  }
+};
+
+template <class Exec, class Scalar, class Ordinal, class Offset>
+using FormatPtr = std::unique_ptr<Format<Exec, Scalar, Ordinal, Offset>>;
+
+/// The format of the row that the choice names, with no values yet.
+template <class Table, class Scalar, class Exec, class Ordinal, class Offset>
+FormatPtr<Exec, Scalar, Ordinal, Offset> make_format(Context<Exec>& context,
+                                                     const Conversion<Ordinal, Offset>& from) {
   return Table::visit(from.choice.setting.algorithm, [&](auto row) {
     using Row = decltype(row);
-    using Storage = typename Row::template Storage<Exec, Stored, Scalar, Ordinal, Offset>;
-    return FormatPtr<Exec, Stored, Scalar, Ordinal, Offset>(
-        std::make_unique<Storage>(context, from));
+    using Converted = typename Row::template Converted<Exec, Scalar, Ordinal, Offset>;
+    return FormatPtr<Exec, Scalar, Ordinal, Offset>(std::make_unique<Converted>(context, from));
   });
 }
 
@@ -112,18 +162,39 @@ struct TunedKernels<Kokkos::Cuda> {
     // Index types map to themselves.
     const auto layout = retype_pointers<Layout<CudaScalar<Types>...>>(A);
     run_cuda(exec, A.label, [&](cudaStream_t stream) {
-      return cuda_backend::multiply(stream, layout, to_cuda_operands(io));
+      return cuda_backend::multiply(stream, layout, retyped(io));
     });
+  }
+
+  template <class Scalar>
+  static Operands<CudaScalar<Scalar>> retyped(const Operands<Scalar>& io) {
+    using To = CudaScalar<Scalar>;
+    return {to_cuda_scalar(io.alpha),
+            retype_pointers<DenseArray<const To>>(io.x),
+            to_cuda_scalar(io.beta),
+            retype_pointers<DenseArray<To>>(io.y),
+            io.epilogue,
+            retype_pointers<DenseArray<const To>>(io.b),
+            retype_pointers<DenseArray<const To>>(io.scale),
+            reinterpret_cast<To*>(io.dot),
+            reinterpret_cast<To*>(io.dot_terms),
+            io.first_row,
+            io.checks};
   }
 };
 #endif
 
-/// Enqueues a layout's kernel. Each layout has a multiply_generic, in its format's header. The
-/// tuned kernels are compiled apart, and only for matrices that are stored in the vectors' type.
-template <class Stored, class Exec, class Layout, class Scalar>
-void launch(const Exec& exec, [[maybe_unused]] Backend backend, const Layout& A,
-            const Operands<Scalar>& io) {
-  if constexpr (TunedFor<Exec, TunedKernels> && std::is_same_v<Stored, Scalar>) {
+/// One of a layout's types, with sums in the type of the vectors.
+template <class T, class Vector>
+using ForVectors = std::conditional_t<std::is_integral_v<T>, T, Vector>;
+
+/// Enqueues a layout's kernel. Each layout has a multiply_generic, in its format's header.
+template <class Exec, template <class...> class Layout, class... Types, class Vector>
+void launch(const Exec& exec, [[maybe_unused]] Backend backend, const Layout<Types...>& layout,
+            const Operands<Vector>& io) {
+  // A layout holds its sums by pointer only.
+  const auto A = std::bit_cast<Layout<ForVectors<Types, Vector>...>>(layout);
+  if constexpr (TunedFor<Exec, TunedKernels>) {
     if (backend == Backend::tuned) return TunedKernels<Exec>::multiply(exec, A, io);
   }
   multiply_generic(exec, A, io);
@@ -135,24 +206,31 @@ using Blocks = Kokkos::TeamPolicy<Exec, InArguments, Kokkos::LaunchBounds<max_bl
 
 /// Clearing is a kernel of its own, so that not even a speculative load reads an unset y.
 template <class Scalar, bool Clears>
-struct ScaleRow {
-  Scalar beta;
-  DenseArray<Scalar> y;
+struct StoreZeroSums {
+  Operands<Scalar> io;
 
   KOKKOS_FUNCTION void operator()(Index row) const {
-    for (Index v = 0; v < y.cols; ++v) {
-      Scalar& element = y.data[row * y.row_stride + v * y.col_stride];
-      element = Clears ? Scalar(0) : beta * element;
+    for (Index v = 0; v < io.y.cols; ++v) {
+      Scalar& y = element(io.y, row, v);
+      if constexpr (Clears) {
+        y = Scalar(0);
+      } else {
+        y = io.epilogue > Epilogue::dot ? stepped(io, row, Scalar(0), v) : io.beta * y;
+      }
     }
   }
 };
 
-/// y = beta * y, where beta == 0 overwrites. It is too simple to tune, so every backend uses it.
+/// The epilogue of a product with no entries. It is too simple to tune, so every backend uses it.
 template <class Exec, class Scalar>
-void scale(const Exec& exec, const Scalar& beta, const DenseArray<Scalar>& y) {
+void store_zero_sums(const Exec& exec, const Operands<Scalar>& io) {
   constexpr const char* label = "quintet::spmv::scale";
-  if (beta == Scalar(0)) return for_each(exec, label, y.rows, ScaleRow<Scalar, true>{beta, y});
-  if (beta != Scalar(1)) for_each(exec, label, y.rows, ScaleRow<Scalar, false>{beta, y});
+  const bool only_scales = io.epilogue <= Epilogue::dot || io.epilogue == Epilogue::add_scaled;
+  if (only_scales && io.beta == Scalar(1)) return;
+  if (only_scales && io.beta == Scalar(0)) {
+    return for_each(exec, label, io.y.rows, StoreZeroSums<Scalar, true>{io});
+  }
+  for_each(exec, label, io.y.rows, StoreZeroSums<Scalar, false>{io});
 }
 
 }  // namespace quintet::detail::spmv

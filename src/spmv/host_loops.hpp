@@ -6,6 +6,7 @@
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
+#include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -23,6 +24,20 @@ struct StridedVectors {
   DenseArray<const Scalar> x;
 
   QUINTET_FUNCTION Pack<Scalar, Count> operator()(Index col) const { return gather<Count>(x, col); }
+  void prefetch_after(Index /*k*/) const {}
+};
+
+/// Exactly `Count` vectors that lie side by side, so that a row of them is loaded in vectors.
+template <class Scalar, int Count>
+struct AdjacentVectors {
+  const Scalar* data;
+  Index row_stride;
+
+  Pack<Scalar, Count> operator()(Index col) const {
+    Pack<Scalar, Count> pack;
+    for (int v = 0; v < Count; ++v) pack.of[v] = data[col * row_stride + v];
+    return pack;
+  }
   void prefetch_after(Index /*k*/) const {}
 };
 
@@ -76,8 +91,9 @@ bool has_sound_columns(const Ordinal* columns, Index k, Index end, const Operand
 
 template <class Scalar>
 void store_not_a_number(const Operands<Scalar>& io, Index row, Index end) {
-  for (; row < end; ++row)
-    store(io, row, Pack<Scalar, vectors_per_pass>::all(not_a_number<Scalar>()));
+  for (; row < end; ++row) {
+    for (Index v = 0; v < io.y.cols; ++v) store(io, row, not_a_number<Scalar>(), v);
+  }
 }
 
 /// Entries [k, end) times x. Two accumulators halve the chain of dependent additions.
@@ -95,6 +111,40 @@ inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end
   }
   if (k < end) add(even, k);
   return even += odd;
+}
+
+/// Rows [first, end) of A, whose values are `values`.
+template <class Stored, class Scalar, class Ordinal, class Offset, class Reader>
+void multiply_csr_rows(const CsrPattern<Ordinal, Offset>& A, const Stored* values, Index first,
+                       Index end, const Reader& x, const Operands<Scalar>& io) {
+  const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
+  const Offset* offsets = A.offsets;
+  const Ordinal* columns = A.columns;
+  for (Index row = first; row < end; ++row) {
+    store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
+  }
+}
+
+/// Shares A's rows among the threads, and calls multiply(first, end) on blocks of up to
+/// `block_rows` whose columns are in range. Those are then still in cache from their check.
+template <class Exec, class Scalar, class Ordinal, class Offset, class Multiply>
+void for_each_row_block(const Exec& exec, const char* label, const CsrPattern<Ordinal, Offset>& A,
+                        Index block_rows, const Operands<Scalar>& io, const Multiply& multiply) {
+  constexpr Index row_work = 3;  // in entries
+  const Offset* offsets = A.offsets;
+  for_each_balanced(
+      exec, label, offsets, A.rows, A.entries + row_work * A.rows,
+      [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
+      [=](Index first, Index end) {
+        for (Index start = first; start < end; start += block_rows) {
+          const Index stop = min(start + block_rows, end);
+          if (has_sound_columns(A.columns, offsets[start], offsets[stop], io)) {
+            multiply(start, stop);
+          } else {
+            store_not_a_number(io, start, stop);
+          }
+        }
+      });
 }
 
 }  // namespace quintet::detail::spmv

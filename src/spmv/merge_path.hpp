@@ -14,9 +14,9 @@
 
 namespace quintet::detail::spmv {
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct MergeTile {
-  using Layout = MergePathLayout<Stored, Scalar, Ordinal, Offset>;
+  using Layout = MergePathLayout<Scalar, Ordinal, Offset>;
 
   const Layout& A;
   const Operands<Scalar>& io;
@@ -58,8 +58,8 @@ struct MergeTile {
     int segment = team.team_rank();
     int begin = A.segment_start(tile, segment);
     int end = A.segment_start(tile, segment + 1);
-    const StagedProducts<Scalar> products(team, A.matrix.pattern.columns + tile.first_entry,
-                                          A.matrix.values + tile.first_entry, tile.entries, io);
+    const StagedProducts<Scalar> products(team, A.matrix.pattern.columns, A.matrix.values,
+                                          tile.first_entry, tile.entries, io);
     while (segment <= tile.rows) {
       write_segment(segment, A.is_segment(begin, end)
                                  ? products.sum(begin, end)
@@ -72,25 +72,27 @@ struct MergeTile {
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset, class Reader>
-void merge_by_threads(const Exec& exec, const MergePathLayout<Stored, Scalar, Ordinal, Offset>& A,
+template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
+void merge_by_threads(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
                       const Reader& x, const Operands<Scalar>& io) {
   const auto multiply_tile = [=](Index t) {
-    const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
-    const MergeTile<Stored, Scalar, Ordinal, Offset> work{A, own, t};
+    const MergeTile<Scalar, Ordinal, Offset> work{A, io, t};
     const auto& tile = work.tile;
     if (tile.entries < 0 || !has_sound_columns(A.matrix.pattern.columns, tile.first_entry,
-                                               tile.first_entry + tile.entries, own)) {
-      return A.refuse_tile(t, 0, 1, own);
+                                               tile.first_entry + tile.entries, io)) {
+      return A.refuse_tile(t, 0, 1, io);
     }
     const Offset* ends = A.matrix.pattern.offsets + tile.first_row + 1;
-    const auto sum = [&](Index begin, Index end) {
-      return dot(A.matrix.pattern.columns, A.matrix.values, begin, end, x).of[0];
-    };
-    if (tile.rows > 0) work.write_segment(0, sum(tile.first_entry, ends[0]));
-    for (int r = 1; r < tile.rows; ++r) store(own, tile.first_row + r, sum(ends[r - 1], ends[r]));
-    work.write_segment(tile.rows, sum(tile.first_entry + A.segment_start(tile, tile.rows),
-                                      tile.first_entry + tile.entries));
+    with_values<Scalar>(A.matrix.values, [&](const auto* values) {
+      const auto sum = [&](Index begin, Index end) {
+        return dot(A.matrix.pattern.columns, values, begin, end, x).of[0];
+      };
+      if (tile.rows > 0) work.write_segment(0, sum(tile.first_entry, ends[0]));
+      multiply_csr_rows(A.matrix.pattern, values, tile.first_row + 1, tile.first_row + tile.rows, x,
+                        io);
+      work.write_segment(tile.rows, sum(tile.first_entry + A.segment_start(tile, tile.rows),
+                                        tile.first_entry + tile.entries));
+    });
   };
   const Index stride = merge_tile_stride(A.shape.block_threads);
   for_each_balanced(
@@ -101,19 +103,19 @@ void merge_by_threads(const Exec& exec, const MergePathLayout<Stored, Scalar, Or
       });
 }
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct MergeByTeams {
-  MergePathLayout<Stored, Scalar, Ordinal, Offset> A;
+  MergePathLayout<Scalar, Ordinal, Offset> A;
   Operands<Scalar> io;
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
-    MergeTile<Stored, Scalar, Ordinal, Offset>{A, io, team.league_rank()}.multiply(team);
+    MergeTile<Scalar, Ordinal, Offset>{A, io, team.league_rank()}.multiply(team);
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void multiply_generic(const Exec& exec, const MergePathLayout<Stored, Scalar, Ordinal, Offset>& A,
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void multiply_generic(const Exec& exec, const MergePathLayout<Scalar, Ordinal, Offset>& A,
                       const Operands<Scalar>& io) {
   if constexpr (is_host<Exec>) {
     with_csr_reader<1>(A.matrix.pattern, A.shape.hints, io.x,
@@ -121,7 +123,7 @@ void multiply_generic(const Exec& exec, const MergePathLayout<Stored, Scalar, Or
   } else {
     Kokkos::parallel_for(
         A.label, StagedProducts<Scalar>::policy(exec, A.carries.tiles, A.shape.block_threads),
-        MergeByTeams<Stored, Scalar, Ordinal, Offset>{A, io});
+        MergeByTeams<Scalar, Ordinal, Offset>{A, io});
   }
 }
 
@@ -137,8 +139,8 @@ struct TileArrays {
 /// A's offsets need not have been validated. Whatever they are, the tiles' rows rise from the first
 /// to the last, and every run lies among the tiles.
 template <class Exec, class Ordinal, class Offset>
-static void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index tiles,
-                       Index stride, const TileArrays<Ordinal, Offset>& out) {
+void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index tiles, Index stride,
+                const TileArrays<Ordinal, Offset>& out) {
   for_each(
       exec, "quintet::spmv::find_tiles", tiles + 1, KOKKOS_LAMBDA(Index tile) {
         const auto items_before = [&](Index r) { return Index{A.offsets[r]} - A.offsets[0] + r; };
@@ -165,9 +167,9 @@ static void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, I
       });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class MergePathFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class MergePathFormat final : public FormatOf<MergePathFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
 
  public:
   MergePathFormat(Context<Exec>& context, const Conversion<Ordinal, Offset>& from) {
@@ -177,15 +179,13 @@ class MergePathFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offse
     const Index tiles = ceil_div(from.pattern.rows + from.pattern.entries, stride);
     const bool cuts_rows = tiles > 1 && from.longest_row > merge_snap_entries;
     const Index counted = cuts_rows && one_launch ? tiles : 0;
-    const TileArrays<Ordinal, Offset> arrays = {
-        context.template persistent<Ordinal>("quintet::spmv::tile_rows", tiles + 1),
-        context.template persistent<Offset>("quintet::spmv::tile_starts", tiles + 1),
-        context.template persistent<TileRun>("quintet::spmv::tile_runs",
-                                             counted > 0 ? tiles + 1 : 0),
-        context.template persistent<unsigned>("quintet::spmv::arrivals", counted)};
-    auto* sums = context.template persistent<Scalar>("quintet::spmv::carries", tiles);
-    auto* last_partials =
-        context.template persistent<Scalar>("quintet::spmv::last_partials", counted);
+    TileArrays<Ordinal, Offset> arrays = {};
+    Scalar* sums = nullptr;
+    Scalar* last_partials = nullptr;
+    std::tie(arrays.rows, arrays.starts, sums, arrays.runs, last_partials, arrays.counts) =
+        context.template persistent_together<Ordinal, Offset, Scalar, TileRun, Scalar, unsigned>(
+            "quintet::spmv::tiles", tiles + 1, tiles + 1, tiles, counted > 0 ? tiles + 1 : 0,
+            counted, counted);
     find_tiles(context.exec, from.pattern, tiles, stride, arrays);
     layout_ = {{from.pattern},
                arrays.starts,
@@ -197,15 +197,18 @@ class MergePathFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offse
 
   void load_values(const Exec& /*exec*/, const Matrix& A) override { layout_.matrix = A; }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
-    launch<Stored>(exec, backend, layout_, io);
-    if (adds_carries_) launch<Stored>(exec, backend, layout_.carries, io);
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
+    launch(exec, backend, layout_, io);
+    if (adds_carries_) launch(exec, backend, layout_.carries, io);
   }
 
   int vectors_at_once() const override { return 1; }
 
-  std::optional<PartLayout<Stored, Scalar, Ordinal, Offset>> as_part() const override {
-    PartLayout<Stored, Scalar, Ordinal, Offset> part{};
+  const MergePathLayout<Scalar, Ordinal, Offset>& layout() const { return layout_; }
+
+  std::optional<PartLayout<Scalar, Ordinal, Offset>> as_part() const override {
+    PartLayout<Scalar, Ordinal, Offset> part{};
     if (adds_carries_) return std::nullopt;
     part.format = PartFormat::merge_path;
     part.blocks = layout_.carries.tiles;
@@ -213,13 +216,13 @@ class MergePathFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offse
     return part;
   }
 
-  std::string describe() const override {
+  std::string describe(const Exec& /*exec*/) const override {
     return concat(layout_.carries.tiles, " tiles of up to ",
                   merge_tile_items(layout_.shape.block_threads), " rows plus entries");
   }
 
  private:
-  MergePathLayout<Stored, Scalar, Ordinal, Offset> layout_{};
+  MergePathLayout<Scalar, Ordinal, Offset> layout_{};
   bool adds_carries_ = false;
 };
 
@@ -233,7 +236,7 @@ inline QUINTET_KERNEL(spmv, make_tiles);
 struct MergePath : TableRow<SpmvAlgorithm::merge_path> {
   static constexpr const char* name = "merge_path";
   template <class... Types>
-  using Storage = MergePathFormat<Types...>;
+  using Converted = MergePathFormat<Types...>;
   static constexpr bool runs_from_csr = true;
 
   static std::vector<Setting> settings(const Problem& problem, const RowStats& rows) {
@@ -262,8 +265,8 @@ struct MergePath : TableRow<SpmvAlgorithm::merge_path> {
   }
 
   static std::size_t tile_bytes(const Workload& job, Index count) {
-    return array_bytes(count + 1, job.bytes.ordinal) + array_bytes(count + 1, job.bytes.offset) +
-           array_bytes(count, job.bytes.scalar);
+    return together_bytes(
+        {(count + 1) * job.bytes.ordinal, (count + 1) * job.bytes.offset, count * job.bytes.sum});
   }
 
   static Work work_of(const Workload& job, const Kernel& kernel) {
@@ -299,15 +302,14 @@ struct MergePath : TableRow<SpmvAlgorithm::merge_path> {
       sum.call.push_back(job.carries(tiles(job), merge_tile_stride(job.block_threads)));
     }
     // A one-shot call draws on its workspace.
-    const int arrays = !job.features.is_analysed ? 0 : counts_arrivals(job) ? 6 : 3;
+    const int arrays = job.features.knows_longest_row ? 1 : 0;
     sum.setup.push_back({.kernel = job.name(kernels::make_tiles),
                          .threads = real(tiles(job)),
                          .allocations = arrays});
     sum.bytes += tile_bytes(job, tiles(job));
     if (!counts_arrivals(job)) return;
-    sum.bytes += array_bytes(tiles(job) + 1, sizeof(TileRun)) +
-                 array_bytes(tiles(job), job.bytes.scalar) +
-                 array_bytes(tiles(job), sizeof(unsigned));
+    sum.bytes += together_bytes({(tiles(job) + 1) * Index{sizeof(TileRun)},
+                                 tiles(job) * job.bytes.sum, tiles(job) * Index{sizeof(unsigned)}});
   }
 };
 

@@ -25,8 +25,8 @@ using PartitionAlgorithms =
     model::AlgorithmTable<partition_algorithms, CsrVector, MergePath, SlicedEll>;
 
 /// The launch has no vector lanes, so a row's first thread takes all of it.
-template <class Stored, class Scalar, class Ordinal, class Offset>
-KOKKOS_INLINE_FUNCTION void multiply_csr_row(const CsrVectorLayout<Stored, Ordinal, Offset>& A,
+template <class Scalar, class Ordinal, class Offset>
+KOKKOS_INLINE_FUNCTION void multiply_csr_row(const CsrVectorLayout<Ordinal, Offset>& A,
                                              Index thread, const Operands<Scalar>& io) {
   const auto& pattern = A.matrix.pattern;
   const Index row = A.lanes == 1 ? thread : thread / A.lanes;
@@ -34,9 +34,9 @@ KOKKOS_INLINE_FUNCTION void multiply_csr_row(const CsrVectorLayout<Stored, Ordin
   store(io, row, csr_lane_sums<1>(A.matrix, row, 0, 0, io));
 }
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct PartsByTeams {
-  PartitionedLayout<Stored, Scalar, Ordinal, Offset> A;
+  PartitionedLayout<Scalar, Ordinal, Offset> A;
   Operands<Scalar> all_rows;
 
   template <class Member>
@@ -49,20 +49,20 @@ struct PartsByTeams {
       case PartFormat::csr_vector:
         return multiply_csr_row(part.csr_vector, thread, io);
       case PartFormat::sliced_ell:
-        return multiply_row<1, PlainLoads>(part.sliced_ell, thread, io);
+        multiply_row<1, PlainLoads>(part.sliced_ell, thread, io);
+        return;
       case PartFormat::merge_path:
-        return MergeTile<Stored, Scalar, Ordinal, Offset>{part.merge_path, io, block}.multiply(
-            team);
+        return MergeTile<Scalar, Ordinal, Offset>{part.merge_path, io, block}.multiply(team);
     }
   }
 };
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void multiply_generic(const Exec& exec, const PartitionedLayout<Stored, Scalar, Ordinal, Offset>& A,
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void multiply_generic(const Exec& exec, const PartitionedLayout<Scalar, Ordinal, Offset>& A,
                       const Operands<Scalar>& io) {
   Kokkos::parallel_for(A.label,
                        StagedProducts<Scalar>::policy(exec, A.blocks(), A.shape.block_threads),
-                       PartsByTeams<Stored, Scalar, Ordinal, Offset>{A, io});
+                       PartsByTeams<Scalar, Ordinal, Offset>{A, io});
 }
 
 /// As a kernel, so that nothing waits and no host memory must outlive the call.
@@ -72,14 +72,14 @@ void store_part(const Exec& exec, const Layout& part, Layout* to) {
       exec, "quintet::spmv::store_part", 1, KOKKOS_LAMBDA(Index) { *to = part; });
 }
 
-template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-class PartitionedFormat final : public Format<Exec, Stored, Scalar, Ordinal, Offset> {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
-  using Layout = PartLayout<Stored, Scalar, Ordinal, Offset>;
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class PartitionedFormat final : public FormatOf<PartitionedFormat, Exec, Scalar, Ordinal, Offset> {
+  using Matrix = StoredCsr<Ordinal, Offset>;
+  using Layout = PartLayout<Scalar, Ordinal, Offset>;
 
   struct RangeFormat {
     RowRange range;
-    FormatPtr<Exec, Stored, Scalar, Ordinal, Offset> format;
+    FormatPtr<Exec, Scalar, Ordinal, Offset> format;
   };
 
  public:
@@ -88,10 +88,9 @@ class PartitionedFormat final : public Format<Exec, Stored, Scalar, Ordinal, Off
       const RowStats rows = from.features.rows_between(part.first_row, part.end_row);
       const RowRange range = {part.first_row, rows.rows, rows.entries};
       const Choice own = {part.setting, {}, from.choice.hints};
-      const Conversion<Ordinal, Offset> conversion = {range.of(from.pattern), from.features, own,
-                                                      rows.longest_row};
-      ranges_.push_back(
-          {range, make_format<PartitionAlgorithms, Stored, Scalar>(context, conversion)});
+      const Conversion<Ordinal, Offset> conversion = {
+          range.of(from.pattern), from.features, own, rows.longest_row, {}, range.first};
+      ranges_.push_back({range, make_format<PartitionAlgorithms, Scalar>(context, conversion)});
     }
     if (is_host<Exec> || !from.choice.setting.one_launch) return;
     parts_ = context.template persistent<Layout>("quintet::spmv::parts", std::ssize(ranges_));
@@ -107,7 +106,7 @@ class PartitionedFormat final : public Format<Exec, Stored, Scalar, Ordinal, Off
       // A part may point at A's arrays, which an update can replace.
       std::optional<Layout> part = format->as_part();
       if (!part)
-        throw ArgumentError("a partition of ", format->describe(), " cannot share a launch");
+        throw ArgumentError("a partition of ", format->describe(exec), " cannot share a launch");
       part->first_row = range.first;
       part->first_block = blocks;
       blocks += part->blocks;
@@ -117,20 +116,19 @@ class PartitionedFormat final : public Format<Exec, Stored, Scalar, Ordinal, Off
     }
   }
 
-  void multiply(const Exec& exec, Backend backend, const Operands<Scalar>& io) const override {
+  template <class Vector>
+  void enqueue(const Exec& exec, Backend backend, const Operands<Vector>& io) const {
     if constexpr (!is_host<Exec>) {
-      if (parts_ != nullptr) return launch<Stored>(exec, backend, shared_, io);
+      if (parts_ != nullptr) return launch(exec, backend, shared_, io);
     }
     for (const auto& [range, format] : ranges_) {
-      Operands<Scalar> own = from_row(io, range.first);
-      own.y.rows = range.rows;
-      format->apply(exec, backend, own);
+      format->apply(exec, backend, from_row(io, range.first));
     }
   }
 
   int vectors_at_once() const override { return parts_ != nullptr ? 1 : vectors_per_pass; }
 
-  std::string describe() const override {
+  std::string describe(const Exec& /*exec*/) const override {
     return concat(ranges_.size(), ranges_.size() == 1 ? " range" : " ranges", " of rows, ",
                   parts_ != nullptr ? "in one launch" : "launched apart");
   }
@@ -138,13 +136,13 @@ class PartitionedFormat final : public Format<Exec, Stored, Scalar, Ordinal, Off
  private:
   std::vector<RangeFormat> ranges_;
   Layout* parts_ = nullptr;  // on the device; null unless they share a launch
-  PartitionedLayout<Stored, Scalar, Ordinal, Offset> shared_{};
+  PartitionedLayout<Scalar, Ordinal, Offset> shared_{};
 };
 
 struct Partitioned : TableRow<SpmvAlgorithm::partitioned> {
   static constexpr const char* name = "partitioned";
   template <class... Types>
-  using Storage = PartitionedFormat<Types...>;
+  using Converted = PartitionedFormat<Types...>;
 
   static std::vector<Choice> choices(const Problem& problem) {
     return partitioned_choices(problem);
@@ -169,8 +167,7 @@ struct Partitioned : TableRow<SpmvAlgorithm::partitioned> {
       if (!job.setting.one_launch) continue;
       sum.call.back() = main_work(own, true);
       sum.call.back().shares_launch = part.first_row > 0;
-      sum.bytes +=
-          sizeof(PartLayout<double, double, int, int>);  // which holds every type by pointer
+      sum.bytes += sizeof(PartLayout<double, int, int>);  // which holds every type by pointer
     }
   }
 };

@@ -5,12 +5,13 @@
 
 #include "instances.hpp"
 #include "matrix/matrix_plan.hpp"
-#include "matrix/transpose.hpp"
 #include "model/option_checks.hpp"
 #include "primitives/trial.hpp"
-#include "runtime/operands.hpp"
 #include "spmv/algorithms.hpp"
+#include "spmv/op_matrix.hpp"
+#include "spmv/operands.hpp"
 #include "spmv/scatter.hpp"
+#include "spmv/spmm.hpp"
 #include "spmv/trial.hpp"
 
 namespace quintet::detail {
@@ -20,27 +21,14 @@ namespace spmv {
 inline void require_valid(const SpmvOptions& options) {
   constexpr int widest_window = 1 << 20;
   require_common(options);
+  to_string(options.storage);  // refuses a value outside the enumeration
   require_parameters(options.lanes_per_row, options.block_threads, options.panels);
   require_within("sort_window", options.sort_window, widest_window);
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void require_operands(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                      const Operands<Scalar>& io) {
-  const std::string_view op_name = to_string(op);  // refuses a value that is no Op
-  const Index inputs = op == Op::none ? A.pattern.cols : A.pattern.rows;
-  const Index outputs = op == Op::none ? A.pattern.rows : A.pattern.cols;
-  if (io.x.rows != inputs || io.y.rows != outputs) {
-    throw ShapeError("a ", A.pattern.rows, " x ", A.pattern.cols, " matrix with Op::", op_name,
-                     " needs x of ", inputs, " rows and y of ", outputs, ", but x has ", io.x.rows,
-                     " and y has ", io.y.rows);
-  }
-  require_vectors(exec, A, {io.x, "x"}, {io.y, "y"}, InPlace::refused);
-}
-
-template <class Exec, class Scalar, class Ordinal, class Offset>
 Trials<Exec, Scalar, Ordinal, Offset>::Trials(Context<Exec>& context,
-                                              const CsrArrays<Scalar, Ordinal, Offset>& A)
+                                              const StoredCsr<Ordinal, Offset>& A)
     : exec_(context.exec), A_(A) {
   const auto zeros = [&](Index rows) {
     const DenseArray<Scalar> vector = {context.template temporary<Scalar>(rows), rows, 1, 1, rows};
@@ -48,7 +36,8 @@ Trials<Exec, Scalar, Ordinal, Offset>::Trials(Context<Exec>& context,
     return vector;
   };
   const DenseArray<Scalar> x = zeros(A.pattern.cols);
-  io_ = {Scalar(1), {x.data, x.rows, 1, 1, x.rows}, Scalar(0), zeros(A.pattern.rows)};
+  io_ =
+      Operands<Scalar>{Scalar(1), {x.data, x.rows, 1, 1, x.rows}, Scalar(0), zeros(A.pattern.rows)};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -56,45 +45,40 @@ model::Timing Trials<Exec, Scalar, Ordinal, Offset>::time(Backend backend, const
                                                           const Choice& choice) const {
   return time_trial(
       exec_, backend,
-      [&](Context<Exec>& context) { return convert<Scalar>(context, A_, features, choice); },
+      [&](Context<Exec>& context) {
+        return convert<Double<Scalar>>(context, A_, features, choice);
+      },
       [&](const auto& format) {
-        require_operands(exec_, Op::none, A_, io_);  // as every product does
+        // As every product does.
+        require_operands(exec_, Op::none, CsrArrays<Scalar, Ordinal, Offset>{A_.pattern}, io_);
         format->apply(exec_, backend, io_);
       });
 }
 
-/// op(A): A itself, or a transposed copy.
-template <class Stored, class Ordinal, class Offset>
-class OpMatrix {
-  using Matrix = CsrArrays<Stored, Ordinal, Offset>;
+template <class Scalar>
+struct AddDotTerms {
+  Operands<Scalar> io;
 
- public:
-  template <class Exec>
-  OpMatrix(Context<Exec>& context, Op op, const CsrPattern<Ordinal, Offset>& A)
-      : conjugate_(op == Op::conjugate_transpose) {
-    if (op == Op::none) return;
-    transposed_ = transpose_pattern(context, A);
-    values_ = context.template persistent<Stored>("quintet::spmv::transposed_values", A.entries);
+  KOKKOS_FUNCTION void operator()(Index i, Scalar& sum) const {
+    sum += io.dot_terms != nullptr ? io.dot_terms[i] : dot_term(io, i, element(io.y, i));
   }
-
-  /// Brings any copy's values up to date.
-  template <class Exec>
-  Matrix load(const Exec& exec, const Matrix& A) const {
-    if (!transposed_) return A;
-    gather_values(exec, A.pattern.entries, transposed_->sources, A.values, values_, conjugate_);
-    return {transposed_->pattern, values_};
-  }
-
- private:
-  bool conjugate_;
-  std::optional<TransposedPattern<Ordinal, Offset>> transposed_;
-  Stored* values_ = nullptr;
 };
+
+/// Adds up the `count` parts of x^H y that the product has left, or with none forms it from the
+/// vectors. Kokkos adds in a fixed order.
+template <class Exec, class Scalar>
+void finish_dot(const Exec& exec, const Operands<Scalar>& io, Index count) {
+  using Result =
+      Kokkos::View<Scalar, typename Exec::memory_space, Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
+  Kokkos::parallel_reduce("quintet::spmv::dot",
+                          Range<Exec>(exec, 0, io.dot_terms != nullptr ? count : io.y.rows),
+                          AddDotTerms<Scalar>{io}, Result(io.dot));
+}
 
 /// Chooses for a matrix on its device, and keeps the slicings that it analyses for the conversion.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class MatrixChooser final : public FormatChooser {
-  using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
+  using Matrix = StoredCsr<Ordinal, Offset>;
 
  public:
   /// `operation` and `pattern_hash` are for a tuning's key, which a one-shot call never needs.
@@ -136,8 +120,8 @@ class MatrixChooser final : public FormatChooser {
 
 /// Enqueues a one-shot product. What reads A straight from CSR checks it on the way, and reports to
 /// `io.checks`; a conversion validates it first.
-template <class Exec, class Scalar, class Ordinal, class Offset>
-void multiply_once(Context<Exec>& context, Op op, CsrArrays<Scalar, Ordinal, Offset> A,
+template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
+void multiply_once(Context<Exec>& context, Op op, CsrArrays<Stored, Ordinal, Offset> A,
                    Operands<Scalar> io, const SpmvOptions& options) {
   const Exec& exec = context.exec;
   const bool is_automatic = options.algorithm == SpmvAlgorithm::automatic;
@@ -154,18 +138,23 @@ void multiply_once(Context<Exec>& context, Op op, CsrArrays<Scalar, Ordinal, Off
   io.checks.array_length = A.pattern.entries;
 
   if (is_empty() && (is_host<Exec> || io.checks.is_validated)) {
-    return scale(exec, io.beta, io.y);
+    return store_zero_sums(exec, io);
   }
   // With nothing to multiply, a GPU's scatter only scales y and checks the offsets.
-  if (scatters || is_empty()) return scatter(context, A, op == Op::conjugate_transpose, io);
+  const bool gathers = !scatters && !is_empty();
+  const StoredCsr<Ordinal, Offset> stored =
+      OpMatrix<Stored, Ordinal, Offset>(context, gathers ? op : Op::none, options.storage,
+                                        A.pattern)
+          .load(exec, A);
+  if (!gathers) return scatter(context, stored, op == Op::conjugate_transpose, io);
 
   const DeviceProfile& profile = profile_for(exec, options.profile);
-  A = OpMatrix<Scalar, Ordinal, Offset>(context, op, A.pattern).load(exec, A);
-  Features features = assumed_features(A);
-  if (analyses) analyse(context, A.pattern, options.sort_window, features);
-  MatrixChooser<Exec, Scalar, Ordinal, Offset> chooser(context, A, features, profile, options);
+  Features features = assumed_features<Scalar>(stored.pattern, stored.values.is_single);
+  if (analyses) analyse(context, stored.pattern, options.sort_window, features);
+  MatrixChooser<Exec, Scalar, Ordinal, Offset> chooser(context, stored, features, profile, options);
+  if (SpmmRules(chooser.problem, 0).multiply(exec, context.backend, stored, io, 1)) return;
   const Choice choice = chooser.predicted_best(profile, model::Goal{max(io.y.cols, Index{1})});
-  convert<Scalar>(context, A, features, choice, chooser.slicings())
+  convert<Double<Scalar>>(context, stored, features, choice, chooser.slicings())
       ->apply(exec, context.backend, io);
 }
 
@@ -175,6 +164,8 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
   using Source = PlanInput<SpmvOptions, Matrix>;
+  using Vectors = spmv::AnyOperands<Scalar>;
+  using Wide = spmv::Double<Scalar>;
 
  public:
   static constexpr Family family = Family::spmv;
@@ -194,72 +185,101 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     spmv::require_valid(options);
   }
 
-  static void require_operands(const Exec& exec, Op op, const Matrix& A,
-                               const Operands<Scalar>& io) {
-    spmv::require_operands(exec, op, A, io);
+  static void require_operands(const Exec& exec, Op op, const Matrix& A, const Vectors& vectors) {
+    spmv::with_operands(vectors, [&](const auto& io) { spmv::require_operands(exec, op, A, io); });
   }
 
   OpPlan(Context<Exec>& context, Op op, const Source& input)
-      : backend_(context.backend), matrix_(context, op, input.A.pattern) {
+      : backend_(context.backend),
+        source_(context, op, input.options.storage, input.A.pattern),
+        matrix_(source_.load(context.exec, input.A)),
+        features_(spmv::assumed_features<Scalar>(matrix_.pattern, matrix_.values.is_single)) {
     const SpmvOptions& options = input.options;
-    const Matrix A = matrix_.load(context.exec, input.A);
-    features_ = spmv::assumed_features(A);
-    if (A.pattern.entries == 0) {
+    if (features_.entries == 0) {
       if (options.algorithm != SpmvAlgorithm::automatic)
         decision_.choice.setting.algorithm = options.algorithm;
       decision_.reason = "there is nothing to multiply";
       return;
     }
-    spmv::analyse(context, A.pattern, options.sort_window, features_);
-    spmv::MatrixChooser<Exec, Scalar, Ordinal, Offset> chooser(context, A, features_, input.profile,
-                                                               options, operation_name(labels, op),
-                                                               input.facts.hash);
+    spmv::MatrixChooser<Exec, Scalar, Ordinal, Offset> chooser(
+        context, matrix_, features_, input.profile, options, operation_name(labels, op),
+        input.facts.hash);
+    const PatternFacts& facts =
+        op == Op::none ? input.facts : inspect_pattern(context.exec, matrix_.pattern);
+    features_.chunks.front().longest_row = facts.longest_row;
+    features_.knows_longest_row = true;
+    if (spmv::is_worth_analysing(chooser.problem)) analyse(context, options);
     decision_ = chooser.choose_for_plan(context.bytes_held());
-    unplanned_seconds_ = spmv::unplanned_seconds(chooser.problem);
-    format_ = spmv::convert<Scalar>(context, A, features_, decision_.choice, chooser.slicings());
+    spmm_ = spmv::SpmmRules(chooser.problem, decision_.ranking.front().seconds);
+    format_ =
+        spmv::convert<Wide>(context, matrix_, features_, decision_.choice, chooser.slicings());
+    layout_ = format_->describe(context.exec);
   }
 
-  void run(const Exec& exec, Operands<Scalar> io, const FaultSink& faults,
+  void run(const Exec& exec, const Vectors& vectors, const FaultSink& faults,
            PendingSample& sample) const {
-    if (!format_ || io.alpha == Scalar(0)) return spmv::scale(exec, io.beta, io.y);
-    io.checks =
-        ProductChecks{.faults = faults, .array_length = features_.entries, .sample = &sample};
-    format_->apply(exec, backend_, io);
+    const ProductChecks checks = {
+        .faults = faults, .array_length = features_.entries, .sample = &sample};
+    spmv::with_operands(vectors, [&](const auto& io) { multiply(exec, io, checks); });
   }
 
   void update_values(const Exec& exec, const Source& input) {
-    if (format_) format_->load_values(exec, matrix_.load(exec, input.A));
+    if (!format_) return;
+    matrix_ = source_.load(exec, input.A);
+    format_->load_values(exec, matrix_);
   }
 
-  void explain(Report& report, const Source& /*input*/) const {
-    report.layout = format_ ? format_->describe() : "no entries";
-    spmv::explain(report, features_, decision_, unplanned_seconds_);
+  void explain(Report& report, const Source& input) const {
+    report.layout = layout_;
+    const spmv::Problem problem = {features_, input.profile, input.options, backend_};
+    spmv::explain(report, features_, decision_, format_ ? spmv::unplanned_seconds(problem) : 0);
   }
 
  private:
+  void analyse(Context<Exec>& context, const SpmvOptions& options) {
+    spmv::analyse(context, matrix_.pattern, options.sort_window, features_);
+    spmv::with_values<Wide>(matrix_.values, [&](const auto* values) {
+      features_.coded_saving = spmv::estimate_coded_saving(context, values, features_.entries);
+    });
+  }
+
+  template <class Vector>
+  void multiply(const Exec& exec, spmv::Operands<Vector> io, const ProductChecks& checks) const {
+    io.checks = checks;
+    const bool forms_dot = io.epilogue == spmv::Epilogue::dot;
+    const spmv::DotTerms terms =
+        forms_dot && format_ ? format_->dot_terms(backend_) : spmv::DotTerms{};
+    io.dot_terms = static_cast<Vector*>(terms.data);
+    if (!format_ || io.alpha == Vector(0)) {
+      spmv::store_zero_sums(exec, io);
+    } else if (!spmm_.multiply(exec, backend_, matrix_, io, format_->vectors_at_once())) {
+      format_->apply(exec, backend_, io, spmm_.most_in_format(io));
+    }
+    if (forms_dot) spmv::finish_dot(exec, io, terms.count);
+  }
+
   Backend backend_;
-  spmv::OpMatrix<Scalar, Ordinal, Offset> matrix_;
+  spmv::OpMatrix<Scalar, Ordinal, Offset> source_;
+  spmv::StoredCsr<Ordinal, Offset> matrix_;
   spmv::Features features_;
   spmv::Decision decision_;
-  double unplanned_seconds_ = 0;
-  spmv::FormatPtr<Exec, Scalar, Scalar, Ordinal, Offset> format_;  // null with no entries
+  spmv::SpmmRules spmm_;
+  spmv::FormatPtr<Exec, Wide, Ordinal, Offset> format_;  // null with no entries
+  std::string layout_ = "no entries";
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
-               const Operands<Scalar>& operands, const SpmvOptions& options) {
+               const spmv::AnyOperands<Scalar>& operands, const SpmvOptions& options) {
   constexpr const char* label = "quintet::spmv::once";
-  public_call(label, [&] {
+  const auto multiply = [&]<class Vector>(spmv::Operands<Vector> io) {
     spmv::require_valid(options);
-    spmv::require_operands(exec, op, A, operands);
+    spmv::require_operands(exec, op, A, io);
     require_on_device(exec, A);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::spmv, options.backend),
                           options.workspace, nullptr);
-    if (operands.alpha == Scalar(0) || A.pattern.rows == 0) {
-      return spmv::scale(exec, operands.beta, operands.y);
-    }
+    if (io.alpha == Vector(0) || A.pattern.rows == 0) return spmv::store_zero_sums(exec, io);
     FaultSlot& faults = context.faults();
-    Operands<Scalar> io = operands;
     io.checks = ProductChecks{.faults = faults.sink(), .is_validated = false};
     spmv::multiply_once(context, op, A, io, options);
 
@@ -272,15 +292,16 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
       inspect_pattern(exec, A.pattern);  // which names the row
       throw;
     }
-  });
+  };
+  public_call(label, [&] { spmv::with_operands(operands, multiply); });
 }
 
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                            \
   template class spmv::Trials<Exec, Scalar, Ordinal, Offset>;                         \
-  template class MatrixPlanImpl<SpmvOptions, Operands<Scalar>, Exec,                  \
+  template class MatrixPlanImpl<SpmvOptions, spmv::AnyOperands<Scalar>, Exec,         \
                                 CsrArrays<Scalar, Ordinal, Offset>>;                  \
   template void spmv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
-                          const Operands<Scalar>&, const SpmvOptions&);
+                          const spmv::AnyOperands<Scalar>&, const SpmvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

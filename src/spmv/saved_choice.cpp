@@ -78,6 +78,7 @@ std::string key_text(const Problem& problem, std::uint64_t pattern_hash, bool is
                               {"block_threads", options.block_threads},
                               {"panels", options.panels}});
   if (options.memory_limit) text += concat(", memory_limit ", *options.memory_limit);
+  if (features.bytes.stored != features.bytes.scalar) text += ", float32";
   if (options.one_launch) text += *options.one_launch ? ", one launch" : ", launched apart";
   return text;
 }

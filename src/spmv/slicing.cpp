@@ -79,8 +79,8 @@ unsigned block_sizes_of_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>
 
 /// Longest first within each window. The sort is stable, so the rows of a block stay together.
 template <class Exec, class Ordinal, class Offset>
-const Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                         Index longest_row, Index window) {
+Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A, Index longest_row,
+                   Index window) {
   const SortKeys format(ceil_div(A.rows, window) * (longest_row + 1), window);
   const std::uint64_t* sorted = sorted_keys(
       context, "quintet::spmv::row_keys", format, A.rows, KOKKOS_LAMBDA(Index row) {
@@ -96,25 +96,25 @@ const Ordinal* sort_rows(Context<Exec>& context, const CsrPattern<Ordinal, Offse
   return order;
 }
 
-/// Whether the row's offsets from the diagonal all occur in the guide's, and in the same order.
-template <class Ordinal>
-KOKKOS_INLINE_FUNCTION bool fits_shared(const RowColumns<Ordinal>& row,
-                                        const RowColumns<Ordinal>& guide) {
+/// How far entry k of the row lies from the guide's in `slot`: as columns, or as offsets from the
+/// diagonal.
+template <bool FromDiagonal, class Ordinal>
+KOKKOS_INLINE_FUNCTION Index delta_of(const RowColumns<Ordinal>& row, Index k,
+                                      const RowColumns<Ordinal>& guide, Index slot) {
+  if constexpr (FromDiagonal) return Index{row.offset_at(k)} - guide.offset_at(slot);
+  return Index{row.columns[k]} - guide.columns[slot];
+}
+
+/// Whether the row's entries can take slots, in their order, that are within `reach` of them. Each
+/// takes the first that is.
+template <bool FromDiagonal, class Ordinal>
+KOKKOS_INLINE_FUNCTION bool fits(const RowColumns<Ordinal>& row, const RowColumns<Ordinal>& guide,
+                                 Index reach) {
   Index matched = 0;
   for (Index slot = 0; matched < row.length; ++slot) {
     if (guide.length - slot < row.length - matched) return false;
-    if (row.has_offset(matched, guide.offset_at(slot))) ++matched;
-  }
-  return true;
-}
-
-template <class Ordinal>
-KOKKOS_INLINE_FUNCTION bool fits_narrow(const RowColumns<Ordinal>& row,
-                                        const RowColumns<Ordinal>& guide) {
-  constexpr Index reach = NarrowColumns<Ordinal, PlainLoads>::reach;
-  for (Index k = 0; k < row.length; ++k) {
-    const Index offset = row.columns[k] - guide.columns[k];
-    if (offset < -reach || offset > reach) return false;
+    const Index delta = delta_of<FromDiagonal>(row, matched, guide, slot);
+    if (-reach <= delta && delta <= reach) ++matched;
   }
   return true;
 }
@@ -127,6 +127,7 @@ KOKKOS_INLINE_FUNCTION Index code_size(ColumnCode code, Index width, int block) 
   const Index bytes =
       code == ColumnCode::shared   ? SharedColumns<Ordinal, PlainLoads>::bytes(width)
       : code == ColumnCode::blocks ? BlockColumns<Ordinal, PlainLoads>::bytes(width, block)
+      : code == ColumnCode::near   ? NearColumns<Ordinal, PlainLoads>::bytes(width)
       : code == ColumnCode::narrow ? NarrowColumns<Ordinal, PlainLoads>::bytes(width)
                                    : WideColumns<Ordinal, PlainLoads>::bytes(width);
   return ceil_div(bytes, code_alignment);
@@ -152,19 +153,30 @@ void find_misfits(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
           if (row_length(A, row) > row_length(A, guide)) guide = row;
         }
         guides[slice] = static_cast<Ordinal>(guide);
-        misfits[slice] = (pattern.block == 1 ? flag_of(ColumnCode::blocks) : 0) |
-                         (row_length(A, guide) > widest_compressed
-                              ? flag_of(ColumnCode::shared) | flag_of(ColumnCode::narrow)
-                              : 0);
+        const Index width = row_length(A, guide);
+        const bool has_blocks = pattern.block.size > 1 && width < BlockSize::widest;
+        misfits[slice] =
+            (has_blocks ? 0 : flag_of(ColumnCode::blocks)) |
+            (width > widest_compressed ? flag_of(ColumnCode::shared) | flag_of(ColumnCode::near) |
+                                             flag_of(ColumnCode::narrow)
+                                       : 0);
       });
   for_each(
       exec, "quintet::spmv::find_misfits", A.rows, KOKKOS_LAMBDA(Index position) {
         const Index slice = position / slice_rows;
-        const RowColumns<Ordinal> row(A, pattern.row_at(position), pattern.block);
-        const RowColumns<Ordinal> guide(A, guides[slice], pattern.block);
+        const RowColumns<Ordinal> row(A, pattern.row_at(position), pattern.block.size);
+        const RowColumns<Ordinal> guide(A, guides[slice], pattern.block.size);
         if (pattern.row_at(position) == guides[slice] || guide.length > widest_compressed) return;
-        const unsigned mine = (fits_shared(row, guide) ? 0 : flag_of(ColumnCode::shared)) |
-                              (fits_narrow(row, guide) ? 0 : flag_of(ColumnCode::narrow));
+        unsigned mine = fits<true>(row, guide, 0) ? 0 : flag_of(ColumnCode::shared);
+        // Blocks take fewer bytes than either kind of delta.
+        if (pattern.block.size == 1) {
+          if (mine != 0 && !fits<true>(row, guide, NearColumns<Ordinal, PlainLoads>::reach)) {
+            mine |= flag_of(ColumnCode::near);
+          }
+          if (!fits<false>(row, guide, NarrowColumns<Ordinal, PlainLoads>::reach)) {
+            mine |= flag_of(ColumnCode::narrow);
+          }
+        }
         if (mine != 0) Kokkos::atomic_fetch_or(misfits + slice, mine);
       });
 }
@@ -185,25 +197,29 @@ struct Encoder {
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(const BlockColumns<Ordinal, PlainLoads>& code) const {
-    if (at.lane() != 0 && at.position % at.block != 0) return;
-    for (Index slot = 0; slot < guide.length; slot += at.block) {
-      code.firsts[slot / at.block * code.pitch] = column_at(slot);
-    }
+    const int block = at.block.size;
+    if (at.lane() != 0 && at.position % block != 0) return;
+    for (Index b = 0; b * block < guide.length; ++b)
+      code.firsts[b * code.pitch] = column_at(b * block);
   }
 
-  KOKKOS_INLINE_FUNCTION void operator()(const NarrowColumns<Ordinal, PlainLoads>& code) const {
+  template <class Delta, bool FromDiagonal>
+  KOKKOS_INLINE_FUNCTION void operator()(
+      const DeltaColumns<Ordinal, PlainLoads, Delta, FromDiagonal>& code) const {
+    Index matched = 0;
     for (Index slot = 0; slot < guide.length; ++slot) {
-      if (is_guide) code.bases[slot] = guide.columns[slot];
-      code.offsets[slot * slice_rows] =
-          slot < row.length ? static_cast<std::int16_t>(row.columns[slot] - guide.columns[slot])
-                            : std::int16_t{code.padding};
+      if (is_guide) code.bases[slot] = guide.columns[slot] - code.origin;
+      const Index delta = matched < row.length ? delta_of<FromDiagonal>(row, matched, guide, slot)
+                                               : Index{code.padding};
+      const bool takes_slot = -code.reach <= delta && delta <= code.reach;
+      code.deltas[slot * slice_rows] = static_cast<Delta>(takes_slot ? delta : Index{code.padding});
+      if (takes_slot) ++matched;
     }
   }
 
   KOKKOS_INLINE_FUNCTION void operator()(const WideColumns<Ordinal, PlainLoads>& code) const {
-    for (Index slot = 0; slot < guide.length; ++slot) {
+    for (Index slot = 0; slot < guide.length; ++slot)
       code.columns[slot * slice_rows] = column_at(slot);
-    }
   }
 
   KOKKOS_INLINE_FUNCTION Ordinal column_at(Index slot) const {
@@ -218,7 +234,7 @@ void clear_missing_lanes(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
   for_each(
       exec, "quintet::spmv::encode_masks", A.rows, KOKKOS_LAMBDA(Index position) {
         const SlicedRow at = pattern.locate(position);
-        const RowColumns<Ordinal> row(A, at.row, at.block);
+        const RowColumns<Ordinal> row(A, at.row, at.block.size);
         if (at.slice.code != ColumnCode::shared || row.length == at.slice.width) return;
         const SharedColumns<Ordinal, PlainLoads> code(at);
         Index matched = 0;
@@ -232,14 +248,37 @@ void clear_missing_lanes(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
       });
 }
 
-template <class Exec>
-Index count_slices(const Exec& exec, const Slice* slices, Index count, ColumnCode code) {
-  return reduce<Kokkos::Sum>(
-      exec, "quintet::spmv::count_slices", count,
-      KOKKOS_LAMBDA(Index s, Index & found) { found += slices[s].code == code ? 1 : 0; });
-}
-
 }  // namespace
+
+struct CountCodes {
+  static constexpr int codes = static_cast<int>(ColumnCode::wide) + 1;
+
+  struct Counts {
+    Index with_code[codes] = {};
+    Index with_mirrors = 0;
+    Index value_code = 0;
+  };
+  using value_type = Counts;
+
+  const Slice* slices;
+
+  KOKKOS_FUNCTION void init(Counts& counts) const { counts = Counts{}; }
+
+  KOKKOS_FUNCTION void join(Counts& all, const Counts& some) const {
+    for (int code = 0; code < codes; ++code) all.with_code[code] += some.with_code[code];
+    all.with_mirrors += some.with_mirrors;
+    all.value_code += some.value_code;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index s, Counts& counts) const {
+    const Slice slice = slices[s];
+    for (int code = 0; code < codes; ++code) {
+      counts.with_code[code] += static_cast<int>(slice.code) == code ? 1 : 0;
+    }
+    counts.with_mirrors += slice.has_mirrors;
+    if (s == 0) counts.value_code += static_cast<Index>(slice.value_code);
+  }
+};
 
 template <class Exec, class Ordinal, class Offset>
 int dense_block_size(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
@@ -256,13 +295,15 @@ Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal
                                 Index longest_row, int block, int window) {
   const Exec& exec = context.exec;
   const Index count = ceil_div(A.rows, slice_rows);
-  auto* slices = context.template temporary<Slice>(count);
-  auto* guides = context.template temporary<Ordinal>(count);
-  auto* misfits = context.template temporary<unsigned>(count);
-  auto* first_slots = context.template temporary<Index>(count + 1);
-  auto* first_codes = context.template temporary<Index>(count + 1);
-  const Ordinal* order = window > 1 ? sort_rows(context, A, longest_row, window) : nullptr;
-  const SlicedPattern<Ordinal> pattern{A.rows, block, order, slices, nullptr};
+  const auto arrays = context.template temporary_together<Slice, Ordinal, unsigned, Index, Index>(
+      count, count, count, count + 1, count + 1);
+  Slice* slices = std::get<0>(arrays);
+  Ordinal* guides = std::get<1>(arrays);
+  unsigned* misfits = std::get<2>(arrays);
+  Index* first_slots = std::get<3>(arrays);
+  Index* first_codes = std::get<4>(arrays);
+  Ordinal* order = window > 1 ? sort_rows(context, A, longest_row, window) : nullptr;
+  const SlicedPattern<Ordinal> pattern{A.rows, BlockSize::of(block), order, slices, nullptr};
 
   find_misfits(exec, A, pattern, guides, misfits);
   const Index slots = offsets_from_sizes(
@@ -272,69 +313,72 @@ Slicing<Ordinal> lay_out_slices(Context<Exec>& context, const CsrPattern<Ordinal
       exec, "quintet::spmv::slice_codes", count, first_codes, KOKKOS_LAMBDA(Index s) {
         return code_size<Ordinal>(smallest_code(misfits[s]), row_length(A, guides[s]), block);
       });
-  // encode_slices refuses totals that these casts would cut.
+  // require_indexable refuses totals that these casts would cut.
   for_each(
       exec, "quintet::spmv::describe_slices", count, KOKKOS_LAMBDA(Index s) {
-        slices[s] = {
-            static_cast<std::uint32_t>(first_slots[s]), static_cast<std::uint32_t>(first_codes[s]),
-            static_cast<std::int32_t>(row_length(A, guides[s])), smallest_code(misfits[s])};
+        slices[s] = Slice{static_cast<std::uint32_t>(first_slots[s]),
+                          static_cast<std::uint32_t>(first_codes[s]),
+                          static_cast<std::int32_t>(row_length(A, guides[s])),
+                          smallest_code(misfits[s]),
+                          ValueCode::full,
+                          0};
       });
   return {window, {slots, codes * code_alignment}, pattern, guides, first_slots, first_codes};
 }
 
-template <class Exec, class Ordinal, class Offset>
-SlicedPattern<Ordinal> encode_slices(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
-                                     const Slicing<Ordinal>& slicing) {
-  const SliceTotals& totals = slicing.totals;
-  if (totals.slots > std::numeric_limits<std::int32_t>::max() ||
+void require_indexable(const SliceTotals& totals) {
+  if (totals.slots >= std::numeric_limits<std::int32_t>::max() ||
       totals.code_bytes / code_alignment > std::numeric_limits<std::uint32_t>::max()) {
     throw OverflowError("sliced_ell cannot index ", totals.slots * slice_rows,
                         " padded entries: use merge_path");
   }
-  const Exec& exec = context.exec;
-  const Index count = ceil_div(A.rows, slice_rows);
-  const Index sorted_rows = slicing.pattern.order == nullptr ? 0 : A.rows;
-  auto* slices = context.template persistent<Slice>("quintet::spmv::slices", count);
-  auto* order = context.template persistent<Ordinal>("quintet::spmv::row_order", sorted_rows);
-  auto* codes =
-      context.template persistent<std::byte>("quintet::spmv::slice_codes", totals.code_bytes);
-  copy(exec, "quintet::spmv::keep_slices", count, slicing.pattern.slices, slices);
-  copy(exec, "quintet::spmv::keep_order", sorted_rows, slicing.pattern.order, order);
-
-  const SlicedPattern<Ordinal> pattern{A.rows, slicing.pattern.block, order, slices, codes};
-  const Ordinal* guides = slicing.guides;
-  for_each(
-      exec, "quintet::spmv::encode_columns", A.rows, KOKKOS_LAMBDA(Index position) {
-        const SlicedRow at = pattern.locate(position);
-        const Index guide = guides[position / slice_rows];
-        with_columns<Ordinal>(
-            at, Encoder<Ordinal>{at, {A, at.row, at.block}, {A, guide, at.block}, at.row == guide});
-      });
-  clear_missing_lanes(exec, A, pattern);
-  return pattern;
 }
 
 template <class Exec, class Ordinal, class Offset>
-std::string describe_slicing(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
-                             const Slicing<Ordinal>& slicing) {
-  const auto slices_with = [&](ColumnCode code) {
-    return count_slices(exec, slicing.pattern.slices, ceil_div(A.rows, slice_rows), code);
-  };
-  const int window = slicing.window;
-  return concat(window > 1 ? concat("sorted in windows of ", window, " rows") : "unsorted",
-                "; slices by column code: ", slices_with(ColumnCode::shared), " shared, ",
-                slices_with(ColumnCode::blocks), " blocks, ", slices_with(ColumnCode::narrow),
-                " narrow, ", slices_with(ColumnCode::wide), " wide");
+void encode_slices(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
+                   const Slicing<Ordinal>& slicing, const SlicedPattern<Ordinal>& kept) {
+  const SlicedPattern<Ordinal> from = {A.rows, kept.block, slicing.pattern.order,
+                                       slicing.pattern.slices, kept.codes};
+  const Ordinal* guides = slicing.guides;
+  for_each(
+      exec, "quintet::spmv::encode_columns", A.rows, KOKKOS_LAMBDA(Index position) {
+        const SlicedRow at = from.locate(position);
+        const Index guide = guides[position / slice_rows];
+        const int block = at.block.size;
+        if (at.lane() == 0) kept.slices[position / slice_rows] = at.slice;
+        if (kept.order != nullptr) kept.order[position] = static_cast<Ordinal>(at.row);
+        with_columns<Ordinal>(
+            at, Encoder<Ordinal>{at, {A, at.row, block}, {A, guide, block}, at.row == guide});
+      });
+  clear_missing_lanes(exec, A, kept);
+}
+
+template <class Exec>
+std::string describe_codes(const Exec& exec, const Slice* slices, Index count) {
+  constexpr const char* label = "quintet::spmv::count_codes";
+  constexpr std::array value_codes = {"constant", "dictionary", "single", "full"};
+  CountCodes::Counts counts;
+  Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), CountCodes{slices}, counts);
+  fence(exec, label);
+  const auto with = [&](ColumnCode code) { return counts.with_code[static_cast<int>(code)]; };
+  return concat("slices by column code: ", with(ColumnCode::shared), " shared, ",
+                with(ColumnCode::blocks), " blocks, ", with(ColumnCode::narrow), " narrow, ",
+                with(ColumnCode::wide), " wide, ", with(ColumnCode::near),
+                " near; first value code: ", value_codes[counts.value_code], ", with mirrors in ",
+                counts.with_mirrors, " slices");
 }
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                             \
   template int dense_block_size(const Exec&, const CsrPattern<Ordinal, Offset>&);              \
   template Slicing<Ordinal> lay_out_slices(Context<Exec>&, const CsrPattern<Ordinal, Offset>&, \
                                            Index, int, int);                                   \
-  template SlicedPattern<Ordinal> encode_slices(                                               \
-      Context<Exec>&, const CsrPattern<Ordinal, Offset>&, const Slicing<Ordinal>&);            \
-  template std::string describe_slicing(const Exec&, const CsrPattern<Ordinal, Offset>&,       \
-                                        const Slicing<Ordinal>&);
+  template void encode_slices(const Exec&, const CsrPattern<Ordinal, Offset>&,                 \
+                              const Slicing<Ordinal>&, const SlicedPattern<Ordinal>&);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+#undef QUINTET_INSTANTIATE
+
+#define QUINTET_INSTANTIATE(Exec) \
+  template std::string describe_codes(const Exec&, const Slice*, Index);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spmv

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,6 +24,14 @@ namespace kernels {
 inline QUINTET_KERNEL(spmv, carries);
 inline QUINTET_KERNEL(spmv, scale);
 }  // namespace kernels
+
+/// What arrays of these sizes hold when they are allocated together.
+inline std::size_t together_bytes(std::initializer_list<Index> sizes) {
+  std::size_t bytes = 0;
+  for (const Index size : sizes)
+    bytes += static_cast<std::size_t>(round_up(size, model::line_bytes));
+  return bytes;
+}
 
 /// One setting on some rows, whose work is to be counted.
 struct Workload {
@@ -50,13 +59,11 @@ struct Workload {
     const double sectors = reads.near_sectors + reads.far_sectors;
     const double own_x = std::min(x_bytes * entries / real(std::max(features.entries, Index{1})),
                                   features.is_analysed ? sectors * model::sector_bytes : x_bytes);
-    const double span =
-        reads.far_sectors > 0 ? std::exp2(reads.far_log_span / reads.far_sectors) : 0;
     return {.kernel = name(kernel),
             .bytes = fraction * own_x + rows * bytes.scalar,
             .reread_bytes = fraction * reads.near_sectors * model::sector_bytes,
             .gathers = fraction * reads.far_sectors,
-            .gather_span = std::min(span, x_bytes),
+            .gather_span = std::min(reads.far_span(), x_bytes),
             .block_threads = problem.is_gpu() ? block_threads : 0};
   }
 
@@ -117,7 +124,7 @@ struct Workload {
 
 /// The base of each row. A row may hide these defaults, and it adds
 ///   name
-///   Storage<Exec, Stored, Scalar, Ordinal, Offset>: its Format, built from (context, Conversion)
+///   Converted<Exec, Scalar, Ordinal, Offset>: its Format, built from (context, Conversion)
 ///   add_cost(sum, workload): adds its launches, its set-up and its memory
 /// and, if a partition can be in its format,
 ///   main_work(workload, shares_launch): its main launch, or its part of a shared one

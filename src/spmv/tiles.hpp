@@ -21,15 +21,16 @@ class StagedProducts {
   }
 
   /// Every thread of the team takes part.
-  template <class Member, class Stored, class Ordinal>
+  template <class Member, class Ordinal>
   KOKKOS_INLINE_FUNCTION StagedProducts(const Member& team, const Ordinal* columns,
-                                        const Stored* values, int count, const Operands<Scalar>& io)
+                                        const StoredValues& values, Index start, int count,
+                                        const Operands<Scalar>& io)
       : products_(static_cast<Scalar*>(
             team.team_scratch(0).get_shmem_aligned(bytes(team.team_size()), alignof(Scalar)))),
         chunk_sums_(products_ + team.team_size() * entries_in_flight) {
     const int thread = team.team_rank();
     Scalar loaded[entries_in_flight];
-    load_products<PlainLoads>(loaded, columns, values, thread, team.team_size(), count, io);
+    load_products<PlainLoads>(loaded, columns, values, start, thread, team.team_size(), count, io);
     QUINTET_UNROLL
     for (int u = 0; u < entries_in_flight; ++u)
       products_[thread + u * team.team_size()] = loaded[u];

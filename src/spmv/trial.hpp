@@ -11,13 +11,13 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 class Trials {
  public:
   /// Takes x and y from the context's temporaries.
-  Trials(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A);
+  Trials(Context<Exec>& context, const StoredCsr<Ordinal, Offset>& A);
 
   model::Timing time(Backend backend, const Features& features, const Choice& choice) const;
 
  private:
   const Exec& exec_;
-  CsrArrays<Scalar, Ordinal, Offset> A_;
+  StoredCsr<Ordinal, Offset> A_;
   Operands<Scalar> io_;
 };
 

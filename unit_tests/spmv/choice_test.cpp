@@ -118,6 +118,20 @@ TEST(SpmvChoices, AllowsForUnevenRowsWhenItHasNotSeenThem) {
   EXPECT_EQ(TestChooser(unseen, {}).predicted_best(h100(), {}).setting.algorithm, merge_path);
 }
 
+TEST(SpmvChoices, AnalysesOnlyWhereAConversionCouldRepayIt) {
+  const auto analyses = [](Index rows, const SpmvOptions& options) {
+    Features A = assumed_features(rows, rows, 10 * rows, {8, 4, 4});
+    A.chunks.front().longest_row = 12;
+    A.knows_longest_row = true;
+    return is_worth_analysing({A, h100(), options, Backend::tuned});
+  };
+  EXPECT_FALSE(analyses(19'000, {.expected_calls = 1'000'000'000}));
+  EXPECT_FALSE(analyses(300'000, {.expected_calls = 10}));
+  EXPECT_TRUE(analyses(300'000, {}));
+  EXPECT_TRUE(analyses(100, {.autotune = true}));
+  EXPECT_TRUE(analyses(100, {sliced_ell}));
+}
+
 TEST(SpmvChoices, GivesLongerRowsMoreLanes) {
   EXPECT_LE(setting_for(matrix_of(stencil(many, 2)), {csr_vector}).lanes, 2);
   EXPECT_GE(setting_for(matrix_of(stencil(512, 2000)), {csr_vector}).lanes, 16);

@@ -54,6 +54,41 @@ TEST_F(SpmvCuda, ApplyIsCapturedInAGraphAndReplayed) {
   }
 }
 
+// The graph is captured while the values are constant, and replayed once they have mirrors.
+TEST_F(SpmvCuda, AnUpdateAndFusedStepsAreCapturedAndFollowTheValueCode) {
+  const OwnInstance<Kokkos::Cuda> own;
+  const Kokkos::Cuda& exec = own.exec;
+  const HostMatrix host_A = generate_matrix("grid3d7:12");
+  const HostArray host_x = reference::random_array(host_A.rows, 1, false, 1);
+  const auto real_A = to_device<double>(exec, host_A);
+  const auto A = to_device<double>(exec, host_A);
+  const auto x = to_device<double>(exec, host_x);
+  const auto y = to_device<double>(exec, host_x);
+  const auto r = to_device<double>(exec, host_x);
+  const View<double> dot("dot");
+  for (const SpmvOptions& options : configurations_for(backends_of<Kokkos::Cuda>())) {
+    Kokkos::deep_copy(exec, A.values(), 9.0);
+    SpmvPlan plan(exec, A, options);
+    const auto steps = [&] {
+      plan.update_values(exec, A);
+      plan.apply_dot(exec, x, y, dot);
+      plan.residual(exec, x, x, r);
+    };
+    cudaGraphExec_t graph = nullptr;
+    ASSERT_NO_FATAL_FAILURE(capture(exec.cuda_stream(), graph, steps));
+    Kokkos::deep_copy(exec, A.values(), real_A.values());
+    ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
+    const HostArray host_y = to_host(exec, y);
+    EXPECT_EQ(reference::spmv(Op::none, 1, host_A, host_x).first_difference(host_y), "");
+    EXPECT_EQ(
+        reference::spmv(Op::none, -1, host_A, host_x, 1, host_x).first_difference(to_host(exec, r)),
+        "");
+    const HostArray host_dot = {1, 1, {false, detail::fetch(exec, dot.data(), 1)}};
+    EXPECT_EQ(reference::dot(host_x, host_y).first_difference(host_dot), "");
+    cudaGraphExecDestroy(graph);
+  }
+}
+
 // Tiles finish in another order each time, and x changes so that a stale partial sum would show.
 TEST_F(SpmvCuda, RowsFinishedWithinTheLaunchRepeatBitForBit) {
   const HostMatrix host_A = generate_matrix("mixed:24");

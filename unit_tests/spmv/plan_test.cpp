@@ -1,8 +1,11 @@
 // The plan as its users meet it: operands of every kind, ownership, errors and reports.
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <sstream>
 
+#include "reference/inputs.hpp"
+#include "reference/spmv.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
 #include "support/spaces.hpp"
@@ -153,6 +156,7 @@ TYPED_TEST(SpmvPlans, RefusesBadOptions) {
   EXPECT_TRUE(refuses({.sort_window = -1}, "sort_window is -1"));
   EXPECT_TRUE(refuses({.block_threads = 64}, "block_threads is 64"));
   EXPECT_TRUE(refuses({.panels = 1}, "panels is 1"));
+  EXPECT_TRUE(refuses({.storage = static_cast<Storage>(9)}, "Storage"));
   EXPECT_TRUE(refuses({.profile = DeviceProfile{}}, "bytes_per_second"));
   if (!detail::Device<TypeParam>::has_tuned_kernels(detail::Family::spmv)) {
     EXPECT_TRUE(refuses({.backend = Backend::tuned}, "no tuned kernels"));
@@ -211,7 +215,107 @@ TYPED_TEST(SpmvPlans, GivesEachSliceTheSmallestColumnCodeThatFits) {
   EXPECT_TRUE(has(with_blocks(scattered_matrix(64, 64, five), 3), "0 shared, 6 blocks, 0 narrow"));
   EXPECT_TRUE(has(scattered_matrix(64, 30'000, five), "0 shared, 0 blocks, 2 narrow, 0 wide"));
   EXPECT_TRUE(has(scattered_matrix(64, 900'000, five), "0 shared, 0 blocks, 0 narrow, 2 wide"));
+  const auto drifting = [](std::int64_t row) { return Columns{row, row + 500 + row / 5}; };
+  EXPECT_TRUE(has(matrix_by_rows(64, 600, drifting), "0 narrow, 0 wide, 2 near"));
   EXPECT_TRUE(layout(generate_matrix("fem3dof:3"), 100).starts_with("sorted in windows of 192"));
+}
+
+TYPED_TEST(SpmvPlans, GivesTheValuesTheSmallestCodeThatFits) {
+  const HostMatrix symmetric = generate_matrix("grid2d5:50");
+  const auto has = [&](const HostMatrix& A, const char* phrase, Storage storage = Storage::exact) {
+    const SpmvOptions options = {.algorithm = SpmvAlgorithm::sliced_ell, .storage = storage};
+    const SpmvPlan plan(this->instance, to_device<double>(this->instance, A), options);
+    return plan.report().layout.find(phrase) != std::string::npos;
+  };
+  const auto with_distinct = [&](std::size_t count, double unit) {
+    HostMatrix A = symmetric;
+    for (std::size_t k = 0; k < A.values.parts.size(); ++k) {
+      A.values.parts[k] = unit * static_cast<double>(1 + k % count);
+    }
+    return A;
+  };
+  EXPECT_TRUE(has(with_distinct(1, 0.1), "constant"));
+  EXPECT_TRUE(has(with_distinct(256, 0.1), "dictionary"));
+  EXPECT_TRUE(has(with_distinct(257, 0.5), "single, with mirrors in 0 slices"));
+  EXPECT_TRUE(has(with_distinct(257, 0.1), "full, with mirrors in 0 slices"));
+  EXPECT_TRUE(has(symmetric, "full, with mirrors in 79 slices"));
+  EXPECT_TRUE(has(symmetric, "single, with mirrors in 79 slices", Storage::float32));
+}
+
+TYPED_TEST(SpmvPlans, FollowsItsValuesFromAnyCodeToAnyOther) {
+  const auto& exec = this->instance;
+  const HostMatrix symmetric = generate_matrix("grid2d5:20");
+  std::vector kinds = {symmetric, with_new_values(symmetric, false, 1), symmetric, symmetric};
+  kinds.push_back(reference::rounded_to_float(symmetric));
+  kinds[2].values.parts.assign(symmetric.nnz(), 0.1);
+  for (double& value : kinds[3].values.parts) value = std::round(value * 9) / 9;
+  const HostArray host_x = reference::random_array(symmetric.rows, 1, false, 1);
+  const auto x = to_device<double>(exec, host_x);
+  const auto y = to_device<double>(exec, host_x);
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const HostMatrix& before : kinds) {
+      for (const HostMatrix& after : kinds) {
+        SpmvPlan plan(exec, to_device<double>(exec, before), {SpmvAlgorithm::sliced_ell, backend});
+        plan.update_values(exec, to_device<double>(exec, after));
+        plan.apply(exec, 1, x, 0, y);
+        EXPECT_EQ(reference::spmv(Op::none, 1, after, host_x).first_difference(to_host(exec, y)),
+                  "");
+      }
+    }
+  }
+}
+
+TYPED_TEST(SpmvPlans, ChecksTheOperandsOfFusedSteps) {
+  const auto& exec = this->instance;
+  using Number = typename TestFixture::template View<double>;
+  const SpmvPlan wide(exec, this->small_matrix());
+  const SpmvPlan plan(exec, to_device<double>(exec, generate_matrix("grid2d5:2")));
+  const auto ones = [&](std::size_t size = 4) { return this->vector(Doubles(size, 1)); };
+  const auto x = ones();
+  const auto y = ones();
+  const typename TestFixture::template View<double**> two("two", 4, 2);
+  const typename TestFixture::template View<double**> other_two("other_two", 4, 2);
+  const Number dot("dot");
+  EXPECT_TRUE(throws<ShapeError>([&] { wide.apply_dot(exec, ones(3), ones(2), dot); }, {"square"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { wide.relax(exec, ones(2), ones(2), ones(3), ones(2)); },
+                                 {"square"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.residual(exec, ones(3), x, y); }, {"b has 3"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.residual(exec, two, x, y); }, {"b holds 2"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { plan.relax(exec, x, ones(5), x, y); }, {"scale", "5 x 1"}));
+  EXPECT_TRUE(
+      throws<ShapeError>([&] { plan.apply_dot(exec, two, other_two, dot); }, {"one vector"}));
+  EXPECT_TRUE(throws<ArgumentError>([&] { plan.apply_dot(exec, x, y, Number()); }, {"dot"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.apply_dot(exec, x, y, Number(y.data())); }, {"dot"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.residual(exec, y, x, x); }, {"x at", "r at"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.relax(exec, x, x, y, y); }, {"x at", "next at"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.relax(exec, y, x, x, y); }, {"b at", "next at"}));
+  EXPECT_TRUE(throws<AliasError>([&] { plan.relax(exec, x, y, x, y); }, {"scale at"}));
+  EXPECT_EQ(this->elements(y), Doubles(4, 1));
+}
+
+TYPED_TEST(SpmvPlans, AOneShotBlockProductRefusesBadStructureWithinBounds) {
+  const auto& exec = this->instance;
+  using Memory = typename TypeParam::memory_space;
+  const HostMatrix host = generate_matrix("mixed:6");
+  const auto refuses = [&]<class Layout>(const Layout& /*tag*/, const auto& A, const char* phrase) {
+    const Kokkos::View<double**, Layout, Memory> x("x", host.cols, 8);
+    const Kokkos::View<double**, Layout, Memory> y("y", host.rows, 8);
+    const bool has_thrown = throws<StructureError>([&] { spmv(exec, 1, A, x, 0, y); }, {phrase});
+    const auto is_nan = [](double v) { return std::isnan(v); };
+    return has_thrown &&
+           (detail::is_host<TypeParam> || std::ranges::any_of(this->elements(y), is_nan));
+  };
+  for (const int bad : {-1, std::numeric_limits<int>::max()}) {
+    for (const bool is_column : {false, true}) {
+      std::vector<int> offsets(host.row_offsets.begin(), host.row_offsets.end());
+      std::vector<int> columns(host.columns.begin(), host.columns.end());
+      (is_column ? columns.back() : offsets[100]) = bad;
+      const CsrMatrix A(host.cols, this->view_of(offsets), this->view_of(columns),
+                        this->vector(host.values.parts));
+      EXPECT_TRUE(refuses(Kokkos::LayoutLeft(), A, is_column ? "column" : "row offsets"));
+      EXPECT_TRUE(refuses(Kokkos::LayoutRight(), A, is_column ? "column" : "row offsets"));
+    }
+  }
 }
 
 TYPED_TEST(SpmvPlans, BoundsPaddingBySortingSlicesAndBandingEll) {

@@ -13,22 +13,82 @@ Scalar scalar_from(std::complex<double> number) {
   return detail::scalar_at<Scalar>(values, 0);
 }
 
+/// Vectors as a LayoutRight View would hold them, with no stray element in front.
+template <class Exec, class Scalar>
+class AlignedVectors {
+ public:
+  AlignedVectors(const Exec& exec, const HostArray& array)
+      : rows_(array.rows), cols_(array.cols), memory_("aligned", rows_ * cols_) {
+    detail::upload(exec, memory_, [&](std::size_t i) {
+      return detail::scalar_at<Scalar>(array.values, i % cols_ * rows_ + i / cols_);
+    });
+  }
+
+  auto view() const {
+    return Kokkos::View<Scalar**, Kokkos::LayoutStride, typename Exec::memory_space>(
+        memory_.data(), Kokkos::LayoutStride(rows_, cols_, cols_, 1));
+  }
+
+ private:
+  std::size_t rows_;
+  std::size_t cols_;
+  Kokkos::View<Scalar*, typename Exec::memory_space> memory_;
+};
+
+template <class Exec, class Plan, class View>
+void take_step(const Exec& exec, const Plan& plan, const Problem& p, const View& x, const View& y) {
+  using Element = typename View::value_type;
+  const auto alpha = scalar_from<Element>(p.alpha);
+  const auto beta = scalar_from<Element>(p.beta);
+  if (p.step == Step::apply) return plan.apply(exec, p.op, alpha, x, beta, y);
+  if (p.step == Step::residual_in_place) return plan.residual(exec, y, x, y);
+  const GuardedVectors<Exec, Element> b(exec, p.b, p.placement);
+  const GuardedVectors<Exec, Element> scale(exec, p.scale, p.placement);
+  const Guarded<Exec, Element> dot(exec, 1, [](std::size_t /*i*/) { return 55; });
+  if (p.step == Step::residual) plan.residual(exec, b.view(), x, y);
+  if (p.step == Step::relax) plan.relax(exec, b.view(), scale.view(), x, y, {alpha, beta});
+  if (p.step == Step::dot) {
+    plan.apply_dot(exec, x, y, Kokkos::View<Element, typename Exec::memory_space>(dot.data()));
+    *p.dot = HostArray{1, 1, {detail::is_complex<Element>, {}}};
+    p.dot->values.push_back(detail::widen(detail::download(exec, dot.memory)[1]));
+  }
+  EXPECT_TRUE(b.is_unchanged(exec) && scale.is_unchanged(exec) && dot.has_its_guards(exec));
+}
+
+template <class Element, class Exec, class Matrix>
+HostArray multiply_vectors(const Exec& exec, const Matrix& A, const Problem& p,
+                           const SpmvOptions& options, Route route) {
+  const auto run = [&](const auto& x, const auto& y) {
+    if (route == Route::one_shot) {
+      spmv(exec, p.op, scalar_from<Element>(p.alpha), A.matrix(exec), x,
+           scalar_from<Element>(p.beta), y, options);
+    } else {
+      take_step(exec, A.template plan<SpmvPlan>(exec, p.A, p.op, options, route), p, x, y);
+    }
+    EXPECT_TRUE(A.is_unchanged(exec));
+  };
+  if (p.has_aligned_rows) {
+    const AlignedVectors<Exec, Element> x(exec, p.x);
+    const AlignedVectors<Exec, Element> y(exec, p.y);
+    run(x.view(), y.view());
+    return to_host(exec, y.view());
+  }
+  const GuardedVectors<Exec, Element> x(exec, p.x, p.placement);
+  const GuardedVectors<Exec, Element> y(exec, p.y, p.placement);
+  run(x.view(), y.view());
+  EXPECT_TRUE(x.is_unchanged(exec));
+  return y.result(exec);
+}
+
 template <class Exec, class Scalar, class Ordinal, class Offset>
 HostArray multiply(const Problem& p, const SpmvOptions& options, Route route) {
+  using Wide = detail::spmv::Double<Scalar>;
   const Exec exec = thread_instance<Exec>();
   const GuardedMatrix<Exec, Scalar, Ordinal, Offset> A(exec, p.A);
-  const GuardedVectors<Exec, Scalar> x(exec, p.x, p.placement);
-  const GuardedVectors<Exec, Scalar> y(exec, p.y, p.placement);
-  const auto alpha = scalar_from<Scalar>(p.alpha);
-  const auto beta = scalar_from<Scalar>(p.beta);
-  if (route == Route::one_shot) {
-    spmv(exec, p.op, alpha, A.matrix(exec), x.view(), beta, y.view(), options);
-  } else {
-    A.template plan<SpmvPlan>(exec, p.A, p.op, options, route)
-        .apply(exec, p.op, alpha, x.view(), beta, y.view());
+  if constexpr (!detail::is_complex<Scalar> || QUINTET_ENABLE_COMPLEX_DOUBLE) {
+    if (p.has_double_vectors) return multiply_vectors<Wide>(exec, A, p, options, route);
   }
-  EXPECT_TRUE(A.is_unchanged(exec) && x.is_unchanged(exec));
-  return y.result(exec);
+  return multiply_vectors<Scalar>(exec, A, p, options, route);
 }
 
 }  // namespace

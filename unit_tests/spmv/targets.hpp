@@ -8,6 +8,15 @@
 
 namespace quintet::test {
 
+/// Which of a plan's products runs. The fused steps take Op::none and a plan.
+enum class Step {
+  apply,
+  residual,           ///< into y
+  residual_in_place,  ///< with y as b
+  dot,                ///< into y, and `Problem::dot`
+  relax,              ///< into y, with alpha as the weight and beta as the momentum
+};
+
 struct Problem {
   HostMatrix A;
   HostArray x;
@@ -16,6 +25,12 @@ struct Problem {
   std::complex<double> alpha = 1;
   std::complex<double> beta = 0;
   Placement placement = Placement::by_columns;
+  Step step = Step::apply;
+  HostArray b = {};
+  HostArray scale = {};
+  HostArray* dot = nullptr;
+  bool has_double_vectors = false;  ///< even with a float matrix
+  bool has_aligned_rows = false;    ///< in place of `placement`: as in a LayoutRight View
 };
 
 /// The automatic choice and each algorithm on each of `backends`, and with `variants` each of the
@@ -29,6 +44,9 @@ struct Target : TargetTraits {
 
   /// Random vectors and scalars for A, which is made complex if the target is.
   Problem problem(HostMatrix A, Op op = Op::none, int vectors = 1, std::uint64_t seed = 0) const;
+
+  /// The same for a fused step.
+  Problem problem(HostMatrix A, Step step, int vectors, std::uint64_t seed) const;
 
   std::vector<SpmvOptions> configurations(bool variants = false) const {
     return configurations_for(backends, variants);

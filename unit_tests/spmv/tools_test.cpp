@@ -74,7 +74,10 @@ TYPED_TEST(SpmvTools, WarmCallsAllocateNothing) {
   for (SpmvOptions options : this->configurations) {
     options.workspace = Workspace();
     SpmvPlan plan(this->instance, this->A, options);
+    const Kokkos::View<double, typename TypeParam::memory_space> dot("dot");
     const auto every_call = [&] {
+      plan.apply_dot(this->instance, this->x, this->y, dot);
+      plan.relax(this->instance, this->x, this->x, this->x, this->y);
       for (const Op op : {Op::none, Op::transpose}) {
         plan.apply(this->instance, op, 1, this->x, 0, this->y);
         spmv(this->instance, op, 1, this->A, this->x, 0, this->y, options);

@@ -1,10 +1,10 @@
 // The storage formats as kernels see them. A plan fills these in, and each backend has a `multiply`
 // for each. The larger ones have headers of their own.
 //
-// `Stored` is the type of the matrix's values. `Scalar` is that of the vectors and of every sum.
+// `Scalar` is the type of the vectors and of every sum.
 #pragma once
 
-#include "backends/common/host_device.hpp"
+#include "backends/common/spmv/values.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -22,7 +22,7 @@ inline constexpr int max_block_threads = 512;
 /// What the model expects of the caches.
 struct CacheHints {
   bool streams;   // the matrix does not fit, so its lines should be evicted first
-  bool scatters;  // many reads of x miss, so a CPU should prefetch them
+  bool scatters;  // many reads of x miss: a CPU prefetches them, and a GPU leaves x more cache
 };
 
 struct LaunchShape {
@@ -30,14 +30,29 @@ struct LaunchShape {
   CacheHints hints;
 };
 
-template <class Stored, class Ordinal, class Offset>
+template <class Ordinal, class Offset>
 struct CsrVectorLayout {
   static constexpr const char* label = "quintet::spmv::csr_vector";
 
-  CsrArrays<Stored, Ordinal, Offset> matrix;
+  StoredCsr<Ordinal, Offset> matrix;
   int lanes;  // a power of two
   LaunchShape shape;
 };
+
+/// Many vectors at once, straight from CSR.
+template <class Ordinal, class Offset>
+struct SpmmLayout {
+  static constexpr const char* label = "quintet::spmv::spmm";
+
+  StoredCsr<Ordinal, Offset> matrix;
+  bool is_uneven;  // or else equal numbers of rows are about equal work
+};
+
+/// Whether the vectors lie side by side, a row of them after another.
+template <class T>
+QUINTET_FUNCTION bool is_row_major(const DenseArray<T>& vectors) {
+  return vectors.col_stride < vectors.row_stride;
+}
 
 inline constexpr int ell_band_shift = 7;
 inline constexpr Index ell_band_rows = Index{1} << ell_band_shift;
@@ -74,12 +89,13 @@ struct EllPattern {
   }
 };
 
-template <class Stored, class Ordinal>
+template <class Ordinal>
 struct EllLayout {
   static constexpr const char* label = "quintet::spmv::ell";
+  using Column = Ordinal;
 
   EllPattern<Ordinal> pattern;
-  const Stored* values;
+  StoredValues values;
   LaunchShape shape;
 };
 
@@ -104,7 +120,7 @@ struct Carries {
 inline constexpr int coo_tile_entries = 256;
 
 /// Entries ordered by row. The kernel adds to y, so beta is applied before it.
-template <class Stored, class Scalar, class Ordinal>
+template <class Scalar, class Ordinal>
 struct CooLayout {
   static constexpr const char* label = "quintet::spmv::coo";
   static constexpr int tile_entries = coo_tile_entries;
@@ -112,7 +128,7 @@ struct CooLayout {
   Index entries;
   const Ordinal* rows;
   const Ordinal* columns;
-  const Stored* values;
+  StoredValues values;
   Carries<Scalar, Ordinal> carries;
 };
 

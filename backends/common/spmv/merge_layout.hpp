@@ -43,11 +43,11 @@ struct Arrivals {
   unsigned* counts;       // one for each cut row, at the index of its last tile
 };
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct MergePathLayout {
   static constexpr const char* label = "quintet::spmv::merge_path";
 
-  CsrArrays<Stored, Ordinal, Offset> matrix;
+  StoredCsr<Ordinal, Offset> matrix;
   const Offset* tile_starts;  // the entry each tile starts at, then the end of the entries
   Carries<Scalar, Ordinal> carries;
   Arrivals<Scalar> arrivals;

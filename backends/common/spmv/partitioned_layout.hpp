@@ -3,7 +3,7 @@
 
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/merge_layout.hpp"
-#include "backends/common/spmv/sliced_layout.hpp"
+#include "backends/common/spmv/sliced_values.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -12,28 +12,28 @@ inline constexpr int max_partitions = 8;
 enum class PartFormat { csr_vector, merge_path, sliced_ell };
 
 /// Only the layout that `format` names is filled in. It counts rows from `first_row`.
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct PartLayout {
   PartFormat format;
   Index blocks;
   Index first_block;
   Index first_row;
-  CsrVectorLayout<Stored, Ordinal, Offset> csr_vector;
-  MergePathLayout<Stored, Scalar, Ordinal, Offset> merge_path;
-  SlicedLayout<Stored, Ordinal> sliced_ell;
+  CsrVectorLayout<Ordinal, Offset> csr_vector;
+  MergePathLayout<Scalar, Ordinal, Offset> merge_path;
+  SlicedLayout<Ordinal> sliced_ell;
 };
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 struct PartitionedLayout {
   static constexpr const char* label = "quintet::spmv::partitioned";
 
-  const PartLayout<Stored, Scalar, Ordinal, Offset>* parts;
+  const PartLayout<Scalar, Ordinal, Offset>* parts;
   int end_blocks[max_partitions];  // past the last part, all the blocks
   LaunchShape shape;
 
   QUINTET_FUNCTION int blocks() const { return end_blocks[max_partitions - 1]; }
 
-  QUINTET_FUNCTION const PartLayout<Stored, Scalar, Ordinal, Offset>& part_of(int block) const {
+  QUINTET_FUNCTION const PartLayout<Scalar, Ordinal, Offset>& part_of(int block) const {
     int earlier = 0;
     QUINTET_UNROLL
     for (const int end : end_blocks) earlier += end <= block ? 1 : 0;
@@ -44,8 +44,7 @@ struct PartitionedLayout {
 /// The operands of the rows from `first_row` on.
 template <class Scalar>
 QUINTET_FUNCTION Operands<Scalar> from_row(Operands<Scalar> io, Index first_row) {
-  io.y.data += first_row * io.y.row_stride;
-  io.y.rows -= first_row;
+  io.first_row = first_row;
   return io;
 }
 

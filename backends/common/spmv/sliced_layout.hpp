@@ -1,8 +1,8 @@
-// Sliced ELL (SELL-C-sigma, with C = 32) with compressed columns.
+// Sliced ELL (SELL-C-sigma, with C = 32) with compressed columns and values.
 //
 // A slice is 32 rows, padded to the longest of them (its guide) and stored slot by slot. Each slice
-// has the smallest of four column codes that fits it. Every code keeps a row's entries in their CSR
-// order, so new values are placed without a map.
+// has the smallest of five column codes that fits it. Every code keeps a row's entries in their CSR
+// order, so new values are placed without a map. sliced_values.hpp has the values' codes.
 #pragma once
 
 #include <cstddef>
@@ -18,13 +18,38 @@ inline constexpr int slice_rows = 32;
 inline constexpr int code_alignment = 32;
 
 /// From the smallest to the largest.
-enum class ColumnCode : std::int32_t { shared, blocks, narrow, wide };
+enum class ColumnCode : std::uint8_t { shared, blocks, near, narrow, wide };
+enum class ValueCode : std::uint8_t { constant, dictionary, single, full };
 
 struct alignas(16) Slice {
   std::uint32_t first_slot;  // of its values, in units of slice_rows
   std::uint32_t first_code;  // of its columns, in units of code_alignment bytes
   std::int32_t width;
   ColumnCode code;
+  // These change with the values.
+  ValueCode value_code;
+  std::uint16_t has_mirrors;
+};
+
+/// The size of a matrix's dense square blocks, or 1.
+struct BlockSize {
+  /// Divides by a multiplication, which is exact below this.
+  static constexpr Index widest = Index{1} << 28;
+
+  int size;
+  std::uint32_t reciprocal;  // 2^32 / size, rounded up; not for a size of 1
+
+  static BlockSize of(int size) {
+    return {size, static_cast<std::uint32_t>(ceil_div(Index{1} << 32, size))};
+  }
+
+  QUINTET_FUNCTION unsigned divide(unsigned slot) const {
+#ifdef __CUDA_ARCH__
+    return __umulhi(slot, reciprocal);
+#else
+    return static_cast<unsigned>(std::uint64_t{slot} * reciprocal >> 32);
+#endif
+  }
 };
 
 /// A row's location in the format, which is all that a decoder needs.
@@ -33,7 +58,7 @@ struct SlicedRow {
   std::byte* codes;
   Index position;  // after sorting
   Index row;
-  int block;
+  BlockSize block;
 
   QUINTET_FUNCTION int lane() const { return static_cast<int>(position) & (slice_rows - 1); }
   QUINTET_FUNCTION Index first_value() const {
@@ -65,7 +90,7 @@ struct SharedColumns {
 
   QUINTET_FUNCTION explicit SharedColumns(const SlicedRow& at)
       : slots(reinterpret_cast<Slot*>(at.codes)),
-        diagonal(block_start<Ordinal>(at.row, at.block)),
+        diagonal(block_start<Ordinal>(at.row, at.block.size)),
         lane_bit(1U << at.lane()) {}
 
   static QUINTET_FUNCTION Index bytes(Index width) { return width * Index{sizeof(Slot)}; }
@@ -81,13 +106,16 @@ template <class Ordinal, class Loads>
 struct BlockColumns {
   Ordinal* firsts;  // this row's first column in each of its blocks, `pitch` apart
   int pitch;
-  unsigned block;
+  BlockSize block;
 
   QUINTET_FUNCTION explicit BlockColumns(const SlicedRow& at)
-      : firsts(reinterpret_cast<Ordinal*>(at.codes) + at.position / at.block -
-               (at.position - at.lane()) / at.block),
-        pitch(block_rows(at.block)),
-        block(static_cast<unsigned>(at.block)) {}
+      : firsts(reinterpret_cast<Ordinal*>(at.codes)),
+        pitch(block_rows(at.block.size)),
+        block(at.block) {
+    const Index first = at.position - at.lane();
+    const Index into_block = first - block_start<Ordinal>(first, block.size);
+    firsts += block.divide(static_cast<unsigned>(into_block + at.lane()));
+  }
 
   /// The most rows of blocks that one slice can touch.
   static QUINTET_FUNCTION int block_rows(int block) {
@@ -99,39 +127,58 @@ struct BlockColumns {
   }
 
   QUINTET_FUNCTION Ordinal operator()(Index slot) const {
-    const auto narrowed = static_cast<unsigned>(slot);
-    const Ordinal first = Loads::reused(firsts + Index{narrowed / block} * pitch);
-    return first == no_column ? no_column : first + static_cast<Ordinal>(narrowed % block);
+    const unsigned before = block.divide(static_cast<unsigned>(slot));
+    const unsigned within =
+        static_cast<unsigned>(slot) - before * static_cast<unsigned>(block.size);
+    const Ordinal first = Loads::reused(firsts + before * static_cast<unsigned>(pitch));
+    return first == no_column ? no_column : first + static_cast<Ordinal>(within);
   }
 };
 
-/// Banded matrices: a 16-bit offset from the guide row's column in the same slot.
-template <class Ordinal, class Loads>
-struct NarrowColumns {
-  static constexpr std::int16_t padding = INT16_MIN;
-  static constexpr Index reach = INT16_MAX;
+/// A small difference from a base for each slot, which the guide row gives. With `FromDiagonal`,
+/// the bases count from the diagonal.
+template <class Ordinal, class Loads, class Delta, bool FromDiagonal>
+struct DeltaColumns {
+  static constexpr Index reach = (Index{1} << (8 * sizeof(Delta) - 1)) - 1;
+  static constexpr Delta padding = -reach - 1;
 
-  std::int16_t* offsets;
+  Delta* deltas;
   Ordinal* bases;
+  Ordinal origin;
 
-  QUINTET_FUNCTION explicit NarrowColumns(const SlicedRow& at)
-      : offsets(reinterpret_cast<std::int16_t*>(at.codes) + at.lane()),
-        bases(reinterpret_cast<Ordinal*>(at.codes + offset_bytes(at.slice.width))) {}
+  QUINTET_FUNCTION explicit DeltaColumns(const SlicedRow& at)
+      : deltas(reinterpret_cast<Delta*>(at.codes) + at.lane()),
+        bases(reinterpret_cast<Ordinal*>(at.codes + delta_bytes(at.slice.width))),
+        origin(FromDiagonal ? block_start<Ordinal>(at.row, at.block.size) : 0) {}
 
-  static QUINTET_FUNCTION Index offset_bytes(Index width) {
-    return width * slice_rows * Index{sizeof(std::int16_t)};
+  static QUINTET_FUNCTION Index delta_bytes(Index width) {
+    return width * slice_rows * Index{sizeof(Delta)};
   }
 
   static QUINTET_FUNCTION Index bytes(Index width) {
-    return offset_bytes(width) + width * Index{sizeof(Ordinal)};
+    return delta_bytes(width) + width * Index{sizeof(Ordinal)};
   }
 
   QUINTET_FUNCTION Ordinal operator()(Index slot) const {
-    const std::int16_t offset = Loads::once(offsets + slot * slice_rows);
+    Delta delta = 0;
+    // A line of single bytes serves the next slots too.
+    if constexpr (sizeof(Delta) == 1) {
+      delta = Loads::reused(deltas + slot * slice_rows);
+    } else {
+      delta = Loads::once(deltas + slot * slice_rows);
+    }
     const Ordinal base = Loads::reused(bases + slot);
-    return offset == padding ? no_column : base + offset;
+    return delta == padding ? no_column : base + delta + origin;
   }
 };
+
+/// Stencils on irregular domains, whose offsets from the diagonal drift from line to line.
+template <class Ordinal, class Loads>
+using NearColumns = DeltaColumns<Ordinal, Loads, std::int8_t, true>;
+
+/// Banded matrices.
+template <class Ordinal, class Loads>
+using NarrowColumns = DeltaColumns<Ordinal, Loads, std::int16_t, false>;
 
 /// Everything else: the columns as they are.
 template <class Ordinal, class Loads>
@@ -153,13 +200,13 @@ struct WideColumns {
 template <class Ordinal>
 struct SlicedPattern {
   Index rows;
-  int block;             // the size of the dense blocks, or 1
-  const Ordinal* order;  // the row at each position; null where rows are not sorted
-  const Slice* slices;
+  BlockSize block;
+  Ordinal* order;  // the row at each position; null where rows are not sorted
+  Slice* slices;
   std::byte* codes;
 
   QUINTET_FUNCTION Index row_at(Index position) const {
-    return order == nullptr ? position : order[position];
+    return order == nullptr ? static_cast<Ordinal>(position) : order[position];
   }
 
   QUINTET_FUNCTION SlicedRow locate(Index position) const {
@@ -177,20 +224,13 @@ QUINTET_FUNCTION void with_columns(const SlicedRow& at, const Use& use) {
       return use(SharedColumns<Ordinal, Loads>(at));
     case ColumnCode::blocks:
       return use(BlockColumns<Ordinal, Loads>(at));
+    case ColumnCode::near:
+      return use(NearColumns<Ordinal, Loads>(at));
     case ColumnCode::narrow:
       return use(NarrowColumns<Ordinal, Loads>(at));
     case ColumnCode::wide:
       return use(WideColumns<Ordinal, Loads>(at));
   }
 }
-
-template <class Stored, class Ordinal>
-struct SlicedLayout {
-  static constexpr const char* label = "quintet::spmv::sliced_ell";
-
-  SlicedPattern<Ordinal> pattern;
-  const Stored* values;  // zero in padding
-  LaunchShape shape;
-};
 
 }  // namespace quintet::detail::spmv

@@ -4,16 +4,13 @@
 #include <utility>
 
 #include "backends/common/checksums.hpp"
+#include "backends/common/prefetch.hpp"
 #include "backends/cuda/common/launch.cuh"
 #include "backends/cuda/common/warp.cuh"
 
 namespace quintet::detail::cuda_backend {
 
 static_assert(checksum_lanes == warp_lanes);
-
-__device__ __forceinline__ void prefetch_to_l2(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
 
 /// A whole warp asks for all that a chunk needs, so that it waits for memory once and not once for
 /// each array.
@@ -43,18 +40,52 @@ __device__ __forceinline__ void checksum_by_warp(const ChecksumJob& job, Index i
   finish_by_warp(job, chunk, lane_checksum<MayBeTriangle>(job.matrix, chunk, lane_id()));
 }
 
-/// Whole patterns that a kernel's first blocks compare while its others work. Few warps stream
-/// through them, so that they use bandwidth which the kernel leaves idle.
-struct PatternBlocks {
-  ChecksumJobs jobs;
+/// A sample has a warp for each of its chunks.
+__device__ __forceinline__ void compare_by_warps(const ChecksumJob& sample, int warp,
+                                                 int /*warps*/) {
+  checksum_by_warp(sample, warp);
+}
+
+/// Few warps stream through whole patterns, so that they use bandwidth which a kernel leaves idle.
+__device__ __forceinline__ void compare_by_warps(const ChecksumJobs& patterns, int chunk,
+                                                 int warps) {
+#pragma unroll 1
+  for (const ChecksumJob& job : patterns.of) {
+    const MatrixWords& A = job.matrix;
+    // Most chunks are full, and have 32-bit columns and no offsets.
+    const auto first_plain = static_cast<int>(ceil_div(A.offset_count(), checksum_chunk));
+    const auto end_plain = static_cast<int>(A.column_words == 1 ? A.entries / checksum_chunk : 0);
+#pragma unroll 1
+    for (; chunk < job.count; chunk += warps) {
+      if (const int ahead = chunk + 2 * warps; ahead < job.count) prefetch_chunk(job, ahead);
+      const std::uint64_t hash = first_plain <= chunk && chunk < end_plain
+                                     ? lane_hash(A.columns + Index{chunk} * checksum_chunk, 1, 0,
+                                                 lane_id(), [](int /*i*/) { return true; })
+                                     : lane_pattern_hash(A, chunk, lane_id());
+      finish_by_warp(job, chunk, join_hashes(hash, 0));
+    }
+    chunk -= job.count;
+  }
+}
+
+inline Index warps_for(const ChecksumJob& sample) { return sample.count; }
+
+inline Index warps_for(const ChecksumJobs& patterns) {
+  constexpr Index most_warps = 1024;
+  return min(patterns.count(), most_warps);
+}
+
+/// Checksums that a kernel's first blocks compare while its others work. A launch of their own
+/// would take as long as a small product.
+template <class Jobs>
+struct ChecksumBlocks {
+  Jobs jobs;
   unsigned count;
 
   /// Takes the jobs from `pending`, if there are any, and adds their blocks to `grid`.
-  static PatternBlocks take(ChecksumJobs* pending, Grid& grid) {
-    constexpr Index most_warps = 1024;
+  static ChecksumBlocks take(Jobs* pending, Grid& grid) {
     if (pending == nullptr) return {{}, 0};
-    const Index warps = min(pending->count(), most_warps);
-    const Index blocks = ceil_div(warps * warp_lanes, grid.block_threads);
+    const Index blocks = ceil_div(warps_for(*pending) * warp_lanes, grid.block_threads);
     grid.threads += blocks * grid.block_threads;
     return {std::exchange(*pending, {}), static_cast<unsigned>(blocks)};
   }
@@ -62,30 +93,16 @@ struct PatternBlocks {
   /// Does this block's part, if it is one of them.
   __device__ __forceinline__ bool take_this_block() const {
     if (blockIdx.x >= count) return false;
-    const auto warps = static_cast<int>(count * blockDim.x / warp_lanes);
-    auto chunk = static_cast<int>(global_thread() / warp_lanes);
-#pragma unroll 1
-    for (const ChecksumJob& job : jobs.of) {
-      const MatrixWords& A = job.matrix;
-      // Most chunks are full, and have 32-bit columns and no offsets.
-      const auto first_plain = static_cast<int>(ceil_div(A.offset_count(), checksum_chunk));
-      const auto end_plain = static_cast<int>(A.column_words == 1 ? A.entries / checksum_chunk : 0);
-#pragma unroll 1
-      for (; chunk < job.count; chunk += warps) {
-        if (const int ahead = chunk + 2 * warps; ahead < job.count) prefetch_chunk(job, ahead);
-        const std::uint64_t hash = first_plain <= chunk && chunk < end_plain
-                                       ? lane_hash(A.columns + Index{chunk} * checksum_chunk, 1, 0,
-                                                   lane_id(), [](int /*i*/) { return true; })
-                                       : lane_pattern_hash(A, chunk, lane_id());
-        finish_by_warp(job, chunk, join_hashes(hash, 0));
-      }
-      chunk -= job.count;
-    }
+    compare_by_warps(jobs, static_cast<int>(global_thread() / warp_lanes),
+                     static_cast<int>(count * blockDim.x / warp_lanes));
     return true;
   }
 
   /// This block's number among the others.
   __device__ __forceinline__ Index other_block() const { return blockIdx.x - count; }
 };
+
+using SampleBlocks = ChecksumBlocks<ChecksumJob>;
+using PatternBlocks = ChecksumBlocks<ChecksumJobs>;
 
 }  // namespace quintet::detail::cuda_backend

@@ -15,17 +15,17 @@ namespace {
 /// does not. `open` is that sum from the round before.
 template <class Scalar, class Ordinal>
 __device__ __forceinline__ Scalar reduce_round(Scalar product, Ordinal row, bool ends_row,
-                                               Scalar open, const Operands<Scalar>& io) {
+                                               Scalar open, const spmv::Operands<Scalar>& io) {
   if (lane_id() == 0) product += open;
   const Scalar sum = segmented_scan(product, __ballot_sync(all_lanes, ends_row) << 1);
   if (ends_row) spmv::accumulate(io, row, sum);
   return from_lane(ends_row ? Scalar(0) : sum, warp_lanes - 1);
 }
 
-template <class Stored, class Scalar, class Ordinal>
+template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(tuning::Coo::threads)
-    coo_kernel(const spmv::CooLayout<Stored, Scalar, Ordinal> A, const Operands<Scalar> io) {
-  constexpr int tile_entries = spmv::CooLayout<Stored, Scalar, Ordinal>::tile_entries;
+    coo_kernel(const spmv::CooLayout<Scalar, Ordinal> A, const spmv::Operands<Scalar> io) {
+  constexpr int tile_entries = spmv::CooLayout<Scalar, Ordinal>::tile_entries;
   const Index tile = global_thread() / warp_lanes;
   if (tile >= A.carries.tiles) return;
   const Index start = tile * tile_entries;
@@ -46,8 +46,8 @@ __global__ void __launch_bounds__(tuning::Coo::threads)
       ends_row[u] = rows[u] != row_at(i + 1);
     }
     Scalar products[spmv::entries_in_flight];
-    spmv::load_products<StreamingLoads>(products, A.columns + start, A.values + start,
-                                        first + lane_id(), warp_lanes, count, io);
+    spmv::load_products<StreamingLoads>(products, A.columns, A.values, start, first + lane_id(),
+                                        warp_lanes, count, io);
     QUINTET_UNROLL
     for (int u = 0; u < spmv::entries_in_flight; ++u) {
       open = reduce_round(products[u], rows[u], ends_row[u], open, io);
@@ -59,7 +59,7 @@ __global__ void __launch_bounds__(tuning::Coo::threads)
 /// A row can span thousands of tiles, so each gets a warp.
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(tuning::Carries::threads)
-    carries_kernel(const spmv::Carries<Scalar, Ordinal> carries, const Operands<Scalar> io) {
+    carries_kernel(const spmv::Carries<Scalar, Ordinal> carries, const spmv::Operands<Scalar> io) {
   wait_for_earlier_launches();
   const Index first = global_thread() / warp_lanes;
   if (first >= carries.tiles || !carries.starts_run(first)) return;
@@ -75,26 +75,26 @@ __global__ void __launch_bounds__(tuning::Carries::threads)
 
 }  // namespace
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Stored, Scalar, Ordinal>& A,
-                     const Operands<Scalar>& io) {
-  return launch(coo_kernel<Stored, Scalar, Ordinal>,
-                {A.carries.tiles * warp_lanes, tuning::Coo::threads}, stream, A, io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
+                     const spmv::Operands<Scalar>& io) {
+  return launch(coo_kernel<Scalar, Ordinal>, {A.carries.tiles * warp_lanes, tuning::Coo::threads},
+                stream, A, io);
 }
 
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
-                     const Operands<Scalar>& io) {
+                     const spmv::Operands<Scalar>& io) {
   return launch(carries_kernel<Scalar, Ordinal>,
                 {carries.tiles * warp_lanes, tuning::Carries::threads, 0, Start::early}, stream,
                 carries, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                                   \
-  template cudaError_t multiply(cudaStream_t, const spmv::CooLayout<Scalar, Scalar, Ordinal>&, \
-                                const Operands<Scalar>&);                                      \
-  template cudaError_t multiply(cudaStream_t, const spmv::Carries<Scalar, Ordinal>&,           \
-                                const Operands<Scalar>&);
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                           \
+  template cudaError_t multiply(cudaStream_t, const spmv::CooLayout<Scalar, Ordinal>&, \
+                                const spmv::Operands<Scalar>&);                        \
+  template cudaError_t multiply(cudaStream_t, const spmv::Carries<Scalar, Ordinal>&,   \
+                                const spmv::Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

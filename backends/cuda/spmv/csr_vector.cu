@@ -8,33 +8,33 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <int Count, class Stored, class Scalar, class Ordinal, class Offset>
+template <int Count, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   tuning::csr_blocks<Count, Scalar, Ordinal, Offset>)
-    csr_vector_kernel(const spmv::CsrVectorLayout<Stored, Ordinal, Offset> A,
-                      const Operands<Scalar> io, const SampleBlocks sample) {
+    csr_vector_kernel(const spmv::CsrVectorLayout<Ordinal, Offset> A,
+                      const spmv::Operands<Scalar> io,
+                      const __grid_constant__ SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
-  multiply_csr_row<Count>(A, global_thread(sample.product_block()), io);
+  multiply_csr_row<Count>(A, global_thread(sample.other_block()), io);
 }
 
 }  // namespace
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A,
-                     const Operands<Scalar>& io) {
-  const auto kernel =
-      io.y.cols == 1 ? csr_vector_kernel<1, Stored, Scalar, Ordinal, Offset>
-                     : csr_vector_kernel<spmv::vectors_per_pass, Stored, Scalar, Ordinal, Offset>;
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io) {
+  const auto kernel = io.y.cols == 1
+                          ? csr_vector_kernel<1, Scalar, Ordinal, Offset>
+                          : csr_vector_kernel<spmv::vectors_per_pass, Scalar, Ordinal, Offset>;
   return launch_product(kernel,
                         product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
                         stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                   \
-  template cudaError_t multiply(cudaStream_t,                                          \
-                                const spmv::CsrVectorLayout<Scalar, Ordinal, Offset>&, \
-                                const Operands<Scalar>&);
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                         \
+  template cudaError_t multiply(cudaStream_t, const spmv::CsrVectorLayout<Ordinal, Offset>&, \
+                                const spmv::Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

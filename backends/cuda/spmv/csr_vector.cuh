@@ -7,10 +7,9 @@
 
 namespace quintet::detail::cuda_backend {
 
-template <int Count, class Stored, class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ void multiply_csr_row(
-    const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A, Index thread,
-    const Operands<Scalar>& io) {
+template <int Count, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void multiply_csr_row(const spmv::CsrVectorLayout<Ordinal, Offset>& A,
+                                                 Index thread, const spmv::Operands<Scalar>& io) {
   const auto& pattern = A.matrix.pattern;
   const int lanes = A.lanes;
   const int lane_bits = countr_zero(lanes);

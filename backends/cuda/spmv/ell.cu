@@ -1,5 +1,5 @@
 // ELL, after Bell and Garland, and sliced ELL (SELL-C-sigma): a thread to a row. A warp is one
-// slice, so the choice of column code never diverges.
+// slice, so the choice of code never diverges.
 #include "backends/common/spmv/gpu_loops.hpp"
 #include "backends/cuda/common/warp.cuh"
 #include "backends/cuda/spmv/kernels.hpp"
@@ -10,60 +10,54 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <int Count, class Loads, class Stored, class Scalar, class Ordinal>
-__global__ void __launch_bounds__(spmv::max_block_threads)
-    ell_kernel(const spmv::EllLayout<Stored, Ordinal> A, const Operands<Scalar> io,
-               const SampleBlocks sample) {
-  wait_for_earlier_launches();
-  if (sample.take_this_block()) return;
-  spmv::multiply_row<Count, Loads>(A, global_thread(sample.product_block()), io);
-}
-
 static_assert(spmv::slice_rows == warp_lanes);
 
-template <int Count, class Loads, class Stored, class Scalar, class Ordinal>
+template <int Count, class Loads, class Scalar, class Layout>
 __global__ void __launch_bounds__(spmv::max_block_threads,
-                                  (tuning::sliced_blocks<Count, Scalar, Ordinal>))
-    sliced_kernel(const spmv::SlicedLayout<Stored, Ordinal> A, const Operands<Scalar> io,
-                  const SampleBlocks sample) {
+                                  (tuning::sliced_blocks<Count, Scalar, typename Layout::Column>))
+    padded_kernel(const Layout A, const spmv::Operands<Scalar> io,
+                  const __grid_constant__ SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
-  spmv::multiply_row<Count, Loads>(A, global_thread(sample.product_block()), io);
+  const Scalar term = spmv::multiply_row<Count, Loads>(A, global_thread(sample.other_block()), io);
+  if (Count > 1 || io.dot_terms == nullptr) return;
+  const Scalar sum = group_sum(term, warp_lanes);
+  const Index row = global_thread(sample.other_block());
+  if (lane_id() == 0 && row < A.pattern.rows) io.dot_terms[row / warp_lanes] = sum;
+}
+
+template <class Scalar, class Layout>
+cudaError_t multiply_padded(cudaStream_t stream, const Layout& A,
+                            const spmv::Operands<Scalar>& io) {
+  const bool streams = io.y.cols > 1 || A.shape.hints.streams;
+  const auto kernel = !streams         ? padded_kernel<1, PlainLoads, Scalar, Layout>
+                      : io.y.cols == 1 ? padded_kernel<1, StreamingLoads, Scalar, Layout>
+                      : io.y.cols == 2
+                          ? padded_kernel<2, StreamingLoads, Scalar, Layout>
+                          : padded_kernel<spmv::vectors_per_pass, StreamingLoads, Scalar, Layout>;
+  return launch_product(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams),
+                        stream, A, io);
 }
 
 }  // namespace
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Stored, Ordinal>& A,
-                     const Operands<Scalar>& io) {
-  const bool streams = io.y.cols > 1 || A.shape.hints.streams;
-  const auto kernel =
-      !streams ? ell_kernel<1, PlainLoads, Stored, Scalar, Ordinal>
-      : io.y.cols == 1
-          ? ell_kernel<1, StreamingLoads, Stored, Scalar, Ordinal>
-          : ell_kernel<spmv::vectors_per_pass, StreamingLoads, Stored, Scalar, Ordinal>;
-  return launch_product(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams),
-                        stream, A, io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Ordinal>& A,
+                     const spmv::Operands<Scalar>& io) {
+  return multiply_padded(stream, A, io);
 }
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Stored, Ordinal>& A,
-                     const Operands<Scalar>& io) {
-  const bool streams = io.y.cols > 1 || A.shape.hints.streams;
-  const auto kernel =
-      !streams ? sliced_kernel<1, PlainLoads, Stored, Scalar, Ordinal>
-      : io.y.cols == 1
-          ? sliced_kernel<1, StreamingLoads, Stored, Scalar, Ordinal>
-          : sliced_kernel<spmv::vectors_per_pass, StreamingLoads, Stored, Scalar, Ordinal>;
-  return launch_product(kernel, product_grid(A.pattern.rows, A.shape.block_threads, streams),
-                        stream, A, io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Ordinal>& A,
+                     const spmv::Operands<Scalar>& io) {
+  return multiply_padded(stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                              \
-  template cudaError_t multiply(cudaStream_t, const spmv::EllLayout<Scalar, Ordinal>&,    \
-                                const Operands<Scalar>&);                                 \
-  template cudaError_t multiply(cudaStream_t, const spmv::SlicedLayout<Scalar, Ordinal>&, \
-                                const Operands<Scalar>&);
+#define QUINTET_INSTANTIATE(Scalar, Ordinal)                                      \
+  template cudaError_t multiply(cudaStream_t, const spmv::EllLayout<Ordinal>&,    \
+                                const spmv::Operands<Scalar>&);                   \
+  template cudaError_t multiply(cudaStream_t, const spmv::SlicedLayout<Ordinal>&, \
+                                const spmv::Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

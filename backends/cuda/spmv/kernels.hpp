@@ -9,38 +9,42 @@
 
 namespace quintet::detail::cuda_backend {
 
+// Any number of vectors.
+
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::SpmmLayout<Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io);
+
 // Up to spmv::vectors_per_pass vectors.
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Stored, Ordinal, Offset>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io);
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Stored, Ordinal>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::EllLayout<Ordinal>& A,
+                     const spmv::Operands<Scalar>& io);
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Stored, Ordinal>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::SlicedLayout<Ordinal>& A,
+                     const spmv::Operands<Scalar>& io);
 
 // One vector.
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream,
-                     const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io);
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream,
-                     const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io);
 
-template <class Stored, class Scalar, class Ordinal>
-cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Stored, Scalar, Ordinal>& A,
-                     const Operands<Scalar>& io);
+template <class Scalar, class Ordinal>
+cudaError_t multiply(cudaStream_t stream, const spmv::CooLayout<Scalar, Ordinal>& A,
+                     const spmv::Operands<Scalar>& io);
 
 template <class Scalar, class Ordinal>
 cudaError_t multiply(cudaStream_t stream, const spmv::Carries<Scalar, Ordinal>& carries,
-                     const Operands<Scalar>& io);
+                     const spmv::Operands<Scalar>& io);
 
 }  // namespace quintet::detail::cuda_backend

@@ -66,10 +66,10 @@ __device__ __forceinline__ bool arrives_last(unsigned& count, const spmv::TileRu
 }
 
 /// Lanes whose `run` is cut store their partial sums, and the warp adds up each completed row.
-template <class Stored, class Scalar, class Ordinal, class Offset>
+template <class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void finish_cut_rows(
-    const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A, Index tile,
-    const spmv::TileRun& run, Index row, const Scalar& partial, const Operands<Scalar>& io) {
+    const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A, Index tile, const spmv::TileRun& run,
+    Index row, const Scalar& partial, const spmv::Operands<Scalar>& io) {
   if (run.is_cut()) A.partial(run, tile) = partial;
   const bool is_last = run.is_cut() && arrives_last(A.arrivals.counts[run.last], run);
   for (unsigned waiting = __ballot_sync(all_lanes, is_last); waiting != 0; waiting &= waiting - 1) {
@@ -85,10 +85,10 @@ __device__ __forceinline__ void finish_cut_rows(
 }
 
 /// Needs merge_shared_bytes. With `Counts`, A has arrivals.
-template <bool Counts, class Loads, class Stored, class Scalar, class Ordinal, class Offset>
+template <bool Counts, class Loads, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void multiply_tile(
-    const spmv::MergePathLayout<Stored, Scalar, Ordinal, Offset>& A, Index index,
-    const Operands<Scalar>& io) {
+    const spmv::MergePathLayout<Scalar, Ordinal, Offset>& A, Index index,
+    const spmv::Operands<Scalar>& io) {
   extern __shared__ double shared_memory[];
   const int thread = static_cast<int>(threadIdx.x);
   const int threads = static_cast<int>(blockDim.x);
@@ -103,8 +103,8 @@ __device__ __forceinline__ void multiply_tile(
   const spmv::TileRun first_run = Counts ? A.arrivals.runs[index] : spmv::TileRun{};
   const spmv::TileRun carry_run = Counts ? A.arrivals.runs[index + 1] : spmv::TileRun{};
   Scalar loaded[spmv::entries_in_flight];
-  spmv::load_products<Loads>(loaded, A.matrix.pattern.columns + tile.first_entry,
-                             A.matrix.values + tile.first_entry, thread, threads, tile.entries, io);
+  spmv::load_products<Loads>(loaded, A.matrix.pattern.columns, A.matrix.values, tile.first_entry,
+                             thread, threads, tile.entries, io);
   starts[thread] = static_cast<std::int16_t>(first_start);
 #pragma unroll 1
   for (int segment = thread + threads; segment <= segments; segment += threads) {

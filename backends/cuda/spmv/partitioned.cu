@@ -9,21 +9,23 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <class Loads, class Stored, class Scalar, class Ordinal, class Offset>
+template <class Loads, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   (tuning::sliced_blocks<1, Scalar, Ordinal>))
-    partitioned_kernel(const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset> A,
-                       const Operands<Scalar> all_rows, const SampleBlocks sample) {
+    partitioned_kernel(const spmv::PartitionedLayout<Scalar, Ordinal, Offset> A,
+                       const spmv::Operands<Scalar> all_rows,
+                       const __grid_constant__ SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
-  const auto& part = A.part_of(static_cast<int>(sample.product_block()));
-  const Index block = sample.product_block() - part.first_block;
-  const Operands<Scalar> io = spmv::from_row(all_rows, part.first_row);
+  const auto& part = A.part_of(static_cast<int>(sample.other_block()));
+  const Index block = sample.other_block() - part.first_block;
+  const spmv::Operands<Scalar> io = spmv::from_row(all_rows, part.first_row);
   switch (part.format) {
     case spmv::PartFormat::csr_vector:
       return multiply_csr_row<1>(part.csr_vector, global_thread(block), io);
     case spmv::PartFormat::sliced_ell:
-      return spmv::multiply_row<1, Loads>(part.sliced_ell, global_thread(block), io);
+      spmv::multiply_row<1, Loads>(part.sliced_ell, global_thread(block), io);
+      return;
     case spmv::PartFormat::merge_path:
       return part.merge_path.arrivals.runs != nullptr
                  ? multiply_tile<true, Loads>(part.merge_path, block, io)
@@ -33,13 +35,12 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
 
 }  // namespace
 
-template <class Stored, class Scalar, class Ordinal, class Offset>
-cudaError_t multiply(cudaStream_t stream,
-                     const spmv::PartitionedLayout<Stored, Scalar, Ordinal, Offset>& A,
-                     const Operands<Scalar>& io) {
+template <class Scalar, class Ordinal, class Offset>
+cudaError_t multiply(cudaStream_t stream, const spmv::PartitionedLayout<Scalar, Ordinal, Offset>& A,
+                     const spmv::Operands<Scalar>& io) {
   const auto kernel = A.shape.hints.streams
-                          ? partitioned_kernel<StreamingLoads, Stored, Scalar, Ordinal, Offset>
-                          : partitioned_kernel<PlainLoads, Stored, Scalar, Ordinal, Offset>;
+                          ? partitioned_kernel<StreamingLoads, Scalar, Ordinal, Offset>
+                          : partitioned_kernel<PlainLoads, Scalar, Ordinal, Offset>;
   const int threads = A.shape.block_threads;
   return launch_product(kernel,
                         product_grid(Index{A.blocks()} * threads, threads, A.shape.hints.streams,
@@ -47,10 +48,10 @@ cudaError_t multiply(cudaStream_t stream,
                         stream, A, io);
 }
 
-#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                             \
-  template cudaError_t multiply(cudaStream_t,                                                    \
-                                const spmv::PartitionedLayout<Scalar, Scalar, Ordinal, Offset>&, \
-                                const Operands<Scalar>&);
+#define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                     \
+  template cudaError_t multiply(cudaStream_t,                                            \
+                                const spmv::PartitionedLayout<Scalar, Ordinal, Offset>&, \
+                                const spmv::Operands<Scalar>&);
 QUINTET_FOR_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

@@ -1,0 +1,143 @@
+// Sliced ELL's product on a CPU, where a thread takes whole slices.
+#pragma once
+
+#include <bit>
+#include <type_traits>
+
+#include "backends/common/spmv/sliced_values.hpp"
+#include "primitives/load_balance.hpp"
+#include "spmv/host_loops.hpp"
+
+namespace quintet::detail::spmv {
+
+/// Looks at the code for each value, which spares unusual vectors a kernel for each code.
+template <class Scalar, class Ordinal>
+struct AnyValueAt {
+  const SlicedLayout<Ordinal>& A;
+  ValueCode code;
+
+  QUINTET_FUNCTION Scalar operator()(Index position) const {
+    Scalar value;
+    with_value_code<Scalar>(
+        A, code, 0, [&](const auto& value_at) { value = converted<Scalar>(value_at(position)); });
+    return value;
+  }
+};
+
+/// Adds the entries of lanes [begin, end) in one slot of the slice whose values start at `first`.
+/// Lane i has column `column + i`, so the compiler loads x in vectors.
+template <class Sums, class ValueAt, class Reader>
+void add_consecutive(Sums* sums, Index begin, Index end, Index column, Index first,
+                     const Mirror& mirror, const ValueAt& value_at, const Reader& x) {
+  while (begin < end) {
+    const ValueSource source = mirror.of(column + begin);
+    const Index start = first + source.distance();
+    const Index stop =
+        mirror.has_image() ? min(end, round_up(column + begin + 1, slice_rows) - column) : end;
+    for (Index i = begin; i < stop; ++i) {
+      sums[i].add_product(source.reflect(value_at(start + i)), x(column + i));
+    }
+    begin = stop;
+  }
+}
+
+/// A whole slice with shared columns, slot by slot, so that its values are read in order.
+template <class Scalar, class Ordinal, class ValueAt, class Reader>
+void multiply_shared_slice(const SlicedLayout<Ordinal>& A, Index first, const ValueAt& value_at,
+                           const Reader& x, const Operands<Scalar>& io) {
+  const SlicedRow at = A.pattern.locate(first);
+  const auto* slots = SharedColumns<Ordinal, PlainLoads>(at).slots;
+  const bool is_consecutive = A.pattern.order == nullptr && at.block.size == 1;
+  Index diagonals[slice_rows];
+  for (int i = 0; i < slice_rows && !is_consecutive; ++i)
+    diagonals[i] = block_start<Ordinal>(A.pattern.row_at(first + i), at.block.size);
+
+  decltype(x(0)) sums[slice_rows];
+  Index own = at.first_value();
+  for (int slot = 0; slot < at.slice.width; ++slot, own += slice_rows) {
+    const Index offset = slots[slot].offset;
+    const Mirror mirror = at.slice.has_mirrors != 0
+                              ? A.mirrors[at.slice.first_slot + slot]
+                              : Mirror{ValueSource::own(slot), ValueSource::own(slot)};
+    // The rows that have the slot come in a few long runs: a grid's edges break them.
+    for (std::uint64_t lanes = slots[slot].lanes; lanes != 0;) {
+      const int begin = std::countr_zero(lanes);
+      const int end = begin + std::countr_one(lanes >> begin);
+      lanes = lanes >> end << end;
+      if (is_consecutive) {
+        add_consecutive(sums, begin, end, first + offset, at.first_value(), mirror, value_at, x);
+      } else {
+        for (Index i = begin; i < end; ++i)
+          sums[i].add_product(value_at(own + i), x(diagonals[i] + offset));
+      }
+    }
+  }
+  for (int i = 0; i < slice_rows; ++i) store(io, A.pattern.row_at(first + i), sums[i]);
+}
+
+/// Marked for the device only because with_columns is.
+template <class Scalar, class Ordinal, class ValueAt, class Reader>
+KOKKOS_INLINE_FUNCTION void multiply_own_columns(const SlicedLayout<Ordinal>& A, Index position,
+                                                 const ValueAt& value_at, const Reader& x,
+                                                 const Operands<Scalar>& io) {
+  const SlicedRow at = A.pattern.locate(position);
+  decltype(x(0)) sums;
+  with_columns<Ordinal>(at, [&](const auto& column_at) {
+    for (Index slot = 0; slot < at.slice.width; ++slot) {
+      const Ordinal col = column_at(slot);
+      if (col != no_column)
+        sums.add_product(value_at(at.first_value() + slot * slice_rows), x(col));
+    }
+  });
+  store(io, at.row, sums);
+}
+
+template <class Scalar, class Ordinal, class ValueAt, class Reader>
+void multiply_slice(const SlicedLayout<Ordinal>& A, Index slice, const ValueAt& value_at,
+                    const Reader& x, const Operands<Scalar>& io) {
+  const Index first = slice * slice_rows;
+  const Index end = min(first + slice_rows, A.pattern.rows);
+  if (A.pattern.slices[slice].code == ColumnCode::shared && end - first == slice_rows) {
+    multiply_shared_slice(A, first, value_at, x, io);
+  } else {
+    for (Index position = first; position < end; ++position) {
+      multiply_own_columns(A, position, value_at, x, io);
+    }
+  }
+  if (io.dot_terms == nullptr) return;
+  Scalar sum(0);
+  for (Index position = first; position < end; ++position) {
+    const Index row = A.pattern.row_at(position);
+    sum += dot_term(io, row, element(io.y, row));
+  }
+  io.dot_terms[slice] = sum;
+}
+
+template <class Scalar, class Ordinal, class Reader>
+void multiply_slices(const SlicedLayout<Ordinal>& A, Index first, Index end, const Reader& x,
+                     const Operands<Scalar>& io) {
+  const auto multiply = [&](const auto& value_at) {
+    const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
+    for (Index slice = first; slice < end; ++slice) multiply_slice(A, slice, value_at, x, own);
+  };
+  const ValueCode code = A.pattern.slices[0].value_code;
+  if constexpr (std::is_same_v<Reader, ContiguousVector<Scalar>>) {
+    with_value_code<Scalar>(A, code, 0, multiply);
+  } else {
+    multiply(AnyValueAt<Scalar, Ordinal>{A, code});
+  }
+}
+
+template <class Exec, class Scalar, class Ordinal, class Reader>
+void slices_by_threads(const Exec& exec, const SlicedLayout<Ordinal>& A, const Reader& x,
+                       const Operands<Scalar>& io) {
+  const Index count = ceil_div(A.pattern.rows, slice_rows);
+  const auto work_before = [slices = A.pattern.slices](Index s) {
+    return slices[s].first_slot + s;
+  };
+  const Index total = work_before(count - 1) + A.pattern.slices[count - 1].width + 1;
+  for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
+                    [=](Index first, Index end) { multiply_slices(A, first, end, x, io); });
+}
+
+}  // namespace quintet::detail::spmv
