@@ -57,7 +57,8 @@ CacheHints hints_for(const Problem& problem, const Candidate& cost) {
   const DeviceProfile& profile = problem.profile;
   return {model::outgrows_cache(profile, cost.call),
           problem.is_gpu() ? problem.features.scattered_span() > 4 * profile.near_cache_bytes
-                           : model::waits_for_gathers(profile, cost.call)};
+                           : model::waits_for_gathers(profile, cost.call),
+          problem.is_gpu()};
 }
 
 std::vector<Partition> partitions_of(const Choice& choice, const Features& features) {

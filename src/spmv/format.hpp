@@ -47,11 +47,15 @@ struct Conversion {
 
 /// Whether the library has kernels for vectors of this type.
 template <class T>
-inline constexpr bool is_compiled = is_complex<T>
-                                        ? (is_single<T> ? QUINTET_ENABLE_COMPLEX_FLOAT
-                                                        : QUINTET_ENABLE_COMPLEX_DOUBLE) != 0
-                                        : (is_single<T> ? QUINTET_ENABLE_FLOAT
-                                                        : QUINTET_ENABLE_DOUBLE) != 0;
+inline constexpr bool is_compiled = false;
+template <>
+inline constexpr bool is_compiled<float> = QUINTET_ENABLE_FLOAT;
+template <>
+inline constexpr bool is_compiled<double> = QUINTET_ENABLE_DOUBLE;
+template <>
+inline constexpr bool is_compiled<Kokkos::complex<float>> = QUINTET_ENABLE_COMPLEX_FLOAT;
+template <>
+inline constexpr bool is_compiled<Kokkos::complex<double>> = QUINTET_ENABLE_COMPLEX_DOUBLE;
 
 /// Calls use(from, to) with both arrays in their own type, which is the same.
 template <class Scalar, class Use>

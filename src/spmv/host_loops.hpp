@@ -113,10 +113,12 @@ inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end
   return even += odd;
 }
 
-/// Rows [first, end) of A, whose values are `values`.
+/// Rows [first, end) of A, whose values are `values`. It is flattened, as in so large a unit the
+/// compiler stops inlining, and a call for each row takes half as long again.
 template <class Stored, class Scalar, class Ordinal, class Offset, class Reader>
-void multiply_csr_rows(const CsrPattern<Ordinal, Offset>& A, const Stored* values, Index first,
-                       Index end, const Reader& x, const Operands<Scalar>& io) {
+[[gnu::flatten]] void multiply_csr_rows(const CsrPattern<Ordinal, Offset>& A, const Stored* values,
+                                        Index first, Index end, const Reader& x,
+                                        const Operands<Scalar>& io) {
   const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
   const Offset* offsets = A.offsets;
   const Ordinal* columns = A.columns;

@@ -4,7 +4,7 @@
 #include <bit>
 #include <type_traits>
 
-#include "backends/common/spmv/sliced_values.hpp"
+#include "backends/common/spmv/gpu_loops.hpp"
 #include "primitives/load_balance.hpp"
 #include "spmv/host_loops.hpp"
 
@@ -24,29 +24,13 @@ struct AnyValueAt {
   }
 };
 
-/// Adds the entries of lanes [begin, end) in one slot of the slice whose values start at `first`.
-/// Lane i has column `column + i`, so the compiler loads x in vectors.
-template <class Sums, class ValueAt, class Reader>
-void add_consecutive(Sums* sums, Index begin, Index end, Index column, Index first,
-                     const Mirror& mirror, const ValueAt& value_at, const Reader& x) {
-  while (begin < end) {
-    const ValueSource source = mirror.of(column + begin);
-    const Index start = first + source.distance();
-    const Index stop =
-        mirror.has_image() ? min(end, round_up(column + begin + 1, slice_rows) - column) : end;
-    for (Index i = begin; i < stop; ++i) {
-      sums[i].add_product(source.reflect(value_at(start + i)), x(column + i));
-    }
-    begin = stop;
-  }
-}
-
 /// A whole slice with shared columns, slot by slot, so that its values are read in order.
 template <class Scalar, class Ordinal, class ValueAt, class Reader>
 void multiply_shared_slice(const SlicedLayout<Ordinal>& A, Index first, const ValueAt& value_at,
                            const Reader& x, const Operands<Scalar>& io) {
   const SlicedRow at = A.pattern.locate(first);
   const auto* slots = SharedColumns<Ordinal, PlainLoads>(at).slots;
+  // Then a slot's columns are consecutive too, and the compiler loads x in vectors.
   const bool is_consecutive = A.pattern.order == nullptr && at.block.size == 1;
   Index diagonals[slice_rows];
   for (int i = 0; i < slice_rows && !is_consecutive; ++i)
@@ -56,16 +40,14 @@ void multiply_shared_slice(const SlicedLayout<Ordinal>& A, Index first, const Va
   Index own = at.first_value();
   for (int slot = 0; slot < at.slice.width; ++slot, own += slice_rows) {
     const Index offset = slots[slot].offset;
-    const Mirror mirror = at.slice.has_mirrors != 0
-                              ? A.mirrors[at.slice.first_slot + slot]
-                              : Mirror{ValueSource::own(slot), ValueSource::own(slot)};
     // The rows that have the slot come in a few long runs: a grid's edges break them.
     for (std::uint64_t lanes = slots[slot].lanes; lanes != 0;) {
       const int begin = std::countr_zero(lanes);
       const int end = begin + std::countr_one(lanes >> begin);
       lanes = lanes >> end << end;
       if (is_consecutive) {
-        add_consecutive(sums, begin, end, first + offset, at.first_value(), mirror, value_at, x);
+        for (Index i = begin; i < end; ++i)
+          sums[i].add_product(value_at(own + i), x(first + offset + i));
       } else {
         for (Index i = begin; i < end; ++i)
           sums[i].add_product(value_at(own + i), x(diagonals[i] + offset));
@@ -92,12 +74,26 @@ KOKKOS_INLINE_FUNCTION void multiply_own_columns(const SlicedLayout<Ordinal>& A,
   store(io, at.row, sums);
 }
 
+/// A CPU has mirrors only under a GPU's profile, as they defeat its prefetching.
+template <class Scalar, class Ordinal>
+[[gnu::noinline]] void multiply_mirrored_rows(const SlicedLayout<Ordinal>& A, Index first,
+                                              Index end, const Operands<Scalar>& io) {
+  for (Index row = first; row < end; ++row) {
+    store(io, row,
+          mirrored_sums<vectors_per_pass, PlainLoads, entries_in_flight - 1>(
+              A, A.pattern.locate(row), io.x));
+  }
+}
+
 template <class Scalar, class Ordinal, class ValueAt, class Reader>
-void multiply_slice(const SlicedLayout<Ordinal>& A, Index slice, const ValueAt& value_at,
-                    const Reader& x, const Operands<Scalar>& io) {
+[[gnu::flatten]] void multiply_slice(const SlicedLayout<Ordinal>& A, Index slice,
+                                     const ValueAt& value_at, const Reader& x,
+                                     const Operands<Scalar>& io) {
   const Index first = slice * slice_rows;
   const Index end = min(first + slice_rows, A.pattern.rows);
-  if (A.pattern.slices[slice].code == ColumnCode::shared && end - first == slice_rows) {
+  if (A.pattern.slices[slice].has_mirrors != 0) {
+    multiply_mirrored_rows(A, first, end, io);
+  } else if (A.pattern.slices[slice].code == ColumnCode::shared && end - first == slice_rows) {
     multiply_shared_slice(A, first, value_at, x, io);
   } else {
     for (Index position = first; position < end; ++position) {

@@ -22,11 +22,6 @@ void multiply_generic(const Exec& exec, const SlicedLayout<Ordinal>& A,
   }
 }
 
-/// A CPU's kernel follows mirrors only where a slot's columns are consecutive.
-inline bool keeps_mirrors(bool is_gpu, bool sorted, int block) {
-  return !sorted && (is_gpu || block == 1);
-}
-
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ordinal, Offset> {
   using Matrix = StoredCsr<Ordinal, Offset>;
@@ -45,7 +40,7 @@ class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ord
     window_ = slicing.window;
     layout_.pattern = slicing.pattern;
     layout_.shape = from.shape();
-    const bool has_mirrors = keeps_mirrors(!is_host<Exec>, sorted, from.features.block);
+    const bool has_mirrors = !sorted && from.choice.hints.mirrors;
     std::tie(layout_.pattern.slices, layout_.pattern.order, layout_.pattern.codes, layout_.values,
              layout_.mirrors, dot_terms_, coding_) =
         context.template persistent_together<Slice, Ordinal, std::byte, std::byte, Mirror, Scalar,
@@ -168,7 +163,7 @@ struct SlicedEll : TableRow<SpmvAlgorithm::sliced_ell> {
         job.conversion(kernels::make_sliced_ell, real(values), job.setting.sorted ? 7 : 4));
     const Index slices = ceil_div(job.stats.rows, slice_rows);
     const bool sorted = job.setting.sorted;
-    const bool has_mirrors = keeps_mirrors(job.problem.is_gpu(), sorted, job.features.block);
+    const bool has_mirrors = !sorted && job.problem.is_gpu();
     const Index coding_bytes = job.bytes.sum == sizeof(double)
                                    ? sizeof(ValueCoding<double>)
                                    : sizeof(ValueCoding<Kokkos::complex<double>>);

@@ -154,31 +154,29 @@ struct LoadSliceRow {
       slice.value_code = code;
       slice.has_mirrors = 0;
     }
-    if (code == ValueCode::constant) return;
-    Index next = A.pattern.offsets[at.row];
-    const Index end = A.pattern.offsets[at.row + 1];
-    with_columns<Ordinal>(at, [&](const auto& column_at) {
-      for (Index slot = 0; slot < at.slice.width; ++slot) {
-        const bool is_full = end - next >= at.slice.width - slot;
-        const bool holds_entry = is_full || (next < end && column_at(slot) != no_column);
-        write(code, at.first_value() + slot * slice_rows,
-              holds_entry ? A.values + next++ : nullptr);
-      }
-    });
+    if (code == ValueCode::dictionary) {
+      write(at, sliced.indices(), [&](const Stored& value) { return coding->index_of(value); });
+    } else if (code == ValueCode::single) {
+      write(at, static_cast<Single<Stored>*>(sliced.values),
+            [](const Stored& value) { return converted<Single<Stored>>(value); });
+    } else if (code == ValueCode::full) {
+      write(at, static_cast<Stored*>(sliced.values), [](const Stored& value) { return value; });
+    }
   }
 
-  /// Padding has no value.
-  KOKKOS_FUNCTION void write(ValueCode code, Index position, const Stored* value) const {
-    if (code == ValueCode::dictionary) {
-      sliced.indices()[position] = value != nullptr ? coding->index_of(*value) : 0;
-      return;
-    }
-    const Stored number = value != nullptr ? *value : Stored(0);
-    if (code == ValueCode::single) {
-      static_cast<Single<Stored>*>(sliced.values)[position] = converted<Single<Stored>>(number);
-    } else {
-      static_cast<Stored*>(sliced.values)[position] = number;
-    }
+  template <class Coded, class Encode>
+  KOKKOS_FUNCTION void write(const SlicedRow& at, Coded* all, const Encode& encode) const {
+    const Stored* next = A.values + A.pattern.offsets[at.row];
+    const Stored* end = A.values + A.pattern.offsets[at.row + 1];
+    Coded* own = all + at.first_value();
+    const Index width = at.slice.width;
+    with_columns<Ordinal>(at, [&](const auto& column_at) {
+      for (Index slot = 0; slot < width; ++slot) {
+        const bool holds_entry =
+            end - next == width - slot || (next < end && column_at(slot) != no_column);
+        own[slot * slice_rows] = holds_entry ? encode(*next++) : Coded(0);
+      }
+    });
   }
 };
 

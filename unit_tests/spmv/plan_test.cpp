@@ -8,6 +8,7 @@
 #include "reference/spmv.hpp"
 #include "support/errors.hpp"
 #include "support/matrices.hpp"
+#include "support/profiles.hpp"
 #include "support/spaces.hpp"
 
 namespace quintet::test {
@@ -223,7 +224,8 @@ TYPED_TEST(SpmvPlans, GivesEachSliceTheSmallestColumnCodeThatFits) {
 TYPED_TEST(SpmvPlans, GivesTheValuesTheSmallestCodeThatFits) {
   const HostMatrix symmetric = generate_matrix("grid2d5:50");
   const auto has = [&](const HostMatrix& A, const char* phrase, Storage storage = Storage::exact) {
-    const SpmvOptions options = {.algorithm = SpmvAlgorithm::sliced_ell, .storage = storage};
+    const SpmvOptions options = {
+        .algorithm = SpmvAlgorithm::sliced_ell, .profile = h100(), .storage = storage};
     const SpmvPlan plan(this->instance, to_device<double>(this->instance, A), options);
     return plan.report().layout.find(phrase) != std::string::npos;
   };
@@ -239,6 +241,7 @@ TYPED_TEST(SpmvPlans, GivesTheValuesTheSmallestCodeThatFits) {
   EXPECT_TRUE(has(with_distinct(257, 0.5), "single, with mirrors in 0 slices"));
   EXPECT_TRUE(has(with_distinct(257, 0.1), "full, with mirrors in 0 slices"));
   EXPECT_TRUE(has(symmetric, "full, with mirrors in 79 slices"));
+  EXPECT_TRUE(has(generate_matrix("fem3dof:8"), "full, with mirrors in 48 slices"));
   EXPECT_TRUE(has(symmetric, "single, with mirrors in 79 slices", Storage::float32));
 }
 
@@ -255,7 +258,9 @@ TYPED_TEST(SpmvPlans, FollowsItsValuesFromAnyCodeToAnyOther) {
   for (const Backend backend : backends_of<TypeParam>()) {
     for (const HostMatrix& before : kinds) {
       for (const HostMatrix& after : kinds) {
-        SpmvPlan plan(exec, to_device<double>(exec, before), {SpmvAlgorithm::sliced_ell, backend});
+        SpmvPlan plan(
+            exec, to_device<double>(exec, before),
+            {.algorithm = SpmvAlgorithm::sliced_ell, .backend = backend, .profile = h100()});
         plan.update_values(exec, to_device<double>(exec, after));
         plan.apply(exec, 1, x, 0, y);
         EXPECT_EQ(reference::spmv(Op::none, 1, after, host_x).first_difference(to_host(exec, y)),

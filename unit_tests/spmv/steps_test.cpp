@@ -10,6 +10,7 @@
 #include "reference/spmv.hpp"
 #include "spmv/targets.hpp"
 #include "support/matrices.hpp"
+#include "support/profiles.hpp"
 
 namespace quintet::test {
 namespace {
@@ -83,6 +84,7 @@ HostMatrix ragged_stencil() {
   });
 }
 
+// Under a GPU's profile a CPU has mirrors too.
 QUINTET_SUITE_ON(SpmvCodes, all_targets());
 
 TEST_P(SpmvCodes, EveryValueCodeUnderEveryColumnCode) {
@@ -102,6 +104,7 @@ TEST_P(SpmvCodes, EveryValueCodeUnderEveryColumnCode) {
         const SpmvOptions options = {
             .algorithm = turn % 7 == 0 ? SpmvAlgorithm::partitioned : SpmvAlgorithm::sliced_ell,
             .backend = backend,
+            .profile = h100(),
             .sort_window = turn % 11 == 0 ? 64 : 1};
         EXPECT_TRUE(GetParam().agrees(problem, options, all_routes[turn % 3]))
             << name << ", " << A.rows << " rows";
@@ -115,7 +118,9 @@ TEST_P(SpmvCodes, CodedValuesLetNoInfOfXThroughPadding) {
     Problem problem = GetParam().problem(A);
     problem.x.values.parts.front() = problem.x.values.parts[38] = infinity;
     for (const Backend backend : GetParam().backends) {
-      EXPECT_TRUE(GetParam().agrees(problem, {SpmvAlgorithm::sliced_ell, backend})) << name;
+      EXPECT_TRUE(GetParam().agrees(
+          problem, {.algorithm = SpmvAlgorithm::sliced_ell, .backend = backend, .profile = h100()}))
+          << name;
     }
   }
 }

@@ -97,6 +97,22 @@ struct MirroredAt {
   }
 };
 
+template <int Count, class Loads, int LastRound, class Scalar, class Ordinal>
+QUINTET_FUNCTION Pack<Scalar, Count> mirrored_sums(const SlicedLayout<Ordinal>& A,
+                                                   const SlicedRow& at,
+                                                   const DenseArray<const Scalar>& x) {
+  Pack<Scalar, Count> sums;
+  const SharedColumns<Ordinal, Loads> column_at(at);
+  const auto row_in_block = static_cast<int>(at.row - column_at.diagonal);
+  with_values<Scalar>(A.numbers(at.slice), [&]<class Stored>(Stored* values) {
+    const MirroredAt<Stored, Loads> value_at = {values + at.first_value() - at.lane(),
+                                                A.mirrors + at.slice.first_slot, at.lane(),
+                                                image_lane(at.lane(), row_in_block)};
+    sums = row_sums<Count, Loads, LastRound>(column_at, value_at, at.slice.width, x);
+  });
+  return sums;
+}
+
 /// One lane's part of a CSR row that 2^lane_bits lanes share.
 template <int Count, class Scalar, class Ordinal, class Offset>
 QUINTET_FUNCTION Pack<Scalar, Count> csr_lane_sums(const StoredCsr<Ordinal, Offset>& A, Index row,
@@ -151,14 +167,7 @@ QUINTET_FUNCTION Scalar multiply_row(const SlicedLayout<Ordinal>& A, Index posit
   constexpr int last_round = Count == 1 ? entries_in_flight + 1 : entries_in_flight - 1;
   Pack<Scalar, Count> sums;
   if (at.slice.has_mirrors != 0) {
-    const SharedColumns<Ordinal, Loads> column_at(at);
-    const auto row_in_block = static_cast<int>(at.row - column_at.diagonal);
-    with_values<Scalar>(A.numbers(at.slice), [&]<class Stored>(Stored* values) {
-      const MirroredAt<Stored, Loads> value_at = {values + at.first_value() - at.lane(),
-                                                  A.mirrors + at.slice.first_slot, at.lane(),
-                                                  image_lane(at.lane(), row_in_block)};
-      sums = row_sums<Count, Loads, last_round>(column_at, value_at, at.slice.width, io.x);
-    });
+    sums = mirrored_sums<Count, Loads, last_round>(A, at, io.x);
   } else {
     with_columns<Ordinal, Loads>(at, [&](const auto& column_at) {
       with_value_code<Scalar, Loads>(

@@ -23,6 +23,7 @@ inline constexpr int max_block_threads = 512;
 struct CacheHints {
   bool streams;   // the matrix does not fit, so its lines should be evicted first
   bool scatters;  // many reads of x miss: a CPU prefetches them, and a GPU leaves x more cache
+  bool mirrors;   // a symmetric entry is read sooner from its image: on a CPU it is not
 };
 
 struct LaunchShape {

@@ -81,7 +81,7 @@ struct SlicedLayout {
   SlicedPattern<Ordinal> pattern;
   void* values;  // with room for any code; zero in padding
   const void* dictionary;
-  Mirror* mirrors;  // one for each slot; null where rows are sorted
+  Mirror* mirrors;  // one for each slot; null where no slice may have any
   LaunchShape shape;
 
   /// Of a slice whose code is `single` or `full`.
