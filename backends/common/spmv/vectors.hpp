@@ -36,9 +36,9 @@ struct Pack {
 
 /// Where row `col` of x starts. Unsigned and in bytes, that takes a GPU two instructions.
 template <class Scalar, class Ordinal>
-QUINTET_FUNCTION const Scalar* row_of(const DenseArray<const Scalar>& x, Ordinal col) {
-  const std::size_t stride = static_cast<std::size_t>(x.row_stride) * sizeof(Scalar);
-  return reinterpret_cast<const Scalar*>(reinterpret_cast<const std::byte*>(x.data) +
+QUINTET_FUNCTION const Scalar* row_of(const Scalar* x, Index row_stride, Ordinal col) {
+  const std::size_t stride = static_cast<std::size_t>(row_stride) * sizeof(Scalar);
+  return reinterpret_cast<const Scalar*>(reinterpret_cast<const std::byte*>(x) +
                                          static_cast<std::make_unsigned_t<Ordinal>>(col) * stride);
 }
 
@@ -47,7 +47,8 @@ template <int Count, class Loads = PlainLoads, class Scalar, class Ordinal>
 QUINTET_FUNCTION Pack<Scalar, Count> gather(const DenseArray<const Scalar>& x, Ordinal col) {
   Pack<Scalar, Count> pack;
   for (int v = 0; v < Count; ++v) {
-    if (v == 0 || v < x.cols) pack.of[v] = Loads::reused(row_of(x, col) + v * x.col_stride);
+    if (v == 0 || v < x.cols)
+      pack.of[v] = Loads::reused(row_of(x.data, x.row_stride, col) + v * x.col_stride);
   }
   return pack;
 }

@@ -82,8 +82,19 @@ struct SpmmLane {
   int group;
   int first_vector;
 
+  /// Every load is of a vector that exists, so that none needs a condition. A lane with many runs
+  /// steps back from the end, and any other repeats the last.
+  static constexpr bool steps_back = Work::runs > 4;
+
   __device__ __forceinline__ int vector_of(int run) const {
-    return first_vector + run * group * Work::width;
+    const auto vectors = static_cast<int>(io.x.cols);
+    if constexpr (steps_back) return min(first_vector, vectors - Work::runs) + run;
+    return min(first_vector + run * group * Work::width, vectors - Work::width);
+  }
+
+  __device__ __forceinline__ bool owns(int run) const {
+    if constexpr (steps_back) return vector_of(run) >= first_vector;
+    return first_vector + run * group * Work::width < static_cast<int>(io.x.cols);
   }
 
   __device__ __forceinline__ void load(Index k, bool exists, Ordinal& column, Scalar& value) const {
@@ -93,27 +104,28 @@ struct SpmmLane {
     value = loaded[0];
   }
 
+  /// Adds the first `count` entries. The others have columns in range too.
   __device__ __forceinline__ void add(Sums& sums, const Ordinal (&columns)[Work::unroll],
-                                      const Scalar (&values)[Work::unroll]) const {
+                                      const Scalar (&values)[Work::unroll], Offset count) const {
     // Adjacent vectors need no stride, which saves the registers of their addresses.
     const Index stride = Work::width > 1 ? 1 : io.x.col_stride;
-    Run<Scalar, Work::width> gathered[Work::unroll][Work::runs] = {};
+    const Scalar* first = io.x.data + vector_of(0) * stride;
+    Run<Scalar, Work::width> gathered[Work::unroll][Work::runs];
     QUINTET_UNROLL
     for (int u = 0; u < Work::unroll; ++u) {
-      const Scalar* row = spmv::row_of(io.x, columns[u]) + first_vector * stride;
+      const Scalar* row = spmv::row_of(first, io.x.row_stride, columns[u]);
       QUINTET_UNROLL
       for (int run = 0; run < Work::runs; ++run) {
-        if (columns[u] != spmv::no_column && vector_of(run) < static_cast<int>(io.x.cols)) {
-          gathered[u][run] =
-              Run<Scalar, Work::width>::load(row + run * group * Work::width * stride);
-        }
+        const int apart = steps_back ? run : vector_of(run) - vector_of(0);
+        gathered[u][run] = Run<Scalar, Work::width>::load(row + apart * stride);
       }
     }
+    spmv::end_of_loads();
     QUINTET_UNROLL
     for (int u = 0; u < Work::unroll; ++u) {
       QUINTET_UNROLL
       for (int s = 0; s < Work::sums; ++s) {
-        sums.of[s] += values[u] * gathered[u][s / Work::width].of[s % Work::width];
+        if (u < count) sums.of[s] += values[u] * gathered[u][s / Work::width].of[s % Work::width];
       }
     }
   }
@@ -135,7 +147,7 @@ struct SpmmLane {
       load(k, member < left, next_column, next_value);
       QUINTET_KEEP_LOOP
       for (; __any_sync(all_lanes, left > 0); left -= lanes) {
-        const Ordinal column = member < left ? clamp(next_column) : spmv::no_column;
+        const Ordinal column = clamp(next_column);
         const Scalar value = next_value;
         load(k += lanes, member < left - lanes, next_column, next_value);
         int first = 0;
@@ -146,7 +158,7 @@ struct SpmmLane {
             columns[u] = from_lane(column, lane_id() - member + first + u);
             values[u] = from_lane(value, lane_id() - member + first + u);
           }
-          add(sums, columns, values);
+          add(sums, columns, values, left - first);
           first += Work::unroll;
         } while (first < group && __any_sync(all_lanes, first < left));
       }
@@ -161,10 +173,8 @@ struct SpmmLane {
         }
         spmv::load_entries<CachedLoads>(values, A.values, k, lanes, count);
         QUINTET_UNROLL
-        for (int u = 0; u < Work::unroll; ++u) {
-          columns[u] = u < count ? clamp(columns[u]) : spmv::no_column;
-        }
-        add(sums, columns, values);
+        for (Ordinal& column : columns) column = clamp(column);
+        add(sums, columns, values, count);
         k += lanes * Work::unroll;
       }
     }
@@ -189,7 +199,7 @@ struct SpmmLane {
     QUINTET_UNROLL
     for (int run = 0; run < Work::runs; ++run) {
       const int vector = vector_of(run);
-      if (vector >= static_cast<int>(io.y.cols)) continue;
+      if (!owns(run)) continue;
       Run<Scalar, Work::width> results;
       QUINTET_UNROLL
       for (int i = 0; i < Work::width; ++i) {
@@ -322,15 +332,18 @@ template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply(cudaStream_t stream, const spmv::SpmmLayout<Ordinal, Offset>& A,
                      const spmv::Operands<Scalar>& io) {
   const Index vectors = io.y.cols;
-  if (vectors <= 4) return launch_spmm<LaneWork<4, 1, 2, false, 10>>(stream, A, io);
-  if (!spmv::is_row_major(io.x)) return launch_spmm<LaneWork<8, 1, 2, false, 8>>(stream, A, io);
+  if (vectors <= 2) return launch_spmm<LaneWork<2, 1, 4, false, 9>>(stream, A, io);
+  if (vectors <= 4 || !spmv::is_row_major(io.x)) {
+    return vectors < 8 ? launch_spmm<LaneWork<4, 1, 2, false, 10>>(stream, A, io)
+                       : launch_spmm<LaneWork<8, 1, 2, false, 7>>(stream, A, io);
+  }
   if constexpr (constexpr int width = widest_load / sizeof(Scalar); width > 1) {
     if (has_runs(io.x, width) && has_runs(io.y, width)) {
-      return vectors <= 8 * width ? launch_spmm<LaneWork<1, width, 4, true, 12>>(stream, A, io)
-                                  : launch_spmm<LaneWork<2, width, 4, true, 8>>(stream, A, io);
+      return vectors <= 8 * width ? launch_spmm<LaneWork<1, width, 4, true, 10>>(stream, A, io)
+                                  : launch_spmm<LaneWork<2, width, 4, true, 7>>(stream, A, io);
     }
   }
-  return launch_spmm<LaneWork<2, 1, 4, true, 10>>(stream, A, io);
+  return launch_spmm<LaneWork<2, 1, 4, true, 9>>(stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                    \
