@@ -169,11 +169,11 @@ void add_levels(Context<Exec>& context, Analysis<Ordinal, Offset>& analysis,
   }
   features.slice_length = sums.weighted_length();
   const bool may_mirror = other != nullptr && other->features.has_levels && A.partial_sums == 0 &&
-                          other->levelled.partial_sums == 0 && knob("MIRROR", 1);
+                          other->levelled.partial_sums == 0;
   if (!may_mirror || !mirror_levels(context, A, other->levelled)) {
     // In blocks of three rows, a third depend on both the rows before them.
-    const bool may_have_blocks = sums.is_sorted && sums.lengths > 0 &&
-                                 sums.lengths_in_blocks >= sums.lengths / knob("MAYBE", 8);
+    const bool may_have_blocks =
+        sums.is_sorted && sums.lengths > 0 && sums.lengths_in_blocks >= sums.lengths / 8;
     if (may_have_blocks) find_blocks(context, A, batch_slots_for(features.bytes.scalar));
     find_block_levels(context, A);
   }

@@ -2,7 +2,6 @@
 #include "backends/common/sptrsv/slice_layout.hpp"
 #include "instances.hpp"
 #include "primitives/parallel.hpp"
-#include "sptrsv/knobs.hpp"
 #include "sptrsv/levelled.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -118,7 +117,7 @@ void find_blocks(Context<Exec>& context, Levelled<Ordinal, Offset>& A, int batch
         }
       });
   // Smaller blocks save fewer levels than their substitution costs.
-  const double least_mean_rows = knob("BLOCK", 29) / 10.0;
+  constexpr double least_mean_rows = 2.9;
   if (static_cast<double>(weighted_rows) >=
       least_mean_rows * static_cast<double>(triangle.pattern.entries)) {
     A.blocks = blocks;

@@ -127,7 +127,7 @@ struct LevelSlices : SlicedAlgorithm {
 
   template <class Kernels, class Exec, class Matrix, class Scalar>
   static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
-    reset_and_solve<Kernels>(exec, A.as_slices(), A.exchange(io));
+    reset_and_solve<Kernels>(exec, A.as_slices(), A.reset_exchange(exec, io));
   }
 
   static std::vector<Choice> choices(const Problem& problem, const SptrsvOptions& /*options*/) {
@@ -147,8 +147,9 @@ struct LevelSlices : SlicedAlgorithm {
       if (c.backend == Backend::tuned) {
         // A level takes longer with each doubling of its rows' length, and as its warps take turns.
         constexpr double slice_rounds = 25;
-        work.longest_chain = c.levels * (std::log2(1 + real(c.features.dependencies) / c.rows) + batches(c)) +
-                             slice_rounds * load.slices() * group_lanes / c.resident_rows();
+        work.longest_chain =
+            c.levels * (std::log2(1 + real(c.features.dependencies) / c.rows) + batches(c)) +
+            slice_rounds * load.slices() * group_lanes / c.resident_rows();
       }
       work.block_threads = group_lanes;  // as tickets go out one at a time, like blocks
       return work;
@@ -168,7 +169,7 @@ struct LevelBands : SlicedAlgorithm {
 
   template <class Kernels, class Exec, class Matrix, class Scalar>
   static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
-    reset_and_solve<Kernels>(exec, A.as_bands(), A.exchange(io));
+    reset_and_solve<Kernels>(exec, A.as_bands(), A.reset_exchange(exec, io));
   }
 
   static std::vector<Choice> choices(const Problem& problem, const SptrsvOptions& options) {

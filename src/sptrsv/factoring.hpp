@@ -256,8 +256,8 @@ class Factoring {
       job_.resident_tasks = context.exec.concurrency();
     } else {
       const bool can_record = longest_ <= longest_recorded_row;
-      const bool is_short = can_record && backend_ == Backend::tuned &&
-                            A.entries <= knob("SHORT", short_task_lanes) * A.rows;
+      const bool is_short =
+          can_record && backend_ == Backend::tuned && A.entries <= short_task_lanes * A.rows;
       job_.lanes = is_short ? short_task_lanes : group_lanes;
       const int batch = elimination_batch<Scalar>(job_.lanes);
       const auto list = list_tasks(context, A, job_.pivots, sound_rows_, lower, job_.lanes, batch);
@@ -267,8 +267,8 @@ class Factoring {
       const Index level_tasks = ceil_div(list.count, lower.levels.count);
       constexpr Index threads_a_processor = 2048;
       const Index most = profile.processors * threads_a_processor / job_.lanes;
-      job_.resident_tasks = std::clamp(knob("AHEAD", 16) * level_tasks, most / 16, most);
-      job_.gate_distance = max(knob("GATE", 4) * level_tasks / 2, Index{1});
+      job_.resident_tasks = std::clamp(knob("AHEAD", 48) * level_tasks, most / 16, most);
+      job_.gate_distance = max(knob("GATE", 8) * level_tasks / 2, Index{1});
       if (can_record) record(context, (list.batches * batch / 4 + 1) * job_.lanes);
     }
   }

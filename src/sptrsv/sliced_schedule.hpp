@@ -18,25 +18,40 @@ namespace quintet::detail::sptrsv {
 /// What makes a row wait for those that it depends on.
 enum class Ordering { ready_flags, launches };
 
-/// The warps of a band's thread block. Fewer let more bands run at once.
-inline int band_warps(const Choice& /*choice*/, bool has_blocks) {
-  return std::min(knob("WARPS", 16), has_blocks ? 24 : 32);
-}
+/// Makes x, and the partial sums of long rows, their own ready flags: see vectors.hpp.
+template <class Scalar>
+struct ResetResults {
+  Exchange<Scalar> exchange;
+  Index rows;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const DenseArray<Scalar>& x = exchange.io.x;
+    const Index elements = rows * x.cols;
+    if (i >= elements) return flag_at(exchange.partial_sums + (i - elements)).reset(0);
+    const bool by_rows = x.col_stride < x.row_stride;
+    const Index outer = i / (by_rows ? x.cols : rows);
+    const Index inner = i - outer * (by_rows ? x.cols : rows);
+    flag_at(x.data + (by_rows ? outer * x.row_stride + inner * x.col_stride
+                              : inner * x.row_stride + outer * x.col_stride))
+        .reset(0);
+  }
+};
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
  public:
   SlicedSchedule(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
                  const Choice& choice, Ordering ordering)
-      : choice_(choice), has_blocks_(analysis.features.has_blocks) {
+      : choice_(choice),
+        has_blocks_(analysis.features.has_blocks),
+        partial_count_(analysis.levelled.partial_sums) {
     const Features& features = analysis.features;
     const Levelled<Ordinal, Offset>& A = analysis.levelled;
     const Index rows = A.triangle.pattern.rows;
     const Index entries = A.triangle.pattern.entries;
     const int buffers = ordering == Ordering::launches ? 1 : flag_buffers(context.backend, rows);
     const bool has_ring = choice.bands > 0 && context.backend == Backend::tuned;
-    warps_ = has_ring ? band_warps(choice, has_blocks_) : 0;
-    const SlicingOptions options = {batch_slots<Scalar>, choice.bands, warps_};
+    const SlicingOptions options = {batch_slots<Scalar>, choice.bands, has_ring};
     auto& pattern = load_.pattern;
     std::byte* flag_memory = nullptr;
     const Index* step_starts = store_slices(context, A, options, pattern, [&] {
@@ -78,12 +93,27 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
   }
 
   Exchange<Scalar> exchange(const System<Scalar>& io) const { return {io, flags_, partial_sums_}; }
+
+  /// For a kernel that waits on ready flags.
+  Exchange<Scalar> reset_exchange([[maybe_unused]] const Exec& exec,
+                                  const System<Scalar>& io) const {
+    Exchange<Scalar> made = exchange(io);
+    if constexpr (!is_host<Exec>) {
+      made.x_is_flag = made.has_several() && io.b.data != io.x.data && knob("XFLAG", 1);
+      if (!made.x_is_flag) return made;
+      const Index rows = flags_.size - partial_count_;
+      for_each(exec, reset_label, rows * io.x.cols + partial_count_ * launch_vectors<Scalar>,
+               ResetResults<Scalar>{made, rows});
+    }
+    return made;
+  }
+
   Index steps() const { return load_.pattern.step_count; }
 
   SlicesLayout<Scalar, Ordinal> as_slices() const { return {arrays(), choice_.processors}; }
 
   BandsLayout<Scalar, Ordinal> as_bands() const {
-    return {arrays(), choice_.bands, warps_, load_.pattern.band_starts};
+    return {arrays(), choice_.bands, load_.pattern.band_starts};
   }
 
   /// Only with Ordering::launches.
@@ -95,12 +125,12 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
   SliceArrays<Scalar, Ordinal> arrays() const {
     const auto& pattern = load_.pattern;
     return {pattern.slice_count, pattern.slices, pattern.columns, load_.values.stored(),
-            pattern.rows,        load_.diagonal, has_blocks_,     knob("KERNEL", 5)};
+            pattern.rows,        load_.diagonal, has_blocks_};
   }
 
   Choice choice_;
   bool has_blocks_;
-  int warps_ = 0;
+  Index partial_count_;
   LoadSlices<Scalar, Ordinal, Offset> load_ = {};  // its diagonal is null for a unit one
   ReadyFlags<Scalar> flags_;
   Scalar* partial_sums_ = nullptr;

@@ -4,7 +4,6 @@
 #include "instances.hpp"
 #include "primitives/parallel.hpp"
 #include "primitives/sort.hpp"
-#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -57,12 +56,10 @@ struct RowOrder {
 
   /// A slice takes whole blocks of one step. To save slices it also takes those that need half its
   /// lanes, and pads them.
-  KOKKOS_FUNCTION Index slice_end(Index first, Index limit, int absorb) const {
+  KOKKOS_FUNCTION Index slice_end(Index first, Index limit) const {
     const int bits = lane_bits(first);
     const Index step = step_key(first);
-    const auto belongs = [&](Index p) {
-      return step_key(p) == step && lane_bits(p) >= bits - absorb;
-    };
+    const auto belongs = [&](Index p) { return step_key(p) == step && lane_bits(p) >= bits - 1; };
     const Index end = partition_point(first, min(first + (group_lanes >> bits), limit), belongs);
     return end < limit ? end - block_at(end).rank : end;
   }
@@ -109,7 +106,6 @@ Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder<Ordinal, Offset
   const Exec& exec = context.exec;
   const Index rows = order.size();
   auto* starts_slice = context.template temporary<bool>(rows);
-  const int absorb = knob("ABSORB", 1);
   for_each(
       exec, label, ceil_div(rows, positions_cut_together), KOKKOS_LAMBDA(Index run) {
         const auto start_of = [&](Index any) {
@@ -118,7 +114,7 @@ Steps<Ordinal> find_steps(Context<Exec>& context, const RowOrder<Ordinal, Offset
         };
         const Index limit = start_of(run + 1);
         for (Index first = start_of(run); first < limit;) {
-          const Index end = order.slice_end(first, limit, absorb);
+          const Index end = order.slice_end(first, limit);
           for (Index p = first; p < end; ++p) starts_slice[p] = p == first;
           first = end;
         }
@@ -163,13 +159,13 @@ struct CutSlice {
     }
     slice.width = static_cast<std::int32_t>(ceil_div(length, 1 << slice.lane_bits));
     ring_floors[s] =
-        static_cast<Ordinal>(options.warps > 0 ? use_ring(slice, s, step) : order.size());
+        static_cast<Ordinal>(options.has_ring ? use_ring(slice, s, step) : order.size());
     slices[s] = slice;
   }
 
   /// Sets what the tuned kernel's ring and barriers need, and returns the slice's ring floor.
   KOKKOS_FUNCTION Index use_ring(Slice<Ordinal>& slice, Index s, Index step) const {
-    const Index warps = options.warps;
+    const bool has_blocks = order.A.blocks != nullptr;
     const Index band = order.band(slice.first_position);
     const auto size_in_band = [&](Index any) {
       const bool exists = any >= 0 && any < steps.count;
@@ -180,16 +176,20 @@ struct CutSlice {
     slice.barrier = step % step_barriers;
     // A warp that has come from further back must know that the barrier is free again.
     const Index last_use = step - step_barriers;
-    if (size_in_band(last_use) > 0 && s - warps < steps.slices[last_use]) {
+    if (size_in_band(last_use) > 0 &&
+        s - resident_warps(false, has_blocks) < steps.slices[last_use]) {
       slice.gate = static_cast<Ordinal>(steps.first_position(last_use));
     }
     // A warp waits before its first slice of a step, and arrives after its last, unless it goes on
     // to the next step and so waits at that barrier itself.
-    if (previous > 0 && s - warps < steps.slices[step]) {
-      slice.warps_before = min(warps, previous + steps.size(step));
-    }
-    if (next > 0 && s + warps >= steps.slices[step + 1] + next) {
-      slice.warps_after = min(warps, steps.size(step) + next);
+    for (int several = 0; several < 2; ++several) {
+      const Index warps = resident_warps(several == 1, has_blocks);
+      if (previous > 0 && s - warps < steps.slices[step]) {
+        slice.warps[several].before = min(warps, previous + steps.size(step));
+      }
+      if (next > 0 && s + warps >= steps.slices[step + 1] + next) {
+        slice.warps[several].after = min(warps, steps.size(step) + next);
+      }
     }
     const Index step_end = steps.first_position(step + 1);
     slice.enters_ring = slice.first_position >= step_end - ring_size;

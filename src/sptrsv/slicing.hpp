@@ -11,8 +11,8 @@ namespace quintet::detail::sptrsv {
 
 struct SlicingOptions {
   int batch;
-  int bands;  // zero for none
-  int warps;  // of a band in the tuned kernel, or zero where no kernel has a ring
+  int bands;      // zero for none
+  bool has_ring;  // as the tuned kernel for bands does
 };
 
 template <class Ordinal, class Offset>

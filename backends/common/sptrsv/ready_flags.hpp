@@ -71,6 +71,10 @@ __device__ __forceinline__ std::int32_t load_relaxed(const std::int8_t* address)
   return byte;
 }
 
+__device__ __forceinline__ void store_relaxed(std::int8_t* address, std::int8_t byte) {
+  asm volatile("st.relaxed.gpu.global.u8 [%0], %1;" ::"l"(address), "r"(std::int32_t{byte}));
+}
+
 __device__ __forceinline__ void store_release(std::int8_t* address, std::int32_t byte) {
   asm volatile("st.release.gpu.global.u8 [%0], %1;" ::"l"(address), "r"(byte) : "memory");
 }
@@ -189,6 +193,11 @@ struct ReadyFlags {
     return flag;
   }
 
+  /// For a launch before the one that waits.
+  QUINTET_FUNCTION void reset(Index position) const {
+    for (int p = 0; p < parts; ++p) store_relaxed(words + position * parts + p, sentinel<Word>);
+  }
+
   /// A NaN that has the sentinel's mark is published as the same NaN without its sign.
   QUINTET_FUNCTION void publish(Index position, const T& value) const {
     const auto flag = Flag<T>::of(value);
@@ -199,5 +208,11 @@ struct ReadyFlags {
     }
   }
 };
+
+/// One element of any array as a ready flag, at position 0.
+template <class T>
+QUINTET_FUNCTION ReadyFlags<T> flag_at(T* element) {
+  return {nullptr, reinterpret_cast<WordOf<T>*>(element)};
+}
 
 }  // namespace quintet::detail::sptrsv

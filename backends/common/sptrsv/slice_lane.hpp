@@ -3,6 +3,7 @@
 //
 // A Group is a thread group of 32 lanes. It has lane(), and these collectives:
 //   keeps_waiting(waits)    whether this lane must poll again
+//   pause(vectors, positions, seen)   between two polls
 //   sum(value, lanes)       over each aligned run of `lanes`, at least in its first lane
 //   from_lane(value, lane)
 #pragma once
@@ -42,39 +43,81 @@ struct Batch {
     }
   }
 
-  /// Polls the flags of all the dependencies together, and then subtracts the products. `own_row`
-  /// is read in place of those that a slot does not have.
+  /// Subtracts the products with the dependencies that have flags, once those are published.
   template <class Vectors, class Group>
   QUINTET_FUNCTION void subtract_published(const SliceArrays<Scalar, Ordinal>& A,
                                            const Vectors& vectors, const Group& group,
-                                           Ordinal own_row, typename Vectors::Row& rest) const {
+                                           typename Vectors::Row& rest) const {
     typename Vectors::Seen seen[Width];
-    Ordinal rows[Width];
-    std::uint32_t mark = 0;
+    if constexpr (Vectors::count == 1) {
+      await(vectors, group, seen);
+      // A flag that was not polled holds a zero.
+      QUINTET_UNROLL
+      for (int k = 0; k < Width; ++k) rest.subtract(values[k], vectors.result(seen[k], 0));
+    } else {
+      Ordinal rows[Width];
+      QUINTET_UNROLL
+      for (int k = 0; k < Width; ++k) rows[k] = columns[k] >= 0 ? A.rows[columns[k]] : 0;
+      if (!vectors.x_is_flag()) {
+        await(vectors, group, seen);
+        vectors.acquire();
+      }
+      // There are registers for half of the rows of x. The later dependencies come last.
+      subtract_rows<Width / 2>(vectors, group, rows, rest);
+      subtract_rows<0>(vectors, group, rows, rest);
+    }
+  }
+
+ private:
+  /// Polls the flags of all the dependencies together.
+  template <class Vectors, class Group>
+  QUINTET_FUNCTION void await(const Vectors& vectors, const Group& group,
+                              typename Vectors::Seen (&seen)[Width]) const {
+    const auto is_pending = [&] {
+      std::uint32_t mark = 0;
+      QUINTET_UNROLL
+      for (int k = 0; k < Width; ++k) mark = max(mark, seen[k].mark());
+      return mark == sentinel<std::uint32_t>;
+    };
     QUINTET_UNROLL
     for (int k = 0; k < Width; ++k) {
       if (columns[k] >= 0) seen[k] = vectors.poll(columns[k]);
-      rows[k] = Vectors::count > 1 && columns[k] >= 0 ? A.rows[columns[k]] : own_row;
     }
-    QUINTET_UNROLL
-    for (int k = 0; k < Width; ++k) mark = max(mark, seen[k].mark());
-    while (group.keeps_waiting(mark == sentinel<std::uint32_t>)) {
-      group.pause(vectors, columns, seen, A.knobs);
+    while (group.keeps_waiting(is_pending())) {
+      group.pause(vectors, columns, seen);
       QUINTET_UNROLL
       for (int k = 0; k < Width; ++k) {
         if (seen[k].is_pending()) seen[k] = vectors.poll(columns[k]);
       }
-      mark = 0;
-      QUINTET_UNROLL
-      for (int k = 0; k < Width; ++k) mark = max(mark, seen[k].mark());
     }
-    vectors.acquire();
+  }
+
+  /// For half of the slots, from `First` on.
+  template <int First, class Vectors, class Group>
+  QUINTET_FUNCTION void subtract_rows(const Vectors& vectors, const Group& group,
+                                      const Ordinal (&rows)[Width],
+                                      typename Vectors::Row& rest) const {
+    using Row = typename Vectors::Row;
+    constexpr int count = Width / 2;
+    Row x[count];
     QUINTET_UNROLL
-    for (int k = 0; k < Width; ++k) {
-      // One vector's flag that was not polled holds a zero.
-      const auto x = vectors.result(seen[k], rows[k]);
-      if (Vectors::count == 1 || columns[k] >= 0) rest.subtract(values[k], x);
+    for (int k = 0; k < count; ++k) {
+      x[k] = columns[First + k] >= 0 ? vectors.peek(rows[First + k]) : Row::zero();
     }
+    const auto is_pending = [&] {
+      bool any = false;
+      QUINTET_UNROLL
+      for (const Row& row : x) any |= Vectors::is_pending(row);
+      return any && vectors.x_is_flag();
+    };
+    while (group.keeps_waiting(is_pending())) {
+      QUINTET_UNROLL
+      for (int k = 0; k < count; ++k) {
+        if (Vectors::is_pending(x[k])) x[k] = vectors.peek(rows[First + k]);
+      }
+    }
+    QUINTET_UNROLL
+    for (int k = 0; k < count; ++k) rest.subtract(values[First + k], x[k]);
   }
 };
 
@@ -147,7 +190,7 @@ QUINTET_FUNCTION void solve_slice(const SliceArrays<Scalar, Ordinal>& A,
       last += count * stride;
       left -= count;
       batch.template load<Loads, 1>(A, last, stride, count);
-      batch.subtract_published(A, vectors, group, A.rows[position], rest);
+      batch.subtract_published(A, vectors, group, rest);
     }
   }
   const Ordinal row = Loads::once(A.rows + position);
@@ -157,7 +200,7 @@ QUINTET_FUNCTION void solve_slice(const SliceArrays<Scalar, Ordinal>& A,
   const Row b = vectors.right_side(leads ? row : -1);
   const Scalar diagonal = Pivot<Scalar>::template stored_at<Loads>(A.diagonal, position);
   while (gate >= 0 && group.keeps_waiting(vectors.poll(gate).is_pending())) continue;
-  batch.subtract_published(A, vectors, group, row, rest);
+  batch.subtract_published(A, vectors, group, rest);
   rest.add(b);
   const auto pivot = Pivot<Scalar>::from_stored(diagonal, vectors.omega());
 

@@ -39,6 +39,17 @@ QUINTET_FUNCTION constexpr int lane_bits_for(Index length, int batch) {
 inline constexpr int step_barriers = 16;  // all that a thread block has
 inline constexpr int ring_size = 1024;
 
+/// As many as fit on a multiprocessor with the registers that they need.
+QUINTET_FUNCTION constexpr int resident_warps(bool several_vectors, bool has_blocks) {
+  return several_vectors ? 16 : has_blocks ? 24 : 32;
+}
+
+/// How many warps meet at the barriers around a slice's step.
+struct StepWarps {
+  std::uint8_t before;  // or 0 if the slice's warp need not wait
+  std::uint8_t after;   // or 0 if it does not arrive yet
+};
+
 /// A slot's column is the position of a ready flag, or padding, or below that a place in the ring.
 inline constexpr int padding_column = -1;
 
@@ -56,11 +67,10 @@ struct alignas(16) Slice {
   std::uint32_t block_heads;  // a bit for each row that is the first of its block
   std::uint8_t rows;
   std::uint8_t lane_bits;
-  std::uint8_t block_rows;  // of the largest
-  bool enters_ring;
-  std::uint8_t barrier;       // that opens its step
-  std::uint8_t warps_before;  // that meet at that barrier, or 0 if its warp need not wait
-  std::uint8_t warps_after;   // that meet at the next, or 0 if its warp does not arrive yet
+  std::uint8_t block_rows;   // of the largest
+  std::uint8_t barrier : 4;  // that opens its step
+  bool enters_ring : 1;
+  StepWarps warps[2];  // with one vector, and with several
 
   QUINTET_FUNCTION int lanes() const { return rows << lane_bits; }
 
@@ -71,6 +81,7 @@ struct alignas(16) Slice {
 
   /// Calls visit(j, slot) for each j below block_rows - 1. If row `r` depends on the `j`th of
   /// its block, that entry is in `slot`. Returns the end of the slice's slots.
+  QUINTET_CALLS_EITHER_SIDE
   template <class Visit>
   QUINTET_FUNCTION Index for_each_block_slot(int r, const Visit& visit) const {
     const Index first = first_slot + width * lanes();
@@ -97,7 +108,6 @@ struct SliceArrays {
   const Ordinal* rows = nullptr;
   const Scalar* diagonal = nullptr;
   bool has_blocks = false;  // of several rows
-  int knobs = 0;
 };
 
 /// Workers draw slices in order.
@@ -116,7 +126,6 @@ struct BandsLayout {
 
   SliceArrays<Scalar, Ordinal> arrays;
   int bands;
-  int warps;                 // of each, in the tuned kernel
   const Index* band_starts;  // the first slice of each, and an end
 };
 

@@ -61,6 +61,7 @@ struct Triangular {
   }
 
   /// Calls visit(entry, dependency) for each of the row's dependencies.
+  QUINTET_CALLS_EITHER_SIDE
   template <class Visit>
   QUINTET_FUNCTION void for_each_dependency(Index index, const Visit& visit) const {
     const Row row = row_at(index);

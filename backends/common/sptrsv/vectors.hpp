@@ -5,6 +5,9 @@
 // byte for each row and group. A writer stores its row of x and then releases the byte. A reader
 // that has seen the byte passes an acquire fence before it reads the row. b may be x, as a row of
 // x is written only by the worker that has read that row of b.
+//
+// A GPU's release takes longer than the rest of a step. So where b is not x, its kernels on slices
+// reset x beforehand, and each element is its own flag. The bytes then serve only as gates.
 #pragma once
 
 #include "backends/common/sptrsv/arithmetic.hpp"
@@ -62,6 +65,7 @@ struct Exchange {
   System<Scalar> io;  // of at most launch_vectors
   ReadyFlags<Scalar> flags;
   Scalar* partial_sums = nullptr;  // launch_vectors of each
+  bool x_is_flag = false;          // and so is each partial sum
 
   QUINTET_FUNCTION bool has_several() const { return io.x.cols > 1; }
   QUINTET_FUNCTION int groups() const {
@@ -128,6 +132,7 @@ class SeveralVectors {
       : io_(exchange.io),
         ready_(reinterpret_cast<std::int8_t*>(exchange.flags.words) + group * exchange.flags.size),
         partial_sums_(exchange.partial_sums),
+        x_is_flag_(exchange.x_is_flag),
         first_(group * count),
         last_(static_cast<int>(min<Index>(count, io_.x.cols - first_)) - 1) {
     io_.b.data += first_ * io_.b.col_stride;
@@ -144,21 +149,51 @@ class SeveralVectors {
   QUINTET_FUNCTION void acquire() const { acquire_fence(); }
   QUINTET_FUNCTION Row result(const Seen& /*seen*/, Index row) const { return load(row); }
 
-  QUINTET_FUNCTION Row load(Index row) const { return gather(start_of(row), stride_of(row)); }
-  QUINTET_FUNCTION void store(Index row, const Row& x) const {
+  QUINTET_FUNCTION bool x_is_flag() const { return x_is_flag_; }
+
+  /// A row of x, of which any element may still be the sentinel if those are flags.
+  QUINTET_FUNCTION Row peek(Index row) const {
     Scalar* start = start_of(row);
+    Row x;
     QUINTET_UNROLL
     for (int v = 0; v < count; ++v) {
-      if (v <= last_) start[v * stride_of(row)] = x.of[v];
+      x.of[v] = flag_at(start + min(v, last_) * stride_of(row)).read(0).value();
     }
+    return x;
+  }
+
+  static QUINTET_FUNCTION bool is_pending(const Row& x) {
+    std::uint32_t mark = 0;
+    QUINTET_UNROLL
+    for (const Scalar& element : x.of) mark = max(mark, Flag<Scalar>::of(element).mark());
+    return mark == sentinel<std::uint32_t>;
+  }
+
+  QUINTET_FUNCTION Row load(Index row) const { return gather(start_of(row), stride_of(row)); }
+  QUINTET_FUNCTION void store(Index row, const Row& x) const {
+    for_each_element(row, x, [](Scalar* to, const Scalar& value) { *to = value; });
   }
 
   QUINTET_FUNCTION void publish(Index position, Index row, const Row& x) const {
-    store(row, x);
-    store_release(ready_ + position, 0);
+    if (!x_is_flag_) {
+      store(row, x);
+      return store_release(ready_ + position, 0);
+    }
+    for_each_element(row, x,
+                     [](Scalar* to, const Scalar& value) { flag_at(to).publish(0, value); });
+    store_relaxed(ready_ + position, std::int8_t{0});
   }
 
  private:
+  template <class Write>
+  QUINTET_FUNCTION void for_each_element(Index row, const Row& x, const Write& write) const {
+    Scalar* start = start_of(row);
+    QUINTET_UNROLL
+    for (int v = 0; v < count; ++v) {
+      if (v <= last_) write(start + v * stride_of(row), x.of[v]);
+    }
+  }
+
   QUINTET_FUNCTION Scalar* start_of(Index row) const {
     return row >= 0 ? io_.x.data + row * io_.x.row_stride
                     : partial_sums_ + ~row * launch_vectors<Scalar> + first_;
@@ -175,6 +210,7 @@ class SeveralVectors {
   System<Scalar> io_;
   std::int8_t* ready_;
   Scalar* partial_sums_;
+  bool x_is_flag_;
   int first_;
   int last_;
 };

@@ -5,8 +5,9 @@
 // The warps take a band's slices in turn. Each loads its slice and subtracts what other bands have
 // published, and then sleeps at the hardware barrier that opens its step. That barrier counts the
 // warps of this step and of the one before, which arrive without waiting. So it orders all earlier
-// steps' accesses to the ring before this step's. The steps take the barriers in turn too, one for
-// each warp: a warp has solved a slice at most that many steps back, so the barrier is free.
+// steps' accesses to the ring before this step's. The steps take the 16 barriers in turn. A warp
+// whose last slice lies further back than that first polls a gate, to know that the barrier is
+// free.
 #include "backends/cuda/sptrsv/kernels.hpp"
 #include "backends/cuda/sptrsv/tickets.cuh"
 #include "cuda_types.hpp"
@@ -59,8 +60,9 @@ class Ring {
   __device__ __forceinline__ Row step(const sptrsv::Batch<Width, Scalar, Ordinal>& batch, Row rest,
                                       bool leads, Ordinal position, const Finish& finish) const {
     const unsigned barrier = slice_.barrier;
-    const unsigned threads_before = slice_.warps_before * warp_lanes;
-    const unsigned threads_after = slice_.warps_after * warp_lanes;
+    const sptrsv::StepWarps warps = slice_.warps[sizeof(Row) > sizeof(Scalar) ? 1 : 0];
+    const unsigned threads_before = warps.before * warp_lanes;
+    const unsigned threads_after = warps.after * warp_lanes;
     const bool enters_ring = leads & slice_.enters_ring;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.sync %0, %1; }" ::"r"(barrier),
                  "r"(threads_before)
@@ -89,34 +91,12 @@ __device__ __forceinline__ void prefetch_near(const void* address) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(address));
 }
 
-__device__ __forceinline__ void prefetch_far(const void* address) {
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-}
-
-/// Of a slice's first batch, fetches what gives the addresses of other loads into the first-level
-/// cache, and the rest into the second.
-template <class Scalar, class Ordinal>
-__device__ __forceinline__ void prefetch(const sptrsv::SliceArrays<Scalar, Ordinal>& A,
-                                         const sptrsv::Slice<Ordinal>& slice) {
-  constexpr int lane_slots = 8;
-  const int last_slot = max(slice.width * slice.lanes() - 1, 0);
-  const Index slot = slice.first_slot + min(lane_id() * lane_slots, last_slot);
-  const Ordinal position = slice.first_position + min<int>(lane_id(), slice.rows - 1);
-  prefetch_near(A.columns + slot);
-  prefetch_near(A.rows + position);
-  if (A.values.is_rounded()) {
-    prefetch_far(A.values.rounded + slot * A.values.parts);
-  } else {
-    prefetch_far(A.values.exact + slot);
-  }
-  if (A.diagonal != nullptr) prefetch_far(A.diagonal + position);
-}
-
 template <class Solver, class Scalar, class Ordinal>
 __global__ void __launch_bounds__(Solver::resident_warps* warp_lanes, 1)
     bands_kernel(const sptrsv::BandsLayout<Scalar, Ordinal> A, sptrsv::Exchange<Scalar> exchange) {
   using Vectors = typename Solver::Vectors;
   using Row = typename Vectors::Row;
+  constexpr int warps = Solver::resident_warps;
   __shared__ Row ring[ring_size + 1];
   if (threadIdx.x == 0) ring[ring_size] = Row::zero();
   const Index ticket = start_block(exchange.flags);
@@ -124,12 +104,11 @@ __global__ void __launch_bounds__(Solver::resident_warps* warp_lanes, 1)
   const sptrsv::Slice<Ordinal>* first = A.arrays.slices + A.band_starts[band];
   const auto count = static_cast<Ordinal>(A.band_starts[band + 1] - A.band_starts[band]);
   // The shuffle tells the compiler that the lanes agree.
-  for (Ordinal index = from_lane(threadIdx.x / warp_lanes, 0); index < count; index += A.warps) {
+  for (Ordinal index = from_lane(threadIdx.x / warp_lanes, 0); index < count; index += warps) {
     const sptrsv::Slice<Ordinal>& slice = first[index];
-    if (count - index > 2 * A.warps) prefetch_near(&slice + 2 * A.warps);
-    if (count - index > A.warps && (A.arrays.knobs & 4)) prefetch(A.arrays, (&slice)[A.warps]);
+    if (count - index > 2 * warps) prefetch_near(&slice + 2 * warps);
     Solver::solve(A.arrays, slice, vectors, Ring<Row, Ordinal>(ring + ring_size + 1, slice),
-                  slice.gate);
+                  warps > sptrsv::step_barriers ? slice.gate : -1);
   }
 }
 
@@ -138,9 +117,9 @@ __global__ void __launch_bounds__(Solver::resident_warps* warp_lanes, 1)
 template <class Scalar, class Ordinal>
 cudaError_t solve(cudaStream_t stream, const sptrsv::BandsLayout<Scalar, Ordinal>& A,
                   const sptrsv::Exchange<Scalar>& exchange) {
-  const int threads = A.warps * warp_lanes;
-  const Grid grid = {Index{A.bands} * exchange.groups() * threads, threads, 0, Start::early};
   return with_slice_solver(A.arrays, exchange, [&](auto solver) {
+    const int threads = solver.resident_warps * warp_lanes;
+    const Grid grid = {Index{A.bands} * exchange.groups() * threads, threads, 0, Start::early};
     return launch(bands_kernel<decltype(solver), Scalar, Ordinal>, grid, stream, A, exchange);
   });
 }

@@ -1,6 +1,6 @@
-// ILU(0): warps draw the tasks of elimination.hpp in order. Where rows are short, a warp runs
-// several at once, on subwarps. One may wait for another, which independent thread scheduling
-// allows.
+// ILU(0): blocks draw the tasks of elimination.hpp in order, a few at a time, since the one counter
+// gives out only a ticket every 1.5 ns. Where rows are short, a warp runs several at once, on
+// subwarps. One may wait for another, which independent thread scheduling allows.
 #include "backends/cuda/sptrsv/kernels.hpp"
 #include "backends/cuda/sptrsv/tickets.cuh"
 #include "cuda_types.hpp"
@@ -32,10 +32,10 @@ struct Subwarp {
 template <int Lanes, bool IsRecorded, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(factor_block_threads)
     factor_kernel(const sptrsv::Elimination<Scalar, Ordinal, Offset> job) {
-  for (;;) {
-    const Index first = warp_ticket(job.factors) * (warp_lanes / Lanes);
+  for (;; __syncthreads()) {
+    const Index first = block_ticket(job.factors) * (factor_block_threads / Lanes);
     if (first >= job.task_count) return;
-    const Index task = first + lane_id() / Lanes;
+    const Index task = first + threadIdx.x / Lanes;
     if (task < job.task_count)
       sptrsv::eliminate<Lanes, IsRecorded, CachedLoads>(job, Subwarp<Lanes>(), task);
   }

@@ -36,25 +36,8 @@ struct SolverWarp {
     return __any_sync(all_lanes, waits);
   }
 
-  /// Waits on one flag alone, since polling them all would hold up the warps that are solving.
-  template <class Vectors, class Ordinal, int Width>
-  __device__ __forceinline__ void pause(const Vectors& vectors, const Ordinal (&positions)[Width],
-                                        const typename Vectors::Seen (&seen)[Width],
-                                        int knobs) const {
-    const int mode = knobs & 3;
-    if (mode == 0) return;
-    Ordinal one = -1;
-#pragma unroll
-    for (int k = 0; k < Width; ++k) {
-      one = max(one, !seen[k].is_pending() ? -1
-                     : mode == 1           ? positions[k]
-                                           : 0x7fffffff - positions[k]);
-    }
-    if (mode == 3 && __popc(lanes_where(one >= 0)) <= 6) return;
-    one = warp_max(one);
-    if (mode != 1) one = 0x7fffffff - one;
-    while (keeps_waiting(vectors.poll(one).is_pending())) continue;
-  }
+  template <class... Arguments>
+  __device__ __forceinline__ void pause(const Arguments&... /*arguments*/) const {}
 
   template <class Scalar>
   __device__ __forceinline__ Scalar sum(Scalar value, int lanes) const {
@@ -82,6 +65,20 @@ struct SolverWarp {
   }
 };
 
+/// For a band, most of whose warps wait. Polling all their flags would hold up those that solve.
+struct PausingWarp : SolverWarp {
+  /// Until the latest of the pending flags is published.
+  template <class Vectors, class Ordinal, int Width>
+  __device__ __forceinline__ void pause(const Vectors& vectors, const Ordinal (&positions)[Width],
+                                        const typename Vectors::Seen (&seen)[Width]) const {
+    Ordinal latest = -1;
+#pragma unroll
+    for (int k = 0; k < Width; ++k) latest = max(latest, seen[k].is_pending() ? positions[k] : -1);
+    latest = warp_max(latest);
+    while (keeps_waiting(vectors.poll(latest).is_pending())) continue;
+  }
+};
+
 template <class T>
 __device__ __forceinline__ Index draw_ticket(const sptrsv::ReadyFlags<T>& flags) {
   return static_cast<Index>(atomicAdd(reinterpret_cast<unsigned long long*>(flags.last_ticket), 1) +
@@ -94,7 +91,7 @@ __device__ __forceinline__ Index warp_ticket(const sptrsv::ReadyFlags<T>& flags)
   return from_lane(lane_id() == 0 ? draw_ticket(flags) : 0, 0);
 }
 
-/// For all the block's threads together, once in a launch. It stands in for blockIdx.x.
+/// For all the block's threads together, with a barrier before any further call.
 template <class T>
 __device__ __forceinline__ Index block_ticket(const sptrsv::ReadyFlags<T>& flags) {
   __shared__ Index ticket;
@@ -133,8 +130,7 @@ __device__ __forceinline__ Index start_block(sptrsv::ReadyFlags<T>& flags) {
 template <class VectorsType, bool HasBlocks>
 struct SliceSolver {
   using Vectors = VectorsType;
-  /// That fit on a multiprocessor with the registers that they need.
-  static constexpr int resident_warps = Vectors::count > 1 ? 16 : HasBlocks ? 24 : 32;
+  static constexpr int resident_warps = sptrsv::resident_warps(Vectors::count > 1, HasBlocks);
 
   /// One vector with no blocks takes the narrowest batch that suits the slice, as even an empty
   /// slot takes time.
@@ -145,7 +141,8 @@ struct SliceSolver {
                                                Ordinal gate) {
     constexpr int whole = sptrsv::batch_slots<Scalar>;
     using sptrsv::solve_slice;
-    const SolverWarp warp;
+    constexpr bool pauses = !HasBlocks && !std::is_same_v<Ring, sptrsv::NoRing>;
+    const std::conditional_t<pauses, PausingWarp, SolverWarp> warp = {};
     if constexpr (!HasBlocks) {
       if (slice.width > whole / 2) {
         solve_slice<whole / 2 + 1, whole, false, StreamingLoads>(A, slice, vectors, warp, ring,
