@@ -10,6 +10,15 @@
 
 namespace quintet::detail::spmv {
 
+template <class Decoder>
+struct DecodedAt {
+  Decoder decoder;
+
+  QUINTET_FUNCTION auto operator()(Index position) const {
+    return decoder.decode(decoder.load(position));
+  }
+};
+
 /// Looks at the code for each value, which spares unusual vectors a kernel for each code.
 template <class Scalar, class Ordinal>
 struct AnyValueAt {
@@ -18,8 +27,9 @@ struct AnyValueAt {
 
   QUINTET_FUNCTION Scalar operator()(Index position) const {
     Scalar value;
-    with_value_code<Scalar>(
-        A, code, 0, [&](const auto& value_at) { value = converted<Scalar>(value_at(position)); });
+    with_value_code<Scalar>(A, code, 0, [&](const auto& at) {
+      value = converted<Scalar>(at.decode(at.load(position)));
+    });
     return value;
   }
 };
@@ -118,7 +128,8 @@ void multiply_slices(const SlicedLayout<Ordinal>& A, Index first, Index end, con
   };
   const ValueCode code = A.pattern.slices[0].value_code;
   if constexpr (std::is_same_v<Reader, ContiguousVector<Scalar>>) {
-    with_value_code<Scalar>(A, code, 0, multiply);
+    with_value_code<Scalar>(A, code, 0,
+                            [&]<class At>(const At& at) { multiply(DecodedAt<At>{at}); });
   } else {
     multiply(AnyValueAt<Scalar, Ordinal>{A, code});
   }

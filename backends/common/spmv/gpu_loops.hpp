@@ -17,50 +17,65 @@ QUINTET_FUNCTION void end_of_loads() {
 #endif
 }
 
+/// Or CUDA's compiler computes each address from the pointer's parts again.
+template <class T>
+QUINTET_FUNCTION T* kept_whole(T* pointer) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+#endif
+  return pointer;
+}
+
 /// Adds `count` slots, at most `Unroll`, from `first` on. Memory latency is what limits a thread,
 /// so it issues all its loads of the matrix, then all its loads of x, and only then uses any of
-/// them. `InOrder` holds the compiler to that, at the price of registers.
-template <int Unroll, class Loads, bool InOrder = false, int Count, class Scalar, class ColumnAt,
-          class ValueAt>
+/// them. `InOrder` holds the compiler to that, at the price of registers. What load_at(slot) gives
+/// becomes a value by decode(loaded, column), which may load again.
+template <int Unroll, class Loads, bool InOrder, int Count, class Scalar, class Size,
+          class ColumnAt, class LoadAt, class Decode>
 QUINTET_FUNCTION void add_slots(Pack<Scalar, Count>& sums, const ColumnAt& column_at,
-                                const ValueAt& value_at, Index first, int count,
+                                const LoadAt& load_at, const Decode& decode, Size first, int count,
                                 const DenseArray<const Scalar>& x) {
-  using Stored = decltype(value_at(0, 0));
-  decltype(column_at(0)) columns[Unroll];
-  Stored entries[Unroll];
+  using Loaded = decltype(load_at(first));
+  decltype(column_at(first)) columns[Unroll];
+  Loaded loaded[Unroll];
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) {
     columns[u] = u < count ? column_at(first + u) : no_column;
-    entries[u] = u < count ? value_at(first + u, columns[u]) : Stored(0);
+    loaded[u] = u < count ? load_at(first + u) : Loaded{};
   }
   if constexpr (InOrder) end_of_loads();
   Pack<Scalar, Count> gathered[Unroll];
+  decltype(decode(loaded[0], columns[0])) entries[Unroll];
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) {
     if (columns[u] != no_column) gathered[u] = gather<Count, Loads>(x, columns[u]);
   }
+  QUINTET_UNROLL
+  for (int u = 0; u < Unroll; ++u) entries[u] = decode(loaded[u], columns[u]);
   if constexpr (InOrder) end_of_loads();
   // Padding adds a finite number times 0.
   QUINTET_UNROLL
   for (int u = 0; u < Unroll; ++u) sums.add_product(entries[u], gathered[u]);
 }
 
-/// Sums value_at(slot, column) * x[column], for column = column_at(slot), over slot < width,
-/// skipping padding. Each round waits for memory once, and the last takes up to `LastRound` slots.
+/// Sums value * x[column] over the slots below `width`, skipping padding. Each round waits for
+/// memory once, and the last takes up to `LastRound` slots.
 template <int Count, class Loads, int LastRound = entries_in_flight - 1, bool InOrder = false,
-          class Scalar, class Size, class ColumnAt, class ValueAt>
-QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const ValueAt& value_at,
-                                              Size width, const DenseArray<const Scalar>& x) {
+          class Scalar, class Size, class ColumnAt, class LoadAt, class Decode>
+QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const LoadAt& load_at,
+                                              const Decode& decode, Size width,
+                                              const DenseArray<const Scalar>& x) {
   Pack<Scalar, Count> sums;
   Size first = 0;
   QUINTET_KEEP_LOOP
   for (; width - first > LastRound; first += entries_in_flight) {
-    add_slots<entries_in_flight, Loads, InOrder>(sums, column_at, value_at, first,
+    add_slots<entries_in_flight, Loads, InOrder>(sums, column_at, load_at, decode, first,
                                                  entries_in_flight, x);
   }
   if (first < width) {
-    add_slots<LastRound, Loads>(sums, column_at, value_at, first, static_cast<int>(width - first),
-                                x);
+    add_slots<LastRound, Loads, InOrder>(sums, column_at, load_at, decode, first,
+                                         static_cast<int>(width - first), x);
   }
   return sums;
 }
@@ -73,42 +88,31 @@ QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const S
   Pack<Scalar, Count> sums;
   with_values<Scalar>(values, [&](const auto* all) {
     const auto* own = all + start;
-    const auto value_at = [&](Index slot, Index /*column*/) {
-      return Loads::once(own + slot * pitch);
-    };
-    sums = row_sums<Count, Loads>(column_at, value_at, width, x);
+    const auto load_at = [&](Index slot) { return Loads::once(own + slot * pitch); };
+    const auto as_it_is = [](const auto& value, Index /*column*/) { return value; };
+    sums = row_sums<Count, Loads>(column_at, load_at, as_it_is, width, x);
   });
   return sums;
 }
 
-/// A row's values in a slice that has mirrors.
-template <class Stored, class Loads>
-struct MirroredAt {
-  const Stored* values;  // the slice's first
-  const Mirror* mirrors;
-  int own_lane;
-  int mirrored_lane;
-
-  QUINTET_FUNCTION Stored operator()(Index slot, Index column) const {
-    const Mirror mirror = mirrors[slot];
-    const ValueSource source = mirror.of(column);
-    const int position = source.distance() + (source.is_image() ? mirrored_lane : own_lane);
-    return column == no_column ? Stored(0) : source.reflect(Loads::reused(values + position));
-  }
-};
-
+/// Of a row in a slice that has mirrors.
 template <int Count, class Loads, int LastRound, class Scalar, class Ordinal>
 QUINTET_FUNCTION Pack<Scalar, Count> mirrored_sums(const SlicedLayout<Ordinal>& A,
                                                    const SlicedRow& at,
                                                    const DenseArray<const Scalar>& x) {
   Pack<Scalar, Count> sums;
   const SharedColumns<Ordinal, Loads> column_at(at);
-  const auto row_in_block = static_cast<int>(at.row - column_at.diagonal);
+  const int to_image = image_lane(0, static_cast<int>(at.row - column_at.diagonal));
+  const Mirror* mirrors = A.mirrors + at.slice.first_slot;
   with_values<Scalar>(A.numbers(at.slice), [&]<class Stored>(Stored* values) {
-    const MirroredAt<Stored, Loads> value_at = {values + at.first_value() - at.lane(),
-                                                A.mirrors + at.slice.first_slot, at.lane(),
-                                                image_lane(at.lane(), row_in_block)};
-    sums = row_sums<Count, Loads, LastRound>(column_at, value_at, at.slice.width, x);
+    const Stored* own = kept_whole(values + at.first_value());
+    const auto mirror_at = [&](int slot) { return mirrors[slot]; };
+    const auto decode = [&](const Mirror& mirror, Ordinal column) {
+      const ValueSource source = mirror.of(column);
+      const Stored* address = own + (source.distance() + (source.is_image() ? to_image : 0));
+      return column == no_column ? Stored(0) : source.reflect(Loads::reused(address));
+    };
+    sums = row_sums<Count, Loads, LastRound, true>(column_at, mirror_at, decode, at.slice.width, x);
   });
   return sums;
 }
@@ -157,11 +161,44 @@ QUINTET_FUNCTION Scalar multiply_row(const EllLayout<Ordinal>& A, Index row,
                     row_sums<Count, Loads>(column_at, A.values, at.start, pitch, at.width, io.x));
 }
 
+/// A row needs its slice's description, then its columns, and then x. So that it need not wait for
+/// memory at each step, the lanes of every fourth slice request the first two for later ones.
+template <class Ordinal>
+QUINTET_FUNCTION void prefetch_later_slices(const SlicedLayout<Ordinal>& A, Index position) {
+  constexpr unsigned count = 4;
+  const unsigned ahead = A.shape.knobs >> 8;  // about the warps that a GPU runs at once
+  constexpr unsigned line = 128;
+  const int mode = A.shape.knobs & 255;
+  if (mode == 0 || (position & (count - 1) * slice_rows) != 0) return;
+  if (position + (2 * ahead + count) * slice_rows >= A.pattern.rows) return;
+  const auto lane = static_cast<unsigned>(position) % slice_rows;
+  const Slice* later = A.pattern.slices + static_cast<std::size_t>(position) / slice_rows + ahead;
+  prefetch_to_l2(later + ahead);
+  if (A.pattern.order != nullptr) {
+    prefetch_to_l2(A.pattern.order + (position + ahead * slice_rows + lane * (count - 1)));
+  }
+  const Slice first = later[0];
+  const Slice end = later[count];
+  const std::uint32_t code = first.first_code + lane * (line / code_alignment);
+  if (code < end.first_code) prefetch_to_l2(A.pattern.codes + Index{code} * code_alignment);
+  const std::uint32_t slot = first.first_slot + lane * (line / sizeof(Mirror));
+  if (first.has_mirrors != 0 && slot < end.first_slot) prefetch_to_l2(A.mirrors + slot);
+  if ((mode & 2) && first.has_mirrors == 0 && first.value_code != ValueCode::constant) {
+    const int slot_bytes = first.value_code == ValueCode::full     ? 256
+                           : first.value_code == ValueCode::single ? 128
+                                                                   : 32;
+    for (Index b = Index{first.first_slot} * slot_bytes + lane * line;
+         b < Index{end.first_slot} * slot_bytes; b += 32 * line)
+      prefetch_to_l2(static_cast<char*>(A.values) + b);
+  }
+}
+
 template <int Count, class Loads, class Scalar, class Ordinal>
 QUINTET_FUNCTION Scalar multiply_row(const SlicedLayout<Ordinal>& A, Index position,
                                      const Operands<Scalar>& io) {
   if (position >= A.pattern.rows) return Scalar(0);
   const SlicedRow at = A.pattern.locate(position);
+  prefetch_later_slices(A, position);
   prefetch_epilogue(io, at.row);
   // One vector leaves the registers for a longer last round, which spares short rows a whole one.
   constexpr int last_round = Count == 1 ? entries_in_flight + 1 : entries_in_flight - 1;
@@ -172,11 +209,12 @@ QUINTET_FUNCTION Scalar multiply_row(const SlicedLayout<Ordinal>& A, Index posit
     with_columns<Ordinal, Loads>(at, [&](const auto& column_at) {
       with_value_code<Scalar, Loads>(
           A, at.slice.value_code, at.first_value(), [&](const auto& own) {
-            const auto value_at = [&](Index slot, Index /*column*/) {
-              return own(slot * slice_rows);
+            const auto load_at = [&](Index slot) { return own.load(slot * slice_rows); };
+            const auto decode = [&](const auto& code, Index /*column*/) {
+              return own.decode(code);
             };
-            sums =
-                row_sums<Count, Loads, last_round, true>(column_at, value_at, at.slice.width, io.x);
+            sums = row_sums<Count, Loads, last_round, true>(column_at, load_at, decode,
+                                                            at.slice.width, io.x);
           });
     });
   }

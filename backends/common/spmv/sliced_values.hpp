@@ -92,22 +92,22 @@ struct SlicedLayout {
   QUINTET_FUNCTION std::uint8_t* indices() const { return static_cast<std::uint8_t*>(values); }
 };
 
-// Each decoder maps a position, counted from a first one, to the value there.
+// Each decoder loads the code at a position, counted from a first one, and turns it into a value.
 
 template <class Stored, class Loads>
 struct NumberAt {
   const Stored* values;
 
-  QUINTET_FUNCTION Stored operator()(Index position) const {
-    return Loads::once(values + position);
-  }
+  QUINTET_FUNCTION Stored load(Index position) const { return Loads::once(values + position); }
+  QUINTET_FUNCTION Stored decode(const Stored& value) const { return value; }
 };
 
 template <class Scalar>
 struct ConstantAt {
   Scalar value;
 
-  QUINTET_FUNCTION Scalar operator()(Index /*position*/) const { return value; }
+  QUINTET_FUNCTION bool load(Index /*position*/) const { return false; }
+  QUINTET_FUNCTION Scalar decode(bool /*nothing*/) const { return value; }
 };
 
 template <class Scalar, class Loads>
@@ -115,15 +115,12 @@ struct DictionaryAt {
   const std::uint8_t* indices;
   const Scalar* dictionary;
 
-  QUINTET_FUNCTION Scalar operator()(Index position) const {
-    return Loads::reused(dictionary + Loads::reused(indices + position));
-  }
+  QUINTET_FUNCTION unsigned load(Index position) const { return Loads::reused(indices + position); }
+  QUINTET_FUNCTION Scalar decode(unsigned index) const { return Loads::reused(dictionary + index); }
 };
 
 /// Calls `use` with the decoder for the values from position `first` on.
-#ifdef __NVCC__
-#pragma nv_exec_check_disable
-#endif
+QUINTET_CALLS_EITHER_SIDE
 template <class Scalar, class Loads = PlainLoads, class Ordinal, class Use>
 QUINTET_FUNCTION void with_value_code(const SlicedLayout<Ordinal>& A, ValueCode code, Index first,
                                       const Use& use) {

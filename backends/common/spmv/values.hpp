@@ -44,9 +44,7 @@ StoredValues stored_values(const T* values) {
 }
 
 /// Calls `use` with the values' address, in their own type.
-#ifdef __NVCC__
-#pragma nv_exec_check_disable
-#endif
+QUINTET_CALLS_EITHER_SIDE
 template <class Scalar, class Use>
 QUINTET_FUNCTION void with_values(const StoredValues& values, const Use& use) {
   if constexpr (!is_single<Scalar>) {
