@@ -3,11 +3,9 @@ find_package(Threads REQUIRED)
 
 add_executable(quintet_perf)
 quintet_add_sources(quintet_perf UNIT own
-  bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp csr_file.cpp facts.cpp harness.cpp
-  inputs.cpp main.cpp operands.cpp operation.cpp read.cpp spgemm.cpp spmspv.cpp
-  spmv.cpp
-
-  pcg.cpp preconditioners.cpp solve_matrices.cpp sptrsv.cpp)
+  amg.cpp bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp csr_file.cpp facts.cpp harness.cpp
+  inputs.cpp main.cpp operands.cpp operation.cpp pcg.cpp preconditioners.cpp read.cpp setup.cpp
+  solve_matrices.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -15,10 +13,9 @@ quintet_install_program(quintet_perf)
 
 if(TARGET quintet_cuda)
   find_package(CUDAToolkit 12.4 REQUIRED)  # for cusparseSpMV_preprocess
-  quintet_add_sources(quintet_perf UNIT cusparse cusparse.cpp spgemm_cusparse.cpp
-    spmv_cusparse.cpp
-
-    preconditioners_cusparse.cpp sptrsv_cusparse.cpp)
+  quintet_add_sources(quintet_perf UNIT cusparse amg_cusparse.cpp cusparse.cpp
+    preconditioners_cusparse.cpp setup_cusparse.cpp spgemm_cusparse.cpp spmv_cusparse.cpp
+    sptrsv_cusparse.cpp)
   set(QUINTET_CUSPARSE_INCLUDE "" CACHE PATH
     "A folder with a newer cusparse.h than the toolkit's, whose library LD_LIBRARY_PATH then names")
   if(QUINTET_CUSPARSE_INCLUDE)
@@ -54,7 +51,7 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv|transpose|add|assembly|galerkin|amg)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
   add_test(NAME perf_checks_reading
     COMMAND quintet_perf --benchmark_filter=^read --benchmark_min_time=0.001)

@@ -41,7 +41,8 @@ std::vector<Search> make_searches(const Problem<double>& problem) {
   };
   std::vector<std::future<Search>> making;
   // A grid is searched from a corner.
-  for (const std::int64_t source : problem.is_stencil ? reference::Vertices{0} : draw_sources(A)) {
+  for (const std::int64_t source :
+       problem.input->is_stencil() ? reference::Vertices{0} : draw_sources(A)) {
     making.push_back(std::async(std::launch::async, search, source));
   }
   std::vector<Search> searches;

@@ -12,6 +12,7 @@ inline constexpr std::array large_set = {"grid2d5:3000", "grid3d7:200", "grid3d2
                                          "fem3dof:64",   "rmat:21:16",  "uniform:22:8"};
 inline constexpr std::array product_set = {"grid2d5:2000", "grid3d7:128", "grid3d27:80",
                                            "fem3dof:32",   "rmat:16:8",   "uniform:20:8"};
+inline constexpr std::array multigrid_set = {"mesh_rcm", "grid3d7:200", "G3_circuit"};
 
 /// Which operations an input is for. One that $QUINTET_INPUTS lists is for all.
 enum class Set { listed, large, product, mesh, real };
@@ -23,6 +24,12 @@ struct Input {
 
   bool is_stencil() const {
     return file.empty() && (name.starts_with("grid") || name.starts_with("fem"));
+  }
+
+  /// The file X.P.csr beside X.csr, or an empty path.
+  std::filesystem::path prolongator() const {
+    const auto beside = file.parent_path() / (name + ".P.csr");
+    return !file.empty() && std::filesystem::exists(beside) ? beside : std::filesystem::path();
   }
 };
 

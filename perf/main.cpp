@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <string>
 #include <vector>
 
+#include "amg.hpp"
 #include "bfs.hpp"
 #include "context.hpp"
 #include "conv.hpp"
@@ -8,6 +10,7 @@
 #include "pcg.hpp"
 #include "preconditioners.hpp"
 #include "read.hpp"
+#include "setup.hpp"
 #include "spgemm.hpp"
 #include "spmspv.hpp"
 #include "spmv.hpp"
@@ -19,9 +22,10 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
   // Defaults go first, so that the caller's own flags win. Forced algorithms, the peers' slower
-  // variants, PCG and reading run on request.
+  // variants, whole solvers and reading run on request.
   std::string filter =
-      "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv).*/(quintet|quintet_generic|"
+      "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv|transpose|add|assembly|galerkin).*/("
+      "quintet|quintet_generic|"
       "quintet_own_workspace|cusparse|cusparse_(csr.*|coo.*|bsr.*|sell.*|sp.*|alg1|reuse)|"
       "kokkos_kernels.*|graphblas.*|device)$";
   std::string min_time = "--benchmark_min_time=0.01";
@@ -50,6 +54,8 @@ int main(int argc, char** argv) {
                                                    perf::pcg_operation(),
                                                    perf::pcg_solve_operation()};
   const perf::Operation spgemm = perf::spgemm_operation();
+  const std::vector<perf::Operation> on_matrices = perf::matrix_operations();
+  const std::vector<perf::Operation> galerkin = perf::galerkin_operations();
   const perf::Operation spmspv = perf::spmspv_operation();
   const perf::Operation bfs = perf::bfs_operation();
   for (const perf::Input& input : perf::selected_inputs()) {
@@ -62,6 +68,16 @@ int main(int argc, char** argv) {
     perf::add_benchmarks(ilu0, input);
     if (input.set != perf::Set::real) {
       for (const perf::Operation& operation : in_solvers) perf::add_benchmarks(operation, input);
+    }
+    const bool is_listed = input.set == perf::Set::listed;
+    if (is_listed || input.set == perf::Set::mesh) {
+      for (const perf::Operation& operation : on_matrices) perf::add_benchmarks(operation, input);
+    }
+    if (is_listed || !input.prolongator().empty()) {
+      for (const perf::Operation& operation : galerkin) perf::add_benchmarks(operation, input);
+    }
+    if (is_listed || std::ranges::count(perf::multigrid_set, input.name) > 0) {
+      perf::add_benchmarks(perf::amg_operation(input.name == "G3_circuit"), input);
     }
     if (input.set == perf::Set::mesh) continue;
     perf::add_benchmarks(spmspv, input);

@@ -11,6 +11,7 @@
 namespace quintet::perf {
 
 using Range = Kokkos::RangePolicy<Exec, Kokkos::IndexType<std::int64_t>>;
+using Vector = Kokkos::View<double*>;
 
 template <class Scalar>
 using Matrix = CsrMatrix<Scalar, Exec::memory_space>;

@@ -50,7 +50,7 @@ void pose(Loaded& posed, const Operation& operation, const Input& input, const H
       operation.adapt ? upload_matrix<Scalar>(A) : upload_once<Scalar>(input),
       random_elements<Scalar>(in_rows * columns), Kokkos::View<Scalar*>("out", out_rows * columns),
       operation.shape};
-  problem.is_stencil = input.is_stencil();
+  problem.input = &input;
   if (operation.derive) problem.A = operation.derive.template call<Scalar>(problem.A);
   if (operation.right_factor) {
     problem.B = upload_matrix<Scalar>(operation.right_factor(A));
@@ -160,8 +160,9 @@ void add_benchmarks(const Operation& operation, const Input& input) {
   }
   for (const Implementation& implementation : operation.implementations) {
     if (!implementation.times_plan) continue;
-    add_benchmark(name_of("_plan", implementation),
-                  [=] { return time_plan(load(*kept, input), implementation); });
+    add_benchmark(
+        name_of(implementation.variant.empty() ? "_plan" : implementation.variant, implementation),
+        [=] { return time_plan(load(*kept, input), implementation); });
   }
 }
 

@@ -27,7 +27,7 @@ struct Problem {
   // A product of matrices leaves its result in C, and is checked by out = C * in.
   Matrix<Scalar> B = {};
   std::shared_ptr<Matrix<Scalar>> C = nullptr;
-  bool is_stencil = false;
+  const Input* input = nullptr;
   std::shared_ptr<std::map<std::string, std::any>> shared =
       std::make_shared<std::map<std::string, std::any>>();
 
@@ -83,7 +83,7 @@ struct Implementation : ForScalars<Problem, CallFor> {
   std::string name;
   bool times_call = true;
   bool times_plan = false;
-  std::string variant;  // follows the operation's name
+  std::string variant;  // follows the operation's name, in place of "_plan" too
 
   template <class Prepare>
   Implementation(std::string spelling, const Prepare& prepare)
@@ -105,10 +105,10 @@ using Check = std::function<std::string(const HostArray& out)>;
 struct Operation {
   std::string name;
   /// From an input to the matrix that is worked on, if they differ. It may throw NotApplicable.
-  std::function<HostMatrix(const HostMatrix&)> adapt;
+  std::function<HostMatrix(const HostMatrix&)> adapt = nullptr;
   /// A check on the host. Its arguments outlive the result.
-  std::function<Check(const HostMatrix& A, const HostArray& in)> check_for;
-  std::vector<Implementation> implementations;
+  std::function<Check(const HostMatrix& A, const HostArray& in)> check_for = nullptr;
+  std::vector<Implementation> implementations = {};
   /// From A to B, for a product of matrices.
   std::function<HostMatrix(const HostMatrix&)> right_factor = nullptr;
   /// As `adapt`, but on the device, which is far quicker.

@@ -9,8 +9,6 @@
 namespace quintet::perf {
 namespace {
 
-using Vector = Kokkos::View<double*>;
-
 /// Chooses a library's kernels for so many iterations.
 using PcgLibrary = std::function<PcgSetup(const Problem<double>&, std::int64_t iterations)>;
 
@@ -20,25 +18,6 @@ double dot(const Vector& a, const Vector& b) {
       "dot", Range(0, a.extent_int(0)),
       KOKKOS_LAMBDA(std::int64_t i, double& partial) { partial += a(i) * b(i); }, sum);
   return sum;
-}
-
-/// |b - A * x| / |b|, by a plain product.
-double relative_residual(const Problem<double>& problem) {
-  const int* offsets = problem.A.row_offsets().data();
-  const int* columns = problem.A.columns().data();
-  const double* values = problem.A.values().data();
-  const Vector b = problem.in;
-  const Vector x = problem.out;
-  double squares = 0;
-  Kokkos::parallel_reduce(
-      "residual", Range(0, problem.A.rows()),
-      KOKKOS_LAMBDA(std::int64_t row, double& partial) {
-        double rest = b(row);
-        for (int k = offsets[row]; k < offsets[row + 1]; ++k) rest -= values[k] * x(columns[k]);
-        partial += rest * rest;
-      },
-      squares);
-  return std::sqrt(squares / dot(b, b));
 }
 
 PcgVectors make_vectors(std::size_t rows) {
@@ -158,6 +137,24 @@ Operation in_every_library(const std::string& name,
 }
 
 }  // namespace
+
+double relative_residual(const Problem<double>& problem) {
+  const int* offsets = problem.A.row_offsets().data();
+  const int* columns = problem.A.columns().data();
+  const double* values = problem.A.values().data();
+  const Vector b = problem.in;
+  const Vector x = problem.out;
+  double squares = 0;
+  Kokkos::parallel_reduce(
+      "residual", Range(0, problem.A.rows()),
+      KOKKOS_LAMBDA(std::int64_t row, double& partial) {
+        double rest = b(row);
+        for (int k = offsets[row]; k < offsets[row + 1]; ++k) rest -= values[k] * x(columns[k]);
+        partial += rest * rest;
+      },
+      squares);
+  return std::sqrt(squares / dot(b, b));
+}
 
 void combine(double alpha, const Vector& x, double beta, const Vector& y) {
   Kokkos::parallel_for(

@@ -12,6 +12,9 @@ Operation pcg_operation();
 /// From the matrix to the solution, with all set-up. Every library does as many iterations.
 Operation pcg_solve_operation();
 
+/// |in - A * out| / |in|, by a plain product.
+double relative_residual(const Problem<double>& problem);
+
 /// y = alpha * x + beta * y.
 void combine(double alpha, const Kokkos::View<double*>& x, double beta,
              const Kokkos::View<double*>& y);

@@ -78,12 +78,15 @@ Check spgemm_check(const HostMatrix& A, const HostArray& x) {
 
 }  // namespace
 
-Operation spgemm_operation() {
+std::vector<Implementation> spgemm_implementations() {
   constexpr Backend generic = Backend::generic;
   std::vector all = {one_shot_spgemm("quintet", {}, true),
-                     one_shot_spgemm("quintet_own_workspace", {}, false), allocating(),
+                     one_shot_spgemm("quintet_own_workspace", {}, false),
+                     allocating(),
                      one_shot_spgemm("quintet_deterministic", {.deterministic = true}, true),
-                     values_only("quintet", {})};
+                     values_only("quintet", {}),
+                     values_only("quintet_unrecorded", {.recording_limit = 0}),
+                     values_only("quintet_generic", {.backend = generic})};
   if (is_gpu) all.push_back(one_shot_spgemm("quintet_generic", {.backend = generic}, false));
   for (const SpgemmAlgorithm algorithm : spgemm_algorithms) {
     const std::string name(to_string(algorithm));
@@ -99,7 +102,11 @@ Operation spgemm_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_spgemm(all);
 #endif
-  return {"spgemm", nullptr, spgemm_check, all, right_factor};
+  return all;
+}
+
+Operation spgemm_operation() {
+  return {"spgemm", nullptr, spgemm_check, spgemm_implementations(), right_factor};
 }
 
 }  // namespace quintet::perf

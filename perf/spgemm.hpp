@@ -10,6 +10,9 @@ namespace quintet::perf {
 Operation spgemm_operation();
 inline constexpr const char* reuse = "_reuse";
 
+/// Each multiplies a problem's A and B into its C.
+std::vector<Implementation> spgemm_implementations();
+
 /// Points the problem's C at warm memory for that many entries, which it keeps from call to call.
 template <class Scalar>
 const auto& pooled_result(const Problem<Scalar>& problem, std::int64_t entries) {

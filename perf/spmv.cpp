@@ -62,7 +62,6 @@ Implementation fused_step(const std::string& name, bool adds_in, const Step& ste
 
 void add_fused_steps(std::vector<Implementation>& all) {
   using Plan = SpmvPlan<Exec, double>;
-  using Vector = Kokkos::View<double*>;
   const Exec exec;
   all.push_back(
       fused_step("quintet_beta", false,

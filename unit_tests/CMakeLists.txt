@@ -25,6 +25,7 @@ quintet_add_sources(quintet_plain_tests
   io/writer_test.cpp
   model/files_test.cpp
   model/model_test.cpp
+  setup/results_test.cpp
   spgemm/choice_test.cpp
   spgemm/factors.cpp
   spgemm/results_test.cpp
@@ -66,6 +67,9 @@ quintet_add_sources(quintet_tests
   spmv/plan_test.cpp
   spmv/target_instances.cpp
   spmv/tools_test.cpp
+
+  setup/plan_test.cpp
+  setup/target_instances.cpp
 
   spgemm/plan_test.cpp
   spgemm/target_instances.cpp

@@ -33,6 +33,7 @@ foreach(space IN LISTS quintet_spaces)
       GaussSeidelPlans GaussSeidelProperties GaussSeidelResults
       IluPlans IluProperties IluResults
       ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
+      SetupPlans SetupResults
       SpgemmHuge SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvPlans SpmspvProperties SpmspvResults
       SpmvBlocks SpmvCodes SpmvModel SpmvPlans SpmvPrecision SpmvProperties SpmvResults SpmvSteps

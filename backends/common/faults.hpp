@@ -19,7 +19,7 @@ enum class FaultKind {
 };
 
 /// Which of a call's matrices a fault is in.
-enum class MatrixRole { only, left_factor, right_factor, result };
+enum class MatrixRole { only, left_factor, right_factor, prolongator, restriction, result };
 
 inline constexpr int fault_token_bits = 20;
 inline constexpr int fault_kind_bits = 4;

@@ -18,6 +18,7 @@ set(macros "")
 quintet_append_for_each(macros ORDINAL quintet_ordinals)
 quintet_append_for_each(macros ORDINAL_OFFSET quintet_ordinals quintet_offsets)
 quintet_append_for_each(macros SCALAR_ORDINAL cuda_scalars quintet_ordinals)
+quintet_append_for_each(macros SCALAR_OFFSET cuda_scalars quintet_offsets)
 quintet_append_for_each(macros SCALAR_ORDINAL_OFFSET cuda_scalars quintet_ordinals quintet_offsets)
 file(CONFIGURE OUTPUT generated/cuda_types.hpp CONTENT "#pragma once\n@macros@" @ONLY)
 

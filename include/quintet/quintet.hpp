@@ -1,10 +1,15 @@
 // The whole public API, except the Tpetra operators of <quintet/tpetra.hpp>.
 #pragma once
 
+#include <quintet/add.hpp>
+#include <quintet/assembly.hpp>
 #include <quintet/bfs.hpp>
+#include <quintet/block_matrix.hpp>
 #include <quintet/cloud_io.hpp>
 #include <quintet/conv.hpp>
+#include <quintet/entrywise.hpp>
 #include <quintet/error.hpp>
+#include <quintet/galerkin.hpp>
 #include <quintet/gauss_seidel.hpp>
 #include <quintet/ilu.hpp>
 #include <quintet/io.hpp>

@@ -18,8 +18,8 @@ namespace detail {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                  const CsrArrays<Scalar, Ordinal, Offset>& B,
-                 const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
-                 Index most_entries, const SpgemmOptions& options);
+                 const ResultFor<Scalar, Ordinal>& result_for, Index most_entries,
+                 const SpgemmOptions& options);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class SpgemmPlanImpl {
@@ -46,14 +46,6 @@ class SpgemmPlanImpl {
 
 inline constexpr const char* product_label = "quintet::spgemm::result";
 
-template <class Exec, class Arrays, class Matrix>
-Arrays factor_like(const Matrix& factor) {
-  static_assert(std::is_same_v<decltype(canonical_matrix<Exec>(factor)), Arrays>,
-                "quintet: both factors must have the same scalar type and index sizes as each "
-                "other, and as their plan");
-  return canonical_matrix<Exec>(factor);
-}
-
 }  // namespace detail
 
 /// The pattern of A * B, analysed for products whose values change. Movable, not copyable.
@@ -77,9 +69,9 @@ class SpgemmPlan {
   /// `exec`.
   ///
   /// \param exec the instance that does the work
-  /// \param[in] A the left factor. Only `autotune` reads its values, which need not be the final
-  /// ones. \param[in] B the right factor, likewise, with a row for each column of A \param options
-  /// how to choose the accumulators, and where temporaries come from
+  /// \param[in] A the left factor, whose values need not be the final ones
+  /// \param[in] B the right factor, likewise, with a row for each column of A
+  /// \param options how to choose the accumulators, and where temporaries come from
   template <SparseMatrix MatrixA, SparseMatrix MatrixB>
   SpgemmPlan(const Exec& exec, const MatrixA& A, const MatrixB& B,
              const SpgemmOptions& options = {})
@@ -151,7 +143,7 @@ class SpgemmPlan {
  private:
   template <class Matrix>
   static Arrays arrays(const Matrix& factor) {
-    return detail::factor_like<Exec, Arrays>(factor);
+    return detail::operand_like<Exec, Arrays>(factor);
   }
 
   detail::SpgemmPlanImpl<Exec, Scalar, detail::CanonicalIndex<Ordinal>,
@@ -184,7 +176,7 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& all
   using Scalar = ScalarOf<MatrixA>;
   using Ordinal = CanonicalIndex<OrdinalOf<MatrixA>>;
   const auto a = canonical_matrix<Exec>(A);
-  const auto b = factor_like<Exec, std::remove_const_t<decltype(a)>>(B);
+  const auto b = operand_like<Exec, std::remove_const_t<decltype(a)>>(B);
   std::optional<Result> C;
   const std::function result_for = [&](Index entries) {
     require_indexable<Ordinal, OffsetOf<Result>>(a.pattern.rows, b.pattern.cols, entries);
@@ -199,10 +191,12 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& all
 /// One product, as a new matrix. Checks both structures, and waits for `exec` to learn C's size.
 /// Throws OverflowError if C's row offsets cannot count its entries.
 ///
-/// \tparam ResultOffset the type of C's row offsets, by default A's: spgemm<std::int64_t>(exec, A,
-/// B) \param exec the instance that does the work \param[in] A the left factor \param[in] B the
-/// right factor, with a row for each column of A \param options how to choose the accumulators, and
-/// where temporaries come from \return a matrix of A's kind
+/// \tparam ResultOffset the type of C's row offsets, by default A's
+/// \param exec the instance that does the work
+/// \param[in] A the left factor
+/// \param[in] B the right factor, with a row for each column of A
+/// \param options how to choose the accumulators, and where temporaries come from
+/// \return a matrix of A's kind
 template <class ResultOffset = void, ExecutionSpace Exec, SparseMatrix MatrixA,
           SparseMatrix MatrixB>
 detail::ResultOf<MatrixA, ResultOffset> spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B,

@@ -59,6 +59,10 @@ struct SpgemmOptions {
   /// Where a plan looks for a saved choice, and where `autotune` saves its own. One-shot calls
   /// ignore it.
   std::optional<Tuning> tuning = std::nullopt;
+  /// The most bytes in which a plan records where each product goes, by default three times those
+  /// of A, B and C. That makes new values faster, and the plan slower to build. With 0 it records
+  /// nothing.
+  std::optional<std::size_t> recording_limit = std::nullopt;
 };
 
 }  // namespace quintet

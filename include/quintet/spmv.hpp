@@ -5,6 +5,7 @@
 // beta == 0 overwrites y, and alpha == 0 reads neither A nor x.
 #pragma once
 
+#include <quintet/block_matrix.hpp>
 #include <quintet/detail/matrix_plan.hpp>
 #include <quintet/detail/spmv_operands.hpp>
 #include <quintet/spmv_options.hpp>
@@ -70,6 +71,33 @@ class SpmvPlan : public detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperand
   template <SparseMatrix Matrix>
   SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
       : SpmvPlan::MatrixPlan(exec, A, options) {}
+
+  /// The same for a block matrix, of which the plan holds a copy in CSR beside its `bytes_held`.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] A the matrix, whose rows of blocks need not be sorted
+  /// \param options what to force, and what the choice of format should allow for
+  template <BlockMatrix Matrix>
+  SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
+      : SpmvPlan(exec, A, detail::expanded<Expanded>(exec, A).first, options) {}
+
+  using detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperands<Scalar>, Exec, Scalar, Ordinal,
+                           Offset>::update_values;
+
+  /// Takes new values for a plan that was built from a block matrix. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A a block matrix with the plan's pattern
+  template <BlockMatrix Matrix>
+  void update_values(const Exec& exec, const Matrix& A) {
+    this->update_copy(exec, expanded_, [&] {
+      if (expanded_.row_offsets().size() == 0) {
+        throw StateError("the plan was not built from a block matrix");
+      }
+      detail::expand_into(exec, A, expanded_);
+      return owner_of(A, expanded_);
+    });
+  }
 
   /// y = alpha * op(A) * x + beta * y. Once `op` is prepared, neither allocates nor waits.
   ///
@@ -156,11 +184,24 @@ class SpmvPlan : public detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperand
 
  private:
   using Epilogue = detail::spmv::Epilogue;
+  using Expanded = CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset>;
+
+  template <class Matrix>
+  SpmvPlan(const Exec& exec, const Matrix& A, const Expanded& copy, const SpmvOptions& options)
+      : SpmvPlan::MatrixPlan(exec, copy, owner_of(A, copy), options), expanded_(copy) {}
+
+  template <class Matrix>
+  static detail::MatrixOwner owner_of(const Matrix& A, const Expanded& copy) {
+    return {std::make_shared<const std::pair<Matrix, Expanded>>(A, copy),
+            detail::parts_of(A).values.data()};
+  }
 
   template <class Element>
   void enqueue(const Exec& exec, Op op, const detail::spmv::Operands<Element>& io) const {
     this->run(exec, op, detail::spmv::for_matrix_of<Exec, Scalar>(io));
   }
+
+  Expanded expanded_;
 };
 
 template <class Exec, class Matrix>

@@ -28,8 +28,7 @@ namespace detail {
 /// `result_for(entries)` is called once.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void transpose_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                    const std::function<ResultArrays<Scalar, Ordinal>(Index)>& result_for,
-                    const TransposeOptions& options);
+                    const ResultFor<Scalar, Ordinal>& result_for, const TransposeOptions& options);
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class TransposePlanImpl {
@@ -50,12 +49,7 @@ class TransposePlanImpl {
   PlanHandle<State> state_;
 };
 
-template <class Exec, class Matrix>
-ResultOf<Matrix> allocate_transpose(const Exec& exec, const Matrix& A, Index entries) {
-  const auto pattern = canonical_matrix<Exec>(A).pattern;
-  return allocate_matrix<ResultOf<Matrix>>(exec, "quintet::transpose::result", pattern.cols,
-                                           pattern.rows, entries);
-}
+inline constexpr const char* transpose_label = "quintet::transpose::result";
 
 }  // namespace detail
 
@@ -91,7 +85,9 @@ class TransposePlan {
   /// \return a matrix of A's kind
   template <SparseMatrix Matrix>
   detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A) const {
-    auto result = detail::allocate_transpose(exec, A, impl_.entries());
+    const auto pattern = detail::canonical_pattern<Exec>(A);
+    auto result = detail::allocate_matrix<detail::ResultOf<Matrix>>(
+        exec, detail::transpose_label, pattern.cols, pattern.rows, impl_.entries());
     fill(exec, A, result);
     return result;
   }
@@ -152,15 +148,10 @@ TransposePlan(const Exec&, const Matrix&, const TransposeOptions& = {})
 template <ExecutionSpace Exec, SparseMatrix Matrix>
 detail::ResultOf<Matrix> transpose(const Exec& exec, const Matrix& A,
                                    const TransposeOptions& options = {}) {
-  using namespace detail;
-  ResultOf<Matrix> result;
-  const std::function result_for = [&](Index entries) {
-    result = allocate_transpose(exec, A, entries);
-    return canonical_result<Exec, ScalarOf<Matrix>, CanonicalIndex<OrdinalOf<Matrix>>, true>(
-        result);
-  };
-  transpose_once(exec, canonical_matrix<Exec>(A), result_for, options);
-  return result;
+  const auto a = detail::canonical_matrix<Exec>(A);
+  return detail::new_matrix<detail::ResultOf<Matrix>>(
+      exec, detail::transpose_label, a.pattern.cols, a.pattern.rows,
+      [&](const auto& result_for) { detail::transpose_once(exec, a, result_for, options); });
 }
 
 }  // namespace quintet

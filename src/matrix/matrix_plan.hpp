@@ -91,8 +91,7 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
     }
     if constexpr (requires { options.memory_limit; }) memory.limit = options.memory_limit;
     if (options.check_matrix) {
-      watch.emplace(exec, backend, words_of(input.A, used), input.facts.anchor(used), ForOp::reads,
-                    faults);
+      watch.emplace(exec, backend, watched(), input.facts.anchor(used), ForOp::reads, faults);
     }
     prepared(exec, Op::none);
   }
@@ -104,6 +103,14 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
   bool update_failed = false;
   int faults_at_update = 0;
   std::array<std::optional<Prepared>, 3> by_op = {};
+
+  MatrixWords watched() const {
+    MatrixWords words = words_of(input.A, used);
+    if (owner.original_values != nullptr) {
+      words.values = static_cast<const std::uint32_t*>(owner.original_values);
+    }
+    return words;
+  }
 
   /// The two transposes of a real matrix are one.
   static Op canonical(Op op) {
@@ -224,7 +231,7 @@ void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::update_values(const Exec& e
     input.A = of_planned_size(exec, size_of(input.A.pattern), A, "the matrix");
     state.owner = owner;
     if (state.watch) {
-      state.watch->refresh(exec, words_of(input.A, state.used));
+      state.watch->refresh(exec, state.watched());
       if (is_host<Exec> || update_waits<ForOp>(input.options)) {
         fence(exec, ForOp::labels.update_values);
         state.faults.throw_if_fault();

@@ -48,6 +48,33 @@ void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t 
   });
 }
 
+/// What a plan knows of a matrix that each call gives it again.
+struct KnownPattern {
+  MatrixSize size = {};
+  std::uint64_t hash = 0;
+
+  /// Checks A's structure, and returns it, trimmed. Errors name A if it has a `name`.
+  template <class Exec, class Matrix>
+  auto learn(const Exec& exec, const Matrix& A, const char* name = nullptr) {
+    require_on_device(exec, A);
+    try {
+      const PatternFacts facts = inspect_pattern(exec, A.pattern);
+      size = MatrixSize{A.pattern.rows, A.pattern.cols, facts.entries};
+      hash = facts.hash;
+    } catch (const StructureError& error) {
+      if (name == nullptr) throw;
+      throw StructureError("in ", name, ", ", error.what());
+    }
+    return trimmed(A, size.entries);
+  }
+
+  /// Throws unless A has this pattern. Waits for `exec`.
+  template <class Exec, class Matrix>
+  void require(const Exec& exec, const Matrix& A, const char* name) const {
+    require_pattern(exec, size, hash, A.pattern, name);
+  }
+};
+
 /// Returns `result`, trimmed to its entries. Throws unless it has the right shape, room and device,
 /// and no array of it that is written shares memory with another or with an input.
 template <class Exec, class Scalar, class Ordinal, class... Inputs>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 
 #include "matrix/checksums.hpp"
 #include "runtime/plan_state.hpp"
@@ -20,10 +21,15 @@ enum class ResultSource {
 template <class Exec>
 class RefreshChecks {
  public:
-  /// Records one or two operands. The result is recorded once it is known.
+  /// Records up to two operands, of which messages call the last by `last_role` if that is given.
+  /// The result is recorded once it is known.
   RefreshChecks(const Exec& exec, PlanState<Exec>& plan,
-                std::initializer_list<MatrixWords> operands, const MatrixWords& result_size)
-      : backend_(plan.backend), faults_(plan.faults) {
+                std::initializer_list<MatrixWords> operands, const MatrixWords& result_size,
+                std::optional<MatrixRole> last_role = std::nullopt)
+      : backend_(plan.backend),
+        faults_(plan.faults),
+        last_role_(last_role.value_or(operands.size() == 1 ? MatrixRole::only
+                                                           : MatrixRole::right_factor)) {
     Index count = result_size.chunks();
     for (const MatrixWords& operand : operands) count += operand.chunks();
     checksums_ = allocate_checksums(exec, count);
@@ -80,14 +86,17 @@ class RefreshChecks {
                             std::initializer_list<MatrixWords> operands) const {
     const MatrixWords* given = operands.begin();
     std::uint64_t* first = checksums_.get() + result_chunks_;
-    if (operands.size() == 1) return {{whole_matrix(action, given[0], first, faults_.sink())}};
-    return {{whole_matrix(action, given[0], first, faults_.sink(), MatrixRole::left_factor),
-             whole_matrix(action, given[1], first + given[0].chunks(), faults_.sink(),
-                          MatrixRole::right_factor)}};
+    if (operands.size() == 0) return {};
+    if (operands.size() == 1)
+      return {{whole_matrix(action, given[0], first, faults_.sink(), last_role_)}};
+    return {
+        {whole_matrix(action, given[0], first, faults_.sink(), MatrixRole::left_factor),
+         whole_matrix(action, given[1], first + given[0].chunks(), faults_.sink(), last_role_)}};
   }
 
   Backend backend_;
   FaultSlot& faults_;
+  MatrixRole last_role_;
   std::shared_ptr<std::uint64_t[]> checksums_;  // the result's, and then each operand's
   Index result_chunks_ = 0;
   bool factors_are_alike_ = false;

@@ -12,10 +12,15 @@ struct TransposedPattern {
   const Offset* sources = nullptr;      // where each entry is in the original
 };
 
-/// The same on every run, since it sorts where an atomic scatter would race.
+/// The same on every run. Waits for the instance.
 template <class Exec, class Ordinal, class Offset>
 TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
                                                      const CsrPattern<Ordinal, Offset>& A);
+
+/// Writes the whole transpose, whose offsets have A's type. Waits for the instance.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void write_transpose(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A,
+                     bool conjugate, const ResultArrays<Scalar, Ordinal>& result);
 
 template <class T, class Offset>
 struct GatherElement {

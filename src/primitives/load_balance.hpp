@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+
 #include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
 
@@ -87,6 +88,76 @@ struct Spans {
     }
   }
 };
+
+/// Finds the segments of rising positions, each from the one before. Any starts keep it in range.
+struct SegmentCursor {
+  Index segment = -1;
+
+  template <class Start>
+  KOKKOS_FUNCTION Index advance(const Start* starts, Index count, Index position) {
+    Index reach = count;
+    if (segment >= 0) {
+      if (starts[segment + 1] > position) return segment;
+      for (reach = 1; segment + reach < count && starts[segment + reach] <= position; reach *= 2) {
+        segment += reach;
+      }
+    }
+    segment = max(segment, Index{0});
+    return segment += segment_of(starts + segment, min(reach, count - segment) - 1, position);
+  }
+};
+
+template <class Cursor, class Body>
+struct RisingItems {
+  static constexpr int lanes = 32;
+  static constexpr int turns = 8;
+
+  Index count;
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    Cursor cursor = {};
+    const Index first = thread / lanes * (lanes * turns) + thread % lanes;
+    const Index end = min(first + lanes * turns, count);
+    for (Index i = first; i < end; i += lanes) body(i, cursor);
+  }
+};
+
+/// Calls body(i, cursor) for each i below `count`. A thread takes rising items with one cursor, and
+/// a GPU's neighbouring threads take neighbouring items.
+template <class Cursor = SegmentCursor, class Exec, class Body>
+void for_each_rising(const Exec& exec, const char* label, Index count, const Body& body) {
+  if constexpr (is_host<Exec>) {
+    constexpr Index items_worth_a_thread = 4096;
+    for_each_grain(exec, label, count, 1, items_worth_a_thread,
+                   [&](const Atomics& /*atomics*/, Index first, Index end) {
+                     Cursor cursor = {};
+                     for (Index i = first; i < end; ++i) body(i, cursor);
+                   });
+  } else {
+    using Items = RisingItems<Cursor, Body>;
+    for_each(exec, label, ceil_div(count, Items::lanes * Items::turns) * Items::lanes,
+             Items{count, body});
+  }
+}
+
+template <class Offset, class Visit>
+struct VisitEntry {
+  const Offset* offsets;
+  Index rows;
+  Visit visit;
+
+  KOKKOS_FUNCTION void operator()(Index k, SegmentCursor& cursor) const {
+    visit(cursor.advance(offsets, rows, k), k);
+  }
+};
+
+/// Calls visit(row, k) for each entry, however uneven the rows are.
+template <class Exec, class Ordinal, class Offset, class Visit>
+void for_each_entry(const Exec& exec, const char* label, const CsrPattern<Ordinal, Offset>& A,
+                    const Visit& visit) {
+  for_each_rising(exec, label, A.entries, VisitEntry<Offset, Visit>{A.offsets, A.rows, visit});
+}
 
 /// for_each_grain on the items of segments, each of which is about one scattered access.
 template <class Exec, class Body>

@@ -1,5 +1,6 @@
 #include "runtime/faults.hpp"
 
+#include <array>
 #include <atomic>
 #include <mutex>
 #include <vector>
@@ -55,9 +56,8 @@ std::uint32_t next_token() {
         "the matrix given for the result does not have the result's pattern: call fill once, "
         "before the calls that write only values");
   }
-  throw StructureError(role == MatrixRole::only          ? "the matrix"
-                       : role == MatrixRole::left_factor ? "A"
-                                                         : "B",
+  constexpr std::array names = {"the matrix", "A", "B", "P", "R"};
+  throw StructureError(names[static_cast<std::size_t>(role)],
                        " has another pattern than the plan was built for, if only in the order "
                        "within its rows: build a new plan");
 }

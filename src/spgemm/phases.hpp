@@ -7,6 +7,7 @@
 namespace quintet::detail::spgemm {
 
 inline constexpr const char* symbolic_label = "quintet::spgemm::symbolic";
+inline constexpr const char* offsets_label = "quintet::spgemm::offsets";
 inline constexpr const char* numeric_label = "quintet::spgemm::numeric";
 
 /// Enqueues `job` once for each launch, on that launch's rows and with its shape. The job's order
@@ -80,5 +81,43 @@ class Symbolic {
   Ordinal* order_ = nullptr;
   bool is_ordered_ = false;
 };
+
+/// `C` has the offsets that the symbolic phase wrote.
+template <class Exec, class Scalar, class Ordinal, class Offset>
+void run_numeric(const Exec& exec, const Problem& problem,
+                 const Factors<Scalar, Ordinal, Offset>& factors, const Batch<Ordinal>& batch,
+                 std::byte* tables, const ResultArrays<Scalar, Ordinal>& C, bool writes_columns,
+                 ChecksumJobs* pending_checks = nullptr) {
+  run_launches(exec, problem.machine.backend, batch.numeric,
+               Job<Scalar, Ordinal, Offset>{.factors = factors,
+                                            .band = problem.band,
+                                            .shape = {},
+                                            .first_row = batch.first_row,
+                                            .order = batch.order,
+                                            .tables = tables,
+                                            .offsets = C.offsets,
+                                            .columns = C.columns,
+                                            .values = C.values,
+                                            .writes_columns = writes_columns,
+                                            .pending_checks = pending_checks});
+}
+
+/// Runs the symbolic phase of each batch, and then use(context, symbolic, the batch's first entry).
+/// Returns C's entries.
+template <class Exec, class Ordinal, class Offset, class Use>
+Index for_each_batch(const Exec& exec, Problem& problem,
+                     const Factors<NoValue, Ordinal, Offset>& factors, const Workspace& workspace,
+                     std::type_identity_t<Ordinal>* order, const Use& use) {
+  Index entries = 0;
+  for (Index row = 0; row < problem.A.rows;) {
+    Context<Exec> context(exec, problem.machine.backend, workspace, nullptr);
+    Symbolic<Exec, Ordinal, Offset> symbolic(context, problem, factors, row, order);
+    const Index first_entry = entries;
+    entries += symbolic.count_entries();
+    use(context, symbolic, first_entry);
+    row += symbolic.rows();
+  }
+  return entries;
+}
 
 }  // namespace quintet::detail::spgemm

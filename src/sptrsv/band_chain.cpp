@@ -31,9 +31,11 @@ BandChain band_chain(const Features& features, int bands, int processors) {
   const double step_time_a_doubling = knob("M1", 300) / 100.0;
   const double slice_time = knob("M2", 500) / 100.0;
   const double slice_time_a_doubling = knob("M3", 100) / 100.0;
-  const double block_factor = knob("M4", 200) / 100.0;          // on a slice's time
-  const double hidden_slices = knob("M5", 2200) / 100.0;        // of a band, which it loads before it can start
-  const double resident_a_working = knob("M6", 220) / 100.0;  // bands that hold a processor, for each that has rows
+  const double block_factor = knob("M4", 200) / 100.0;  // on a slice's time
+  const double hidden_slices =
+      knob("M5", 2200) / 100.0;  // of a band, which it loads before it can start
+  const double resident_a_working =
+      knob("M6", 220) / 100.0;  // bands that hold a processor, for each that has rows
   const double handoffs_a_hop = knob("M7", 200) / 100.0;
   const double busy_share = knob("M8", 70) / 100.0;
 

@@ -147,8 +147,9 @@ struct LevelSlices : SlicedAlgorithm {
       if (c.backend == Backend::tuned) {
         // A level takes longer with each doubling of its rows' length, and as its warps take turns.
         constexpr double slice_rounds = 25;
-        work.longest_chain = c.levels * (std::log2(1 + real(c.features.dependencies) / c.rows) + batches(c)) +
-                             slice_rounds * load.slices() * group_lanes / c.resident_rows();
+        work.longest_chain =
+            c.levels * (std::log2(1 + real(c.features.dependencies) / c.rows) + batches(c)) +
+            slice_rounds * load.slices() * group_lanes / c.resident_rows();
       }
       work.block_threads = group_lanes;  // as tickets go out one at a time, like blocks
       return work;

@@ -72,45 +72,10 @@ SortedPattern<Ordinal, Offset> spliced(Context<Exec>& context,
   return {{rows, rows, entries, offsets, columns}, sources};
 }
 
-template <class Exec, class Ordinal, class Offset>
-FactorPattern<Ordinal, Offset> without_repeats(Context<Exec>& context,
-                                               const SortedPattern<Ordinal, Offset>& sorted) {
-  const Exec& exec = context.exec;
-  const CsrPattern<Ordinal, Offset> A = sorted.pattern;
-  if (has_sorted_rows(exec, A)) return {A, sorted.sources, A.entries};
-  auto* starts = context.template temporary<Offset>(A.entries + 1);
-  const Index entries = find_segments(
-      exec, pattern_label, A.entries, starts, KOKKOS_LAMBDA(Index k) {
-        return A.columns[k] != A.columns[k - 1] || A.offsets[segment_of(A.offsets, A.rows, k)] == k;
-      });
-  auto* offsets = context.template temporary<Offset>(A.rows + 1);
-  auto* columns = context.template temporary<Ordinal>(entries);
-  for_each(
-      exec, pattern_label, max(entries, A.rows + 1), KOKKOS_LAMBDA(Index i) {
-        if (i < entries) columns[i] = A.columns[starts[i]];
-        if (i > A.rows) return;
-        const auto is_earlier = [&](Index k) { return starts[k] < A.offsets[i]; };
-        offsets[i] = static_cast<Offset>(partition_point(0, entries, is_earlier));
-      });
-  return {{A.rows, A.rows, entries, offsets, columns}, sorted.sources, A.entries, starts};
-}
-
 }  // namespace
 
 template <class Exec, class Ordinal, class Offset>
-bool has_sorted_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  // The columns must rise everywhere but where a row starts.
-  const Index falls_within_rows = reduce<Kokkos::Sum>(
-      exec, pattern_label, max(A.rows, A.entries), KOKKOS_LAMBDA(Index i, Index & falls) {
-        const auto falls_at = [&](Index k) { return k > 0 && A.columns[k] <= A.columns[k - 1]; };
-        if (i < A.entries && falls_at(i)) ++falls;
-        if (i < A.rows && row_length(A, i) > 0 && falls_at(A.offsets[i])) --falls;
-      });
-  return falls_within_rows == 0;
-}
-
-template <class Exec, class Ordinal, class Offset>
-FactorPattern<Ordinal, Offset> factor_pattern(Context<Exec>& context,
+SummedPattern<Ordinal, Offset> factor_pattern(Context<Exec>& context,
                                               const CsrPattern<Ordinal, Offset>& A, Mirror mirror) {
   const bool is_sorted = has_sorted_rows(context.exec, A);
   if (A.entries == 0 || (is_sorted && mirror == Mirror::none)) return {A};
@@ -124,9 +89,8 @@ FactorPattern<Ordinal, Offset> factor_pattern(Context<Exec>& context,
   });
 }
 
-#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                \
-  template bool has_sorted_rows(const Exec&, const CsrPattern<Ordinal, Offset>&); \
-  template FactorPattern<Ordinal, Offset> factor_pattern(                         \
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)        \
+  template SummedPattern<Ordinal, Offset> factor_pattern( \
       Context<Exec>&, const CsrPattern<Ordinal, Offset>&, Mirror);
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 

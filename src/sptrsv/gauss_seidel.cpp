@@ -6,7 +6,7 @@
 
 #include "instances.hpp"
 #include "matrix/matrix_plan.hpp"
-#include "sptrsv/factor_pattern.hpp"
+#include "matrix/summed_pattern.hpp"
 #include "sptrsv/solver.hpp"
 
 namespace quintet {
@@ -174,7 +174,7 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     auto upper_analysis = upper.analysed(context);
     lower_ = Solver(context, lower, lower_analysis);
     upper_ = Solver(context, upper, upper_analysis, &lower_analysis);
-    is_sorted_ = sptrsv::has_sorted_rows(context.exec, A_.pattern);
+    is_sorted_ = has_sorted_rows(context.exec, A_.pattern);
     right_side_ = context.template persistent<Scalar>(sptrsv::right_side_label, A_.pattern.rows);
     if (!is_host<Exec> && lower_analysis.features.sums.longest > sptrsv::longest_whole_row) {
       long_rows_ = context.template persistent<Ordinal>(

@@ -1,7 +1,12 @@
 #include <KokkosSparse_CrsMatrix.hpp>
 #include <KokkosSparse_spmv.hpp>
 
+#if __has_include(<KokkosSparse_BsrMatrix.hpp>)
+#include <KokkosSparse_BsrMatrix.hpp>
+#endif
+
 #include "reference/inputs.hpp"
+#include "reference/spmv.hpp"
 #include "support/crs_matrix.hpp"
 
 namespace quintet::test {
@@ -42,6 +47,23 @@ TEST_F(SpmvKokkosKernels, UsesItsArraysWithNoCopy) {
   EXPECT_EQ(elements(y), (Doubles{3, 4, 3, 4, 5, 4, 3, 4, 3}));
   EXPECT_EQ(SpmvPlan(instance, Crs()).report().bytes_held, 0U);
 }
+
+#if __has_include(<KokkosSparse_BsrMatrix.hpp>)
+TEST_F(SpmvKokkosKernels, TakesABsrMatrix) {
+  const Exec& exec = instance;
+  const HostMatrix host = generate_matrix("fem3dof:3");
+  const KokkosSparse::Experimental::BsrMatrix<double, int, Crs::device_type, void, CrsOffset> A(
+      crs_of(exec, host), 3);
+  EXPECT_TRUE(to_host(exec, to_csr(exec, A)) == host);
+
+  const Kokkos::View<double*> x("x", host.cols);
+  const Kokkos::View<double*> y("y", host.rows);
+  Kokkos::deep_copy(x, 1.0);
+  SpmvPlan(exec, A).apply(exec, 1, x, 0, y);
+  EXPECT_EQ(reference::spmv(Op::none, 1, host, to_host(exec, x)).first_difference(to_host(exec, y)),
+            "");
+}
+#endif
 
 }  // namespace
 }  // namespace quintet::test

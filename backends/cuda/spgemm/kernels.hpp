@@ -3,6 +3,7 @@
 
 #include <cuda_runtime_api.h>
 
+#include "backends/common/spgemm/recording.hpp"
 #include "backends/common/spgemm/row_analysis.hpp"
 #include "backends/cuda/common/complex.hpp"
 
@@ -42,5 +43,10 @@ cudaError_t scan_sizes(cudaStream_t stream, void* scratch, const int* sizes, Ind
 template <SpgemmAlgorithm Algorithm, class Scalar, class Ordinal, class Offset>
 cudaError_t launch_accumulator(cudaStream_t stream,
                                const spgemm::Job<Scalar, Ordinal, Offset>& job);
+
+/// Takes along the comparisons in `pending_checks`, unless that is null, and clears them.
+template <class Scalar, class Offset>
+cudaError_t replay_light_rows(cudaStream_t stream, const spgemm::Replay<Scalar, Offset>& job,
+                              ChecksumJobs* pending_checks);
 
 }  // namespace quintet::detail::cuda_backend

@@ -35,6 +35,29 @@ concept KokkosKernelsCrs = !Blocked<Matrix> && requires(const Matrix& A) {
   A.numCols();
 };
 
+template <class Matrix>
+concept QuintetBsr = requires(const Matrix& A) {
+  A.block_offsets().data();
+  A.block_columns().data();
+  A.block_size();
+};
+
+// Not the older BlockCrsMatrix, which stores its values in another order.
+template <class Matrix>
+concept KokkosKernelsBsr =
+    Blocked<Matrix> && std::is_same_v<typename Matrix::block_layout_type, Kokkos::LayoutRight>;
+
+template <class Matrix>
+int block_size_of([[maybe_unused]] const Matrix& A) {
+  if constexpr (QuintetBsr<Matrix>) {
+    return A.block_size();
+  } else if constexpr (Blocked<Matrix>) {
+    return static_cast<int>(A.blockDim());
+  } else {
+    return 1;
+  }
+}
+
 template <class OffsetView, class ColumnView, class ValueView>
 struct CsrParts {
   using Offset = typename OffsetView::non_const_value_type;
@@ -59,7 +82,13 @@ auto parts_of(const Matrix& A) {
   return make_parts(A.row_offsets(), A.columns(), A.values(), A.cols());
 }
 
-template <KokkosKernelsCrs Matrix>
+template <QuintetBsr Matrix>
+auto parts_of(const Matrix& A) {
+  return make_parts(A.block_offsets(), A.block_columns(), A.values(), A.block_cols());
+}
+
+template <class Matrix>
+requires KokkosKernelsCrs<Matrix> || KokkosKernelsBsr<Matrix>
 auto parts_of(const Matrix& A) {
   return make_parts(A.graph.row_map, A.graph.entries, A.values, static_cast<Index>(A.numCols()));
 }
@@ -89,12 +118,17 @@ void require_indexable(Index rows, Index cols, Index entries) {
 
 /// The checks that need no look at the arrays' contents.
 template <class Parts>
-void require_csr_shape(const Parts& parts) {
+void require_csr_shape(const Parts& parts, int block_size = 1) {
+  constexpr int largest_block = 1 << 12;
   const auto& [offsets, columns, values, cols] = parts;
   if (cols < 0) throw ShapeError("a matrix cannot have ", cols, " columns");
-  if (columns.extent(0) != values.extent(0)) {
-    throw ShapeError("the matrix has ", columns.extent(0), " column indices but ", values.extent(0),
-                     " values");
+  if (block_size < 1 || block_size > largest_block) {
+    throw ShapeError("the block size is ", block_size, ", but must be from 1 to ", largest_block);
+  }
+  if (columns.extent(0) * block_size * block_size != values.extent(0)) {
+    throw ShapeError(
+        "the matrix has ", columns.extent(0), " column indices but ", values.extent(0), " values",
+        block_size > 1 ? concat(", with blocks of ", block_size, " x ", block_size) : "");
   }
   const auto strided = [](const auto& view) { return view.extent(0) > 1 && view.stride(0) != 1; };
   if (strided(offsets) || strided(columns) || strided(values)) {
@@ -111,7 +145,7 @@ auto canonical_pattern(const Matrix& A) {
   const auto parts = parts_of(A);
   static_assert(require_compiled_pattern<Exec, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
   static_assert(require_reachable<Exec, std::remove_cvref_t<decltype(parts.values)>>());
-  require_csr_shape(parts);
+  require_csr_shape(parts, block_size_of(A));
 
   CsrPattern<Ordinal, Offset> pattern;
   pattern.rows = parts.offsets.extent(0) == 0 ? 0 : static_cast<Index>(parts.offsets.extent(0)) - 1;

@@ -38,7 +38,8 @@ class MatrixPlan {
   template <SparseMatrix Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     impl_.mark_stale();
-    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A));
+    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
+                        {std::make_shared<const Matrix>(A)});
   }
 
   /// Throws any deferred error. Unless the option `check_matrix` is off, it also compares the whole
@@ -70,7 +71,20 @@ class MatrixPlan {
 
   template <class Matrix>
   MatrixPlan(const Exec& exec, const Matrix& A, const Options& options)
-      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A), options) {}
+      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), {std::make_shared<const Matrix>(A)},
+              options) {}
+
+  /// For a copy in CSR of another matrix, whose arrays `owner` keeps too.
+  template <class Matrix>
+  MatrixPlan(const Exec& exec, const Matrix& copy, const MatrixOwner& owner, const Options& options)
+      : impl_(exec, matrix_for_plan<Exec, Arrays>(copy), owner, options) {}
+
+  /// refresh() writes the copy again, and returns its owner.
+  template <class Matrix, class Refresh>
+  void update_copy(const Exec& exec, const Matrix& copy, const Refresh& refresh) {
+    impl_.mark_stale();
+    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(copy), refresh());
+  }
 
   void run(const Exec& exec, Op op, const Vectors& vectors) const { impl_.run(exec, op, vectors); }
 

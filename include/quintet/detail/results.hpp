@@ -1,6 +1,7 @@
 // Matrices that a call returns or writes.
 #pragma once
 
+#include <functional>
 #include <quintet/detail/transfer.hpp>
 #include <quintet/matrix.hpp>
 #include <string>
@@ -78,6 +79,31 @@ ResultArrays<Scalar, CanonicalIndex<Ordinal>> canonical_result(const Matrix& C) 
           reinterpret_cast<CanonicalIndex<Ordinal>*>(
               const_cast<OrdinalOf<Matrix>*>(parts.columns.data())),
           parts.values.data()};
+}
+
+/// Allocates a result of that many entries.
+template <class Scalar, class Ordinal>
+using ResultFor = std::function<ResultArrays<Scalar, Ordinal>(Index)>;
+
+/// Returns a new matrix, which write(result_for) allocates by one call of result_for, and fills.
+template <class Result, class Exec, class Write>
+Result new_matrix(const Exec& exec, const char* label, Index rows, Index cols, const Write& write) {
+  using Ordinal = CanonicalIndex<OrdinalOf<Result>>;
+  Result result;
+  write(ResultFor<ScalarOf<Result>, Ordinal>([&](Index entries) {
+    result = allocate_matrix<Result>(exec, label, rows, cols, entries);
+    return canonical_result<Exec, ScalarOf<Result>, Ordinal, true>(result);
+  }));
+  return result;
+}
+
+/// The second operand of a product or a sum.
+template <class Exec, class Arrays, class Matrix>
+Arrays operand_like(const Matrix& operand) {
+  static_assert(std::is_same_v<decltype(canonical_matrix<Exec>(operand)), Arrays>,
+                "quintet: the matrices must have the same scalar type and index sizes as each "
+                "other, and as their plan");
+  return canonical_matrix<Exec>(operand);
 }
 
 }  // namespace quintet::detail

@@ -1,0 +1,77 @@
+// One level of smoothed aggregation: all the sparse work of the multigrid example.
+#pragma once
+
+#include "aggregation.hpp"
+
+namespace amg {
+
+class Level {
+ public:
+  struct Options {
+    quintet::Workspace workspace = {};
+    quintet::Storage storage = quintet::Storage::exact;
+  };
+
+  Level(const Matrix& A, const Options& options)
+      : A_(A), options_(options), product_(exec_, A, product_options()) {}
+
+  /// Takes the values that A has now.
+  void update_values() { product_.update_values(exec_, A_); }
+
+  void diagonal(const Vector& d) const { quintet::diagonal(exec_, A_, d); }
+
+  /// Smooths the tentative prolongator by a step of Jacobi, and returns the coarse matrix.
+  Matrix coarsen(const Aggregates& aggregates, const Vector& scale, double weight) {
+    const quintet::Workspace& workspace = options_.workspace;
+    const Vector ones("ones", A_.rows());
+    Kokkos::deep_copy(exec_, ones, 1.0);
+    const quintet::AssemblyPlan assembly(exec_, A_.rows(), aggregates.count, row_numbers(A_.rows()),
+                                         aggregates.of_row, {.workspace = workspace});
+    const Matrix tentative = assembly.assemble(exec_, ones);
+    const Matrix step = quintet::spgemm(exec_, A_, tentative, {.workspace = workspace});
+    quintet::scale(exec_, scale, step, std::nullopt);
+    P_ = quintet::add(exec_, 1, tentative, -weight, step, {.workspace = workspace});
+
+    transfer_ = quintet::SpmvPlan(exec_, P_, product_options());
+    transfer_.prepare(exec_, quintet::Op::transpose);
+    galerkin_ = quintet::GalerkinPlan(exec_, A_, P_, {.workspace = workspace});
+    return galerkin_.multiply(exec_, A_, P_);
+  }
+
+  /// With the same prolongator.
+  void refresh(const Matrix& coarse) const { galerkin_.multiply(exec_, A_, P_, coarse); }
+
+  void relax(const Vector& b, const Vector& scale, const Vector& x, const Vector& next,
+             double weight, double momentum) const {
+    product_.relax(exec_, b, scale, x, next, {.weight = weight, .momentum = momentum});
+  }
+
+  void restrict_residual(const Vector& b, const Vector& x, const Vector& r,
+                         const Vector& coarse_b) const {
+    product_.residual(exec_, b, x, r);
+    transfer_.apply(exec_, quintet::Op::transpose, 1, r, 0, coarse_b);
+  }
+
+  void correct(const Vector& coarse_x, const Vector& x) const {
+    transfer_.apply(exec_, 1, coarse_x, 1, x);
+  }
+
+  void multiply(const Vector& p, const Vector& q, const Number& p_dot_q) const {
+    product_.apply_dot(exec_, p, q, p_dot_q);
+  }
+
+ private:
+  quintet::SpmvOptions product_options() const {
+    return {.workspace = options_.workspace, .storage = options_.storage};
+  }
+
+  Exec exec_;
+  Matrix A_;
+  Matrix P_;
+  Options options_;
+  quintet::SpmvPlan<Exec, double> product_;
+  quintet::SpmvPlan<Exec, double> transfer_;
+  quintet::GalerkinPlan<Exec, double> galerkin_;
+};
+
+}  // namespace amg

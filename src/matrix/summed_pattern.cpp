@@ -1,0 +1,111 @@
+#include "matrix/summed_pattern.hpp"
+
+#include <limits>
+
+#include "instances.hpp"
+#include "primitives/counting_sort.hpp"
+#include "primitives/selection.hpp"
+
+namespace quintet::detail {
+
+inline constexpr const char* summed_label = "quintet::core::sum_pattern";
+
+template <class Ordinal>
+struct TripletItems {
+  static constexpr bool has_rising_columns = false;
+
+  Index count;
+  Index rows;
+  Index cols;
+  const Ordinal* i;
+  const Ordinal* j;
+
+  KOKKOS_FUNCTION Index row(Index k) const { return j[k] < 0 ? -1 : i[k]; }
+  KOKKOS_FUNCTION Index column(Index k, SegmentCursor& /*cursor*/) const { return j[k]; }
+};
+
+template <class Exec, class Ordinal, class Offset>
+bool has_sorted_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
+  // The columns must rise everywhere but where a row starts.
+  const Index falls_within_rows = reduce<Kokkos::Sum>(
+      exec, "quintet::core::check_order", max(A.rows, A.entries),
+      KOKKOS_LAMBDA(Index i, Index & falls) {
+        const auto falls_at = [&](Index k) { return k > 0 && A.columns[k] <= A.columns[k - 1]; };
+        if (i < A.entries && falls_at(i)) ++falls;
+        if (i < A.rows && row_length(A, i) > 0 && falls_at(A.offsets[i])) --falls;
+      });
+  return falls_within_rows == 0;
+}
+
+template <class Exec, class Ordinal, class Offset>
+SummedPattern<Ordinal, Offset> without_repeats(Context<Exec>& context,
+                                               const TransposedPattern<Ordinal, Offset>& sorted) {
+  const CsrPattern<Ordinal, Offset> A = sorted.pattern;
+  if (has_sorted_rows(context.exec, A)) return {A, sorted.sources, A.entries};
+  const Selection heads = select_items(
+      context, summed_label, A.entries, KOKKOS_LAMBDA(Index k, SegmentCursor & cursor) {
+        return k == 0 || A.columns[k] != A.columns[k - 1] ||
+               A.offsets[cursor.advance(A.offsets, A.rows, k)] == k;
+      });
+  auto* starts = context.template temporary<Offset>(heads.count + 1);
+  auto* offsets = context.template temporary<Offset>(A.rows + 1);
+  auto* columns = context.template temporary<Ordinal>(heads.count);
+  for_each(
+      context.exec, summed_label, max(A.entries, A.rows) + 1, KOKKOS_LAMBDA(Index i) {
+        if (i <= A.rows) offsets[i] = static_cast<Offset>(heads.before(A.offsets[i]));
+        if (i == A.entries) starts[heads.count] = static_cast<Offset>(i);
+        if (i >= A.entries || !heads.has(i)) return;
+        starts[heads.before(i)] = static_cast<Offset>(i);
+        columns[heads.before(i)] = A.columns[i];
+      });
+  return {{A.rows, A.cols, heads.count, offsets, columns}, sorted.sources, A.entries, starts};
+}
+
+template <class Offset, class Exec, class Ordinal>
+SummedPattern<Ordinal, Offset> sum_of_triplets(Context<Exec>& context, const MatrixSize& size,
+                                               const Ordinal* rows, const Ordinal* columns) {
+  if (size.entries > std::numeric_limits<Offset>::max()) {
+    throw OverflowError("there are ", size.entries, " terms to sort, past what the offset type ",
+                        "can count: use std::int64_t row offsets");
+  }
+  auto* offsets = context.template temporary<Offset>(size.rows + 1);
+  const PlaceSource<Ordinal, Offset> sorted = {context.template temporary<Ordinal>(size.entries),
+                                               context.template temporary<Offset>(size.entries)};
+  const Index kept = counting_sort(
+      context, TripletItems<Ordinal>{size.entries, size.rows, size.cols, rows, columns}, offsets,
+      sorted);
+  return without_repeats(
+      context, TransposedPattern<Ordinal, Offset>{
+                   {size.rows, size.cols, kept, offsets, sorted.columns}, sorted.sources});
+}
+
+template <class Exec, class Ordinal, class Offset>
+SummedPattern<Ordinal, Offset> sum_of_patterns(Context<Exec>& context,
+                                               const CsrPattern<Ordinal, Offset>& A,
+                                               const CsrPattern<Ordinal, Offset>& B) {
+  const Index count = A.entries + B.entries;
+  auto* rows = context.template temporary<Ordinal>(count);
+  auto* columns = context.template temporary<Ordinal>(count);
+  Index first = 0;
+  for (const CsrPattern<Ordinal, Offset> term : {A, B}) {
+    for_each_entry(
+        context.exec, summed_label, term, KOKKOS_LAMBDA(Index row, Index k) {
+          rows[first + k] = static_cast<Ordinal>(row);
+          columns[first + k] = term.columns[k];
+        });
+    first += term.entries;
+  }
+  return sum_of_triplets<Offset>(context, {A.rows, A.cols, count}, rows, columns);
+}
+
+#define QUINTET_INSTANTIATE(Exec, Ordinal, Offset)                                \
+  template bool has_sorted_rows(const Exec&, const CsrPattern<Ordinal, Offset>&); \
+  template SummedPattern<Ordinal, Offset> without_repeats(                        \
+      Context<Exec>&, const TransposedPattern<Ordinal, Offset>&);                 \
+  template SummedPattern<Ordinal, Offset> sum_of_triplets<Offset>(                \
+      Context<Exec>&, const MatrixSize&, const Ordinal*, const Ordinal*);         \
+  template SummedPattern<Ordinal, Offset> sum_of_patterns(                        \
+      Context<Exec>&, const CsrPattern<Ordinal, Offset>&, const CsrPattern<Ordinal, Offset>&);
+QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+
+}  // namespace quintet::detail

@@ -1,0 +1,162 @@
+// Makes the recording that recording.hpp describes, from the patterns of A, B and C.
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "backends/common/spgemm/recording.hpp"
+#include "primitives/load_balance.hpp"
+#include "runtime/context.hpp"
+#include "spgemm/model.hpp"
+#include "sptrsv/knobs.hpp"
+
+namespace quintet::detail::spgemm {
+
+/// The rows that a GPU takes product by product.
+struct HeavyRows {
+  Index count = 0;
+  Index products = 0;
+  const Index* rows = nullptr;
+  const Index* products_before = nullptr;  // of each, and an end
+};
+
+template <class Offset>
+struct Recorded : Recording<Offset> {
+  HeavyRows heavy = {};
+};
+
+/// Of a recording and C's columns, or nothing if the product is past what one can describe.
+inline std::optional<Index> recording_bytes(const Problem& problem, const RowStats& all) {
+  constexpr Index narrow_entries = 1 << 8;
+  constexpr Index wide_entries = 1 << 16;
+  if (all.entries.most > wide_entries || all.products.sum > largest<std::int32_t>)
+    return std::nullopt;
+  const model::TypeBytes& bytes = problem.types;
+  return all.products.sum * (all.entries.most > narrow_entries ? 2 : 1) +
+         (problem.A.entries + 1) * (bytes.offset + Index{sizeof(std::uint32_t)}) +
+         (problem.A.rows + 1) * bytes.offset + all.entries.sum * bytes.ordinal;
+}
+
+/// Sets which rows are light.
+template <class Offset>
+void shape_light_rows(Recording<Offset>& recording, const Problem& problem, const RowStats& all) {
+  constexpr int fewest_lanes = 4;
+  constexpr int most_lanes = 32;
+  constexpr Index shared_bytes_a_lane = 128;
+  constexpr Index fewest_steps = 48;
+  // Lanes must not meet in a column that a row of B repeats.
+  if (!problem.machine.is_tuned() || !problem.is_sorted) return;
+  const Index entries_a_lane = shared_bytes_a_lane / problem.types.scalar;
+  const Index for_runs =
+      ceil_div(all.products.sum * sptrsv::knob("RUN", 10), 10 * problem.A.entries);
+  const Index for_sums = ceil_div(2 * all.entries.sum, problem.A.rows * entries_a_lane);
+  recording.lanes = static_cast<int>(
+      std::clamp<Index>(power_of_two_from(max(for_runs, for_sums)), fewest_lanes, most_lanes));
+  recording.most_entries =
+      static_cast<int>(min(all.entries.most, recording.lanes * entries_a_lane));
+  // No row should take longer than the whole device takes for all.
+  const Index steps = problem.A.entries + all.products.sum / recording.lanes;
+  recording.most_steps = max(Index{sptrsv::knob("STEPS", fewest_steps)},
+                             2 * steps * recording.lanes / problem.machine.concurrency);
+}
+
+/// Then a GPU adds every entry's products in a fixed order.
+template <class Offset>
+bool are_all_light(const Problem& problem, const RowStats& all) {
+  Recording<Offset> shape;
+  shape_light_rows(shape, problem, all);
+  return shape.is_light(all.entries.most, all.b_rows.most, all.products.most);
+}
+
+template <class Exec, class Offset>
+HeavyRows find_heavy_rows(Context<Exec>& context, const Recording<Offset>& recording) {
+  constexpr const char* label = "quintet::spgemm::heavy_rows";
+  const auto is_heavy = KOKKOS_LAMBDA(Index row) {
+    return recording.entries(row) > 0 && !recording.is_light(row);
+  };
+  auto* found = context.template temporary<Index>(recording.rows);
+  const Index count = scan(
+      context.exec, label, recording.rows,
+      KOKKOS_LAMBDA(Index row) { return is_heavy(row) ? 1 : 0; },
+      KOKKOS_LAMBDA(Index row, Index before) {
+        if (row < recording.rows && is_heavy(row)) found[before] = row;
+      });
+  if (count == 0) return {};
+  const auto [rows, before] =
+      context.template persistent_together<Index, Index>(label, count, count + 1);
+  copy(context.exec, label, count, found, rows);
+  const Index products = offsets_from_sizes(
+      context.exec, label, count, before,
+      KOKKOS_LAMBDA(Index i) { return recording.products(found[i]); });
+  return {count, products, rows, before};
+}
+
+/// Finds each product's column in its row of C.
+template <class Ordinal, class Offset>
+struct FindPosition {
+  struct Cursor {
+    SegmentCursor run;
+    SegmentCursor row;
+  };
+
+  Recording<Offset> recording;
+  Index runs;
+  const Ordinal* b_columns;
+  const Ordinal* c_columns;
+  void* positions;
+
+  KOKKOS_FUNCTION void operator()(Index product, Cursor& cursor) const {
+    const Index run = cursor.run.advance(recording.first_products, runs, product);
+    const Index row = cursor.row.advance(recording.a_offsets, recording.rows, run);
+    const Ordinal column =
+        b_columns[recording.run_starts[run] + (product - recording.first_products[run])];
+    const Ordinal* columns = c_columns + recording.c_offsets[row];
+    int position = 0;
+    for (auto left = static_cast<int>(recording.entries(row)); left > 1;) {
+      const int half = left / 2;
+      position += columns[position + half] <= column ? half : 0;
+      left -= half;
+    }
+    if (recording.is_wide) {
+      static_cast<std::uint16_t*>(positions)[product] = static_cast<std::uint16_t>(position);
+    } else {
+      static_cast<std::uint8_t*>(positions)[product] = static_cast<std::uint8_t>(position);
+    }
+  }
+};
+
+/// For a product that has recording_bytes, and some products. C's offsets must last as the plan
+/// does. Waits for the instance.
+template <class Exec, class Ordinal, class Offset>
+Recorded<Offset> record(Context<Exec>& context, const Problem& problem, const RowStats& all,
+                        const CsrPattern<Ordinal, Offset>& A, const CsrPattern<Ordinal, Offset>& B,
+                        const CsrPattern<Ordinal, Index>& C) {
+  constexpr const char* label = "quintet::spgemm::recording";
+  const bool is_wide = all.entries.most > std::numeric_limits<std::uint8_t>::max() + 1;
+  const auto arrays =
+      context.template persistent_together<Offset, Offset, std::uint32_t, std::byte>(
+          label, A.rows + 1, A.entries, A.entries + 1, all.products.sum * (is_wide ? 2 : 1));
+  Offset* run_starts = std::get<1>(arrays);
+  std::uint32_t* first_products = std::get<2>(arrays);
+  copy(context.exec, label, A.rows + 1, A.offsets, std::get<0>(arrays));
+  scan(
+      context.exec, "quintet::spgemm::record_runs", A.entries,
+      KOKKOS_LAMBDA(Index k) { return row_length(B, A.columns[k]); },
+      KOKKOS_LAMBDA(Index k, Index before) {
+        first_products[k] = static_cast<std::uint32_t>(before);
+        if (k < A.entries) run_starts[k] = B.offsets[A.columns[k]];
+      });
+  Recorded<Offset> made = {{A.rows, std::get<0>(arrays), C.offsets, run_starts, first_products,
+                            std::get<3>(arrays), is_wide}};
+  using Find = FindPosition<Ordinal, Offset>;
+  for_each_rising<typename Find::Cursor>(
+      context.exec, "quintet::spgemm::record_positions", all.products.sum,
+      Find{made, A.entries, B.columns, C.columns, std::get<3>(arrays)});
+  if constexpr (!is_host<Exec>) {
+    shape_light_rows(made, problem, all);
+    made.heavy = find_heavy_rows<Exec, Offset>(context, made);
+  }
+  return made;
+}
+
+}  // namespace quintet::detail::spgemm
