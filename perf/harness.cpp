@@ -7,7 +7,7 @@
 namespace quintet::perf {
 namespace {
 
-constexpr double batch_seconds = 4e-3;
+constexpr double batch_seconds = 2e-3;
 
 struct Prepared {
   std::string name;

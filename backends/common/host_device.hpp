@@ -61,24 +61,6 @@ QUINTET_FUNCTION Index partition_point(Index first, Index last, const Predicate&
   return first;
 }
 
-/// The same for a few threads, whose time goes in waiting for memory: it tests seven indices at
-/// once.
-template <class Predicate>
-QUINTET_FUNCTION Index wide_partition_point(Index first, Index last, const Predicate& holds) {
-  constexpr int ways = 8;
-  while (first < last) {
-    const Index step = ceil_div(last - first, ways);
-    int passed = 0;
-    QUINTET_UNROLL
-    for (int i = 1; i < ways; ++i) passed += holds(min(first + i * step, last) - 1) ? 1 : 0;
-    const Index next = min(first + passed * step, last);
-    last = min(next + (passed < ways - 1 ? step - 1 : step), last);
-    if (step == 1 && next < last) return holds(next) ? last : next;
-    first = next;
-  }
-  return first;
-}
-
 /// The segment that holds `position`, where segment i spans [offsets[i], offsets[i + 1]).
 template <class Offset>
 QUINTET_FUNCTION Index segment_of(const Offset* offsets, Index segments, Index position) {

@@ -62,7 +62,7 @@ class Level {
 
  private:
   quintet::SpmvOptions product_options() const {
-    return {.workspace = options_.workspace, .storage = options_.storage};
+    return {.workspace = options_.workspace, .expected_calls = 300, .storage = options_.storage};
   }
 
   Exec exec_;

@@ -58,6 +58,7 @@ SPMV_PEERS = (
     ),
     KOKKOS_KERNELS,
 )
+GALERKIN_STEPS = {"_ap": "A by P", "_rap": "R by AP"}
 LAYOUTS = {"left": "LayoutLeft", "right": "LayoutRight"}
 
 
@@ -107,6 +108,22 @@ FAMILIES = (
         note="Kokkos Kernels allocates its workspace, so it is compared with `Own workspace`.",
     ),
     Family("spgemm_reuse", "SpGEMM, new values", (CUSPARSE,)),
+    Family("spgemm_factors", "SpGEMM", (CUSPARSE,), variants=GALERKIN_STEPS, stem="spgemm"),
+    Family(
+        "spgemm_factors_reuse",
+        "SpGEMM, new values",
+        (CUSPARSE,),
+        variants={f"{suffix}_reuse": title for suffix, title in GALERKIN_STEPS.items()},
+        stem="spgemm",
+    ),
+    Family("galerkin", "Triple product", (CUSPARSE,)),
+    Family("galerkin_reuse", "Triple product, new values", (CUSPARSE,)),
+    Family("transpose", "Transpose", (CUSPARSE,)),
+    Family("add", "Sum", (CUSPARSE,)),
+    Family("assembly", "Assembly", (CUSPARSE,)),
+    Family("amg_setup", "Multigrid set-up", (CUSPARSE,), {"levels": "Levels"}),
+    Family("amg_refresh", "Multigrid refresh", (CUSPARSE,)),
+    Family("amg_solve", "Multigrid solve", (CUSPARSE,), {"iterations_taken": "Iterations"}),
     Family(
         "spmspv",
         "SpMSpV",
@@ -127,6 +144,7 @@ MODES = {
     "quintet_float32": "Float storage",
     "quintet_deterministic": "Deterministic",
     "quintet_allocating": "Allocating",
+    "quintet_unrecorded": "Unrecorded",
 }
 MODES_BESIDE_PEERS = {
     "quintet_ic0": "With IC(0)",

@@ -2,6 +2,7 @@
 #include <quintet/add.hpp>
 
 #include "instances.hpp"
+#include "matrix/place_in_row.hpp"
 #include "matrix/sum_plan.hpp"
 #include "primitives/selection.hpp"
 
@@ -15,31 +16,11 @@ void require_same_shape(const CsrPattern<Ordinal, Offset>& A,
                    ", but the terms of a sum must have one shape");
 }
 
-/// Where a column is in a sorted row, or would be.
-template <class Ordinal, class Offset>
-struct PlaceInRow {
-  Index entry;
-  bool is_there;
-
-  KOKKOS_FUNCTION PlaceInRow(const CsrPattern<Ordinal, Offset>& A, Index row, Ordinal column) {
-    Offset first = A.offsets[row];
-    is_there = false;
-    for (Offset end = A.offsets[row + 1]; first < end && !is_there;) {
-      const Offset middle = first + (end - first) / 2;
-      const Ordinal met = A.columns[middle];
-      is_there = met == column;
-      if (met <= column) first = is_there ? middle : middle + 1;
-      if (met > column) end = middle;
-    }
-    entry = first;
-  }
-};
-
 /// For sorted rows with no repeats. C's entries are A's, and the extra ones that only B has. So an
 /// entry's position is the number of both kinds before it, and each finds that for itself.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void merge_sorted(Context<Exec>& context, const Addends<Scalar, Ordinal, Offset>& terms,
-                  const ResultFor<Scalar, Ordinal>& result_for) {
+                  Index longest_row, const ResultFor<Scalar, Ordinal>& result_for) {
   using Place = PlaceInRow<Ordinal, Offset>;
   const Exec& exec = context.exec;
   const CsrPattern<Ordinal, Offset> A = terms.A.pattern;
@@ -55,7 +36,7 @@ void merge_sorted(Context<Exec>& context, const Addends<Scalar, Ordinal, Offset>
         set_offset(C.offsets, row, row == 0 ? 0 : A.offsets[row] + extra.before(B.offsets[row]));
       });
   for_each_entry(
-      exec, "quintet::add::merge", A, KOKKOS_LAMBDA(Index row, Index k) {
+      exec, "quintet::add::merge", A, longest_row, KOKKOS_LAMBDA(Index row, Index k) {
         const Place other(B, row, A.columns[k]);
         const Index position = k + extra.before(other.entry);
         Scalar sum = terms.alpha * terms.A.values[k];
@@ -63,11 +44,11 @@ void merge_sorted(Context<Exec>& context, const Addends<Scalar, Ordinal, Offset>
         C.columns[position] = A.columns[k];
         C.values[position] = sum;
       });
-  for_each_rising(
-      exec, "quintet::add::merge_extra", extra.count > 0 ? B.entries : 0,
-      KOKKOS_LAMBDA(Index k, SegmentCursor & cursor) {
+  if (extra.count == 0) return;
+  for_each_entry(
+      exec, "quintet::add::merge_extra", B, longest_row, KOKKOS_LAMBDA(Index row, Index k) {
         if (!extra.has(k)) return;
-        const Place other(A, cursor.advance(B.offsets, B.rows, k), B.columns[k]);
+        const Place other(A, row, B.columns[k]);
         const Index position = other.entry + extra.before(k);
         C.columns[position] = B.columns[k];
         C.values[position] = terms.beta * terms.B.values[k];
@@ -82,9 +63,11 @@ void add_once(const Exec& exec, const Addends<Scalar, Ordinal, Offset>& terms,
     Context<Exec> context(exec, resolve_backend<Exec>(Family::matrix, options.backend),
                           options.workspace, nullptr);
     Addends<Scalar, Ordinal, Offset> sorted = terms;
-    sorted.A = with_sorted_rows(context, KnownPattern().learn(exec, terms.A, "A"));
-    sorted.B = with_sorted_rows(context, KnownPattern().learn(exec, terms.B, "B"));
-    merge_sorted(context, sorted, result_for);
+    KnownPattern a;
+    KnownPattern b;
+    sorted.A = with_sorted_rows(context, a.learn(exec, terms.A, "A"));
+    sorted.B = with_sorted_rows(context, b.learn(exec, terms.B, "B"));
+    merge_sorted(context, sorted, max(a.longest_row, b.longest_row), result_for);
   });
 }
 

@@ -17,17 +17,13 @@ void require_length(const DenseArray<T>& vector, Index length, const char* name,
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void write_diagonal(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                    const DenseArray<Scalar>& d) {
+                    Index longest_row, const DenseArray<Scalar>& d) {
   constexpr const char* label = "quintet::diagonal::find";
   for_each(
       exec, label, d.rows, KOKKOS_LAMBDA(Index i) { d.data[i * d.row_stride] = Scalar(0); });
-  for_each(
-      exec, label, A.pattern.entries, KOKKOS_LAMBDA(Index k) {
-        const Index column = A.pattern.columns[k];
-        if (column >= d.rows) return;
-        const DiagonalSide side = {k, A.pattern.offsets[column], A.pattern.offsets[column + 1]};
-        if (side.is_above() || side.is_below()) return;
-        add_atomically(d.data[column * d.row_stride], A.values[k]);
+  for_each_entry(
+      exec, label, A.pattern, longest_row, KOKKOS_LAMBDA(Index row, Index k) {
+        if (A.pattern.columns[k] == row) add_atomically(d.data[row * d.row_stride], A.values[k]);
       });
 }
 
@@ -36,10 +32,11 @@ void Entrywise<Exec, Scalar, Ordinal, Offset>::diagonal(const Exec& exec, const 
                                                         const DenseArray<Scalar>& d) {
   public_call("quintet::diagonal::once", [&] {
     require_length(d, min(A.pattern.rows, A.pattern.cols), "the diagonal", "on its diagonal");
-    const Matrix sound = KnownPattern().learn(exec, A);
+    KnownPattern known;
+    const Matrix sound = known.learn(exec, A);
     require_apart(exec, sound.pattern, {operand("the diagonal's elements", d)},
                   {operand("the matrix's values", sound.values, sound.pattern.entries)});
-    write_diagonal(exec, sound, d);
+    write_diagonal(exec, sound, known.longest_row, d);
   });
 }
 
@@ -67,13 +64,14 @@ void Entrywise<Exec, Scalar, Ordinal, Offset>::scale(const Exec& exec,
   public_call("quintet::scale::once", [&] {
     if (left) require_length(*left, A.pattern.rows, "left", "rows");
     if (right) require_length(*right, A.pattern.cols, "right", "columns");
-    const auto pattern = KnownPattern().learn(exec, A).pattern;
+    KnownPattern known;
+    const auto pattern = known.learn(exec, A).pattern;
     const ScaleEntry<Scalar, Ordinal> scaling = {left.value_or(DenseArray<const Scalar>()),
                                                  right.value_or(DenseArray<const Scalar>()),
                                                  pattern.columns, const_cast<Scalar*>(A.values)};
     require_apart(exec, pattern, {operand("the matrix's values", A.values, pattern.entries)},
                   {operand("left", scaling.left), operand("right", scaling.right)});
-    for_each_entry(exec, "quintet::scale::entries", pattern, scaling);
+    for_each_entry(exec, "quintet::scale::entries", pattern, known.longest_row, scaling);
   });
 }
 
@@ -146,9 +144,11 @@ void Entrywise<Exec, Scalar, Ordinal, Offset>::filter(const Exec& exec, const Ma
     require_valid(options, rows, A.pattern.cols);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::matrix, options.backend),
                           options.workspace, nullptr);
-    const Matrix sorted = with_sorted_rows(context, KnownPattern().learn(exec, A));
+    KnownPattern known;
+    const Matrix sorted = with_sorted_rows(context, known.learn(exec, A));
     auto* d = context.template temporary<Scalar>(options.relative ? rows : 0);
-    if (options.relative) write_diagonal(exec, sorted, DenseArray<Scalar>{d, rows, 1, 1, rows});
+    if (options.relative)
+      write_diagonal(exec, sorted, known.longest_row, DenseArray<Scalar>{d, rows, 1, 1, rows});
     const Selection kept =
         select_items(context, "quintet::filter::select", sorted.pattern.entries,
                      PassesFilter<Scalar, Ordinal, Offset>{sorted, options.part,

@@ -52,6 +52,7 @@ void require_pattern(const Exec& exec, const MatrixSize& planned, std::uint64_t 
 struct KnownPattern {
   MatrixSize size = {};
   std::uint64_t hash = 0;
+  Index longest_row = 0;
 
   /// Checks A's structure, and returns it, trimmed. Errors name A if it has a `name`.
   template <class Exec, class Matrix>
@@ -61,6 +62,7 @@ struct KnownPattern {
       const PatternFacts facts = inspect_pattern(exec, A.pattern);
       size = MatrixSize{A.pattern.rows, A.pattern.cols, facts.entries};
       hash = facts.hash;
+      longest_row = facts.longest_row;
     } catch (const StructureError& error) {
       if (name == nullptr) throw;
       throw StructureError("in ", name, ", ", error.what());

@@ -26,13 +26,25 @@ struct TripletItems {
 
 template <class Exec, class Ordinal, class Offset>
 bool has_sorted_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
-  // The columns must rise everywhere but where a row starts.
+  // The columns must rise everywhere but where a row starts. An iteration takes entries far apart,
+  // so that their loads overlap, unless a CPU runs it.
+  constexpr int streams = is_host<Exec> ? 1 : 8;
+  const Index iterations = ceil_div(max(A.rows, A.entries), streams);
   const Index falls_within_rows = reduce<Kokkos::Sum>(
-      exec, "quintet::core::check_order", max(A.rows, A.entries),
+      exec, "quintet::core::check_order", A.entries > 1 ? iterations : 0,
       KOKKOS_LAMBDA(Index i, Index & falls) {
-        const auto falls_at = [&](Index k) { return k > 0 && A.columns[k] <= A.columns[k - 1]; };
-        if (i < A.entries && falls_at(i)) ++falls;
-        if (i < A.rows && row_length(A, i) > 0 && falls_at(A.offsets[i])) --falls;
+        const auto falls_at = [&](Index k) {
+          const Index within = max(min(k, A.entries - 1), Index{1});
+          return static_cast<int>(k == within) &
+                 static_cast<int>(A.columns[within] <= A.columns[within - 1]);
+        };
+        int count = 0;
+        QUINTET_UNROLL
+        for (int s = 0; s < streams; ++s) count += falls_at(i + s * iterations);
+        for (Index row = i; row < A.rows; row += iterations) {
+          count -= row_length(A, row) > 0 ? falls_at(A.offsets[row]) : 0;
+        }
+        falls += count;
       });
   return falls_within_rows == 0;
 }
@@ -89,7 +101,7 @@ SummedPattern<Ordinal, Offset> sum_of_patterns(Context<Exec>& context,
   Index first = 0;
   for (const CsrPattern<Ordinal, Offset> term : {A, B}) {
     for_each_entry(
-        context.exec, summed_label, term, KOKKOS_LAMBDA(Index row, Index k) {
+        context.exec, summed_label, term, term.entries, KOKKOS_LAMBDA(Index row, Index k) {
           rows[first + k] = static_cast<Ordinal>(row);
           columns[first + k] = term.columns[k];
         });

@@ -20,7 +20,8 @@ TransposedPattern<Ordinal, Offset> transpose_pattern(Context<Exec>& context,
 /// Writes the whole transpose, whose offsets have A's type. Waits for the instance.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void write_transpose(Context<Exec>& context, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                     bool conjugate, const ResultArrays<Scalar, Ordinal>& result);
+                     Index longest_row, bool conjugate,
+                     const ResultArrays<Scalar, Ordinal>& result);
 
 template <class T, class Offset>
 struct GatherElement {

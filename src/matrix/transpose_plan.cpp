@@ -11,10 +11,11 @@ void transpose_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& 
                     const ResultFor<Scalar, Ordinal>& result_for, const TransposeOptions& options) {
   public_call("quintet::transpose::once", [&] {
     const Backend backend = resolve_backend<Exec>(Family::matrix, options.backend);
-    require_on_device(exec, A);
-    const auto sound = validated(exec, A);
+    KnownPattern known;
+    const auto sound = known.learn(exec, A);
     Context<Exec> context(exec, backend, options.workspace, nullptr);
-    write_transpose(context, sound, options.conjugate, result_for(sound.pattern.entries));
+    write_transpose(context, sound, known.longest_row, options.conjugate,
+                    result_for(sound.pattern.entries));
   });
 }
 

@@ -21,7 +21,7 @@ KOKKOS_INLINE_FUNCTION bool has_bad_offsets(const CsrPattern<Ordinal, Offset>& A
 template <class Ordinal, class Offset>
 struct Inspection {
   /// Each iteration takes this many elements, far apart, so that their loads overlap.
-  static constexpr int streams = 4;
+  static constexpr int streams = 8;
   static constexpr Index always_sampled = 1 << 16;
 
   struct Findings {
@@ -61,18 +61,21 @@ struct Inspection {
     QUINTET_UNROLL
     for (int s = 0; s < streams; ++s) {
       const Index i = iteration + s * iterations;
-      if (i < A.rows) {
-        offsets_hash +=
-            mix(static_cast<std::uint64_t>(A.offsets[i]), static_cast<std::uint64_t>(i));
-        is_bad |= has_bad_offsets(A, i);
-        if (!is_bad && A.offsets[i] >= 0) {
-          found.longest_row = max(found.longest_row, row_length(A, i));
-        }
-      }
       if (i >= entries) continue;
       columns_hash += mix(static_cast<std::uint64_t>(columns[s]), static_cast<std::uint64_t>(i));
       is_bad |= columns[s] < 0 || columns[s] >= A.cols;
-      if (!is_bad && is_sampled(i, entries)) note_side(i, columns[s], found);
+    }
+    QUINTET_KEEP_LOOP
+    for (Index row = iteration; row < A.rows; row += iterations) {
+      offsets_hash +=
+          mix(static_cast<std::uint64_t>(A.offsets[row]), static_cast<std::uint64_t>(row));
+      is_bad |= has_bad_offsets(A, row);
+      if (!is_bad && A.offsets[row] >= 0)
+        found.longest_row = max(found.longest_row, row_length(A, row));
+    }
+    QUINTET_KEEP_LOOP
+    for (Index i = iteration; sides != Sides::none && !is_bad && i < entries; i += iterations) {
+      if (is_sampled(i, entries)) note_side(i, A.columns[i], found);
     }
     found.offsets_hash += offsets_hash;
     found.columns_hash += columns_hash;
@@ -83,7 +86,7 @@ struct Inspection {
  private:
   /// A sample has the entries around the middle, and one run in 61 of the others.
   KOKKOS_FUNCTION bool is_sampled(Index entry, Index entries) const {
-    if (sides != Sides::sample) return sides == Sides::every_entry;
+    if (sides == Sides::every_entry) return true;
     return static_cast<std::uint64_t>(entry - entries / 2 + always_sampled / 2) <= always_sampled ||
            static_cast<std::uint32_t>(entry >> 8) % 61 == 0;
   }
@@ -140,7 +143,7 @@ PatternFacts inspect_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>
   const Pass pass = {A, sides};
   typename Pass::Findings found;
   if (A.rows > 0) {
-    Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, pass.iterations), pass, found);
+    Kokkos::parallel_reduce(label, LeanRange<Exec>(exec, 0, pass.iterations), pass, found);
     fence(exec, label);
   }
   if (found.entries < 0) {

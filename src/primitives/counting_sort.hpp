@@ -116,11 +116,12 @@ Index sort_by_ranks(Context<Exec>& context, const Items& items, Offset* offsets,
   using Counter = std::make_unsigned_t<Offset>;
   // The comparisons an item that take as long as a radix sort does.
   constexpr Index most_comparisons = Items::has_rising_columns ? 128 : 320;
-  constexpr Index longest_ranked = 2048;
+  constexpr Index longest_ranked = 1024;
   const Exec& exec = context.exec;
-  auto* counters = context.template temporary<Counter>(items.rows);
+  auto* counters = context.template temporary<Counter>(items.rows + 1);
+  Counter* most = counters + items.rows;
   auto* arrivals = context.template temporary<std::uint16_t>(items.count);
-  fill(exec, counting_label, items.rows, counters, Counter{0});
+  fill(exec, counting_label, items.rows + 1, counters, Counter{0});
   for_each(
       exec, "quintet::core::count_items", items.count, KOKKOS_LAMBDA(Index k) {
         const Index row = items.row(k);
@@ -132,13 +133,14 @@ Index sort_by_ranks(Context<Exec>& context, const Items& items, Offset* offsets,
       exec, counting_label, items.rows,
       KOKKOS_LAMBDA(Index row) { return static_cast<Index>(counters[row]); },
       KOKKOS_LAMBDA(Index row, Index offset) { offsets[row] = static_cast<Offset>(offset); });
-  const double limit = static_cast<double>(most_comparisons) * static_cast<double>(total);
   const double comparisons = reduce<Kokkos::Sum, double>(
       exec, counting_label, items.rows, KOKKOS_LAMBDA(Index row, double& sum) {
         const auto length = static_cast<double>(counters[row]);
-        sum += length > longest_ranked ? 2 * limit : length * length;
+        sum += length * length;
+        if (counters[row] > Atomics{}.peek(*most)) Kokkos::atomic_fetch_max(most, counters[row]);
       });
-  if (comparisons > limit) {
+  const auto longest = static_cast<Index>(element_at(exec, most));
+  if (longest > longest_ranked || comparisons > static_cast<double>(most_comparisons * total)) {
     sort_by_digits(context, items, total, place);
     return total;
   }
@@ -153,7 +155,7 @@ Index sort_by_ranks(Context<Exec>& context, const Items& items, Offset* offsets,
       });
   for_each_entry(
       exec, "quintet::core::rank_items", CsrPattern<Offset, Offset>{items.rows, 0, total, offsets},
-      KOKKOS_LAMBDA(Index row, Index position) {
+      longest, KOKKOS_LAMBDA(Index row, Index position) {
         const std::uint64_t key = keys[position];
         const std::uint64_t* others = keys + offsets[row];
         const auto length = static_cast<int>(offsets[row + 1] - offsets[row]);

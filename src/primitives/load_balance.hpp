@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "backends/common/bits.hpp"
 #include "primitives/atomics.hpp"
 #include "primitives/parallel.hpp"
 
@@ -120,9 +121,9 @@ struct RisingChunk {
 template <class Cursor, class Body>
 struct RisingItems {
   static constexpr int lanes = 32;
-  static constexpr int turns = 8;
 
   Index count;
+  Index turns;
   Body body;
 
   KOKKOS_FUNCTION void operator()(Index thread) const {
@@ -142,8 +143,10 @@ void for_each_rising(const Exec& exec, const char* label, Index count, const Bod
     for_each_grain(exec, label, count, 1, items_worth_a_thread, RisingChunk<Cursor, Body>{body});
   } else {
     using Items = RisingItems<Cursor, Body>;
-    for_each(exec, label, ceil_div(count, Items::lanes * Items::turns) * Items::lanes,
-             Items{count, body});
+    constexpr Index most_turns = 8;
+    const Index turns = std::clamp(count / exec.concurrency(), Index{1}, most_turns);
+    for_each(exec, label, ceil_div(count, Items::lanes * turns) * Items::lanes,
+             Items{count, turns, body});
   }
 }
 
@@ -158,10 +161,34 @@ struct VisitEntry {
   }
 };
 
-/// Calls visit(row, k) for each entry, however uneven the rows are.
+template <class Offset, class Visit>
+struct VisitRow {
+  const Offset* offsets;
+  int lane_bits;
+  Visit visit;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    const Index row = thread >> lane_bits;
+    const int lanes = 1 << lane_bits;
+    const Index end = offsets[row + 1];
+    for (Index k = offsets[row] + (thread & (lanes - 1)); k < end; k += lanes) visit(row, k);
+  }
+};
+
+/// Calls visit(row, k) for each entry. Where no row is far longer than the rest, as the bound
+/// `longest_row` tells, a few lanes take each. Otherwise threads search for their entries' rows.
 template <class Exec, class Ordinal, class Offset, class Visit>
 void for_each_entry(const Exec& exec, const char* label, const CsrPattern<Ordinal, Offset>& A,
-                    const Visit& visit) {
+                    [[maybe_unused]] Index longest_row, const Visit& visit) {
+  if constexpr (!is_host<Exec>) {
+    constexpr Index most_turns = 128;
+    if (A.entries == 0) return;
+    const int lane_bits = min(bits_for(ceil_div(2 * A.entries, 5 * A.rows)), 5);
+    if (longest_row <= most_turns << lane_bits) {
+      return for_each(exec, label, A.rows << lane_bits,
+                      VisitRow<Offset, Visit>{A.offsets, lane_bits, visit});
+    }
+  }
   for_each_rising(exec, label, A.entries, VisitEntry<Offset, Visit>{A.offsets, A.rows, visit});
 }
 

@@ -37,6 +37,17 @@ void for_each(const Exec& exec, const char* label, Index count, const Body& body
   if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);
 }
 
+/// For a kernel that mostly waits for memory: leaves a GPU's thread few registers, so that many are
+/// resident.
+template <class Exec>
+using LeanRange =
+    Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, InArguments, Kokkos::LaunchBounds<256, 4>>;
+
+template <class Exec, class Body>
+void for_each_waiting(const Exec& exec, const char* label, Index count, const Body& body) {
+  if (count > 0) Kokkos::parallel_for(label, LeanRange<Exec>(exec, 0, count), body);
+}
+
 /// `Reducer` is Kokkos::Sum, Max, Min or the like. Waits for `exec`.
 template <template <class...> class Reducer, class T = Index, class Exec, class Body>
 T reduce(const Exec& exec, const char* label, Index count, const Body& body) {

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "backends/common/host_device.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/device.hpp"
 
@@ -38,7 +39,8 @@ class Context {
         backend(resolved),
         workspace_(workspace ? *workspace : Workspace()),
         scope_(workspace_.arena(), Exec::memory_space::name(), Device<Exec>::id(exec)),
-        plan_memory_(plan_memory) {}
+        plan_memory_(plan_memory),
+        is_generous_(!is_host<Exec> && plan_memory != nullptr && !workspace) {}
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context() = default;
@@ -48,6 +50,9 @@ class Context {
   T* temporary(Index count) {
     if (count == 0) return nullptr;
     const auto grow = [this](std::size_t bytes) {
+      constexpr std::size_t least = std::size_t{1} << 20;
+      constexpr std::size_t most = std::size_t{64} << 20;
+      if (is_generous_ && bytes >= least) bytes = max(bytes, min(8 * bytes, most));
       return allocate("quintet::core::workspace", bytes);
     };
     return reinterpret_cast<T*>(workspace_.arena().take(bytes_of<T>(count), roomiest_block, grow));
@@ -157,6 +162,8 @@ class Context {
   Workspace workspace_;
   Arena::Scope scope_;
   PlanMemory* plan_memory_;
+  /// A GPU takes 0.1 ms for each large allocation, so the many temporaries of a plan share a few.
+  bool is_generous_;
 };
 
 }  // namespace quintet::detail

@@ -8,16 +8,18 @@
 #include "primitives/load_balance.hpp"
 #include "runtime/context.hpp"
 #include "spgemm/model.hpp"
-#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::spgemm {
 
 /// The rows that a GPU takes product by product.
 struct HeavyRows {
   Index count = 0;
+  Index entries = 0;
   Index products = 0;
   const Index* rows = nullptr;
-  const Index* products_before = nullptr;  // of each, and an end
+  // Of each, and an end:
+  const Index* entries_before = nullptr;
+  const Index* products_before = nullptr;
 };
 
 template <class Offset>
@@ -43,12 +45,15 @@ void shape_light_rows(Recording<Offset>& recording, const Problem& problem, cons
   constexpr int fewest_lanes = 4;
   constexpr int most_lanes = 32;
   constexpr Index shared_bytes_a_lane = 128;
-  constexpr Index fewest_steps = 48;
+  constexpr Index fewest_steps = 160;
   // Lanes must not meet in a column that a row of B repeats.
   if (!problem.machine.is_tuned() || !problem.is_sorted) return;
   const Index entries_a_lane = shared_bytes_a_lane / problem.types.scalar;
+  // Fewer lanes than a run is long idle less, as long as there are rows enough to fill the device.
+  const Index run = ceil_div(all.products.sum, problem.A.entries);
+  const bool has_many_rows = problem.A.rows * run > 4 * problem.machine.concurrency;
   const Index for_runs =
-      ceil_div(all.products.sum * sptrsv::knob("RUN", 10), 10 * problem.A.entries);
+      has_many_rows ? ceil_div(2 * all.products.sum, 3 * problem.A.entries) : run;
   const Index for_sums = ceil_div(2 * all.entries.sum, problem.A.rows * entries_a_lane);
   recording.lanes = static_cast<int>(
       std::clamp<Index>(power_of_two_from(max(for_runs, for_sums)), fewest_lanes, most_lanes));
@@ -56,8 +61,8 @@ void shape_light_rows(Recording<Offset>& recording, const Problem& problem, cons
       static_cast<int>(min(all.entries.most, recording.lanes * entries_a_lane));
   // No row should take longer than the whole device takes for all.
   const Index steps = problem.A.entries + all.products.sum / recording.lanes;
-  recording.most_steps = max(Index{sptrsv::knob("STEPS", fewest_steps)},
-                             2 * steps * recording.lanes / problem.machine.concurrency);
+  recording.most_steps =
+      max(fewest_steps, 2 * steps * recording.lanes / problem.machine.concurrency);
 }
 
 /// Then a GPU adds every entry's products in a fixed order.
@@ -82,48 +87,79 @@ HeavyRows find_heavy_rows(Context<Exec>& context, const Recording<Offset>& recor
         if (row < recording.rows && is_heavy(row)) found[before] = row;
       });
   if (count == 0) return {};
-  const auto [rows, before] =
-      context.template persistent_together<Index, Index>(label, count, count + 1);
+  const auto [rows, entries_before, products_before] =
+      context.template persistent_together<Index, Index, Index>(label, count, count + 1, count + 1);
   copy(context.exec, label, count, found, rows);
+  const Index entries = offsets_from_sizes(
+      context.exec, label, count, entries_before,
+      KOKKOS_LAMBDA(Index i) { return recording.entries(found[i]); });
   const Index products = offsets_from_sizes(
-      context.exec, label, count, before,
+      context.exec, label, count, products_before,
       KOKKOS_LAMBDA(Index i) { return recording.products(found[i]); });
-  return {count, products, rows, before};
+  return {count, entries, products, rows, entries_before, products_before};
 }
 
-/// Finds each product's column in its row of C.
+/// Finds the columns of one run's products in their row of C. Each run is `1 << lane_bits` items.
 template <class Ordinal, class Offset>
-struct FindPosition {
-  struct Cursor {
-    SegmentCursor run;
-    SegmentCursor row;
-  };
-
+struct FindPositions {
   Recording<Offset> recording;
-  Index runs;
+  int lane_bits;
   const Ordinal* b_columns;
   const Ordinal* c_columns;
   void* positions;
 
-  KOKKOS_FUNCTION void operator()(Index product, Cursor& cursor) const {
-    const Index run = cursor.run.advance(recording.first_products, runs, product);
-    const Index row = cursor.row.advance(recording.a_offsets, recording.rows, run);
-    const Ordinal column =
-        b_columns[recording.run_starts[run] + (product - recording.first_products[run])];
+  KOKKOS_FUNCTION void operator()(Index item, SegmentCursor& rows) const {
+    const Index run = item >> lane_bits;
+    const Index row = rows.advance(recording.a_offsets, recording.rows, run);
+    const std::uint32_t first = recording.first_products[run];
+    const auto length = static_cast<int>(recording.first_products[run + 1] - first);
+    const Ordinal* wanted = b_columns + recording.run_starts[run];
     const Ordinal* columns = c_columns + recording.c_offsets[row];
-    int position = 0;
-    for (auto left = static_cast<int>(recording.entries(row)); left > 1;) {
-      const int half = left / 2;
-      position += columns[position + half] <= column ? half : 0;
-      left -= half;
-    }
-    if (recording.is_wide) {
-      static_cast<std::uint16_t*>(positions)[product] = static_cast<std::uint16_t>(position);
-    } else {
-      static_cast<std::uint8_t*>(positions)[product] = static_cast<std::uint8_t>(position);
+    const auto entries = static_cast<int>(recording.entries(row));
+    const int lanes = 1 << lane_bits;
+    for (auto i = static_cast<int>(item & (lanes - 1)); i < length; i += lanes) {
+      const Ordinal column = wanted[i];
+      int position = 0;
+      for (int left = entries; left > 1; left -= left >> 1) {
+        position += columns[position + (left >> 1)] <= column ? left >> 1 : 0;
+      }
+      if (recording.is_wide) {
+        static_cast<std::uint16_t*>(positions)[first + i] = static_cast<std::uint16_t>(position);
+      } else {
+        static_cast<std::uint8_t*>(positions)[first + i] = static_cast<std::uint8_t>(position);
+      }
     }
   }
 };
+
+/// A scan's threads each take several runs, as a GPU's scan is slow for each item.
+template <class Exec, class Ordinal, class Offset>
+void record_runs(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
+                 const CsrPattern<Ordinal, Offset>& B, Offset* run_starts,
+                 std::uint32_t* first_products) {
+  constexpr const char* label = "quintet::spgemm::record_runs";
+  constexpr Index together = 8;
+  const Index groups = A.entries / together + 1;
+  auto* lengths = context.template temporary<std::uint32_t>(groups * together);
+  for_each(
+      context.exec, label, groups * together, KOKKOS_LAMBDA(Index k) {
+        lengths[k] = k < A.entries ? static_cast<std::uint32_t>(row_length(B, A.columns[k])) : 0;
+        if (k < A.entries) run_starts[k] = B.offsets[A.columns[k]];
+      });
+  auto* before = context.template temporary<Index>(groups + 1);
+  offsets_from_sizes(
+      context.exec, label, groups, before, KOKKOS_LAMBDA(Index group) {
+        Index sum = 0;
+        for (Index k = group * together; k < (group + 1) * together; ++k) sum += lengths[k];
+        return sum;
+      });
+  for_each(
+      context.exec, label, A.entries + 1, KOKKOS_LAMBDA(Index k) {
+        auto sum = static_cast<std::uint32_t>(before[k / together]);
+        for (Index i = k - k % together; i < k; ++i) sum += lengths[i];
+        first_products[k] = sum;
+      });
+}
 
 /// For a product that has recording_bytes, and some products. C's offsets must last as the plan
 /// does. Waits for the instance.
@@ -139,22 +175,19 @@ Recorded<Offset> record(Context<Exec>& context, const Problem& problem, const Ro
   Offset* run_starts = std::get<1>(arrays);
   std::uint32_t* first_products = std::get<2>(arrays);
   copy(context.exec, label, A.rows + 1, A.offsets, std::get<0>(arrays));
-  scan(
-      context.exec, "quintet::spgemm::record_runs", A.entries,
-      KOKKOS_LAMBDA(Index k) { return row_length(B, A.columns[k]); },
-      KOKKOS_LAMBDA(Index k, Index before) {
-        first_products[k] = static_cast<std::uint32_t>(before);
-        if (k < A.entries) run_starts[k] = B.offsets[A.columns[k]];
-      });
+  record_runs(context, A, B, run_starts, first_products);
   Recorded<Offset> made = {{A.rows, std::get<0>(arrays), C.offsets, run_starts, first_products,
                             std::get<3>(arrays), is_wide}};
-  using Find = FindPosition<Ordinal, Offset>;
-  for_each_rising<typename Find::Cursor>(
-      context.exec, "quintet::spgemm::record_positions", all.products.sum,
-      Find{made, A.entries, B.columns, C.columns, std::get<3>(arrays)});
+  constexpr Index products_a_lane = 8;
+  const int lane_bits =
+      is_host<Exec> ? 0 : min(bits_for(ceil_div(all.products.sum, products_a_lane * A.entries)), 5);
+  for_each_rising(
+      context.exec, "quintet::spgemm::record_positions", A.entries << lane_bits,
+      FindPositions<Ordinal, Offset>{made, lane_bits, B.columns, C.columns, std::get<3>(arrays)});
   if constexpr (!is_host<Exec>) {
     shape_light_rows(made, problem, all);
-    made.heavy = find_heavy_rows<Exec, Offset>(context, made);
+    if (!are_all_light<Offset>(problem, all))
+      made.heavy = find_heavy_rows<Exec, Offset>(context, made);
   }
   return made;
 }

@@ -28,36 +28,52 @@ void replay_rows(const Replay<Scalar, Offset> job, Index first, Index end) {
   }
 }
 
-/// A GPU's threads share the heavy rows' products evenly. A row has no more entries than products,
-/// so the same threads can clear it first.
-template <bool Clears, class Scalar, class Offset>
-struct ReplayProduct {
+template <class Scalar, class Offset>
+struct ClearHeavyEntry {
+  Replay<Scalar, Offset> job;
+  HeavyRows heavy;
+
+  KOKKOS_FUNCTION void operator()(Index i, SegmentCursor& cursor) const {
+    const Index nth = cursor.advance(heavy.entries_before, heavy.count, i);
+    job.c[job.recording.c_offsets[heavy.rows[nth]] + (i - heavy.entries_before[nth])] = Scalar(0);
+  }
+};
+
+/// A GPU's threads share the heavy rows' products evenly.
+template <class Scalar, class Offset>
+struct AddHeavyProduct {
+  /// At the row and the run of a thread's latest product.
   struct Cursor {
     SegmentCursor row;
     SegmentCursor run;  // within that row
+    Index row_end = 0;  // among the heavy rows' products
+    Index to_product;
+    Offset first_run;
+    Offset runs;
+    Scalar* sums;
   };
 
   Replay<Scalar, Offset> job;
   HeavyRows heavy;
 
-  KOKKOS_FUNCTION void operator()(Index i, Cursor& cursor) const {
+  KOKKOS_FUNCTION void operator()(Index i, Cursor& at) const {
     const Recording<Offset>& recording = job.recording;
-    const Index earlier = cursor.row.segment;
-    const Index nth = cursor.row.advance(heavy.products_before, heavy.count, i);
-    const Index row = heavy.rows[nth];
-    const Index within = i - heavy.products_before[nth];
-    Scalar* sums = job.c + recording.c_offsets[row];
-    if constexpr (Clears) {
-      if (within < recording.entries(row)) sums[within] = Scalar(0);
-    } else {
-      if (nth != earlier) cursor.run = SegmentCursor();
-      const Index first = recording.a_offsets[row];
-      const Index product = recording.first_products[first] + within;
-      const Index run = first + cursor.run.advance(recording.first_products + first,
-                                                   recording.a_offsets[row + 1] - first, product);
-      const Scalar b = job.b[recording.run_starts[run] + (product - recording.first_products[run])];
-      add_atomically(sums[recording.position(product)], job.a[run] * b);
+    if (i >= at.row_end) {
+      const Index nth = at.row.advance(heavy.products_before, heavy.count, i);
+      const Index row = heavy.rows[nth];
+      at.run = SegmentCursor();
+      at.row_end = heavy.products_before[nth + 1];
+      at.to_product = recording.first_product(row) - heavy.products_before[nth];
+      at.first_run = recording.a_offsets[row];
+      at.runs = recording.a_offsets[row + 1] - at.first_run;
+      at.sums = job.c + recording.c_offsets[row];
     }
+    const Index product = i + at.to_product;
+    const int position = recording.position(product);
+    const Index run =
+        at.first_run + at.run.advance(recording.first_products + at.first_run, at.runs, product);
+    const Scalar b = job.b[recording.run_starts[run] + (product - recording.first_products[run])];
+    add_atomically(at.sums[position], job.a[run] * b);
   }
 };
 
@@ -99,11 +115,10 @@ void replay(const Exec& exec, [[maybe_unused]] Backend backend, const Recorded<O
   } else {
     with_backend<Exec, TunedLightRows, GenericLightRows>(
         backend, [&](auto kernels) { kernels.run(exec, job, pending_checks); });
-    using Clear = ReplayProduct<true, Scalar, Offset>;
-    using Add = ReplayProduct<false, Scalar, Offset>;
+    using Add = AddHeavyProduct<Scalar, Offset>;
     const HeavyRows& heavy = recorded.heavy;
-    for_each_rising<typename Clear::Cursor>(exec, "quintet::spgemm::clear_heavy", heavy.products,
-                                            Clear{job, heavy});
+    for_each_rising(exec, "quintet::spgemm::clear_heavy", heavy.entries,
+                    ClearHeavyEntry<Scalar, Offset>{job, heavy});
     for_each_rising<typename Add::Cursor>(exec, job.label, heavy.products, Add{job, heavy});
   }
 }

@@ -148,7 +148,7 @@ void find_tiles(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Index ti
         const auto is_earlier = [&](Index r) { return items_before(r + 1) <= items; };
         const Index row = tile == 0       ? 0
                           : tile == tiles ? A.rows
-                                          : wide_partition_point(0, A.rows, is_earlier);
+                                          : partition_point(0, A.rows, is_earlier);
         const Index into_row = items - items_before(row);
         const bool cuts = row < A.rows && into_row > merge_snap_entries;
         out.rows[tile] = static_cast<Ordinal>(row);

@@ -6,16 +6,12 @@
 #include "primitives/parallel.hpp"
 #include "runtime/context.hpp"
 #include "spmv/merge_path.hpp"
-#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::spmv {
 
 /// The GPU form: a team to each of merge path's tiles. A few lanes take each row, so that a warp
 /// adds to neighbouring elements of y, and the whole team takes each long one. A fault belongs to
 /// no one element of y, so the first gets its NaN.
-///
-/// Atomic additions in global memory are the limit. Near the diagonal a tile meets each column
-/// several times, so it first sums those entries in scratch memory, as far as they find a slot.
 template <class Scalar, class Ordinal, class Offset>
 struct ScatterTile {
   using Layout = MergePathLayout<Double<Scalar>, Ordinal, Offset>;
@@ -24,33 +20,17 @@ struct ScatterTile {
   /// The number of long rows, and then the segment of each.
   static constexpr int list_length = 1 + merge_tile_items(threads) / shortest_long_row;
 
-  static constexpr int slots = 2 * threads;
-  static constexpr Ordinal unused = -1;
-
-  struct Scratch {
-    Scalar sums[slots];
-    Ordinal columns[slots];
-    int list[list_length];
-  };
-
   Layout A;
   Operands<Scalar> io;
   bool conjugate;
-  Index near;  // the farthest from the diagonal that an entry goes through scratch memory
 
   template <class Member>
   KOKKOS_FUNCTION void operator()(const Member& team) const {
     const int thread = team.team_rank();
     const auto tile = A.tile(team.league_rank(), io.checks);
     if (tile.entries < 0) return refuse_tile(team, tile.first_row);
-    Scratch& scratch = *static_cast<Scratch*>(
-        team.team_scratch(0).get_shmem_aligned(sizeof(Scratch), alignof(Scratch)));
-    int* list = scratch.list;
+    auto* list = static_cast<int*>(team.team_scratch(0).get_shmem(list_length * sizeof(int)));
     if (thread == 0) list[0] = 0;
-    for (int slot = thread; slot < slots; slot += threads) {
-      scratch.sums[slot] = Scalar(0);
-      scratch.columns[slot] = unused;
-    }
     team.team_barrier();
 
     const int mean_length = tile.entries / max(tile.rows, 1);
@@ -64,7 +44,7 @@ struct ScatterTile {
         add_to_row(0,
                    refuse_offsets<Scalar>(A.matrix.pattern, tile.first_row + segment, io.checks));
       } else if (end - begin < shortest_long_row * lanes) {
-        scatter(scratch, tile.first_row + segment, tile.first_entry, begin + lane, end, lanes);
+        scatter(tile.first_row + segment, tile.first_entry, begin + lane, end, lanes);
       } else if (lane == 0) {
         const int place = Kokkos::atomic_fetch_add(list, 1) + 1;
         if (place < list_length) list[place] = segment;  // as it is unless offsets are bad
@@ -73,19 +53,13 @@ struct ScatterTile {
     team.team_barrier();
     for (int place = 1; place <= list[0] && place < list_length; ++place) {
       const int segment = list[place];
-      scatter(scratch, tile.first_row + segment, tile.first_entry,
-              A.segment_start(tile, segment) + thread, A.segment_start(tile, segment + 1), threads);
-    }
-    if (list[0] > 0) team.team_barrier();
-    for (int slot = thread; slot < slots; slot += threads) {
-      const Ordinal column = scratch.columns[slot];
-      if (column != unused) add_atomically(element(io.y, column), scratch.sums[slot]);
+      scatter(tile.first_row + segment, tile.first_entry, A.segment_start(tile, segment) + thread,
+              A.segment_start(tile, segment + 1), threads);
     }
   }
 
   /// The row's entries `start + i`, for every `stride`th i from `first` to before `end`.
-  KOKKOS_FUNCTION void scatter(Scratch& scratch, Index row, Index start, int first, int end,
-                               int stride) const {
+  KOKKOS_FUNCTION void scatter(Index row, Index start, int first, int end, int stride) const {
     const auto& pattern = A.matrix.pattern;
     // Only bad offsets leave entries past the last row.
     if (first >= end || row >= pattern.rows) return;
@@ -103,29 +77,17 @@ struct ScatterTile {
       load_entries<PlainLoads>(values, A.matrix.values, start + first, stride, count);
       QUINTET_UNROLL
       for (int u = 0; u < entries_in_flight; ++u) {
-        if (u < count)
-          add_entry(scratch, row, columns[u], conjugate_if(conjugate, values[u]), first_x);
+        if (u < count) add_entry(row, columns[u], conjugate_if(conjugate, values[u]), first_x);
       }
     }
   }
 
-  KOKKOS_FUNCTION void add_entry(Scratch& scratch, Index row, Index column, const Scalar& value,
+  KOKKOS_FUNCTION void add_entry(Index row, Index column, const Scalar& value,
                                  const Scalar& first_x) const {
     if (column < 0 || column >= io.y.rows) {
       return add_to_row(0, refuse_column<Scalar>(column, io.y.rows, io.checks));
     }
-    const auto own = static_cast<Ordinal>(column);
-    const auto slot = static_cast<int>(column & (slots - 1));
-    Ordinal owner = unused;
-    if (column - row < near && row - column < near) {
-      owner = Kokkos::atomic_compare_exchange(scratch.columns + slot, Ordinal{unused}, own);
-      if (owner == unused) owner = own;
-    }
-    if (owner == own) {
-      add_atomically(scratch.sums[slot], value * first_x);
-    } else {
-      add_atomically(element(io.y, column), value * first_x);
-    }
+    add_atomically(element(io.y, column), value * first_x);
     QUINTET_KEEP_LOOP
     for (Index v = 1; v < io.y.cols; ++v) {
       add_atomically(element(io.y, column, v), value * (io.alpha * element(io.x, row, v)));
@@ -155,7 +117,6 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void scatter_atomically(Context<Exec>& context, const StoredCsr<Ordinal, Offset>& A, bool conjugate,
                         const Operands<Scalar>& io) {
   using Scatter = ScatterTile<Scalar, Ordinal, Offset>;
-  using Scratch = typename Scatter::Scratch;
   const Features unknown = {};
   const Choice choice = {{.algorithm = MergePath::id, .block_threads = Scatter::threads}};
   const Conversion<Ordinal, Offset> from = {A.pattern, unknown, choice, A.pattern.entries};
@@ -167,8 +128,8 @@ void scatter_atomically(Context<Exec>& context, const StoredCsr<Ordinal, Offset>
   Kokkos::parallel_for(
       "quintet::spmv::scatter",
       Blocks<Exec>(context.exec, tiles, Scatter::threads)
-          .set_scratch_size(0, Kokkos::PerTeam(sizeof(Scratch) + alignof(Scratch))),
-      Scatter{tiled.layout(), io, conjugate, sptrsv::knob("NEAR", 1) * (A.pattern.cols / 16)});
+          .set_scratch_size(0, Kokkos::PerTeam(2 * Scatter::list_length * sizeof(int))),
+      Scatter{tiled.layout(), io, conjugate});
 }
 
 /// The host form: each thread has its own copy of y, since atomics on a CPU are slow, and slowest

@@ -9,7 +9,6 @@
 #include "spmv/host_slices.hpp"
 #include "spmv/table_row.hpp"
 #include "spmv/value_coding.hpp"
-#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -41,7 +40,8 @@ class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ord
     window_ = slicing.window;
     layout_.pattern = slicing.pattern;
     layout_.shape = from.shape();
-    layout_.shape.knobs = sptrsv::knob("PF", 1) | sptrsv::knob("D", 8192) << 8;
+    constexpr Index widest_prefetched = 8;  // wider slices take long enough to hide their start
+    layout_.prefetches = from.choice.hints.streams && totals.slots <= widest_prefetched * slices_;
     const bool has_mirrors = !sorted && from.choice.hints.mirrors;
     std::tie(layout_.pattern.slices, layout_.pattern.order, layout_.pattern.codes, layout_.values,
              layout_.mirrors, dot_terms_, coding_) =

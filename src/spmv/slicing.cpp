@@ -36,7 +36,7 @@ struct RowColumns {
 
 constexpr int largest_block = 8;
 /// Slices any wider keep their columns as they are, since a thread would compare them for too long.
-constexpr Index widest_compressed = 4096;
+constexpr Index widest_compressed = 512;
 
 /// Bit b is set for each block size b that divides n.
 KOKKOS_INLINE_FUNCTION unsigned sizes_dividing(Index n) {

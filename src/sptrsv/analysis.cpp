@@ -9,7 +9,6 @@
 #include "matrix/transpose.hpp"
 #include "primitives/hash.hpp"
 #include "primitives/parallel.hpp"
-#include "sptrsv/knobs.hpp"
 
 template <>
 struct Kokkos::reduction_identity<quintet::detail::sptrsv::RowSums> {
@@ -183,19 +182,6 @@ void add_levels(Context<Exec>& context, Analysis<Ordinal, Offset>& analysis,
   if (context.backend == Backend::tuned) {
     features.band_loads =
         sample_band_loads(context, A, batch_slots_for(features.bytes.scalar), profile.processors);
-    if (knob("DUMP", 0)) {
-      const auto& b = features.band_loads;
-      printf("FEATURES %ld %ld %ld %d %g %u/%u", features.rows, features.dependencies,
-             features.levels, int(features.has_blocks), features.slice_length,
-             features.column_sample.scattered_rows, features.column_sample.dependent_rows);
-      for (std::size_t i = 0; i < b.bands.size(); ++i) {
-        printf(" | %d %g", b.bands[i], b.hops(features.levels, b.bands[i]));
-        for (int l = 0; l < b.levels; ++l)
-          printf(" %u,%u,%u", b.loads[i * b.levels + l].most_lanes, b.loads[i * b.levels + l].bands,
-                 b.loads[i * b.levels + l].slices);
-      }
-      printf("\t");
-    }
   }
 }
 

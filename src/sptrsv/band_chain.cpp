@@ -3,7 +3,6 @@
 #include <cmath>
 #include <span>
 
-#include "sptrsv/knobs.hpp"
 #include "sptrsv/model.hpp"
 
 namespace quintet::detail::sptrsv {
@@ -26,18 +25,18 @@ double BandLoads::hops(Index level_count, int band_count) const {
 
 BandChain band_chain(const Features& features, int bands, int processors) {
   using model::real;
-  // Measured on an H100, in units of 13.6 ns, for each doubling of a row's length where it says so.
-  const double step_time = knob("M0", 200) / 100.0;
-  const double step_time_a_doubling = knob("M1", 300) / 100.0;
-  const double slice_time = knob("M2", 500) / 100.0;
-  const double slice_time_a_doubling = knob("M3", 100) / 100.0;
-  const double block_factor = knob("M4", 200) / 100.0;  // on a slice's time
-  const double hidden_slices =
-      knob("M5", 2200) / 100.0;  // of a band, which it loads before it can start
-  const double resident_a_working =
-      knob("M6", 130) / 100.0;  // bands that hold a processor, for each that has rows
-  const double handoffs_a_hop = knob("M7", 200) / 100.0;
-  const double busy_share = knob("M8", 70) / 100.0;
+  // Fitted on an H100. Times are in units of 13.6 ns.
+  constexpr double step_time = 0.2;
+  constexpr double step_time_a_doubling = 2.75;  // of a row's length
+  constexpr double slice_time = 6.3;
+  constexpr double slice_time_a_doubling = 0.2;
+  constexpr double block_factor = 1.6;  // on a slice's time
+  constexpr double hidden_slices = 78;  // of a band, which it loads before it can start
+  constexpr double handoffs_a_hop = 1.9;
+  constexpr double busy_share = 0.73;
+  // A band holds its processor for this many times its steps' time, and for its own start.
+  constexpr double holding_factor = 2;
+  constexpr double band_start_time = 150;
 
   const double rows = real(features.rows);
   const double levels = real(features.levels);
@@ -45,7 +44,6 @@ BandChain band_chain(const Features& features, int bands, int processors) {
   const double step = step_time + step_time_a_doubling * doublings;
   const double slice =
       (slice_time + slice_time_a_doubling * doublings) * (features.has_blocks ? block_factor : 1);
-  const double resident = processors;
 
   // With no sample, each level is spread evenly over the bands.
   const BandLoads& sample = features.band_loads;
@@ -72,16 +70,16 @@ BandChain band_chain(const Features& features, int bands, int processors) {
     steps += weight * load.bands;
   }
   slices = std::max(slices, rows / group_lanes);
-  // A level takes as long as its busiest band, or longer if its bands must take turns.
+  // A level takes as long as its busiest band.
   const double exposed = slices / (slices + hidden_slices * bands);
   double chain = 0;
   for (const LevelLoad& load : loads) {
-    const double turns = std::max(1.0, load.bands * resident_a_working / resident);
     const double busiest = real(ceil_div(load.most_lanes, group_lanes)) * slice;
-    chain += weight * std::hypot(step, exposed * busiest * turns);
+    chain += weight * std::hypot(step, exposed * busiest);
   }
-  const double busy = busy_share * slices * slice / std::min(real(bands), resident);
-  return {std::hypot(chain, busy), handoffs_a_hop * hops, std::max(steps, levels)};
+  const double busy = busy_share * slices * slice / std::min(bands, processors);
+  const double queue = (holding_factor * steps * step + band_start_time * bands) / processors;
+  return {std::hypot(chain, busy, queue), handoffs_a_hop * hops, std::max(steps, levels)};
 }
 
 }  // namespace quintet::detail::sptrsv

@@ -9,7 +9,6 @@
 #include "primitives/sort.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/kernels.hpp"
-#include "sptrsv/knobs.hpp"
 
 namespace quintet::detail::sptrsv {
 
@@ -264,11 +263,13 @@ class Factoring {
       job_.tasks = list.tasks;
       job_.task_count = list.count;
       // Enough levels to hide a task's loads, and no more than a GPU holds.
+      constexpr Index levels_ahead = 48;
+      constexpr Index gate_levels = 7;
       const Index level_tasks = ceil_div(list.count, lower.levels.count);
       constexpr Index threads_a_processor = 2048;
       const Index most = profile.processors * threads_a_processor / job_.lanes;
-      job_.resident_tasks = std::clamp(knob("AHEAD", 48) * level_tasks, most / 16, most);
-      job_.gate_distance = max(knob("GATE", 8) * level_tasks / 2, Index{1});
+      job_.resident_tasks = std::clamp(levels_ahead * level_tasks, most / 16, most);
+      job_.gate_distance = max(gate_levels * level_tasks, Index{1});
       if (can_record) record(context, (list.batches * batch / 4 + 1) * job_.lanes);
     }
   }

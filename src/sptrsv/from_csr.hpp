@@ -91,6 +91,14 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
   ReadyFlags<Scalar> flags;
 
  private:
+  /// Long vectors that lie apart would push one another out of a GPU's cache.
+  Index vectors_at_once(const DenseArray<Scalar>& x) const override {
+    constexpr Index most_cached_rows = 1 << 20;
+    const bool are_apart =
+        !is_host<Exec> && x.rows > most_cached_rows && x.col_stride > x.row_stride;
+    return are_apart ? group_vectors<Scalar> : launch_vectors<Scalar>;
+  }
+
   GivenValues<Scalar, Ordinal, Offset> given_ = {};
   ValueArray<Scalar> copy_;
   Scalar* diagonal_ = nullptr;  // null for a unit one

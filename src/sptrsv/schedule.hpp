@@ -21,11 +21,12 @@ class Schedule {
 
   /// Takes any number of vectors, as many at a time as the ready flags have room for.
   void solve(const Exec& exec, const System<Scalar>& io) const {
-    for (Index v = 0; v < io.x.cols; v += launch_vectors<Scalar>) {
+    const Index at_once = vectors_at_once(io.x);
+    for (Index v = 0; v < io.x.cols; v += at_once) {
       System<Scalar> some = io;
       some.b.data += v * io.b.col_stride;
       some.x.data += v * io.x.col_stride;
-      some.b.cols = some.x.cols = min<Index>(io.x.cols - v, launch_vectors<Scalar>);
+      some.b.cols = some.x.cols = min<Index>(io.x.cols - v, at_once);
       solve_together(exec, some);
     }
   }
@@ -34,6 +35,9 @@ class Schedule {
   virtual std::string describe() const = 0;
 
  private:
+  virtual Index vectors_at_once(const DenseArray<Scalar>& /*x*/) const {
+    return launch_vectors<Scalar>;
+  }
   virtual void solve_together(const Exec& exec, const System<Scalar>& io) const = 0;
 };
 

@@ -9,7 +9,6 @@
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/costs.hpp"
 #include "sptrsv/kernels.hpp"
-#include "sptrsv/knobs.hpp"
 #include "sptrsv/schedule.hpp"
 #include "sptrsv/values.hpp"
 
@@ -80,7 +79,8 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
 
   void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) override {
     load_.given.A = A;
-    for_each(exec, "quintet::sptrsv::load_values", load_.pattern.slice_count * group_lanes, load_);
+    for_each_waiting(exec, "quintet::sptrsv::load_values", load_.pattern.slice_count * group_lanes,
+                     load_);
     if (load_.diagonal != nullptr) require_diagonal(exec, load_.given.first_fault);
   }
 
@@ -99,7 +99,7 @@ class SlicedSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
                                   const System<Scalar>& io) const {
     Exchange<Scalar> made = exchange(io);
     if constexpr (!is_host<Exec>) {
-      made.x_is_flag = made.has_several() && io.b.data != io.x.data && knob("XFLAG", 1);
+      made.x_is_flag = made.has_several() && io.b.data != io.x.data;
       if (!made.x_is_flag) return made;
       const Index rows = flags_.size - partial_count_;
       for_each(exec, reset_label, rows * io.x.cols + partial_count_ * launch_vectors<Scalar>,

@@ -51,8 +51,11 @@ struct GivenValues {
   }
 
   KOKKOS_FUNCTION Scalar at(Index source) const {
-    if (source == source_of_minus_one) return Scalar(-1);
-    const Scalar value = conjugate_if(conjugate, A.values[source]);
+    return finished(source == source_of_minus_one ? Scalar(-1) : A.values[source]);
+  }
+
+  KOKKOS_FUNCTION Scalar finished(const Scalar& loaded) const {
+    const Scalar value = conjugate_if(conjugate, loaded);
     if (!is_rounded) return value;
     if constexpr (Parts<Scalar>::count == 1) {
       return static_cast<float>(value);
@@ -68,6 +71,7 @@ struct GivenValues {
     Scalar sum = is_stored ? at(source) : Scalar(0);
     if (!is_stored) {
       const Offset end = A.pattern.offsets[row + 1];
+      QUINTET_KEEP_LOOP
       for (Offset k = A.pattern.offsets[row]; k < end; ++k) {
         if (A.pattern.columns[k] != row) continue;
         sum += at(k);
@@ -128,30 +132,41 @@ struct LoadSlices {
     const Index row = diagonal != nullptr && in_row == 0 ? pattern.rows[position] : 0;
     const Index block_start = (end < 0 ? ~end : end) - rank;
     const Index first = block_start - Index{slice.width} * row_lanes + in_row;
-    // All of a batch's loads come before its stores, so that they are in flight together.
-    constexpr int batch = 8;
-    for (int k = 0; k < slice.width; k += batch) {
+    // Each kind of load is issued for a whole batch before any is used.
+    constexpr int batch = 4;
+    const int direction = last_entry > 0 ? -row_lanes : row_lanes;
+    auto entry = static_cast<Offset>(last_entry > 0 ? last_entry - first : first);
+    QUINTET_KEEP_LOOP
+    for (int k = 0; k < slice.width; k += batch, entry += batch * direction) {
       const Index slot = slice.first_slot + lane + Index{k} * stride;
+      const Ordinal* columns = pattern.columns + slot;
       bool is_entry[batch];
+      Offset sources[batch];
       Scalar loaded[batch];
       QUINTET_UNROLL
       for (int i = 0; i < batch; ++i) {
-        is_entry[i] = k + i < slice.width && pattern.columns[slot + i * stride] != padding_column;
+        is_entry[i] = k + i < slice.width && columns[i * stride] != padding_column;
+        sources[i] = entry + i * direction;
+      }
+      if (given.sources != nullptr) {
+        QUINTET_UNROLL
+        for (int i = 0; i < batch; ++i) sources[i] = is_entry[i] ? given.sources[sources[i]] : 0;
       }
       QUINTET_UNROLL
       for (int i = 0; i < batch; ++i) {
-        loaded[i] = is_entry[i] ? given.at(source_at(first + (k + i) * row_lanes)) : Scalar(0);
+        loaded[i] = Scalar(is_entry[i] ? -1 : 0);
+        if (is_entry[i] && sources[i] != source_of_minus_one)
+          loaded[i] = given.A.values[sources[i]];
       }
       QUINTET_UNROLL
       for (int i = 0; i < batch; ++i) {
-        if (k + i < slice.width) values.set(slot + i * stride, loaded[i]);
+        if (k + i < slice.width) values.set(slot + i * stride, given.finished(loaded[i]));
       }
     }
-    slice.for_each_block_slot(r, [&](int j, Index slot) {
-      if (j < rank && (j & (row_lanes - 1)) == in_row) {
-        values.set(slot, given.at(source_at(block_start + j)));
-      }
-    });
+    QUINTET_KEEP_LOOP
+    for (int j = in_row; j < rank; j += row_lanes) {
+      values.set(slice.block_slot(r, j), given.at(source_at(block_start + j)));
+    }
     if (diagonal == nullptr || in_row > 0) return;
     diagonal[position] =
         row < 0 ? Scalar(1) : given.diagonal(row, end < 0 ? no_source : source_at(end));

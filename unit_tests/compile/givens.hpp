@@ -13,12 +13,19 @@ using Matrix = quintet::CsrMatrix<double, Memory>;
 extern Exec exec;
 extern Matrix A, B, LU, P, mine;
 extern Kokkos::View<double*> b, x, y, values;
-extern Kokkos::View<int*> row_offsets, columns, indices, visited, sources;
+extern Kokkos::View<int*> row_offsets, columns, indices, visited, sources, i, j;
 extern double alpha, beta;
 extern int rows, cols, nnz;
 extern int *offsets_ptr, *columns_ptr;
 extern double *values_ptr, *x_ptr, *y_ptr;
 Matrix from_my_pool(std::int64_t entries);
+
+namespace multigrid_md {
+extern Kokkos::View<double*> ones, inverse_diagonal, coarse_b, coarse_x;
+extern Kokkos::View<int*> aggregate_of_row;
+extern int aggregates;
+extern double weight;
+}  // namespace multigrid_md
 
 namespace conv_md {
 extern quintet::ConvLayer<Exec> layer;

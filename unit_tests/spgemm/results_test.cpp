@@ -271,6 +271,27 @@ TEST_P(SpgemmResults, TransposesOfAwkwardMatrices) {
   }
 }
 
+TEST_P(SpgemmResults, TransposesOfPatternsThatAreSymmetricOrNearlySo) {
+  const auto test = [&](const char* name, const HostMatrix& pattern) {
+    HostMatrix A = with_new_values(pattern, GetParam().is_complex, 1);
+    for (double& part : A.values.parts) part = std::round(100 * part);
+    EXPECT_TRUE(GetParam().transpose(A, true, Backend::automatic, Route::one_shot) ==
+                reference::transposed(A, true))
+        << name;
+  };
+  const HostMatrix grid = generate_matrix("grid2d5:70");
+  const std::int64_t last = grid.row_offsets[1001] - 1;
+  test("symmetric", grid);
+  HostMatrix changed = grid;
+  ++changed.columns[last];
+  test("one entry has no image", changed);
+  changed.columns[last] = changed.columns[last - 1];
+  test("one entry is repeated", changed);
+  changed = grid;
+  std::swap(changed.columns[last], changed.columns[last - 1]);
+  test("one row is not sorted", changed);
+}
+
 QUINTET_SUITE_ON(SpgemmProperties, product_targets());
 
 TEST_P(SpgemmProperties, RandomFactorsAgreeWithTheReference) {

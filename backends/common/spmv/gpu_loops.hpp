@@ -95,18 +95,22 @@ QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const S
   return sums;
 }
 
-/// Of a row in a slice that has mirrors.
+/// Of a row in a slice that has mirrors. It takes its slots from both ends in turn, so that a value
+/// and its image are read at about the same time, and so from memory only once.
 template <int Count, class Loads, int LastRound, class Scalar, class Ordinal>
 QUINTET_FUNCTION Pack<Scalar, Count> mirrored_sums(const SlicedLayout<Ordinal>& A,
                                                    const SlicedRow& at,
                                                    const DenseArray<const Scalar>& x) {
   Pack<Scalar, Count> sums;
-  const SharedColumns<Ordinal, Loads> column_at(at);
-  const int to_image = image_lane(0, static_cast<int>(at.row - column_at.diagonal));
+  const SharedColumns<Ordinal, Loads> columns(at);
+  const int last = at.slice.width - 1;
+  const auto slot_at = [=](int turn) { return (turn & 1) == 0 ? turn >> 1 : last - (turn >> 1); };
+  const auto column_at = [&](int turn) { return columns(slot_at(turn)); };
+  const int to_image = image_lane(0, static_cast<int>(at.row - columns.diagonal));
   const Mirror* mirrors = A.mirrors + at.slice.first_slot;
   with_values<Scalar>(A.numbers(at.slice), [&]<class Stored>(Stored* values) {
     const Stored* own = kept_whole(values + at.first_value());
-    const auto mirror_at = [&](int slot) { return mirrors[slot]; };
+    const auto mirror_at = [&](int turn) { return mirrors[slot_at(turn)]; };
     const auto decode = [&](const Mirror& mirror, Ordinal column) {
       const ValueSource source = mirror.of(column);
       const Stored* address = own + (source.distance() + (source.is_image() ? to_image : 0));
@@ -166,16 +170,15 @@ QUINTET_FUNCTION Scalar multiply_row(const EllLayout<Ordinal>& A, Index row,
 template <class Ordinal>
 QUINTET_FUNCTION void prefetch_later_slices(const SlicedLayout<Ordinal>& A, Index position) {
   constexpr unsigned count = 4;
-  const unsigned ahead = A.shape.knobs >> 8;  // about the warps that a GPU runs at once
+  constexpr unsigned ahead = 2048;
   constexpr unsigned line = 128;
-  const int mode = A.shape.knobs & 255;
-  if (mode == 0 || (position & (count - 1) * slice_rows) != 0) return;
-  if (position + (2 * ahead + count) * slice_rows >= A.pattern.rows) return;
+  if (!A.prefetches || (position & Index{count - 1} * slice_rows) != 0) return;
+  if (position + Index{2 * ahead + count} * slice_rows >= A.pattern.rows) return;
   const auto lane = static_cast<unsigned>(position) % slice_rows;
   const Slice* later = A.pattern.slices + static_cast<std::size_t>(position) / slice_rows + ahead;
   prefetch_to_l2(later + ahead);
   if (A.pattern.order != nullptr) {
-    prefetch_to_l2(A.pattern.order + (position + ahead * slice_rows + lane * (count - 1)));
+    prefetch_to_l2(A.pattern.order + (position + (ahead * slice_rows + lane * (count - 1))));
   }
   const Slice first = later[0];
   const Slice end = later[count];
@@ -183,14 +186,6 @@ QUINTET_FUNCTION void prefetch_later_slices(const SlicedLayout<Ordinal>& A, Inde
   if (code < end.first_code) prefetch_to_l2(A.pattern.codes + Index{code} * code_alignment);
   const std::uint32_t slot = first.first_slot + lane * (line / sizeof(Mirror));
   if (first.has_mirrors != 0 && slot < end.first_slot) prefetch_to_l2(A.mirrors + slot);
-  if ((mode & 2) && first.has_mirrors == 0 && first.value_code != ValueCode::constant) {
-    const int slot_bytes = first.value_code == ValueCode::full     ? 256
-                           : first.value_code == ValueCode::single ? 128
-                                                                   : 32;
-    for (Index b = Index{first.first_slot} * slot_bytes + lane * line;
-         b < Index{end.first_slot} * slot_bytes; b += 32 * line)
-      prefetch_to_l2(static_cast<char*>(A.values) + b);
-  }
 }
 
 template <int Count, class Loads, class Scalar, class Ordinal>

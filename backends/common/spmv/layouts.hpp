@@ -29,7 +29,6 @@ struct CacheHints {
 struct LaunchShape {
   int block_threads;  // a power of two
   CacheHints hints;
-  int knobs = 0;
 };
 
 template <class Ordinal, class Offset>

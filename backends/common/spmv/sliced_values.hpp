@@ -83,6 +83,7 @@ struct SlicedLayout {
   const void* dictionary;
   Mirror* mirrors;  // one for each slot; null where no slice may have any
   LaunchShape shape;
+  bool prefetches;  // later slices
 
   /// Of a slice whose code is `single` or `full`.
   QUINTET_FUNCTION StoredValues numbers(const Slice& slice) const {

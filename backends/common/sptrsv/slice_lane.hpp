@@ -51,9 +51,10 @@ struct Batch {
     typename Vectors::Seen seen[Width];
     if constexpr (Vectors::count == 1) {
       await(vectors, group, seen);
-      // A flag that was not polled holds a zero.
       QUINTET_UNROLL
-      for (int k = 0; k < Width; ++k) rest.subtract(values[k], vectors.result(seen[k], 0));
+      for (int k = 0; k < Width; ++k) {
+        if (columns[k] >= 0) rest.subtract(values[k], vectors.result(seen[k], 0));
+      }
     } else {
       Ordinal rows[Width];
       QUINTET_UNROLL
@@ -117,7 +118,9 @@ struct Batch {
       }
     }
     QUINTET_UNROLL
-    for (int k = 0; k < count; ++k) rest.subtract(values[First + k], x[k]);
+    for (int k = 0; k < count; ++k) {
+      if (columns[First + k] >= 0) rest.subtract(values[First + k], x[k]);
+    }
   }
 };
 

@@ -96,6 +96,13 @@ struct alignas(16) Slice {
     }
     return first + count;
   }
+
+  /// The one of those for `j`.
+  QUINTET_FUNCTION Index block_slot(int r, int j) const {
+    Index found = 0;
+    for_each_block_slot(r, [&](int any, Index slot) { found = any == j ? slot : found; });
+    return found;
+  }
 };
 
 template <class Scalar, class Ordinal>

@@ -64,6 +64,13 @@ class Ring {
     const unsigned threads_before = warps.before * warp_lanes;
     const unsigned threads_after = warps.after * warp_lanes;
     const bool enters_ring = leads & slice_.enters_ring;
+    // The other slots read the ring's zero, which an infinite value would turn into NaN.
+    Scalar values[Slots];
+#pragma unroll
+    for (int k = 0; k < Slots; ++k) {
+      values[k] = batch.columns[k] < sptrsv::padding_column ? batch.values[k] : Scalar(0);
+      sptrsv::materialise(values[k]);
+    }
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p bar.sync %0, %1; }" ::"r"(barrier),
                  "r"(threads_before)
                  : "memory");
@@ -71,7 +78,7 @@ class Ring {
 #pragma unroll
     for (int k = 0; k < Slots; ++k) {
       const auto column = static_cast<int>(min<Ordinal>(batch.columns[k], sptrsv::padding_column));
-      (Slots > 4 && k % 2 == 1 ? second : rest).subtract(batch.values[k], rows_[column]);
+      (Slots > 4 && k % 2 == 1 ? second : rest).subtract(values[k], rows_[column]);
     }
     if constexpr (Slots > 4) rest.add(second);
     const Row x = finish(std::bool_constant<HasLanes>(), rest);
