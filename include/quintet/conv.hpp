@@ -107,7 +107,8 @@ class ConvLayer {
   ///
   /// \param exec the instance that does the work
   /// \param[in] weights a View of finite values, indexed by offset, input channel and output
-  /// channel \param options the algorithm, the precision, tuning, and where temporaries come from
+  ///   channel
+  /// \param options the algorithm, the precision, tuning, and where temporaries come from
   template <class Weights>
   ConvLayer(const Exec& exec, const Weights& weights, const ConvOptions& options = {})
       : impl_(exec, detail::conv::canonical_weights<Exec, Scalar>(weights), options) {}

@@ -116,6 +116,28 @@ class GalerkinPlan {
                                                       const MatrixA& A, const MatrixP& P)
   const { return new_coarse<MatrixA>(exec, factors(R, A, P)); }
 
+  /// Writes pattern and values into the caller's arrays. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] A, P the factors, with the plan's patterns
+  /// \param[out] coarse a matrix of the product's shape, with room for nnz() entries or more
+  template <SparseMatrix MatrixA, SparseMatrix MatrixP, SparseMatrix Coarse>
+  requires(!takes_r) void fill(const Exec& exec, const MatrixA& A, const MatrixP& P,
+                               const Coarse& coarse) const {
+    write<true>(exec, factors(A, P), coarse);
+  }
+
+  /// The same with R.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] R, A, P the factors, with the plan's patterns
+  /// \param[out] coarse a matrix of the product's shape, with room for nnz() entries or more
+  template <SparseMatrix MatrixR, SparseMatrix MatrixA, SparseMatrix MatrixP, SparseMatrix Coarse>
+  requires takes_r void fill(const Exec& exec, const MatrixR& R, const MatrixA& A, const MatrixP& P,
+                             const Coarse& coarse) const {
+    write<true>(exec, factors(R, A, P), coarse);
+  }
+
   /// Writes only the values of the coarse matrix. Neither allocates nor waits.
   ///
   /// \param exec the instance on which the work is enqueued

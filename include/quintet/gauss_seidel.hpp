@@ -11,6 +11,7 @@ template <class Scalar>
 struct SweepOperands {
   Sweep sweep;
   System<Scalar> system;
+  bool is_from_zero = false;
 };
 
 }  // namespace detail
@@ -53,6 +54,22 @@ class GaussSeidelPlan : detail::MatrixPlan<GaussSeidelOptions, detail::SweepOper
   template <DenseView B, DenseView X>
   void sweep(const Exec& exec, Sweep order, double omega, const B& b, const X& x) const {
     detail::SweepOperands<Scalar> operands = {order, detail::canonical_system<Exec, Scalar>(b, x)};
+    operands.system.omega = omega;
+    this->run(exec, Op::none, operands);
+  }
+
+  /// z = M^-1 r for SOR's preconditioner M: a sweep from zero, ghosts too, for half the work of
+  /// `sweep`. Neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param order forward, backward, or one after the other
+  /// \param omega the weight of over-relaxation, finite and not zero: 1 for Gauss-Seidel
+  /// \param[in] r an element for each row: a View of rank 1, or of rank 2 with several vectors
+  /// \param[out] z of r's shape: r itself, or a View that does not overlap it
+  template <DenseView R, DenseView Z>
+  void apply(const Exec& exec, Sweep order, double omega, const R& r, const Z& z) const {
+    detail::SweepOperands<Scalar> operands = {order, detail::canonical_system<Exec, Scalar>(r, z),
+                                              true};
     operands.system.omega = omega;
     this->run(exec, Op::none, operands);
   }

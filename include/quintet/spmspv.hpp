@@ -47,8 +47,8 @@ class SpmspvPlan
 
   /// y = op(A) * x. Once `op` is prepared, allocates only to sort an x whose indices do not rise.
   ///
-  /// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-  /// known \param op whether A is taken as it is, transposed, or conjugated and transposed
+  /// \paramexec the instance that does the work, for which it waits
+  /// \param op whether A is taken as it is, transposed, or conjugated and transposed
   /// \param[in] x a SparseVector with as many elements as op(A) has columns
   /// \param[out] y a SparseVector with as many elements as op(A) has rows, and room for the result
   /// \param[in] mask a Mask with an element for each of y, which says where y may have entries
@@ -60,10 +60,10 @@ class SpmspvPlan
 
   /// y = A * x.
   ///
-  /// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-  /// known \param[in] x a SparseVector with as many elements as A has columns \param[out] y a
-  /// SparseVector with as many elements as A has rows, and room for the result \param[in] mask a
-  /// Mask with an element for each of y, which says where y may have entries
+  /// \paramexec the instance that does the work, for which it waits
+  /// \param[in] x a SparseVector with as many elements as A has columns
+  /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
+  /// \param[in] mask a Mask with an element for each of y, which says where y may have entries
   template <detail::SparseView X, detail::SparseView Y, detail::MaskOrNone M = detail::NoMask>
   void apply(const Exec& exec, const X& x, Y& y, const M& mask = {}) const {
     apply(exec, Op::none, x, y, mask);
@@ -78,12 +78,13 @@ SpmspvPlan(const Exec&, const Matrix&, const SpmspvOptions& = {})
 /// y = op(A) * x, once. Checks all of A's structure, and transposes it only if this one product is
 /// predicted to be faster for that. Times nothing, whatever the options say.
 ///
-/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-/// known \param op whether A is taken as it is, transposed, or conjugated and transposed \param[in]
-/// A the matrix \param[in] x a SparseVector with as many elements as op(A) has columns \param[out]
-/// y a SparseVector with as many elements as op(A) has rows, and room for the result \param[in]
-/// mask a Mask with an element for each of y, which says where y may have entries \param options
-/// the semiring, any forced algorithm, and where temporaries come from
+/// \paramexec the instance that does the work, for which it waits
+/// \param op whether A is taken as it is, transposed, or conjugated and transposed
+/// \param[in] A the matrix
+/// \param[in] x a SparseVector with as many elements as op(A) has columns
+/// \param[out] y a SparseVector with as many elements as op(A) has rows, and room for the result
+/// \param[in] mask a Mask with an element for each of y, which says where y may have entries
+/// \param options the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y,
           detail::MaskOrNone M>
 void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y, const M& mask,
@@ -97,11 +98,12 @@ void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y, const M&
 
 /// y = op(A) * x, once, with no mask.
 ///
-/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-/// known \param op whether A is taken as it is, transposed, or conjugated and transposed \param[in]
-/// A the matrix \param[in] x a SparseVector with as many elements as op(A) has columns \param[out]
-/// y a SparseVector with as many elements as op(A) has rows, and room for the result \param options
-/// the semiring, any forced algorithm, and where temporaries come from
+/// \paramexec the instance that does the work, for which it waits
+/// \param op whether A is taken as it is, transposed, or conjugated and transposed
+/// \param[in] A the matrix
+/// \param[in] x a SparseVector with as many elements as op(A) has columns
+/// \param[out] y a SparseVector with as many elements as op(A) has rows, and room for the result
+/// \param options the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y>
 void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y,
             const SpmspvOptions& options = {}) {
@@ -110,8 +112,9 @@ void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y,
 
 /// y = A * x, once.
 ///
-/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-/// known \param[in] A the matrix \param[in] x a SparseVector with as many elements as A has columns
+/// \paramexec the instance that does the work, for which it waits
+/// \param[in] A the matrix
+/// \param[in] x a SparseVector with as many elements as A has columns
 /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
 /// \param[in] mask a Mask with an element for each of y, which says where y may have entries
 /// \param options the semiring, any forced algorithm, and where temporaries come from
@@ -124,8 +127,9 @@ void spmspv(const Exec& exec, const Matrix& A, const X& x, Y& y, const M& mask,
 
 /// y = A * x, once, with no mask.
 ///
-/// \param exec the instance on which the work is enqueued, for which it waits until y's size is
-/// known \param[in] A the matrix \param[in] x a SparseVector with as many elements as A has columns
+/// \paramexec the instance that does the work, for which it waits
+/// \param[in] A the matrix
+/// \param[in] x a SparseVector with as many elements as A has columns
 /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
 /// \param options the semiring, any forced algorithm, and where temporaries come from
 template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SparseView X, detail::SparseView Y>

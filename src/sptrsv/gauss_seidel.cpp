@@ -1,6 +1,7 @@
 // GaussSeidelPlan. With A = L + D + U, a forward sweep is a product with one triangle and a solve
 // with the other, (D / omega + L) x = b - U x + (1 / omega - 1) D x, and a backward sweep is the
-// same with L and U exchanged. Ghost columns always go with the product.
+// same with L and U exchanged. Ghost columns always go with the product. From x = 0 the product
+// vanishes, and that of a backward sweep after it follows from the forward one's equation.
 #include <cmath>
 #include <quintet/gauss_seidel.hpp>
 
@@ -36,7 +37,6 @@ struct SweepRightSide {
   bool is_sorted;  // so that a row's part can be read from its end, and the rest left unread
   System<Scalar> io;
   Scalar* result;
-  const Ordinal* long_rows = nullptr;  // if not null, a team takes each of these and no other
 
   /// Over the entries `lane`, `lane + lanes` and so on, counted from the row's outer end.
   KOKKOS_FUNCTION Scalar partial_sum(Index row, int lane, int lanes) const {
@@ -69,20 +69,44 @@ struct SweepRightSide {
   KOKKOS_FUNCTION void store(Index row, const Scalar& sum) const {
     result[row] = io.b.data[row * io.b.row_stride] - sum;
   }
+};
 
-  KOKKOS_FUNCTION void operator()(Index row) const { store(row, partial_sum(row, 0, 1)); }
+/// Each row's diagonal entries, added in a fixed order.
+template <class Scalar, class Ordinal, class Offset>
+struct DiagonalSums {
+  CsrArrays<Scalar, Ordinal, Offset> A;
+  Scalar* result;
+
+  KOKKOS_FUNCTION Scalar partial_sum(Index row, int lane, int lanes) const {
+    Scalar sum(0);
+    for (Index k = Index{A.pattern.offsets[row]} + lane; k < A.pattern.offsets[row + 1];
+         k += lanes) {
+      if (A.pattern.columns[k] == row) sum += A.values[k];
+    }
+    return sum;
+  }
+
+  KOKKOS_FUNCTION void store(Index row, const Scalar& sum) const { result[row] = sum; }
+};
+
+template <class Side>
+struct SweepRows {
+  Side side;
+
+  KOKKOS_FUNCTION void operator()(Index row) const { side.store(row, side.partial_sum(row, 0, 1)); }
 };
 
 /// On a GPU: `lanes` to a row, or a whole team to each long row.
-template <class Exec, class Scalar, class Ordinal, class Offset>
+template <class Exec, class Scalar, class Ordinal, class Side>
 struct SweepTeams {
-  SweepRightSide<Scalar, Ordinal, Offset> side;
+  Side side;
   int lanes;
+  const Ordinal* long_rows = nullptr;  // if not null, a team takes each of these and no other
 
   KOKKOS_FUNCTION void operator()(const Team<Exec>& team) const {
     Scalar sum(0);
-    if (side.long_rows != nullptr) {
-      const Index row = side.long_rows[team.league_rank()];
+    if (long_rows != nullptr) {
+      const Index row = long_rows[team.league_rank()];
       Kokkos::parallel_reduce(
           Kokkos::TeamThreadRange(team, lanes),
           [&](int lane, Scalar& part) { part += side.partial_sum(row, lane, lanes); }, sum);
@@ -97,6 +121,17 @@ struct SweepTeams {
     Kokkos::single(Kokkos::PerThread(team), [&] { side.store(row, sum); });
   }
 };
+
+/// The right-hand side of the backward sweep that follows a forward one from zero.
+template <class Exec, class Scalar>
+void scale_by_diagonal(const Exec& exec, const Scalar* diagonal, const System<Scalar>& io,
+                       Scalar* result) {
+  const auto weight = static_cast<typename Parts<Scalar>::Part>(2 / io.omega - 1);
+  for_each(
+      exec, right_side_label, io.x.rows, KOKKOS_LAMBDA(Index row) {
+        result[row] = diagonal[row] * io.x.data[row * io.x.row_stride] * weight;
+      });
+}
 
 template <class Exec, class Ordinal, class Offset>
 Index list_long_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, Ordinal* rows) {
@@ -150,6 +185,7 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     if (!std::isfinite(io.omega) || io.omega == 0) {
       throw ArgumentError("omega is ", io.omega, ", but must be finite and not zero");
     }
+    if (operands.is_from_zero) return sptrsv::require_system(exec, A, io, "r", "z");
     if (io.b.rows != A.pattern.rows || io.x.rows != A.pattern.cols) {
       throw ShapeError("a ", A.pattern.rows, " x ", A.pattern.cols, " matrix needs b of ",
                        A.pattern.rows, " rows and x of ", A.pattern.cols, ", but b has ", io.b.rows,
@@ -175,12 +211,14 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     lower_ = Solver(context, lower, lower_analysis);
     upper_ = Solver(context, upper, upper_analysis, &lower_analysis);
     is_sorted_ = has_sorted_rows(context.exec, A_.pattern);
-    right_side_ = context.template persistent<Scalar>(sptrsv::right_side_label, A_.pattern.rows);
+    std::tie(right_side_, diagonal_) = context.template persistent_together<Scalar, Scalar>(
+        sptrsv::right_side_label, A_.pattern.rows, A_.pattern.rows);
     if (!is_host<Exec> && lower_analysis.features.sums.longest > sptrsv::longest_whole_row) {
       long_rows_ = context.template persistent<Ordinal>(
           sptrsv::right_side_label, A_.pattern.entries / sptrsv::longest_whole_row);
       long_row_count_ = sptrsv::list_long_rows(context.exec, A_.pattern, long_rows_);
     }
+    load_diagonal(context.exec);
   }
 
   void run(const Exec& exec, const SweepOperands<Scalar>& operands) const {
@@ -189,6 +227,10 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
       one.b.data += v * one.b.col_stride;
       one.x.data += v * one.x.col_stride;
       one.b.cols = one.x.cols = 1;
+      if (operands.is_from_zero) {
+        sweep_from_zero(exec, operands.sweep, one);
+        continue;
+      }
       if (operands.sweep != Sweep::backward) sweep(exec, true, one);
       if (operands.sweep != Sweep::forward) sweep(exec, false, one);
     }
@@ -198,6 +240,7 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     A_ = input.A;
     lower_.load_values(exec, A_);
     upper_.load_values(exec, A_);
+    load_diagonal(exec);
   }
 
   void explain(Report& report, const Input& input) const {
@@ -205,14 +248,13 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
  private:
-  void sweep(const Exec& exec, bool is_forward, System<Scalar> io) const {
+  template <class Side>
+  void sum_rows(const Exec& exec, const Side& side) const {
     const Index rows = A_.pattern.rows;
-    sptrsv::SweepRightSide<Scalar, Ordinal, Offset> side = {A_, is_forward, is_sorted_, io,
-                                                            right_side_};
     if constexpr (is_host<Exec>) {
-      for_each(exec, sptrsv::right_side_label, rows, side);
-    } else {
-      using Body = sptrsv::SweepTeams<Exec, Scalar, Ordinal, Offset>;
+      for_each(exec, sptrsv::right_side_label, rows, sptrsv::SweepRows<Side>{side});
+    } else if (rows > 0) {
+      using Body = sptrsv::SweepTeams<Exec, Scalar, Ordinal, Side>;
       constexpr int team_threads = 256;
       // Two entries a lane, as the product takes half of each row.
       const Index wanted = min<Index>(power_of_two_from(A_.pattern.entries / rows / 4), 32);
@@ -222,15 +264,34 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
           sptrsv::right_side_label,
           Teams<Exec>(exec, static_cast<int>(ceil_div(rows, team_rows)), team_rows, lanes),
           Body{side, lanes});
-      side.long_rows = long_rows_;
       if (long_row_count_ > 0) {
         Kokkos::parallel_for(sptrsv::right_side_label,
                              Teams<Exec>(exec, static_cast<int>(long_row_count_), team_threads),
-                             Body{side, team_threads});
+                             Body{side, team_threads, long_rows_});
       }
     }
-    io.b = DenseArray<const Scalar>{right_side_, rows, 1, 1, rows};
-    (is_forward ? lower_ : upper_).solve(exec, io);
+  }
+
+  void load_diagonal(const Exec& exec) const {
+    sum_rows(exec, sptrsv::DiagonalSums<Scalar, Ordinal, Offset>{A_, diagonal_});
+  }
+
+  System<Scalar> with_own_right_side(System<Scalar> io) const {
+    io.b = DenseArray<const Scalar>{right_side_, A_.pattern.rows, 1, 1, A_.pattern.rows};
+    return io;
+  }
+
+  void sweep(const Exec& exec, bool is_forward, const System<Scalar>& io) const {
+    sum_rows(exec, sptrsv::SweepRightSide<Scalar, Ordinal, Offset>{A_, is_forward, is_sorted_, io,
+                                                                   right_side_});
+    (is_forward ? lower_ : upper_).solve(exec, with_own_right_side(io));
+  }
+
+  void sweep_from_zero(const Exec& exec, Sweep order, const System<Scalar>& io) const {
+    (order == Sweep::backward ? upper_ : lower_).solve(exec, io);
+    if (order != Sweep::symmetric) return;
+    sptrsv::scale_by_diagonal(exec, diagonal_, io, right_side_);
+    upper_.solve(exec, with_own_right_side(io));
   }
 
   Matrix A_;
@@ -238,6 +299,7 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   Solver upper_;
   bool is_sorted_ = false;
   Scalar* right_side_ = nullptr;
+  Scalar* diagonal_ = nullptr;
   Ordinal* long_rows_ = nullptr;
   Index long_row_count_ = 0;
 };

@@ -71,14 +71,14 @@ Triangle stored_triangle(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
   return facts.below < 0 && facts.above >= 0 ? Triangle::upper : Triangle::lower;
 }
 
-/// Throws unless b and x suit a solve with the square matrix A.
+/// Throws unless b and x suit a solve with a triangle of A.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void require_system(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                     const System<Scalar>& io, const char* b = "b", const char* x = "x") {
   const Index rows = A.pattern.rows;
   if (io.b.rows != rows || io.x.rows != rows) {
-    throw ShapeError("a ", rows, " x ", rows, " matrix needs ", b, " and ", x, " of ", rows,
-                     " rows, but ", b, " has ", io.b.rows, " and ", x, " has ", io.x.rows);
+    throw ShapeError("a ", rows, " x ", A.pattern.cols, " matrix needs ", b, " and ", x, " of ",
+                     rows, " rows, but ", b, " has ", io.b.rows, " and ", x, " has ", io.x.rows);
   }
   require_vectors(exec, A, {io.b, b}, {io.x, x}, InPlace::allowed);
 }

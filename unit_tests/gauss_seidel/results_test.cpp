@@ -35,6 +35,21 @@ TEST_P(GaussSeidelResults, EverySweepAndOmegaByEitherRoute) {
   }
 }
 
+TEST_P(GaussSeidelResults, FromZeroReadsNoX) {
+  int turn = 0;
+  for (const HostMatrix& A : {jumbled(with_ghosts(uneven_matrix(), 40), 1), chain(0),
+                              with_ghosts(arrow(3000, 1500), 1), generate_matrix("fem3dof:2")}) {
+    for (const Sweep sweep : all_sweeps) {
+      SweepProblem problem =
+          GetParam().problem(A, sweep, omegas[(turn + turn / 3) % 3], 1 + turn % 2);
+      problem.is_from_zero = true;
+      problem.x = problem.b;
+      problem.x.values.parts.assign(problem.x.values.parts.size(), not_a_number);
+      EXPECT_TRUE(GetParam().agrees(problem, turn++ % 2 == 0 ? Route::updated_plan : Route::plan));
+    }
+  }
+}
+
 TEST_P(GaussSeidelResults, GhostsOfAnyNumber) {
   const HostMatrix lower = reference::with_dominant_diagonal(uneven_matrix(), false);
   for (const HostMatrix& A :

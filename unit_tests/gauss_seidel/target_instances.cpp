@@ -1,5 +1,6 @@
 #include "gauss_seidel/targets.hpp"
 #include "instances.hpp"
+#include "reference/inputs.hpp"
 #include "support/guarded.hpp"
 #include "support/own_instance.hpp"
 
@@ -21,12 +22,16 @@ HostArray sweep_once(const SweepProblem& p, const GaussSeidelOptions& options, R
   }
   const GuardedVectors<Exec, Scalar> b(exec, p.b, p.placement);
   const GuardedVectors<Exec, Scalar> x(exec, p.x, p.placement);
-  HostArray unset = p.x;
+  HostArray unset = reference::random_array(p.A.cols, p.x.cols, p.x.values.is_complex, 1);
   unset.values.parts.assign(unset.values.parts.size(), not_a_number);
   const GuardedVectors<Exec, Scalar> spoiled(exec, unset, p.placement);
   // Whatever this leaves in the plan must not show in the next.
   plan.sweep(exec, Sweep::symmetric, 0.5, b.view(), spoiled.view());
-  plan.sweep(exec, p.sweep, p.omega, b.view(), x.view());
+  if (p.is_from_zero) {
+    plan.apply(exec, p.sweep, p.omega, b.view(), x.view());
+  } else {
+    plan.sweep(exec, p.sweep, p.omega, b.view(), x.view());
+  }
   EXPECT_TRUE(A.is_unchanged(exec) && b.is_unchanged(exec));
   return x.result(exec);
 }

@@ -30,10 +30,30 @@ SweepProblem SweepTarget::problem(HostMatrix A, Sweep kind, double omega, int ve
   return {std::move(A), std::move(b), std::move(x), kind, omega};
 }
 
+namespace {
+
+reference::Expected expected_sweep(const SweepProblem& p) {
+  if (!p.is_from_zero) return reference::gauss_seidel(p.A, p.sweep, p.omega, p.b, p.x);
+  HostMatrix square = {p.A.rows, p.A.rows, {0}, {}, {p.A.values.is_complex}};
+  for (std::int64_t row = 0; row < p.A.rows; ++row) {
+    for (std::int64_t k = p.A.row_offsets[row]; k < p.A.row_offsets[row + 1]; ++k) {
+      if (p.A.columns[k] >= p.A.rows) continue;
+      square.columns.push_back(p.A.columns[k]);
+      square.values.push_back(p.A.values[k]);
+    }
+    square.row_offsets.push_back(square.nnz());
+  }
+  HostArray zero = p.b;
+  zero.values.parts.assign(zero.values.parts.size(), 0);
+  return reference::gauss_seidel(square, p.sweep, p.omega, p.b, zero);
+}
+
+}  // namespace
+
 ::testing::AssertionResult SweepTarget::agrees(
     const SweepProblem& p, const std::vector<GaussSeidelOptions>& configurations,
     Route route) const {
-  const reference::Expected expected = reference::gauss_seidel(p.A, p.sweep, p.omega, p.b, p.x);
+  const reference::Expected expected = expected_sweep(p);
   for (const GaussSeidelOptions& options : configurations) {
     const std::string difference = expected.first_difference(sweep(p, options, route), epsilon);
     if (difference.empty()) continue;

@@ -15,6 +15,7 @@ struct SweepProblem {
   Sweep sweep = Sweep::forward;
   double omega = 1;
   Placement placement = Placement::by_columns;
+  bool is_from_zero = false;  // by `apply`, into an x that has no ghosts
 };
 
 inline std::string name_of(const GaussSeidelOptions& options) { return name_of_solves(options); }

@@ -141,6 +141,7 @@ TYPED_TEST(SetupPlans, RefreshesNeitherAllocateNorWait) {
   assembly.assemble(exec, A.values(), D);
   sum.add(exec, 2, A, 1, D, S);
   galerkin.multiply(exec, S, A, coarse);
+  galerkin.fill(exec, S, A, coarse);
   EXPECT_FALSE(events.kernels.empty());
   EXPECT_TRUE(events.allocations.empty());
   EXPECT_TRUE(detail::is_host<TypeParam> || events.fences.empty());

@@ -95,22 +95,18 @@ QUINTET_FUNCTION Pack<Scalar, Count> row_sums(const ColumnAt& column_at, const S
   return sums;
 }
 
-/// Of a row in a slice that has mirrors. It takes its slots from both ends in turn, so that a value
-/// and its image are read at about the same time, and so from memory only once.
+/// Of a row in a slice that has mirrors.
 template <int Count, class Loads, int LastRound, class Scalar, class Ordinal>
 QUINTET_FUNCTION Pack<Scalar, Count> mirrored_sums(const SlicedLayout<Ordinal>& A,
                                                    const SlicedRow& at,
                                                    const DenseArray<const Scalar>& x) {
   Pack<Scalar, Count> sums;
-  const SharedColumns<Ordinal, Loads> columns(at);
-  const int last = at.slice.width - 1;
-  const auto slot_at = [=](int turn) { return (turn & 1) == 0 ? turn >> 1 : last - (turn >> 1); };
-  const auto column_at = [&](int turn) { return columns(slot_at(turn)); };
-  const int to_image = image_lane(0, static_cast<int>(at.row - columns.diagonal));
+  const SharedColumns<Ordinal, Loads> column_at(at);
+  const int to_image = image_lane(0, static_cast<int>(at.row - column_at.diagonal));
   const Mirror* mirrors = A.mirrors + at.slice.first_slot;
   with_values<Scalar>(A.numbers(at.slice), [&]<class Stored>(Stored* values) {
     const Stored* own = kept_whole(values + at.first_value());
-    const auto mirror_at = [&](int turn) { return mirrors[slot_at(turn)]; };
+    const auto mirror_at = [&](int slot) { return mirrors[slot]; };
     const auto decode = [&](const Mirror& mirror, Ordinal column) {
       const ValueSource source = mirror.of(column);
       const Stored* address = own + (source.distance() + (source.is_image() ? to_image : 0));
