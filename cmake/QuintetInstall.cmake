@@ -9,6 +9,27 @@ function(quintet_install_program target)
 endfunction()
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/quintet")
+
+# Installs the shared library quintet_<component> as quintet::<component>. Each has an export of its
+# own, so that its users need neither C++ nor Kokkos.
+function(quintet_install_interface component)
+  set(target quintet_${component})
+  add_library(quintet::${component} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${component}
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
+  set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+  install(TARGETS ${target} EXPORT ${target} INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+  install(EXPORT ${target} NAMESPACE quintet:: DESTINATION "${package_dir}")
+endfunction()
+
+# Installs <name>.pc, which finds the install relative to itself.
+function(quintet_install_pkg_config name language libraries)
+  set(folder "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
+  file(RELATIVE_PATH includes "${folder}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/quintet.pc.in" ${name}.pc @ONLY)
+  install(FILES "${CMAKE_CURRENT_BINARY_DIR}/${name}.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+endfunction()
+
 install(TARGETS quintet EXPORT quintetTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY include/quintet "${PROJECT_BINARY_DIR}/include/quintet" TYPE INCLUDE
   PATTERN tpetra EXCLUDE PATTERN tpetra.hpp EXCLUDE)

@@ -19,15 +19,13 @@ function(quintet_import_kokkos)
   endif()
 endfunction()
 
-# A static Kokkos would be linked into both a shared Quintet and its user, each with its own state.
-function(quintet_require_shared_kokkos)
+function(quintet_kokkos_is_shared out)
+  set(type SHARED_LIBRARY)
   if(TARGET Kokkos::kokkoscore AND NOT TARGET trilinos_kokkoscore)
     get_target_property(type Kokkos::kokkoscore TYPE)
-    if(type STREQUAL STATIC_LIBRARY)
-      message(FATAL_ERROR "A shared Quintet needs a shared Kokkos, but the one in ${Kokkos_DIR} is "
-                          "static: turn BUILD_SHARED_LIBS off here, or on for Kokkos.")
-    endif()
   endif()
+  string(COMPARE NOTEQUAL ${type} STATIC_LIBRARY is_shared)
+  set(${out} ${is_shared} PARENT_SCOPE)
 endfunction()
 
 # Defines quintet::kokkos_kernels if there is a Kokkos Kernels built on the Kokkos in use.

@@ -133,10 +133,16 @@ add_subdirectory(compile)
 if(TARGET quintet::tpetra)
   add_subdirectory(tpetra)
 endif()
+foreach(interface c fortran petsc)
+  if(TARGET quintet_${interface})
+    add_subdirectory(${interface})
+  endif()
+endforeach()
 
 # The examples' own CTest knows nothing of this one's GPUs and cores, so it runs alone.
 set(forwarded "")
-foreach(variable CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS QUINTET_USE_PETSC MPIEXEC_EXECUTABLE MPIEXEC_PREFLAGS)
+foreach(variable CMAKE_CXX_COMPILER CMAKE_CXX_FLAGS CMAKE_C_COMPILER CMAKE_C_FLAGS
+    CMAKE_Fortran_COMPILER MPIEXEC_EXECUTABLE MPIEXEC_PREFLAGS)
   if(NOT "${${variable}}" STREQUAL "")
     string(APPEND forwarded "set(${variable} [[${${variable}}]] CACHE STRING \"\")\n")
   endif()

@@ -1,0 +1,10 @@
+add_library(quintet_fortran SHARED bindings.f90 handles.f90 plans.F90 quintet.F90)
+set(modules "${CMAKE_CURRENT_BINARY_DIR}/modules")
+set_property(TARGET quintet_fortran PROPERTY Fortran_MODULE_DIRECTORY "${modules}")
+target_include_directories(quintet_fortran PUBLIC "$<BUILD_INTERFACE:${modules}>")
+target_link_libraries(quintet_fortran PUBLIC quintet::c)
+quintet_enable_warnings(quintet_fortran)
+
+quintet_install_interface(fortran)
+quintet_install_pkg_config(quintet-fortran Fortran "-lquintet_fortran -lquintet_c")
+install(DIRECTORY "${modules}/" TYPE INCLUDE)

@@ -1,0 +1,15 @@
+# With no Kokkos of its own, as a C program has none.
+add_executable(quintet_c_tests)
+quintet_add_sources(quintet_c_tests UNIT c errors_test.cpp results_test.cpp)
+target_include_directories(quintet_c_tests PRIVATE "${PROJECT_BINARY_DIR}/include")
+target_link_libraries(quintet_c_tests PRIVATE quintet::c GTest::gtest_main)
+quintet_enable_warnings(quintet_c_tests)
+set(spaces ${quintet_host_space})
+if(TARGET quintet_cuda)
+  target_link_libraries(quintet_c_tests PRIVATE CUDA::cudart)
+  target_compile_definitions(quintet_c_tests PRIVATE QUINTET_HAS_CUDA)
+  list(APPEND spaces Kokkos::Cuda)
+endif()
+
+add_test(NAME C COMMAND quintet_c_tests)
+quintet_schedule_test(C LABELS c SPACES ${spaces})

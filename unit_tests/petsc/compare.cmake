@@ -1,0 +1,22 @@
+# Runs a PETSc program on PETSc's own kernels, and then on the plug-in. The iteration counts must be
+# equal, and each of `expected` must be among what the plug-in says that it does.
+function(run out)
+  execute_process(COMMAND ${command} ${ARGN} OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+ iterations," counts "${output}")
+  set(${out} "${counts}" PARENT_SCOPE)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+run(own -dll_append "${plugin}" -quintet_view)
+if(NOT own OR output MATCHES "Quintet")
+  message(FATAL_ERROR "Unasked, the plug-in must do nothing:\n${output}")
+endif()
+run(ours -dll_append "${plugin}" -quintet_view -mat_type aijquintet ${on_quintet})
+if(NOT ours STREQUAL own)
+  message(FATAL_ERROR "PETSc takes ${own} and the plug-in ${ours}:\n${output}")
+endif()
+foreach(work IN LISTS expected)
+  if(NOT output MATCHES "Quintet ${work}")
+    message(FATAL_ERROR "The plug-in never says 'Quintet ${work}':\n${output}")
+  endif()
+endforeach()
