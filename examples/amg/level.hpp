@@ -16,7 +16,10 @@ class Level {
       : A_(A), options_(options), product_(exec_, A, product_options()) {}
 
   /// Takes the values that A has now.
-  void update_values() { product_.update_values(exec_, A_); }
+  void update_values() {
+    product_.update_values(exec_, A_);
+    if (exact_) exact_->update_values(exec_, A_);
+  }
 
   void diagonal(const Vector& d) const { quintet::diagonal(exec_, A_, d); }
 
@@ -56,8 +59,10 @@ class Level {
     transfer_.apply(exec_, 1, coarse_x, 1, x);
   }
 
-  void multiply(const Vector& p, const Vector& q, const Number& p_dot_q) const {
-    product_.apply_dot(exec_, p, q, p_dot_q);
+  /// For conjugate gradients, which must see A's exact values even if the cycle does not.
+  void multiply(const Vector& p, const Vector& q, const Number& p_dot_q) {
+    if (options_.storage != quintet::Storage::exact && !exact_) exact_.emplace(exec_, A_);
+    (exact_ ? *exact_ : product_).apply_dot(exec_, p, q, p_dot_q);
   }
 
  private:
@@ -70,6 +75,7 @@ class Level {
   Matrix P_;
   Options options_;
   quintet::SpmvPlan<Exec, double> product_;
+  std::optional<quintet::SpmvPlan<Exec, double>> exact_;
   quintet::SpmvPlan<Exec, double> transfer_;
   quintet::GalerkinPlan<Exec, double> galerkin_;
 };

@@ -39,7 +39,7 @@ class Solver {
 
   /// From x = 0, until the residual has fallen by `tolerance`. Returns the iterations.
   int solve(const Vector& b, const Vector& x, double tolerance, int most_iterations = 200) {
-    const Grid& fine = grids_.front();
+    Grid& fine = grids_.front();
     Kokkos::deep_copy(Exec(), x, 0.0);
     Kokkos::deep_copy(Exec(), p_, 0.0);
     Kokkos::deep_copy(Exec(), rho_, 1.0);

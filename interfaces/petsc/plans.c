@@ -7,6 +7,7 @@ typedef struct {
   bool is_judged;
   bool is_left_to_petsc;
   quintet_place place;
+  PetscObjectId id; /* which changes when PETSc puts another matrix in this one's place */
   PetscObjectState pattern_state;
   PetscObjectState value_state;
   int64_t nnz;
@@ -60,9 +61,11 @@ static PetscErrorCode get_follower(Mat A, PlanKind kind, Follower** found) {
   PetscFunctionBegin;
   PetscCall(get_followers(A, &followers));
   Follower* follower = &followers->of_kind[kind];
-  if (follower->pattern_state != A->nonzerostate || follower->place != place_of(A)) {
+  const PetscObjectId id = ((PetscObject)A)->id;
+  if (follower->id != id || follower->pattern_state != A->nonzerostate ||
+      follower->place != place_of(A)) {
     QUINTET_CALL(quintet_plan_destroy(follower->plan));
-    *follower = (Follower){.place = place_of(A), .pattern_state = A->nonzerostate};
+    *follower = (Follower){.place = place_of(A), .id = id, .pattern_state = A->nonzerostate};
   }
   *found = follower;
   PetscFunctionReturn(PETSC_SUCCESS);

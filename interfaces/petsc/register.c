@@ -43,12 +43,9 @@ PetscErrorCode get_context(quintet_place place, quintet_context* context) {
 
 PetscErrorCode get_options(quintet_options* options) {
   PetscInt calls = 0;
-  PetscBool rounds = PETSC_FALSE;
   PetscFunctionBegin;
   PetscCall(PetscOptionsGetInt(NULL, NULL, "-quintet_expected_calls", &calls, NULL));
-  PetscCall(PetscOptionsGetBool(NULL, NULL, "-quintet_float32", &rounds, NULL));
-  *options = (quintet_options){.expected_calls = calls,
-                               .storage = rounds ? QUINTET_STORAGE_FLOAT32 : QUINTET_STORAGE_EXACT};
+  *options = (quintet_options){.expected_calls = calls};
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

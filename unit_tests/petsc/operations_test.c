@@ -149,7 +149,9 @@ static PetscErrorCode compare_sweeps(Twins twins) {
     const MatSORType flags = (MatSORType)(sweeps[k % 3] | (k < 3 ? SOR_ZERO_INITIAL_GUESS : 0));
     COMPARE(twins, v.x, v.xs, MatSOR(A, v.b, 1, flags, 0, 1, 1, y));
     COMPARE(twins, v.x, v.xs, MatSOR(A, v.b, 1.3, flags, 0, 2, 2, y));
-    COMPARE(twins, v.x, v.xs, MatSOR(A, v.b, 0.9, flags, 0.5, 1, 1, y));
+    /* PETSc's, with a shift that varies, as it would keep a diagonal that MatCopy has made stale.
+     */
+    COMPARE(twins, v.x, v.xs, MatSOR(A, v.b, 0.9, flags, 1 + k, 1, 1, y));
   }
   PetscCall(destroy_vectors(&v));
   PetscFunctionReturn(0);
@@ -196,9 +198,7 @@ static PetscErrorCode check_changes(void) {
   CHANGE(MatSetOption(A, MAT_NEW_NONZERO_LOCATIONS, PETSC_FALSE));
   CHANGE(MatStoreValues(A));
   CHANGE(set_one(A, row, row + 1));
-  /* PETSc's own sweeps keep a stale diagonal here, so only the products are compared. */
-  ON_BOTH(twins, MatRetrieveValues(A));
-  PetscCall(compare_products(twins));
+  CHANGE(MatRetrieveValues(A));
   PetscCall(destroy_vectors(&v));
   PetscCall(destroy_twins(&other));
   PetscCall(destroy_twins(&twins));
@@ -257,7 +257,8 @@ static PetscErrorCode check_matrix_products(void) {
     PetscCall(MatMatMult(A.ours, X, reuse, PETSC_DEFAULT, &results[0]));
     PetscCall(MatMatMultEqual(A.own, X, results[0], 2, &holds));
     PetscCall(expect_true("A * X", holds));
-    PetscCall(MatTransposeMatMult(P.ours, X, reuse, PETSC_DEFAULT, &results[1]));
+    PetscCall(MatDestroy(&results[1])); /* PETSc's parallel CUDA form would keep P's old values */
+    PetscCall(MatTransposeMatMult(P.ours, X, MAT_INITIAL_MATRIX, PETSC_DEFAULT, &results[1]));
     PetscCall(MatTransposeMatMultEqual(P.own, X, results[1], 2, &holds));
     PetscCall(expect_true("P^T * X", holds));
     PetscCall(MatMatMult(A.ours, P.ours, reuse, PETSC_DEFAULT, &results[2]));

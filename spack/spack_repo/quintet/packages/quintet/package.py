@@ -32,6 +32,9 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
         default=False,
         description="Use Kokkos Kernels in the tests, examples and benchmarks",
     )
+    variant("c", default=True, description="Build the C interface, quintet::c")
+    variant("fortran", default=False, description="Build the Fortran module, quintet::fortran")
+    variant("petsc", default=False, description="Build the PETSc plug-in, libquintet_petsc.so")
     variant("tpetra", default=False, description="Provide quintet::tpetra")
     variant(
         "scalars",
@@ -45,6 +48,8 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
 
     for part in ("cli", "tests", "benchmarks"):
         requires("scalars=double", when=f"+{part}", msg=f"+{part} needs double among the scalars")
+    for part in ("fortran", "petsc"):
+        requires("+c", when=f"+{part}", msg=f"+{part} is built on the C interface")
     requires("+offset_int64", when="+tpetra", msg="Tpetra's row offsets are 64-bit")
     conflicts("+cuda", when="+rocm", msg="Kokkos takes one kind of GPU")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
@@ -55,6 +60,8 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     conflicts("%gcc@:10", msg="Quintet needs C++20")
 
     depends_on("cxx", type="build")
+    depends_on("c", type="build", when="+c")
+    depends_on("fortran", type="build", when="+fortran")
     depends_on("cmake@3.22:", type=("build", "test"))
     depends_on("libarchive@3.3.3: compression=bz2lib,lzma,zlib,zstd")
     depends_on("nlohmann-json@3.9:", type="build")
@@ -67,7 +74,18 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("kokkos +serial", when="+tpetra")  # Spack's Tpetra is always compiled for it
     depends_on("mpi", when="+tpetra")
 
+    with when("+petsc"):
+        depends_on("petsc@3.18: +mpi +shared")
+        depends_on("petsc +cuda", when="+cuda")
+        depends_on("mpi")
+        depends_on("pkgconfig", type=("build", "test"))
+        requires("+offset_int64 +ordinal_int64", when="^petsc +int64")
+        for precision, real in (("+double", "double"), ("~double", "float")):
+            requires(f"scalars={real}", when=f"^petsc {precision} ~complex")
+            requires(f"scalars=complex_{real}", when=f"^petsc {precision} +complex")
+
     depends_on("kokkos@4: ~cmake_lang")
+    depends_on("kokkos +pic", when="+c ~shared")
     depends_on("kokkos +shared", when="+shared")
     depends_on("kokkos +openmp", when="+openmp")
     # Quintet is compiled for every space that Kokkos has, so a GPU must be asked for here too.
@@ -107,6 +125,9 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
             *self.kokkos_args(),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
             self.define_from_variant("QUINTET_BUILD_CLI", "cli"),
+            self.define_from_variant("QUINTET_BUILD_C", "c"),
+            self.define_from_variant("QUINTET_BUILD_FORTRAN", "fortran"),
+            self.define_from_variant("QUINTET_USE_PETSC", "petsc"),
             self.define_from_variant("QUINTET_BUILD_TESTS", "tests"),
             self.define_from_variant("QUINTET_BUILD_EXAMPLES", "tests"),
             self.define_from_variant("QUINTET_BUILD_PERF", "benchmarks"),
