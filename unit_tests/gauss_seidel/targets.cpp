@@ -34,7 +34,7 @@ namespace {
 
 reference::Expected expected_sweep(const SweepProblem& p) {
   if (!p.is_from_zero) return reference::gauss_seidel(p.A, p.sweep, p.omega, p.b, p.x);
-  HostMatrix square = {p.A.rows, p.A.rows, {0}, {}, {p.A.values.is_complex}};
+  HostMatrix square = {p.A.rows, p.A.rows, {0}, {}, {p.A.values.is_complex, {}}};
   for (std::int64_t row = 0; row < p.A.rows; ++row) {
     for (std::int64_t k = p.A.row_offsets[row]; k < p.A.row_offsets[row + 1]; ++k) {
       if (p.A.columns[k] >= p.A.rows) continue;
