@@ -12,6 +12,9 @@
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
 #include <KokkosKernels_config.h>
 #endif
+#ifdef QUINTET_HAS_MKL
+#include <mkl_version.h>
+#endif
 
 namespace quintet::perf {
 namespace {
@@ -54,6 +57,9 @@ void add_context(const std::string& command) {
   AddCustomContext("kokkos", dotted(KOKKOS_VERSION));
 #ifdef KOKKOSKERNELS_VERSION
   AddCustomContext("kokkos_kernels", dotted(KOKKOSKERNELS_VERSION));
+#endif
+#ifdef QUINTET_HAS_MKL
+  AddCustomContext("mkl", detail::concat(__INTEL_MKL__, '.', __INTEL_MKL_UPDATE__));
 #endif
 #ifdef CUDART_VERSION
   AddCustomContext("cuda", detail::concat(CUDART_VERSION / 1000, '.', CUDART_VERSION % 1000 / 10));

@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
       "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv|transpose|add|assembly|galerkin).*/("
       "quintet|quintet_generic|"
       "quintet_own_workspace|cusparse|cusparse_(csr.*|coo.*|bsr.*|sell.*|sp.*|alg1|reuse)|"
-      "kokkos_kernels.*|graphblas.*|device)$";
+      "kokkos_kernels.*|graphblas.*|mkl.*|device)$";
   std::string min_time = "--benchmark_min_time=0.01";
   std::vector<char*> words = {argv[0], filter.data(), min_time.data()};
   words.insert(words.end(), argv + 1, argv + argc);
@@ -85,6 +85,7 @@ int main(int argc, char** argv) {
   }
   perf::add_conv_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
+  benchmark::ClearRegisteredBenchmarks();  // whose instances must end before Kokkos does
   benchmark::Shutdown();
 
   perf::release_benchmark();

@@ -114,6 +114,9 @@ Operation ilu0_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_ilu(operation.implementations);
 #endif
+#ifdef QUINTET_HAS_MKL
+  add_mkl_ilu(operation.implementations);
+#endif
   return operation;
 }
 

@@ -52,5 +52,6 @@ void add_cusparse_ilu(std::vector<Implementation>& all);
 void add_cusparse_ilu_apply(std::vector<Implementation>& all);
 void add_cusparse_gauss_seidel(std::vector<Implementation>& all);
 void add_kokkos_kernels_ilu(std::vector<Implementation>& all);
+void add_mkl_ilu(std::vector<Implementation>& all);
 
 }  // namespace quintet::perf

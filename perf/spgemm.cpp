@@ -102,6 +102,9 @@ std::vector<Implementation> spgemm_implementations() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_spgemm(all);
 #endif
+#ifdef QUINTET_HAS_MKL
+  add_mkl_spgemm(all);
+#endif
   return all;
 }
 

@@ -28,5 +28,6 @@ const auto& pooled_result(const Problem<Scalar>& problem, std::int64_t entries) 
 
 void add_cusparse_spgemm(std::vector<Implementation>& all);
 void add_kokkos_kernels_spgemm(std::vector<Implementation>& all);
+void add_mkl_spgemm(std::vector<Implementation>& all);
 
 }  // namespace quintet::perf

@@ -196,6 +196,9 @@ Operation planned_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_products(all);
 #endif
+#ifdef QUINTET_HAS_MKL
+  add_mkl_products(all);
+#endif
   return checked_product("spmv", all);
 }
 
@@ -211,6 +214,9 @@ Operation spmm_operation(BlockShape shape) {
   all.push_back(one_shot_spmv("quintet_one_shot", Backend::automatic));
 #ifdef QUINTET_HAS_CUSPARSE
   add_cusparse_block_products(all, shape);
+#endif
+#ifdef QUINTET_HAS_MKL
+  add_mkl_block_products(all, shape);
 #endif
   Operation operation = checked_product("spmm" + shape.suffix(), all);
   operation.shape = shape;

@@ -16,5 +16,7 @@ void add_cusparse_mixed_products(std::vector<Implementation>& all);
 void add_cusparse_one_shots(std::vector<Implementation>& all, Op op);
 void add_cusparse_block_products(std::vector<Implementation>& all, BlockShape shape);
 void add_kokkos_kernels_products(std::vector<Implementation>& all);
+void add_mkl_products(std::vector<Implementation>& all);
+void add_mkl_block_products(std::vector<Implementation>& all, BlockShape shape);
 
 }  // namespace quintet::perf

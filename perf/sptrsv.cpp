@@ -99,6 +99,9 @@ Operation sptrsv_operation() {
 #ifdef QUINTET_HAS_KOKKOS_KERNELS
   add_kokkos_kernels_solves(all);
 #endif
+#ifdef QUINTET_HAS_MKL
+  add_mkl_solves(all);
+#endif
   return operation;
 }
 

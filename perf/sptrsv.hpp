@@ -56,5 +56,6 @@ void for_forced_solves(const Add& add) {
 void add_cusparse_solves(std::vector<Implementation>& all);
 void add_cusparse_block_solves(std::vector<Implementation>& all, BlockShape shape);
 void add_kokkos_kernels_solves(std::vector<Implementation>& all);
+void add_mkl_solves(std::vector<Implementation>& all);
 
 }  // namespace quintet::perf

@@ -30,7 +30,7 @@ echo "${Kokkos_ROOT:-}" >"$build/kokkos_root"
 # The demo compiles only the types that the program uses, which takes half as long.
 types=(-UQUINTET_ENABLE_{FLOAT,OFFSET_INT64})
 [[ $job == test ]] || types=(-DQUINTET_ENABLE_{FLOAT,OFFSET_INT64}"=OFF")
-cmake --preset default "${types[@]}" "$@"
+cmake --preset default "${types[@]}" -DQUINTET_NATIVE=ON "$@"
 
 # CMake passes over a prefix with no Kokkos in it, and takes another.
 found=$(sed -n 's/^Kokkos_DIR:[A-Z]*=//p' "$build/CMakeCache.txt")

@@ -55,3 +55,6 @@ set_target_properties(quintet PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON
   DEFINE_SYMBOL "")  # so that a static and a shared build have the same objects
 quintet_enable_warnings(quintet)
+if(QUINTET_NATIVE)
+  target_compile_options(quintet PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-march=native>)
+endif()

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 #include "backends/common/host_device.hpp"
 
 namespace quintet::detail {
@@ -9,6 +12,14 @@ QUINTET_FUNCTION void prefetch_to_l2([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
+}
+
+/// For an array that a CPU reads in order: one core's own prefetching does not fill its bandwidth.
+/// The address need not exist.
+inline void prefetch_stream(const void* now, std::size_t bytes_ahead = 2048) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not leave its array
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes_ahead));
 }
 
 }  // namespace quintet::detail

@@ -48,6 +48,7 @@ class Family:
 
 CUSPARSE = Peer("cuSPARSE", "cusparse")
 KOKKOS_KERNELS = Peer("Kokkos Kernels", "kokkos_kernels")
+MKL = Peer("MKL", "mkl")
 GRAPHBLAS = Peer("GraphBLAS", "graphblas")
 
 SPMV_PEERS = (
@@ -57,6 +58,7 @@ SPMV_PEERS = (
         for name in ("COO", "SELL", "BSR")
     ),
     KOKKOS_KERNELS,
+    MKL,
 )
 GALERKIN_STEPS = {"_ap": "A by P", "_rap": "R by AP"}
 LAYOUTS = {"left": "LayoutLeft", "right": "LayoutRight"}
@@ -68,7 +70,7 @@ def block_families(stem: str, title: str) -> tuple[Family, ...]:
         Family(
             f"{stem}_{side}",
             f"{title}, {layout}",
-            (CUSPARSE, KOKKOS_KERNELS),
+            (CUSPARSE, KOKKOS_KERNELS, MKL),
             variants={f"_{2**n}_{side}": f"{2**n} columns" for n in range(1, 8)},
             stem=stem,
         )
@@ -91,11 +93,11 @@ FAMILIES = (
     Family("spmv_once", "One-shot SpMV", (CUSPARSE, KOKKOS_KERNELS)),
     Family("spmv_once_transposed", "One-shot SpMV, transposed", (CUSPARSE, KOKKOS_KERNELS)),
     *block_families("spmm", "SpMM"),
-    Family("sptrsv", "Triangular solve", (CUSPARSE, KOKKOS_KERNELS), {"levels": "Levels"}),
+    Family("sptrsv", "Triangular solve", (CUSPARSE, KOKKOS_KERNELS, MKL), {"levels": "Levels"}),
     Family("sptrsv_float32", "Triangular solve, float storage", (in_double("sptrsv"),)),
     Family("sptrsv_update", "Triangular solve, new values", (CUSPARSE,)),
     *block_families("sptrsm", "Block solve"),
-    Family("ilu0", "ILU(0)", (CUSPARSE, KOKKOS_KERNELS)),
+    Family("ilu0", "ILU(0)", (CUSPARSE, KOKKOS_KERNELS, MKL)),
     Family("ilu0_plan", "ILU(0) with analysis", (CUSPARSE, KOKKOS_KERNELS)),
     Family("ilu_apply", "ILU(0) solves", (CUSPARSE,)),
     Family("gauss_seidel", "Gauss-Seidel sweep", (CUSPARSE,)),
@@ -104,10 +106,10 @@ FAMILIES = (
     Family(
         "spgemm",
         "SpGEMM",
-        (CUSPARSE, Peer("Kokkos Kernels", "kokkos_kernels", against="quintet_own_workspace")),
+        (CUSPARSE, Peer("Kokkos Kernels", "kokkos_kernels", against="quintet_own_workspace"), MKL),
         note="Kokkos Kernels allocates its workspace, so it is compared with `Own workspace`.",
     ),
-    Family("spgemm_reuse", "SpGEMM, new values", (CUSPARSE,)),
+    Family("spgemm_reuse", "SpGEMM, new values", (CUSPARSE, MKL)),
     Family("spgemm_factors", "SpGEMM", (CUSPARSE,), variants=GALERKIN_STEPS, stem="spgemm"),
     Family(
         "spgemm_factors_reuse",

@@ -12,6 +12,7 @@ LIBRARIES = {
     "cusparse": "cuSPARSE",
     "kokkos": "Kokkos",
     "kokkos_kernels": "Kokkos Kernels",
+    "mkl": "MKL",
 }
 
 

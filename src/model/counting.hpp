@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <quintet/options.hpp>
 #include <string_view>
 
 #include "backends/common/host_device.hpp"
+#include "model/predict.hpp"
 
 namespace quintet::detail::model {
 
@@ -31,6 +33,13 @@ inline double real(Index count) { return static_cast<double>(count); }
 /// As the allocator rounds it.
 inline std::size_t array_bytes(Index count, Index element_bytes) {
   return static_cast<std::size_t>(round_up(count * element_bytes, 8));
+}
+
+/// What arrays of these sizes hold when they are allocated together.
+inline std::size_t together_bytes(std::initializer_list<Index> sizes) {
+  std::size_t bytes = 0;
+  for (const Index size : sizes) bytes += static_cast<std::size_t>(round_up(size, line_bytes));
+  return bytes;
 }
 
 }  // namespace quintet::detail::model

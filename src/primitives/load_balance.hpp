@@ -12,6 +12,7 @@ namespace quintet::detail {
 /// A host's loop in which a thread that is done takes items from the others.
 template <class Exec, class Body>
 void for_each_stolen(const Exec& exec, const char* label, Index count, const Body& body) {
+  if (count == 1) return for_each(exec, label, count, body);
   using Stealing =
       Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
   Kokkos::parallel_for(label, Stealing(exec, 0, count).set_chunk_size(1), body);
@@ -25,9 +26,11 @@ void for_each_balanced(const Exec& exec, const char* label, const Item* items, I
   // A long loop has several chunks a thread, so that a thread that memory holds up can be helped.
   constexpr Index least_chunk = 1 << 16;
   constexpr Index most_each = 32;
-  const Index threads = exec.concurrency();
+  constexpr Index worth_a_region = 1 << 12;
+  const Index threads = total_work < worth_a_region ? 1 : exec.concurrency();
   const Index chunks =
-      threads * std::clamp(total_work / threads / least_chunk, Index{1}, most_each);
+      threads == 1 ? 1
+                   : threads * std::clamp(total_work / threads / least_chunk, Index{1}, most_each);
   const auto start_of = [=](Index chunk) -> Index {
     if (chunk == 0 || chunk == chunks) return chunk == 0 ? 0 : count;
     const Index work = total_work * chunk / chunks;

@@ -32,8 +32,17 @@ constexpr int lanes_that_launch(Index rows, int block_threads, int lanes) {
   return lanes;
 }
 
+/// A host's lone item needs no parallel region, unless a profiling tool is to see it.
+template <class Exec>
+bool runs_in_place(Index count) {
+  return is_host<Exec> && count == 1 && !Kokkos::Tools::profileLibraryLoaded();
+}
+
 template <class Exec, class Body>
 void for_each(const Exec& exec, const char* label, Index count, const Body& body) {
+  if constexpr (is_host<Exec>) {
+    if (runs_in_place<Exec>(count)) return body(Index{0});
+  }
   if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);
 }
 

@@ -15,7 +15,7 @@ class Elimination {
  public:
   Elimination(const HostMatrix& A, Factorization factorization, double shift)
       : is_hermitian_(factorization == Factorization::ic0), pivots_(A.rows), in_row_(A.rows, -1) {
-    expected_.LU = {.rows = A.rows, .cols = A.cols, .values = {A.values.is_complex, {}}};
+    expected_.LU = HostMatrix{.rows = A.rows, .cols = A.cols, .values = {A.values.is_complex, {}}};
     for (const auto& row : merged_rows(A, shift)) {
       for (const auto& [col, sum] : row) {
         expected_.LU.columns.push_back(col);

@@ -6,6 +6,7 @@
 #include "backends/common/spmv/layouts.hpp"
 #include "backends/common/spmv/structure_checks.hpp"
 #include "backends/common/spmv/vectors.hpp"
+#include "primitives/host_dot.hpp"
 #include "primitives/load_balance.hpp"
 
 namespace quintet::detail::spmv {
@@ -36,6 +37,20 @@ struct AdjacentVectors {
   Pack<Scalar, Count> operator()(Index col) const {
     Pack<Scalar, Count> pack;
     for (int v = 0; v < Count; ++v) pack.of[v] = data[col * row_stride + v];
+    return pack;
+  }
+  void prefetch_after(Index /*k*/) const {}
+};
+
+/// Exactly `Count` vectors that are each contiguous.
+template <class Scalar, int Count>
+struct ApartVectors {
+  const Scalar* data;
+  Index col_stride;
+
+  Pack<Scalar, Count> operator()(Index col) const {
+    Pack<Scalar, Count> pack;
+    for (int v = 0; v < Count; ++v) pack.of[v] = data[col + v * col_stride];
     return pack;
   }
   void prefetch_after(Index /*k*/) const {}
@@ -96,6 +111,35 @@ void store_not_a_number(const Operands<Scalar>& io, Index row, Index end) {
   }
 }
 
+/// Calls use(put), where put(row, sums) stores a row. For a plain product of as many vectors as a
+/// Pack has, it is a few instructions that may be vectorised.
+template <int Count, class Scalar, class Use>
+void with_store(const Operands<Scalar>& io, const Use& use) {
+  const bool is_plain = io.epilogue <= Epilogue::dot && io.beta == Scalar(0) && io.y.cols == Count;
+  const Index unit_stride = Count == 1 ? io.y.row_stride : io.y.col_stride;
+  Scalar* const y = io.y.data + io.first_row * io.y.row_stride;
+  if (is_plain && unit_stride == 1) {
+    const Index row_stride = io.y.row_stride;
+    return use([=, alpha = io.alpha](Index row, const Pack<Scalar, Count>& sums) {
+      Scalar* to = y + (Count == 1 ? row : row * row_stride);
+      for (int v = 0; v < Count; ++v) to[v] = alpha * sums.of[v];
+    });
+  }
+  if constexpr (Count > 1) {
+    if (is_plain && io.y.row_stride == 1) {
+      const Index col_stride = io.y.col_stride;
+      return use([=, alpha = io.alpha](Index row, const Pack<Scalar, Count>& sums) {
+        for (int v = 0; v < Count; ++v) y[row + v * col_stride] = alpha * sums.of[v];
+      });
+    }
+  }
+  // On a local copy, which stores to y cannot alias.
+  use([io](Index row, const Pack<Scalar, Count>& sums) { store(io, row, sums); });
+}
+
+template <class Reader>
+inline constexpr int vectors_of = std::extent_v<decltype(std::declval<Reader>()(0).of)>;
+
 /// Entries [k, end) times x. Two accumulators halve the chain of dependent additions.
 template <class Stored, class Ordinal, class Reader>
 inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end, const Reader& x) {
@@ -105,6 +149,8 @@ inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end
     x.prefetch_after(entry);
     sum.add_product(values[entry], x(columns[entry]));
   };
+  prefetch_stream(columns + k);
+  prefetch_stream(values + k);
   for (; k + 1 < end; k += 2) {
     add(even, k);
     add(odd, k + 1);
@@ -113,18 +159,24 @@ inline auto dot(const Ordinal* columns, const Stored* values, Index k, Index end
   return even += odd;
 }
 
+template <class Stored, class Ordinal, HasHostDot Scalar>
+inline Pack<Scalar, 1> dot(const Ordinal* columns, const Stored* values, Index k, Index end,
+                           const ContiguousVector<Scalar>& x) {
+  return {{host_dot(columns, values, k, end, x.data)}};
+}
+
 /// Rows [first, end) of A, whose values are `values`. It is flattened, as in so large a unit the
 /// compiler stops inlining, and a call for each row takes half as long again.
 template <class Stored, class Scalar, class Ordinal, class Offset, class Reader>
 [[gnu::flatten]] void multiply_csr_rows(const CsrPattern<Ordinal, Offset>& A, const Stored* values,
                                         Index first, Index end, const Reader& x,
                                         const Operands<Scalar>& io) {
-  const Operands<Scalar> own = io;  // a local copy, which stores to y cannot alias
-  const Offset* offsets = A.offsets;
-  const Ordinal* columns = A.columns;
-  for (Index row = first; row < end; ++row) {
-    store(own, row, dot(columns, values, offsets[row], offsets[row + 1], x));
-  }
+  with_store<vectors_of<Reader>>(
+      io, [=, offsets = A.offsets, columns = A.columns](const auto& put) {
+        for (Index row = first; row < end; ++row) {
+          put(row, dot(columns, values, offsets[row], offsets[row + 1], x));
+        }
+      });
 }
 
 /// Shares A's rows among the threads, and calls multiply(first, end) on blocks of up to

@@ -1,6 +1,7 @@
 // Sliced ELL's product on a CPU, where a thread takes whole slices.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <type_traits>
 
@@ -17,6 +18,11 @@ struct DecodedAt {
   QUINTET_FUNCTION auto operator()(Index position) const {
     return decoder.decode(decoder.load(position));
   }
+
+  /// Requests a cache line of values from that position on.
+  void prefetch([[maybe_unused]] Index position) const {
+    if constexpr (requires { decoder.values; }) prefetch_stream(decoder.values + position);
+  }
 };
 
 /// Looks at the code for each value, which spares unusual vectors a kernel for each code.
@@ -32,39 +38,63 @@ struct AnyValueAt {
     });
     return value;
   }
+
+  void prefetch(Index /*position*/) const {}
 };
 
-/// A whole slice with shared columns, slot by slot, so that its values are read in order.
+/// Of double precision, in a CPU's cache line.
+inline constexpr int line_values = 8;
+
+/// A whole slice with shared columns, slot by slot, so that the compiler keeps the sums in vector
+/// registers. A lane's offsets count from diagonal_of(lane).
+template <class Ordinal, class DiagonalOf, class ValueAt, class Reader, class Sums>
+void sum_shared_slice(const SlicedRow& at, const DiagonalOf& diagonal_of, const ValueAt& value_at,
+                      const Reader& x, Sums* result) {
+  const auto* slots = SharedColumns<Ordinal, PlainLoads>(at).slots;
+  Sums sums[slice_rows];
+  Index own = at.first_value();
+  for (int slot = 0; slot < at.slice.width; ++slot, own += slice_rows) {
+    const Index offset = slots[slot].offset;
+    for (int i = 0; i < slice_rows; i += line_values) value_at.prefetch(own + i);
+    if (const std::uint32_t lanes = slots[slot].lanes; lanes == ~std::uint32_t{0}) {
+      for (int i = 0; i < slice_rows; ++i)
+        sums[i].add_product(value_at(own + i), x(offset + diagonal_of(i)));
+    } else {
+      // A grid's edge leaves out a few rows, whose values are finite.
+      Sums present[slice_rows];
+      for (std::uint64_t left = lanes; left != 0;) {
+        const int begin = std::countr_zero(left);
+        const int end = begin + std::countr_one(left >> begin);
+        left = left >> end << end;
+        for (int i = begin; i < end; ++i) present[i] = x(offset + diagonal_of(i));
+      }
+      for (int i = 0; i < slice_rows; ++i) sums[i].add_product(value_at(own + i), present[i]);
+    }
+  }
+  std::copy_n(sums, slice_rows, result);
+}
+
 template <class Scalar, class Ordinal, class ValueAt, class Reader>
 void multiply_shared_slice(const SlicedLayout<Ordinal>& A, Index first, const ValueAt& value_at,
                            const Reader& x, const Operands<Scalar>& io) {
   const SlicedRow at = A.pattern.locate(first);
-  const auto* slots = SharedColumns<Ordinal, PlainLoads>(at).slots;
-  // Then a slot's columns are consecutive too, and the compiler loads x in vectors.
-  const bool is_consecutive = A.pattern.order == nullptr && at.block.size == 1;
-  Index diagonals[slice_rows];
-  for (int i = 0; i < slice_rows && !is_consecutive; ++i)
-    diagonals[i] = block_start<Ordinal>(A.pattern.row_at(first + i), at.block.size);
-
+  const Ordinal* order = A.pattern.order;
   decltype(x(0)) sums[slice_rows];
-  Index own = at.first_value();
-  for (int slot = 0; slot < at.slice.width; ++slot, own += slice_rows) {
-    const Index offset = slots[slot].offset;
-    // The rows that have the slot come in a few long runs: a grid's edges break them.
-    for (std::uint64_t lanes = slots[slot].lanes; lanes != 0;) {
-      const int begin = std::countr_zero(lanes);
-      const int end = begin + std::countr_one(lanes >> begin);
-      lanes = lanes >> end << end;
-      if (is_consecutive) {
-        for (Index i = begin; i < end; ++i)
-          sums[i].add_product(value_at(own + i), x(first + offset + i));
-      } else {
-        for (Index i = begin; i < end; ++i)
-          sums[i].add_product(value_at(own + i), x(diagonals[i] + offset));
-      }
-    }
+  if (order == nullptr && at.block.size == 1) {
+    // Then a slot's columns are consecutive too, and x is loaded in vectors.
+    sum_shared_slice<Ordinal>(
+        at, [first](int lane) { return first + lane; }, value_at, x, sums);
+  } else {
+    Index diagonals[slice_rows];
+    for (int i = 0; i < slice_rows; ++i)
+      diagonals[i] = block_start<Ordinal>(A.pattern.row_at(first + i), at.block.size);
+    sum_shared_slice<Ordinal>(
+        at, [&](int lane) { return diagonals[lane]; }, value_at, x, sums);
   }
-  for (int i = 0; i < slice_rows; ++i) store(io, A.pattern.row_at(first + i), sums[i]);
+  with_store<vectors_of<Reader>>(io, [&](const auto& put) {
+    for (int i = 0; i < slice_rows && order == nullptr; ++i) put(first + i, sums[i]);
+    for (int i = 0; i < slice_rows && order != nullptr; ++i) put(order[first + i], sums[i]);
+  });
 }
 
 /// Marked for the device only because with_columns is.

@@ -26,6 +26,11 @@ void spmm_by_threads(const Exec& exec, const SpmmLayout<Ordinal, Offset>& A,
         const AdjacentVectors<Scalar, adjacent> x = {io.x.data + v, io.x.row_stride};
         multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, adjacent));
       }
+      for (; io.x.row_stride == 1 && v + vectors_per_pass <= io.x.cols; v += vectors_per_pass) {
+        const ApartVectors<Scalar, vectors_per_pass> x = {io.x.data + v * io.x.col_stride,
+                                                          io.x.col_stride};
+        multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, vectors_per_pass));
+      }
       for (; v < io.x.cols; v += vectors_per_pass) {
         const Operands<Scalar> some = some_vectors(io, v, vectors_per_pass);
         const StridedVectors<Scalar, vectors_per_pass> x = {some.x};

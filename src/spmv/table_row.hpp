@@ -25,13 +25,7 @@ inline QUINTET_KERNEL(spmv, carries);
 inline QUINTET_KERNEL(spmv, scale);
 }  // namespace kernels
 
-/// What arrays of these sizes hold when they are allocated together.
-inline std::size_t together_bytes(std::initializer_list<Index> sizes) {
-  std::size_t bytes = 0;
-  for (const Index size : sizes)
-    bytes += static_cast<std::size_t>(round_up(size, model::line_bytes));
-  return bytes;
-}
+using model::together_bytes;
 
 /// One setting on some rows, whose work is to be counted.
 struct Workload {

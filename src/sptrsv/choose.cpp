@@ -43,6 +43,9 @@ void add_choices(const Problem& problem, const SptrsvOptions& options,
                  std::vector<Choice>& choices) {
   const bool is_forced = options.algorithm != SptrsvAlgorithm::automatic;
   if (is_forced && options.algorithm != Row::id) return;
+  // One thread gains nothing from waiting on flags, and `sequential` orders its rows itself.
+  const bool is_alone = !problem.is_gpu() && problem.profile.processors == 1;
+  if (!is_forced && !options.autotune && is_alone && Row::id != SptrsvAlgorithm::sequential) return;
   const auto add = [&](const Choice& choice) {
     if (is_forced || Row::applies(problem.features, choice)) choices.push_back(choice);
   };
@@ -75,7 +78,7 @@ class SolveChooser final : public model::Chooser<Choice> {
   }
 
   const char* lean_reason(const Choice& choice) override {
-    if (needs_levels(choice.algorithm)) return nullptr;
+    if (needs_levels(choice.algorithm) || choice.is_packed) return nullptr;
     return "about as fast as the best, with no copy of the triangle";
   }
 
@@ -96,7 +99,10 @@ class SolveChooser final : public model::Chooser<Choice> {
     const std::int64_t bands = model::take(setting, "bands");
     model::require_all_taken(setting);
     // It must be a choice that the options allow, with any number of bands that they leave open.
-    auto allowed = SptrsvOptions{.algorithm = options_.algorithm, .bands = options_.bands};
+    auto allowed = SptrsvOptions{.algorithm = options_.algorithm,
+                                 .expected_calls = options_.expected_calls,
+                                 .bands = options_.bands,
+                                 .autotune = true};
     if (allowed.bands == 0)
       allowed.bands = static_cast<int>(std::clamp<Index>(bands, 1, most_bands));
     for (const Choice& choice : list_choices(problem_, allowed)) {

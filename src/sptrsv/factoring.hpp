@@ -8,46 +8,10 @@
 #include "backends/common/sptrsv/elimination.hpp"
 #include "primitives/sort.hpp"
 #include "sptrsv/analysis.hpp"
+#include "sptrsv/host_elimination.hpp"
 #include "sptrsv/kernels.hpp"
 
 namespace quintet::detail::sptrsv {
-
-/// On a CPU a task is a whole row, which is summed in `work` and then published.
-template <class Scalar, class Ordinal, class Offset>
-void eliminate_row(const Elimination<Scalar, Ordinal, Offset>& job, Index row, Scalar* work) {
-  const auto& A = job.pattern;
-  const auto factor = [factors = job.factors](Index k) {
-    return await([factors, k] { return factors.read(k); }).value();
-  };
-  const Index first = A.offsets[row];
-  const Index length = A.offsets[row + 1] - first;
-  const Ordinal* columns = A.columns + first;
-  for (Index j = 0; j < length; ++j) work[j] = job.initial.at(first + j, row, columns[j]);
-  for (Index j = 0; columns[j] < row; ++j) {
-    const Index pivot = job.pivots[columns[j]];
-    const Scalar l = work[j] = Pivot<Scalar>(factor(pivot)).divide(work[j]);
-    const Ordinal* own = columns + j + 1;
-    const Ordinal* own_end = columns + length;
-    const Ordinal* above = A.columns + pivot + 1;
-    const Ordinal* above_end = A.columns + A.offsets[columns[j] + 1];
-    // Where one row is far longer than the other, a search passes over its columns.
-    const auto advance = [](const Ordinal* from, const Ordinal* end, Ordinal column) {
-      constexpr Index far = 32;
-      return end - from > far && from[far] < column ? std::lower_bound(from, end, column)
-                                                    : from + 1;
-    };
-    while (own < own_end && above < above_end) {
-      if (*own < *above) {
-        own = advance(own, own_end, *above);
-      } else if (*above < *own) {
-        above = advance(above, above_end, *own);
-      } else {
-        subtract_product(work[own++ - columns], l, factor(above++ - A.columns));
-      }
-    }
-  }
-  for (Index j = 0; j < length; ++j) job.factors.publish(first + j, work[j]);
-}
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 struct EliminateTask {
@@ -85,8 +49,7 @@ struct GenericFactoring {
       for_each(exec, job.label, job.resident_tasks, [&](Index thread) {
         for (Index first = 0; (first = draw_ticket(job.factors) * run) < job.task_count;) {
           for (Index task = first; task < min(first + run, job.task_count); ++task) {
-            eliminate_row(job, job.tasks == nullptr ? task : job.tasks[task].row,
-                          work + thread * longest);
+            eliminate_row(job, job.tasks[task].row, work + thread * longest);
           }
         }
       });
@@ -221,19 +184,16 @@ class Factoring {
       go_by_level(context, lower.levelled, profile);
     }
     if constexpr (is_host<Exec>) {
-      work_ = context.template persistent<Scalar>(label, job_.resident_tasks * longest_);
+      std::tie(work_, places_) = context.template persistent_together<Scalar, Ordinal>(
+          label, job_.resident_tasks * longest_ + spare_places,
+          job_.tasks == nullptr ? pattern.rows : 0);
     }
   }
 
   /// Factors the caller's values, and throws SingularError for the first bad pivot. Waits.
   void run(const Exec& exec, const Scalar* given) {
     job_.initial.values = given;
-    using Word = WordOf<Scalar>;
-    fill(exec, reset_label, 1, job_.factors.last_ticket, sentinel<std::uint64_t>);
-    fill(exec, reset_label, job_.pattern.entries * Parts<Scalar>::count, job_.factors.words,
-         sentinel<Word>);
-    with_backend<Exec, TunedFactoring, GenericFactoring>(
-        backend_, [&](auto kernels) { kernels.run(exec, job_, work_, longest_); });
+    eliminate_all(exec);
     const bool is_cholesky = job_.initial.mirror != Mirror::none;
     if (const auto row = find_bad_pivot(exec, sound_rows_, job_.pivots, values_, is_cholesky)) {
       const Scalar pivot = element_at(exec, values_ + element_at(exec, job_.pivots + *row));
@@ -245,6 +205,20 @@ class Factoring {
   }
 
  private:
+  void eliminate_all(const Exec& exec) const {
+    if constexpr (is_host<Exec>) {
+      if (places_ != nullptr) {
+        return for_each(exec, job_.label, 1,
+                        [&](Index /*alone*/) { eliminate_alone(job_, values_, work_, places_); });
+      }
+    }
+    fill(exec, reset_label, 1, job_.factors.last_ticket, sentinel<std::uint64_t>);
+    fill(exec, reset_label, job_.pattern.entries * Parts<Scalar>::count, job_.factors.words,
+         sentinel<WordOf<Scalar>>);
+    with_backend<Exec, TunedFactoring, GenericFactoring>(
+        backend_, [&](auto kernels) { kernels.run(exec, job_, work_, longest_); });
+  }
+
   void go_by_level(Context<Exec>& context, const Levelled<Ordinal, Offset>& lower,
                    [[maybe_unused]] const DeviceProfile& profile) {
     const auto& A = job_.pattern;
@@ -293,6 +267,7 @@ class Factoring {
   Index sound_rows_ = 0;  // before the first with no diagonal entry, which are all that is factored
   Index longest_ = 0;
   Scalar* work_ = nullptr;
+  Ordinal* places_ = nullptr;  // if one thread of a CPU takes all the rows
 };
 
 }  // namespace quintet::detail::sptrsv

@@ -4,12 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "backends/common/sptrsv/sync_free.hpp"
 #include "matrix/copies.hpp"
 #include "sptrsv/analysis.hpp"
 #include "sptrsv/costs.hpp"
 #include "sptrsv/kernels.hpp"
+#include "sptrsv/packed.hpp"
 #include "sptrsv/schedule.hpp"
 #include "sptrsv/values.hpp"
 
@@ -23,12 +25,12 @@ struct CsrVariant {
 };
 
 /// Refers to the caller's matrix. It holds the pattern of a transpose, and the values of a
-/// transpose or of a rounded matrix.
+/// transpose or of a rounded matrix, unless it holds a packed triangle.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
  public:
   CsrSchedule(Context<Exec>& context, const Analysis<Ordinal, Offset>& analysis,
-              const Choice& /*choice*/, const CsrVariant& variant) {
+              const Choice& choice, const CsrVariant& variant) {
     const Features& features = analysis.features;
     const Index rows = features.rows;
     layout.label = variant.label;
@@ -49,7 +51,10 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
       pattern = persist(context, label, pattern);
       given_.sources = persist(context, label, analysis.sources, pattern.entries);
     }
-    if (analysis.sources != nullptr || features.is_rounded()) {
+    if constexpr (is_host<Exec>) {
+      if (choice.is_packed) packed.emplace(context, layout.triangle, features);
+    }
+    if (!packed && (analysis.sources != nullptr || features.is_rounded())) {
       copy_.memory = context.template persistent<std::byte>(
           "quintet::sptrsv::values", features.entries * features.value_bytes);
     }
@@ -74,13 +79,17 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
       for_each(exec, "quintet::sptrsv::load_values", A.pattern.entries,
                CopyValue<Scalar, Ordinal, Offset>{given_, copy_});
     }
+    if constexpr (is_host<Exec>) {
+      if (packed) packed->load_values(exec, layout.triangle, given_, diagonal_);
+    }
     if (diagonal_ == nullptr) return;
-    for_each(exec, "quintet::sptrsv::load_diagonal", A.pattern.rows,
+    for_each(exec, "quintet::sptrsv::load_diagonal", packed ? 0 : A.pattern.rows,
              FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
     require_diagonal(exec, given_.first_fault);
   }
 
   std::string describe() const override {
+    if (packed) return "a packed copy, in the order of local levels";
     const char* storage =
         given_.sources != nullptr ? "a transposed copy in CSR" : "the matrix's own CSR";
     if (layout.task_starts == nullptr) return storage;
@@ -89,6 +98,7 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
 
   CsrLayout<Scalar, Ordinal, Offset> layout;
   ReadyFlags<Scalar> flags;
+  std::optional<PackedTriangle<Scalar, Ordinal>> packed;
 
  private:
   /// Long vectors that lie apart would push one another out of a GPU's cache.
@@ -111,7 +121,8 @@ struct CsrAlgorithm : AlgorithmRow {
   using Built = CsrSchedule<Exec, Scalar, Ordinal, Offset>;
 
   /// A candidate with its set-up and memory, apart from any ready flags.
-  static model::Candidate csr_candidate(const Costs& c, std::vector<Work> call, int allocations) {
+  static model::Candidate csr_candidate(const Costs& c, std::vector<Work> call, int allocations,
+                                        bool copies_values = true) {
     model::Candidate candidate = {"", "", std::move(call)};
     candidate.setup = {Work{.kernel = c.name(profiled::make_rows),
                             .bytes = c.entries * c.bytes.ordinal + c.vector_bytes(),
@@ -121,8 +132,9 @@ struct CsrAlgorithm : AlgorithmRow {
     candidate.bytes = c.diagonal_bytes();
     if (c.features.is_transposed) {
       candidate.bytes += array_bytes(c.features.rows + 1, c.bytes.offset) +
-                         array_bytes(c.features.entries, c.entry_bytes + c.bytes.offset);
-    } else if (c.features.is_rounded()) {
+                         array_bytes(c.features.entries, c.bytes.ordinal + c.bytes.offset);
+    }
+    if (copies_values && (c.features.is_transposed || c.features.is_rounded())) {
       candidate.bytes += array_bytes(c.features.entries, c.features.value_bytes);
     }
     return candidate;
@@ -188,15 +200,36 @@ struct Sequential : CsrAlgorithm {
 
   template <class Kernels, class Exec, class Matrix, class Scalar>
   static void solve(const Exec& exec, const Matrix& A, const System<Scalar>& io) {
+    if constexpr (is_host<Exec>) {
+      if (A.packed) return A.packed->solve(exec, A.layout.label, A.layout.diagonal, io);
+    }
     substitute(exec, A.layout, Exchange<Scalar>{io, A.flags});
   }
 
-  static model::Candidate cost(const Costs& c, const Choice& /*choice*/) {
+  static std::vector<Choice> choices(const Problem& problem, const SptrsvOptions& options) {
+    constexpr Index calls_that_repay_packing = 20;
+    const bool packs = !problem.is_gpu() && options.expected_calls >= calls_that_repay_packing;
+    return {Choice{.algorithm = id, .is_packed = packs}};
+  }
+
+  static model::Candidate cost(const Costs& c, const Choice& choice) {
     Work work = csr_pass(c, profiled::sequential);
     work.longest_chain = c.entries + c.rows;
+    if (choice.is_packed) {
+      work.steps = real(c.features.dependencies);
+      work.bytes = work.steps * c.entry_bytes + 4 * c.vector_bytes();
+      work.longest_chain = work.branches = 0;
+    }
     work.threads *= c.processors;
     work.steps *= c.processors;
-    return csr_candidate(c, {work}, 1);
+    model::Candidate candidate = csr_candidate(c, {work}, 1, !choice.is_packed);
+    if (!choice.is_packed) return candidate;
+    candidate.setup.front().threads *= 4 * c.processors;
+    candidate.setup.front().steps *= 3 * c.processors;
+    candidate.bytes += model::together_bytes({c.features.rows * 2 * c.bytes.ordinal,
+                                              c.features.dependencies * c.bytes.ordinal,
+                                              c.features.dependencies * c.features.value_bytes});
+    return candidate;
   }
 };
 

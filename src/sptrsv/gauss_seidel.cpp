@@ -166,6 +166,7 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   static GaussSeidelOptions without_copies(GaussSeidelOptions options, Op /*op*/) {
     options.algorithm = sptrsv::leanest_algorithm<Exec>;
+    options.expected_calls = 1;  // too few for a packed copy
     return options;
   }
 

@@ -162,8 +162,9 @@ struct Problem {
 
 struct Choice {
   SptrsvAlgorithm algorithm = SptrsvAlgorithm::sequential;
-  int bands = 0;       // of level_bands
-  int processors = 0;  // of the device
+  int bands = 0;           // of level_bands
+  int processors = 0;      // of the device
+  bool is_packed = false;  // of sequential, on a CPU
 };
 
 /// Throws unless the options are in range and the matrix is square.

@@ -42,6 +42,7 @@ class OpPlan<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   static SptrsvOptions without_copies(SptrsvOptions options, Op /*op*/) {
     options.algorithm = sptrsv::leanest_algorithm<Exec>;
+    options.expected_calls = 1;  // too few for a packed copy
     return options;
   }
 

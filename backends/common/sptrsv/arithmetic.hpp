@@ -92,6 +92,15 @@ class Pivot {
     return diagonal;
   }
 
+  /// Then what a plan keeps is the reciprocal.
+  static QUINTET_FUNCTION bool is_moderate([[maybe_unused]] const Scalar& value) {
+    if constexpr (Parts<Scalar>::count == 1) {
+      return magnitude(value) <= huge && magnitude(value) >= 1 / huge;
+    } else {
+      return false;
+    }
+  }
+
   /// A unit diagonal is null.
   template <class Loads = PlainLoads>
   static QUINTET_FUNCTION Scalar stored_at(const Scalar* diagonal, Index position) {
@@ -122,14 +131,6 @@ class Pivot {
   QUINTET_FUNCTION Pivot(const Scalar& inverse, Real scale) : inverse_(inverse), scale_(scale) {}
 
   static QUINTET_FUNCTION Real magnitude(Real part) { return std::abs(part); }
-
-  static QUINTET_FUNCTION bool is_moderate([[maybe_unused]] const Scalar& value) {
-    if constexpr (Parts<Scalar>::count == 1) {
-      return magnitude(value) <= huge && magnitude(value) >= 1 / huge;
-    } else {
-      return false;
-    }
-  }
 
   /// Near either end of the range a reciprocal would overflow or lose digits. A power of two moves
   /// the entry away from there, exactly.
