@@ -49,7 +49,7 @@ Call refreshing(const Matrix<double>& result, const Call& call, const std::vecto
 }
 
 Matrix<double> moved_down(const Matrix<double>& A) {
-  const auto from = A.row_offsets();
+  const auto& from = A.row_offsets();
   const auto offsets = allocate<int>(from.size());
   Kokkos::parallel_for(
       "moved_down", Range(0, A.rows() + 1),
@@ -62,7 +62,7 @@ Matrix<double> moved_down(const Matrix<double>& A) {
 
 Triplets by_columns(const Matrix<double>& A) {
   const Matrix<double> T = transpose(Exec(), A);
-  const auto offsets = T.row_offsets();
+  const auto& offsets = T.row_offsets();
   const auto columns = allocate<int>(T.nnz());
   Kokkos::parallel_for(
       "by_columns", Range(0, T.rows()), KOKKOS_LAMBDA(std::int64_t column) {

@@ -45,9 +45,8 @@ Implementation fused_step(const std::string& name, bool adds_in, const Step& ste
             const Kokkos::View<double*> zeros("zeros", problem.A.rows());
             const Kokkos::View<double*> ones("ones", problem.A.rows());
             Kokkos::deep_copy(ones, 1.0);
-            const Call call =
-                call_with(SpmvPlan(Exec(), problem.A, {.expected_calls = many_calls}),
-                          [=](const auto& plan) { step(plan, problem, zeros, ones); });
+            Call call = call_with(SpmvPlan(Exec(), problem.A, {.expected_calls = many_calls}),
+                                  [=](const auto& plan) { step(plan, problem, zeros, ones); });
             keep_check([=] {
               Kokkos::deep_copy(problem.out, 0.0);
               call();
@@ -125,8 +124,8 @@ std::vector<Implementation> on_both_backends(SpmvOptions options = {}) {
 /// A's pattern, with random values that depend on the unordered pair of indices.
 Matrix<double> with_symmetric_values(const Matrix<double>& A) {
   if (A.rows() != A.cols()) throw NotApplicable("it is not square");
-  const auto offsets = A.row_offsets();
-  const auto columns = A.columns();
+  const auto& offsets = A.row_offsets();
+  const auto& columns = A.columns();
   const auto values = allocate<double>(A.nnz());
   Kokkos::parallel_for(
       "symmetric_values", Range(0, A.rows()), KOKKOS_LAMBDA(std::int64_t row) {

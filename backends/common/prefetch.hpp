@@ -17,9 +17,8 @@ QUINTET_FUNCTION void prefetch_to_l2([[maybe_unused]] const void* address) {
 /// For an array that a CPU reads in order: one core's own prefetching does not fill its bandwidth.
 /// The address need not exist.
 inline void prefetch_stream(const void* now, std::size_t bytes_ahead = 2048) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer must not leave its array
-  __builtin_prefetch(
-      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(now) + bytes_ahead));
+  const std::uintptr_t later = reinterpret_cast<std::uintptr_t>(now) + bytes_ahead;
+  __builtin_prefetch(reinterpret_cast<const void*>(later));  // NOLINT(performance-no-int-to-ptr)
 }
 
 }  // namespace quintet::detail

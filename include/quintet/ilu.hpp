@@ -24,7 +24,7 @@ class IluPlanImpl {
   void apply(const Exec& exec, const System<Scalar>& io) const;
   /// Makes the plan refuse to run until update_values has succeeded.
   void mark_stale();
-  void update_values(const Exec& exec, const Matrix& A);
+  void update_values(const Exec& exec, const Matrix& given);
   /// Throws unless the plan has factors.
   void require_factors() const;
   void check(const Exec& exec) const;

@@ -29,7 +29,7 @@ enum class Diagonal {
 /// How a triangle is solved. Those named level_* find its level sets and hold a copy of it.
 enum class SptrsvAlgorithm {
   automatic,       ///< the performance model chooses
-  sequential,      ///< plain substitution on one thread, straight from CSR
+  sequential,      ///< substitution on one thread, from CSR or on a CPU from a packed copy
   two_phase,       ///< Capellini: a thread to a row, which first waits for other warps
   writing_first,   ///< Capellini: a thread to a row, which publishes as soon as it can
   hybrid,          ///< writing_first, with a warp to a row where rows are long

@@ -69,7 +69,7 @@ class Indices : public Types {
   /// The given indices, counted from 0. A copy lies in `scratch`, which grows.
   Array<Ordinal> from_zero(const void* data, Index count, int base, std::any& scratch,
                            const char* name) const {
-    const auto given = array<Ordinal>(data, count, name);
+    auto given = array<Ordinal>(data, count, name);
     if (base == 0) return given;
     const auto* held = std::any_cast<Array<Ordinal>>(&scratch);
     if (held == nullptr || held->size() < given.size()) {

@@ -26,8 +26,7 @@ void for_each_balanced(const Exec& exec, const char* label, const Item* items, I
   // A long loop has several chunks a thread, so that a thread that memory holds up can be helped.
   constexpr Index least_chunk = 1 << 16;
   constexpr Index most_each = 32;
-  constexpr Index worth_a_region = 1 << 12;
-  const Index threads = total_work < worth_a_region ? 1 : exec.concurrency();
+  const Index threads = total_work < work_worth_a_region ? 1 : exec.concurrency();
   const Index chunks =
       threads == 1 ? 1
                    : threads * std::clamp(total_work / threads / least_chunk, Index{1}, most_each);

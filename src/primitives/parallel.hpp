@@ -32,16 +32,23 @@ constexpr int lanes_that_launch(Index rows, int block_threads, int lanes) {
   return lanes;
 }
 
-/// A host's lone item needs no parallel region, unless a profiling tool is to see it.
-template <class Exec>
-bool runs_in_place(Index count) {
-  return is_host<Exec> && count == 1 && !Kokkos::Tools::profileLibraryLoaded();
+/// In about nanoseconds on one core: what a parallel region costs a host.
+inline constexpr Index work_worth_a_region = 1 << 12;
+
+/// Whether the calling thread of a host takes a loop itself. A profiling tool sees every loop.
+inline bool runs_in_place(Index count, Index work) {
+  return (count == 1 || work < work_worth_a_region) && !Kokkos::Tools::profileLibraryLoaded();
 }
 
+/// `work` is that of all the items, where it is known.
 template <class Exec, class Body>
-void for_each(const Exec& exec, const char* label, Index count, const Body& body) {
+void for_each(const Exec& exec, const char* label, Index count, const Body& body,
+              [[maybe_unused]] Index work = work_worth_a_region) {
   if constexpr (is_host<Exec>) {
-    if (runs_in_place<Exec>(count)) return body(Index{0});
+    if (runs_in_place(count, work)) {
+      for (Index i = 0; i < count; ++i) body(i);
+      return;
+    }
   }
   if (count > 0) Kokkos::parallel_for(label, Range<Exec>(exec, 0, count), body);
 }
@@ -59,8 +66,16 @@ void for_each_waiting(const Exec& exec, const char* label, Index count, const Bo
 
 /// `Reducer` is Kokkos::Sum, Max, Min or the like. Waits for `exec`.
 template <template <class...> class Reducer, class T = Index, class Exec, class Body>
-T reduce(const Exec& exec, const char* label, Index count, const Body& body) {
+T reduce(const Exec& exec, const char* label, Index count, const Body& body,
+         [[maybe_unused]] Index work = work_worth_a_region) {
   T result{};
+  if constexpr (is_host<Exec>) {
+    if (runs_in_place(count, work)) {
+      Reducer<T, Kokkos::HostSpace>(result).init(result);
+      for (Index i = 0; i < count; ++i) body(i, result);
+      return result;
+    }
+  }
   Kokkos::parallel_reduce(label, Range<Exec>(exec, 0, count), body,
                           Reducer<T, Kokkos::HostSpace>(result));
   fence(exec, label);
@@ -73,6 +88,13 @@ template <class Exec, class SizeOf, class Take>
 Index scan(const Exec& exec, const char* label, Index count, const SizeOf& size_of,
            const Take& take) {
   Index total = 0;
+  if constexpr (is_host<Exec>) {
+    if (runs_in_place(count, 2 * count)) {
+      for (Index i = 0; i < count; total += size_of(i++)) take(i, total);
+      take(count, total);
+      return total;
+    }
+  }
   Kokkos::parallel_scan(
       label, Range<Exec>(exec, 0, count + 1),
       KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
@@ -119,7 +141,7 @@ struct FillElement {
 
 template <class Exec, class T>
 void fill(const Exec& exec, const char* label, Index count, T* to, const T& value) {
-  for_each(exec, label, count, FillElement<T>{to, value});
+  for_each(exec, label, count, FillElement<T>{to, value}, count);
 }
 
 template <class T>
@@ -132,7 +154,7 @@ struct CopyElement {
 
 template <class Exec, class T>
 void copy(const Exec& exec, const char* label, Index count, const T* from, T* to) {
-  for_each(exec, label, count, CopyElement<T>{from, to});
+  for_each(exec, label, count, CopyElement<T>{from, to}, count);
 }
 
 template <class Holds>

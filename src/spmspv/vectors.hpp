@@ -58,7 +58,8 @@ template <class Exec, class Scalar, class Ordinal>
 bool is_in_order(const Exec& exec, const TiledVector<Scalar, Ordinal>& x) {
   return 0 == reduce<Kokkos::Sum>(
                   exec, "quintet::spmspv::check_order", x.size,
-                  KOKKOS_LAMBDA(Index i, Index & faults) { faults += x.is_in_order(i) ? 0 : 1; });
+                  KOKKOS_LAMBDA(Index i, Index & faults) { faults += x.is_in_order(i) ? 0 : 1; },
+                  x.size);
 }
 
 template <class Exec, class Scalar, class Ordinal>
@@ -66,7 +67,7 @@ void tile_vector(const Exec& exec, const TiledVector<Scalar, Ordinal>& x) {
   if (x.is_full()) return;
   fill(exec, tile_vector_label, vector_tiles_for(x.length), x.tiles, VectorTile<Ordinal>{});
   for_each(
-      exec, tile_vector_label, x.size, KOKKOS_LAMBDA(Index i) { x.tile(i); });
+      exec, tile_vector_label, x.size, KOKKOS_LAMBDA(Index i) { x.tile(i); }, x.size);
 }
 
 /// The words of bits that one thread collects.
@@ -89,7 +90,8 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
       });
   const SparseArray<Scalar, Ordinal> y = job.y;
   for_each(
-      exec, collect_label, parts, KOKKOS_LAMBDA(Index part) {
+      exec, collect_label, parts,
+      KOKKOS_LAMBDA(Index part) {
         Index position = starts[part];
         if (position == starts[part + 1]) return;
         Atomics().store(sums.flags[part * span / chunk_words], std::uint8_t{0});
@@ -103,7 +105,8 @@ Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) 
           }
           sums.bits[word] = 0;
         }
-      });
+      },
+      parts + 8 * size);
   return size;
 }
 

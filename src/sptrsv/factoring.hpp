@@ -141,6 +141,11 @@ KOKKOS_INLINE_FUNCTION auto real_part(const Scalar& value) {
   }
 }
 
+template <class Scalar>
+KOKKOS_INLINE_FUNCTION bool is_finite(const Scalar& value) {
+  return value * Scalar(0) == Scalar(0);
+}
+
 /// The first of `rows` rows whose pivot is zero or not finite, or else not positive if it must be.
 template <class Exec, class Scalar, class Offset>
 std::optional<Index> find_bad_pivot(const Exec& exec, Index rows, const Offset* pivots,
@@ -148,8 +153,8 @@ std::optional<Index> find_bad_pivot(const Exec& exec, Index rows, const Offset* 
   return find_first(
       exec, "quintet::sptrsv::check_pivots", rows, KOKKOS_LAMBDA(Index row) {
         const Scalar pivot = values[pivots[row]];
-        const bool is_finite = pivot - pivot == Scalar(0);
-        return !is_finite || pivot == Scalar(0) || (must_be_positive && real_part(pivot) <= 0);
+        return !is_finite(pivot) || pivot == Scalar(0) ||
+               (must_be_positive && real_part(pivot) <= 0);
       });
 }
 
@@ -197,9 +202,9 @@ class Factoring {
     const bool is_cholesky = job_.initial.mirror != Mirror::none;
     if (const auto row = find_bad_pivot(exec, sound_rows_, job_.pivots, values_, is_cholesky)) {
       const Scalar pivot = element_at(exec, values_ + element_at(exec, job_.pivots + *row));
-      throw SingularError(*row, pivot == Scalar(0)           ? "a pivot of zero"
-                                : pivot - pivot == Scalar(0) ? "a pivot that is not positive"
-                                                             : "a pivot that is not finite");
+      throw SingularError(*row, pivot == Scalar(0) ? "a pivot of zero"
+                                : is_finite(pivot) ? "a pivot that is not positive"
+                                                   : "a pivot that is not finite");
     }
     if (sound_rows_ < job_.pattern.rows) throw SingularError(sound_rows_, true);
   }
