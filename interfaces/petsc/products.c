@@ -112,6 +112,8 @@ static PetscErrorCode sparse_symbolic(Mat C) {
   PetscFunctionBegin;
   PetscCall(wrap_factors(C, &in));
   PetscCall(get_options(&options));
+  /* GAMG forms A * B once, so that plan is left no room to record its products. */
+  if (!in.is_triple) options.memory_limit = 1;
   QUINTET_CALL(in.is_triple
                    ? quintet_galerkin_plan_create(in.context, &triple, NULL, in.A, in.B, &options)
                    : quintet_spgemm_plan_create(in.context, &product, in.A, in.B, &options));

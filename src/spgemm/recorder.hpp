@@ -132,6 +132,37 @@ struct FindPositions {
   }
 };
 
+/// The same on a CPU, by a table of B's columns for each thread. No entry of it is read before its
+/// row has written it.
+template <class Position, class Exec, class Ordinal, class Offset>
+void look_up_positions(Context<Exec>& context, const char* label,
+                       const Recording<Offset>& recording, const CsrPattern<Ordinal, Offset>& B,
+                       const Ordinal* c_columns, Position* positions) {
+  const Index threads = context.exec.concurrency();
+  auto* tables = context.template temporary<Position>(threads * B.cols);
+  const auto first_row = [&](Index thread) {
+    const Index products = Index{recording.first_product(recording.rows)} * thread / threads;
+    return partition_point(0, recording.rows,
+                           [&](Index row) { return recording.first_product(row) < products; });
+  };
+  for_each(context.exec, label, threads, [&](Index thread) {
+    const Recording<Offset> own = recording;  // a copy, which no store of a byte can change
+    const Ordinal* b_columns = B.columns;
+    Position* table = tables + thread * B.cols;
+    for (Index row = first_row(thread), end = first_row(thread + 1); row < end; ++row) {
+      const Ordinal* columns = c_columns + own.c_offsets[row];
+      for (Index j = 0, count = own.entries(row); j < count; ++j)
+        table[columns[j]] = static_cast<Position>(j);
+      Position* next = positions + own.first_product(row);
+      for (Offset k = own.a_offsets[row], last = own.a_offsets[row + 1]; k < last; ++k) {
+        const Ordinal* wanted = b_columns + own.run_starts[k];
+        for (Position* run_end = positions + own.first_products[k + 1]; next < run_end;)
+          *next++ = table[*wanted++];
+      }
+    }
+  });
+}
+
 /// A scan's threads each take several runs, as a GPU's scan is slow for each item.
 template <class Exec, class Ordinal, class Offset>
 void record_runs(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
@@ -178,11 +209,24 @@ Recorded<Offset> record(Context<Exec>& context, const Problem& problem, const Ro
   record_runs(context, A, B, run_starts, first_products);
   Recorded<Offset> made = {{A.rows, std::get<0>(arrays), C.offsets, run_starts, first_products,
                             std::get<3>(arrays), is_wide}};
+  constexpr const char* positions_label = "quintet::spgemm::record_positions";
+  if constexpr (is_host<Exec>) {
+    if (B.cols * context.exec.concurrency() <= all.products.sum) {
+      const auto look_up = [&](auto* positions) {
+        look_up_positions<std::remove_pointer_t<decltype(positions)>, Exec, Ordinal, Offset>(
+            context, positions_label, made, B, C.columns, positions);
+      };
+      void* positions = std::get<3>(arrays);
+      is_wide ? look_up(static_cast<std::uint16_t*>(positions))
+              : look_up(static_cast<std::uint8_t*>(positions));
+      return made;
+    }
+  }
   constexpr Index products_a_lane = 8;
   const int lane_bits =
       is_host<Exec> ? 0 : min(bits_for(ceil_div(all.products.sum, products_a_lane * A.entries)), 5);
   for_each_rising(
-      context.exec, "quintet::spgemm::record_positions", A.entries << lane_bits,
+      context.exec, positions_label, A.entries << lane_bits,
       FindPositions<Ordinal, Offset>{made, lane_bits, B.columns, C.columns, std::get<3>(arrays)});
   if constexpr (!is_host<Exec>) {
     shape_light_rows(made, problem, all);
