@@ -55,6 +55,11 @@ set_target_properties(quintet PROPERTIES
   INSTALL_RPATH_USE_LINK_PATH ON
   DEFINE_SYMBOL "")  # so that a static and a shared build have the same objects
 quintet_enable_warnings(quintet)
+# A CPU's compiler would fuse the multiply-adds of some accumulators only, and their bits would differ.
+if(NOT Kokkos::HIP IN_LIST quintet_spaces)
+  set_property(SOURCE "${CMAKE_CURRENT_BINARY_DIR}/quintet.units/UnifiedSource_spgemm.cpp"
+    APPEND PROPERTY COMPILE_OPTIONS -ffp-contract=off)
+endif()
 if(QUINTET_NATIVE)
   target_compile_options(quintet PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-march=native>)
 endif()

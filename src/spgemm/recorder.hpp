@@ -1,6 +1,7 @@
 // Makes the recording that recording.hpp describes, from the patterns of A, B and C.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 
@@ -142,8 +143,9 @@ void look_up_positions(Context<Exec>& context, const char* label,
   auto* tables = context.template temporary<Position>(threads * B.cols);
   const auto first_row = [&](Index thread) {
     const Index products = Index{recording.first_product(recording.rows)} * thread / threads;
-    return partition_point(0, recording.rows,
-                           [&](Index row) { return recording.first_product(row) < products; });
+    const Offset* runs = recording.a_offsets;
+    const auto is_earlier = [&](Offset run) { return recording.first_products[run] < products; };
+    return Index{std::partition_point(runs, runs + recording.rows, is_earlier) - runs};
   };
   for_each(context.exec, label, threads, [&](Index thread) {
     const Recording<Offset> own = recording;  // a copy, which no store of a byte can change

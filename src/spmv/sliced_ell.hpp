@@ -99,6 +99,7 @@ class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ord
 namespace kernels {
 inline QUINTET_KERNEL(spmv, sliced_ell);
 inline QUINTET_KERNEL(spmv, sliced_ell_sorted);
+inline QUINTET_KERNEL(spmv, sliced_ell_vectors);  // a CPU's, on a stencil
 inline QUINTET_KERNEL(spmv, part_sliced_ell);
 inline QUINTET_KERNEL(spmv, make_sliced_ell);
 }  // namespace kernels
@@ -148,6 +149,13 @@ struct SlicedEll : TableRow<SpmvAlgorithm::sliced_ell> {
       // A CPU takes shared columns a whole slot at a time, and the other codes entry by entry.
       const double code_bytes = real(totals.code_bytes);
       work.lines = std::min(std::max(code_bytes / 2, code_bytes - values / 8), values);
+      const bool is_stencil = code_bytes < values / 2 && job.features.block == 1;
+      if (is_stencil && !job.setting.sorted && !shares_launch) {
+        constexpr double vector_lanes = 4;
+        work.kernel = kernels::sliced_ell_vectors.generic;
+        work.threads /= vector_lanes;
+        work.steps /= vector_lanes;
+      }
     } else if (job.setting.sorted) {
       // Sorting separates the neighbours that differ in length, in x and in y.
       const double separated = real(job.stats.length_changes);
