@@ -26,15 +26,18 @@ static PetscErrorCode factor_inner(Mat F) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
-static PetscErrorCode leave_to_petsc(Mat F, const char* reason) {
+static PetscErrorCode leave_to_petsc(Mat F, bool needs_shift, const char* reason) {
   Factor* factor = F->data;
   Mat A = factor->matrix;
   PetscFunctionBegin;
   PetscCall(view_note("leaves to PETSc the factors of", A, reason));
   QUINTET_CALL(quintet_ilu_plan_destroy(factor->plan));
   factor->plan = NULL;
-  PetscCall(MatGetFactor(A, place_of(A) == QUINTET_HOST ? MATSOLVERPETSC : MATSOLVERCUSPARSE,
-                         F->factortype, &factor->inner));
+  F->ops->matsolve = NULL; /* so that PETSc solves column by column, wherever the columns lie */
+  /* cuSPARSE's factorisation shifts no pivot. */
+  const bool is_on_host = needs_shift || place_of(A) == QUINTET_HOST;
+  PetscCall(MatGetFactor(A, is_on_host ? MATSOLVERPETSC : MATSOLVERCUSPARSE, F->factortype,
+                         &factor->inner));
   if (F->factortype == MAT_FACTOR_ILU) {
     PetscCall(MatILUFactorSymbolic(factor->inner, A, factor->rows, factor->columns, &factor->info));
   } else {
@@ -52,7 +55,7 @@ static PetscErrorCode get_inner(Mat F, Mat* inner) {
                PETSC_ERR_SUP,
                "A transposed or half solve needs PETSc's own factors, but the matrix has changed "
                "since it was factored. Use -pc_factor_mat_solver_type petsc");
-    PetscCall(leave_to_petsc(F, "a solve is transposed, or by halves"));
+    PetscCall(leave_to_petsc(F, false, "a solve is transposed, or by halves"));
     PetscCall(factor_inner(F));
   }
   *inner = factor->inner;
@@ -97,10 +100,6 @@ static PetscErrorCode solve_block(Mat F, Mat B, Mat X) {
   Array in;
   Array out;
   PetscFunctionBegin;
-  if (factor->inner != NULL) {
-    PetscCall(MatMatSolve(factor->inner, B, X));
-    PetscFunctionReturn(PETSC_SUCCESS);
-  }
   PetscCall(get_context(factor->place, &context));
   PetscCall(open_dense(X, factor->place, X == B ? for_updating : for_writing, &out));
   if (X == B) in = out;
@@ -177,7 +176,7 @@ static PetscErrorCode factor_numeric(Mat F, Mat A, const MatFactorInfo* info) {
   PetscCall(keep((PetscObject)A, (PetscObject*)&factor->matrix));
   factor->info = *info;
   if (factor->inner == NULL) PetscCall(factor_with_quintet(F, &has_bad_pivot));
-  if (has_bad_pivot) PetscCall(leave_to_petsc(F, "a pivot is missing, or too small"));
+  if (has_bad_pivot) PetscCall(leave_to_petsc(F, true, "a pivot is missing, or too small"));
   if (factor->inner != NULL) PetscCall(factor_inner(F));
   factor->value_state = ((PetscObject)A)->state;
   F->assembled = PETSC_TRUE;
@@ -192,6 +191,7 @@ static PetscErrorCode ilu_symbolic(Mat F, Mat A, IS rows, IS columns, const MatF
   QUINTET_CALL(quintet_ilu_plan_destroy(factor->plan));
   factor->plan = NULL;
   PetscCall(MatDestroy(&factor->inner));
+  F->ops->matsolve = solve_block;
   PetscCall(keep((PetscObject)A, (PetscObject*)&factor->matrix));
   PetscCall(keep((PetscObject)rows, (PetscObject*)&factor->rows));
   PetscCall(keep((PetscObject)columns, (PetscObject*)&factor->columns));
@@ -199,11 +199,11 @@ static PetscErrorCode ilu_symbolic(Mat F, Mat A, IS rows, IS columns, const MatF
   if (rows != NULL) PetscCall(ISIdentity(rows, &has_natural_rows));
   if (columns != NULL) PetscCall(ISIdentity(columns, &has_natural_columns));
   if (info->levels > 0) {
-    PetscCall(leave_to_petsc(F, "there are levels of fill"));
+    PetscCall(leave_to_petsc(F, false, "there are levels of fill"));
   } else if (!has_natural_rows || !has_natural_columns) {
-    PetscCall(leave_to_petsc(F, "the ordering is not the natural one"));
+    PetscCall(leave_to_petsc(F, false, "the ordering is not the natural one"));
   } else if (PetscDefined(USE_COMPLEX) && F->factortype == MAT_FACTOR_ICC) {
-    PetscCall(leave_to_petsc(F, "its complex ICC is symmetric, not Hermitian"));
+    PetscCall(leave_to_petsc(F, false, "its complex ICC is symmetric, not Hermitian"));
   }
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -269,7 +269,6 @@ PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* made) {
   F->ops->solvetranspose = type == MAT_FACTOR_ICC ? solve : solve_transpose;
   F->ops->forwardsolve = solve_forward;
   F->ops->backwardsolve = solve_backward;
-  F->ops->matsolve = solve_block;
   F->ops->getinfo = get_info;
   F->ops->destroy = destroy_factor;
   PetscFunctionReturn(PETSC_SUCCESS);
