@@ -49,6 +49,12 @@ class Family:
 CUSPARSE = Peer("cuSPARSE", "cusparse")
 KOKKOS_KERNELS = Peer("Kokkos Kernels", "kokkos_kernels")
 MKL = Peer("MKL", "mkl")
+SPGEMM_PEERS = (
+    CUSPARSE,
+    Peer("Kokkos Kernels", "kokkos_kernels", against="quintet_own_workspace"),
+    MKL,
+)
+SPGEMM_NOTE = "Kokkos Kernels allocates its workspace, so it is compared with `Own workspace`."
 GRAPHBLAS = Peer("GraphBLAS", "graphblas")
 
 SPMV_PEERS = (
@@ -103,18 +109,20 @@ FAMILIES = (
     Family("gauss_seidel", "Gauss-Seidel sweep", (CUSPARSE,)),
     Family("pcg", "PCG iteration", (CUSPARSE,)),
     Family("pcg_solve", "PCG with set-up", (CUSPARSE,), {"iterations_taken": "Iterations"}),
-    Family(
-        "spgemm",
-        "SpGEMM",
-        (CUSPARSE, Peer("Kokkos Kernels", "kokkos_kernels", against="quintet_own_workspace"), MKL),
-        note="Kokkos Kernels allocates its workspace, so it is compared with `Own workspace`.",
-    ),
+    Family("spgemm", "SpGEMM", SPGEMM_PEERS, note=SPGEMM_NOTE),
     Family("spgemm_reuse", "SpGEMM, new values", (CUSPARSE, MKL)),
-    Family("spgemm_factors", "SpGEMM", (CUSPARSE,), variants=GALERKIN_STEPS, stem="spgemm"),
+    Family(
+        "spgemm_factors",
+        "SpGEMM",
+        SPGEMM_PEERS,
+        variants=GALERKIN_STEPS,
+        note=SPGEMM_NOTE,
+        stem="spgemm",
+    ),
     Family(
         "spgemm_factors_reuse",
         "SpGEMM, new values",
-        (CUSPARSE,),
+        (CUSPARSE, MKL),
         variants={f"{suffix}_reuse": title for suffix, title in GALERKIN_STEPS.items()},
         stem="spgemm",
     ),
