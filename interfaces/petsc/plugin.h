@@ -103,4 +103,4 @@ PetscErrorCode replace_multiplications(Mat A, Kept* kept);
 void replace_sor(Mat A);
 void replace_products(Mat A, Kept* kept);
 
-PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* F);
+PetscErrorCode get_factor(Mat A, MatFactorType type, Mat* made);
