@@ -47,7 +47,7 @@ class SpmspvPlan
 
   /// y = op(A) * x. Once `op` is prepared, allocates only to sort an x whose indices do not rise.
   ///
-  /// \paramexec the instance that does the work, for which it waits
+  /// \param exec the instance that does the work, for which it waits until y's size is known
   /// \param op whether A is taken as it is, transposed, or conjugated and transposed
   /// \param[in] x a SparseVector with as many elements as op(A) has columns
   /// \param[out] y a SparseVector with as many elements as op(A) has rows, and room for the result
@@ -60,7 +60,7 @@ class SpmspvPlan
 
   /// y = A * x.
   ///
-  /// \paramexec the instance that does the work, for which it waits
+  /// \param exec the instance that does the work, for which it waits until y's size is known
   /// \param[in] x a SparseVector with as many elements as A has columns
   /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
   /// \param[in] mask a Mask with an element for each of y, which says where y may have entries
@@ -78,7 +78,7 @@ SpmspvPlan(const Exec&, const Matrix&, const SpmspvOptions& = {})
 /// y = op(A) * x, once. Checks all of A's structure, and transposes it only if this one product is
 /// predicted to be faster for that. Times nothing, whatever the options say.
 ///
-/// \paramexec the instance that does the work, for which it waits
+/// \param exec the instance that does the work, for which it waits until y's size is known
 /// \param op whether A is taken as it is, transposed, or conjugated and transposed
 /// \param[in] A the matrix
 /// \param[in] x a SparseVector with as many elements as op(A) has columns
@@ -98,7 +98,7 @@ void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y, const M&
 
 /// y = op(A) * x, once, with no mask.
 ///
-/// \paramexec the instance that does the work, for which it waits
+/// \param exec the instance that does the work, for which it waits until y's size is known
 /// \param op whether A is taken as it is, transposed, or conjugated and transposed
 /// \param[in] A the matrix
 /// \param[in] x a SparseVector with as many elements as op(A) has columns
@@ -112,7 +112,7 @@ void spmspv(const Exec& exec, Op op, const Matrix& A, const X& x, Y& y,
 
 /// y = A * x, once.
 ///
-/// \paramexec the instance that does the work, for which it waits
+/// \param exec the instance that does the work, for which it waits until y's size is known
 /// \param[in] A the matrix
 /// \param[in] x a SparseVector with as many elements as A has columns
 /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result
@@ -127,7 +127,7 @@ void spmspv(const Exec& exec, const Matrix& A, const X& x, Y& y, const M& mask,
 
 /// y = A * x, once, with no mask.
 ///
-/// \paramexec the instance that does the work, for which it waits
+/// \param exec the instance that does the work, for which it waits until y's size is known
 /// \param[in] A the matrix
 /// \param[in] x a SparseVector with as many elements as A has columns
 /// \param[out] y a SparseVector with as many elements as A has rows, and room for the result

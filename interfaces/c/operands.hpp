@@ -170,7 +170,7 @@ class Operands : public Indices<Types> {
     if (A.types.offset != wanted.offset || A.types.column != wanted.column ||
         (A.types.value != wanted.value && wanted.value != 0)) {
       throw ArgumentError(
-          name, " must have the offset, column and value types of the plan's other ", "matrices");
+          name, " must have the offset, column and value types of the plan's other matrices");
     }
     return A;
   }

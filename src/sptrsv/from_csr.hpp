@@ -83,8 +83,10 @@ class CsrSchedule : public Schedule<Exec, Scalar, Ordinal, Offset> {
       if (packed) packed->load_values(exec, layout.triangle, given_, diagonal_);
     }
     if (diagonal_ == nullptr) return;
-    for_each(exec, "quintet::sptrsv::load_diagonal", packed ? 0 : A.pattern.rows,
-             FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
+    if (!packed) {  // which has loaded its diagonal with its values
+      for_each(exec, "quintet::sptrsv::load_diagonal", A.pattern.rows,
+               FindDiagonal<Scalar, Ordinal, Offset>{given_, layout.triangle.is_upper, diagonal_});
+    }
     require_diagonal(exec, given_.first_fault);
   }
 

@@ -299,8 +299,8 @@ quintet_status quintet_add_add(quintet_context context, quintet_add_plan plan, c
 typedef struct quintet_assembly_plan_s* quintet_assembly_plan;
 
 /** A from `count` triplets in any order. Repeats add up, and one with an index below `index_base`
- * is skipped. The plan keeps neither array. \param i, j each triplet's row and column, of
- * `column_type` */
+ * is skipped.
+ * \param i, j each triplet's row and column, of `column_type`; the plan keeps neither array */
 quintet_status quintet_assembly_plan_create(quintet_context context, quintet_assembly_plan* plan,
                                             int64_t rows, int64_t cols, int64_t count,
                                             const void* i, const void* j, quintet_type offset_type,
