@@ -166,7 +166,7 @@ static PetscErrorCode choose_place(void) {
 /* Afterwards the name stands for PETSc's own types, so that asking for it again loses nothing. */
 static PetscErrorCode activate(void) {
   const Constructor ours[places] = {create_on_host, create_on_device};
-  MatRootName alias = NULL;
+  MatRootName alias = MatRootNameList;
   PetscFunctionBegin;
   if (plugin.is_active) PetscFunctionReturn(PETSC_SUCCESS);
   PetscCall(choose_place());
@@ -174,12 +174,11 @@ static PetscErrorCode activate(void) {
     PetscCall(PetscFunctionListFind(MatList, sequential_types[place], &plugin.constructors[place]));
     PetscCall(MatRegister(sequential_types[place], ours[place]));
   }
-  PetscCall(PetscNew(&alias));
-  PetscCall(PetscStrallocpy("aijquintet", &alias->rname));
+  while (strcmp(alias->rname, "aijquintet") != 0) alias = alias->next;
+  PetscCall(PetscFree(alias->sname));
+  PetscCall(PetscFree(alias->mname));
   PetscCall(PetscStrallocpy(sequential_types[plugin.place], &alias->sname));
   PetscCall(PetscStrallocpy(parallel_types[plugin.place], &alias->mname));
-  alias->next = MatRootNameList;
-  MatRootNameList = alias;
   plugin.is_active = true;
   PetscFunctionReturn(PETSC_SUCCESS);
 }
@@ -230,6 +229,9 @@ static PetscErrorCode finalize(void) {
 __attribute__((visibility("default"))) PetscErrorCode PetscDLLibraryRegister_quintet_petsc(void) {
   char* options = NULL;
   PetscFunctionBegin;
+  /* PETSc's own root names must come first. It converts a parallel matrix's blocks to the first
+   * that has their type, and to ours would go entry by entry. */
+  PetscCall(MatInitializePackage());
   PetscCall(MatRegisterRootName("aijquintet", "seqaijquintet", "mpiaijquintet"));
   PetscCall(MatRegister("seqaijquintet", create_sequential));
   PetscCall(MatRegister("mpiaijquintet", create_parallel));

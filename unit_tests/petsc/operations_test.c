@@ -235,6 +235,32 @@ static PetscErrorCode expect_true(const char* what, PetscBool holds) {
   PetscFunctionReturn(0);
 }
 
+/* PETSc builds the blocks of such a matrix itself, and must not have to grow them. */
+static PetscErrorCode check_triplets(void) {
+  PetscInt i[rows];
+  PetscInt j[rows];
+  PetscScalar values[rows];
+  MatInfo info;
+  Twins twins;
+  PetscFunctionBeginUser;
+  PetscCall(create_twins(rows, 0, &twins));
+  for (int twin = 0; twin < 2; ++twin) {
+    Mat A = twin == 0 ? twins.ours : twins.own;
+    for (PetscInt k = 0; k < rows; ++k) {
+      i[k] = k % side;
+      j[k] = k;
+      values[k] = PetscSinReal(k);
+    }
+    AS_TWIN(twin, MatSetPreallocationCOO(A, rows, i, j));
+    PetscCall(MatSetValuesCOO(A, values, INSERT_VALUES));
+  }
+  PetscCall(MatGetInfo(twins.ours, MAT_GLOBAL_SUM, &info));
+  PetscCall(expect_true("The allocation for triplets", info.mallocs == 0));
+  PetscCall(compare_products(twins));
+  PetscCall(destroy_twins(&twins));
+  PetscFunctionReturn(0);
+}
+
 /* Moves a dense matrix to the GPU if A is there. */
 static PetscErrorCode put_with(Mat A, Mat* X) {
   PetscBool is_cuda = PETSC_FALSE;
@@ -362,6 +388,7 @@ int main(int argc, char** argv) {
   PetscCall(expect_true("The plug-in's loading", constructors[0] != constructors[1]));
   PetscCall(check_changes());
   PetscCall(check_lent_arrays());
+  PetscCall(check_triplets());
   PetscCall(check_matrix_products());
   for (int how = 0; how < cases && ranks == 1; ++how) {
     PetscCall(check_factors(PCILU, 0.3, (FactorCase)how));
