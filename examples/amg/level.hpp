@@ -13,7 +13,7 @@ class Level {
   };
 
   Level(const Matrix& A, const Options& options)
-      : A_(A), options_(options), product_(exec_, A, product_options()) {}
+      : A_(A), options_(options), product_(exec_, A, product_options(4)) {}
 
   /// Takes the values that A has now.
   void update_values() {
@@ -34,15 +34,16 @@ class Level {
     const Matrix step = quintet::spgemm(exec_, A_, tentative, {.workspace = workspace});
     quintet::scale(exec_, scale, step, std::nullopt);
     P_ = quintet::add(exec_, 1, tentative, -weight, step, {.workspace = workspace});
+    R_ = quintet::transpose(exec_, P_, {.workspace = workspace});
 
-    transfer_ = quintet::SpmvPlan(exec_, P_, product_options());
-    transfer_.prepare(exec_, quintet::Op::transpose);
-    galerkin_ = quintet::GalerkinPlan(exec_, A_, P_, {.workspace = workspace});
-    return galerkin_.multiply(exec_, A_, P_);
+    prolong_ = quintet::SpmvPlan(exec_, P_, product_options(1));
+    restrict_ = quintet::SpmvPlan(exec_, R_, product_options(1));
+    galerkin_ = quintet::GalerkinPlan(exec_, R_, A_, P_, {.workspace = workspace});
+    return galerkin_.multiply(exec_, R_, A_, P_);
   }
 
   /// With the same prolongator.
-  void refresh(const Matrix& coarse) const { galerkin_.multiply(exec_, A_, P_, coarse); }
+  void refresh(const Matrix& coarse) const { galerkin_.multiply(exec_, R_, A_, P_, coarse); }
 
   void relax(const Vector& b, const Vector& scale, const Vector& x, const Vector& next,
              double weight, double momentum) const {
@@ -52,11 +53,11 @@ class Level {
   void restrict_residual(const Vector& b, const Vector& x, const Vector& r,
                          const Vector& coarse_b) const {
     product_.residual(exec_, b, x, r);
-    transfer_.apply(exec_, quintet::Op::transpose, 1, r, 0, coarse_b);
+    restrict_.apply(exec_, 1, r, 0, coarse_b);
   }
 
   void correct(const Vector& coarse_x, const Vector& x) const {
-    transfer_.apply(exec_, 1, coarse_x, 1, x);
+    prolong_.apply(exec_, 1, coarse_x, 1, x);
   }
 
   /// For conjugate gradients, which must see A's exact values even if the cycle does not.
@@ -66,18 +67,23 @@ class Level {
   }
 
  private:
-  quintet::SpmvOptions product_options() const {
-    return {.workspace = options_.workspace, .expected_calls = 300, .storage = options_.storage};
+  quintet::SpmvOptions product_options(int calls_a_cycle) const {
+    constexpr std::int64_t cycles = 75;  // of a few solves
+    return {.workspace = options_.workspace,
+            .expected_calls = cycles * calls_a_cycle,
+            .storage = options_.storage};
   }
 
   Exec exec_;
   Matrix A_;
   Matrix P_;
+  Matrix R_;
   Options options_;
   quintet::SpmvPlan<Exec, double> product_;
   std::optional<quintet::SpmvPlan<Exec, double>> exact_;
-  quintet::SpmvPlan<Exec, double> transfer_;
-  quintet::GalerkinPlan<Exec, double> galerkin_;
+  quintet::SpmvPlan<Exec, double> prolong_;
+  quintet::SpmvPlan<Exec, double> restrict_;
+  quintet::GalerkinPlan<Exec, double, int, int, quintet::Restriction::given> galerkin_;
 };
 
 }  // namespace amg

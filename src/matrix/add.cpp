@@ -67,6 +67,11 @@ void add_once(const Exec& exec, const Addends<Scalar, Ordinal, Offset>& terms,
     KnownPattern b;
     sorted.A = with_sorted_rows(context, a.learn(exec, terms.A, "A"));
     sorted.B = with_sorted_rows(context, b.learn(exec, terms.B, "B"));
+    // Each of B's entries searches twice.
+    if (sorted.A.pattern.entries < sorted.B.pattern.entries) {
+      std::swap(sorted.A, sorted.B);
+      std::swap(sorted.alpha, sorted.beta);
+    }
     merge_sorted(context, sorted, max(a.longest_row, b.longest_row), result_for);
   });
 }

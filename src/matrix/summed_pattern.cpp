@@ -24,6 +24,33 @@ struct TripletItems {
   KOKKOS_FUNCTION Index column(Index k, SegmentCursor& /*cursor*/) const { return j[k]; }
 };
 
+/// If the triplets are sorted already and none is skipped, places them as they come. Waits.
+template <class Exec, class Ordinal, class Offset>
+bool place_in_order(const Exec& exec, const TripletItems<Ordinal>& items, Offset* offsets,
+                    const PlaceSource<Ordinal, Offset>& place) {
+  const Ordinal* i = items.i;
+  const Ordinal* j = items.j;
+  const auto is_out_of_order = KOKKOS_LAMBDA(Index k) {
+    return i[k] < 0 || j[k] < 0 ||
+           (k > 0 && (i[k] < i[k - 1] || (i[k] == i[k - 1] && j[k] < j[k - 1])));
+  };
+  constexpr Index first_few = 1 << 12;
+  const Index count = items.count;
+  // These spare a host the whole pass. A GPU's wait takes longer than the pass.
+  if (is_host<Exec> && find_first(exec, summed_label, min(count, first_few), is_out_of_order))
+    return false;
+  if (find_first(exec, summed_label, count, is_out_of_order)) return false;
+  const Index rows = items.rows;
+  for_each(
+      exec, summed_label, max(count, rows + 1), KOKKOS_LAMBDA(Index k) {
+        if (k < count) place(k, j[k], k);
+        if (k > rows) return;
+        const auto is_earlier = [&](Index any) { return i[any] < k; };
+        offsets[k] = static_cast<Offset>(partition_point(0, count, is_earlier));
+      });
+  return true;
+}
+
 template <class Exec, class Ordinal, class Offset>
 bool has_sorted_rows(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
   // The columns must rise everywhere but where a row starts. An iteration takes entries far apart,
@@ -83,9 +110,10 @@ SummedPattern<Ordinal, Offset> sum_of_triplets(Context<Exec>& context, const Mat
   auto* offsets = context.template temporary<Offset>(size.rows + 1);
   const PlaceSource<Ordinal, Offset> sorted = {context.template temporary<Ordinal>(size.entries),
                                                context.template temporary<Offset>(size.entries)};
-  const Index kept = counting_sort(
-      context, TripletItems<Ordinal>{size.entries, size.rows, size.cols, rows, columns}, offsets,
-      sorted);
+  const TripletItems<Ordinal> items = {size.entries, size.rows, size.cols, rows, columns};
+  const Index kept = place_in_order(context.exec, items, offsets, sorted)
+                         ? size.entries
+                         : counting_sort(context, items, offsets, sorted);
   return without_repeats(
       context, TransposedPattern<Ordinal, Offset>{
                    {size.rows, size.cols, kept, offsets, sorted.columns}, sorted.sources});

@@ -66,6 +66,8 @@ std::vector<Run> cheapest_runs(const Splits& splits, double cut_seconds,
   std::vector<int> all_formats(problem.formats);
   std::iota(all_formats.begin(), all_formats.end(), 0);
   const Cover whole = best_format(problem, all_formats, 0, problem.chunks);
+  const bool may_stay_whole = problem.least_runs <= 1;
+  if (may_stay_whole && whole.seconds <= 2 * problem.search_seconds) return {whole.last};
   std::set<int> contenders = {whole.last.format};
   double most_gain = 0;
   for (int chunk = 0; chunk < problem.chunks; ++chunk) {
@@ -74,7 +76,7 @@ std::vector<Run> cheapest_runs(const Splits& splits, double cut_seconds,
     most_gain += problem.seconds_of({chunk, chunk + 1, whole.last.format}) - alone.seconds;
   }
   // Most matrices are alike throughout, and are spared the search.
-  if (problem.least_runs <= 1 && most_gain <= problem.cut_seconds) return {whole.last};
+  if (may_stay_whole && most_gain <= cut_seconds + problem.search_seconds) return {whole.last};
   return search(problem, contenders);
 }
 

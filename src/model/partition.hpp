@@ -21,6 +21,7 @@ struct Splits {
   int formats;
   int least_runs;  // as far as there are chunks
   int most_runs;
+  double search_seconds = 0;  // the search's own time, spread over the calls
 };
 
 /// The runs of least total time, by dynamic programming, where each run after the first adds

@@ -28,12 +28,15 @@ Selection select_items(Context<Exec>& context, const char* label, Index count,
   const Index word_count = word_of(count) + 1;
   auto* words = context.template temporary<std::uint32_t>(word_count);
   auto* before = context.template temporary<Index>(word_count + 1);
+  auto* flags = context.template temporary<bool>(count);
+  for_each_rising(
+      context.exec, label, count,
+      KOKKOS_LAMBDA(Index i, SegmentCursor & cursor) { flags[i] = is_chosen(i, cursor); });
   for_each(
       context.exec, label, word_count, KOKKOS_LAMBDA(Index word) {
-        SegmentCursor cursor;
         std::uint32_t bits = 0;
         for (Index i = word * word_bits; i < min((word + 1) * word_bits, count); ++i) {
-          bits |= is_chosen(i, cursor) ? bit_of(i) : 0;
+          bits |= flags[i] ? bit_of(i) : 0;
         }
         words[word] = bits;
       });

@@ -16,6 +16,10 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void run_launches(const Exec& exec, Backend backend, const Launches& launches,
                   const Job<Scalar, Ordinal, Offset>& job);
 
+/// Enqueues the `count` + 1 offsets of those sizes.
+template <class Exec>
+void scan_sizes(Context<Exec>& context, const int* sizes, Index count, const AnyOffsets& offsets);
+
 /// What the numeric phase needs for one batch of A's rows. There is one batch, unless a workspace
 /// limit has no room for all rows.
 template <class Ordinal>

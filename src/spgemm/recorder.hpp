@@ -7,8 +7,7 @@
 
 #include "backends/common/spgemm/recording.hpp"
 #include "primitives/load_balance.hpp"
-#include "runtime/context.hpp"
-#include "spgemm/model.hpp"
+#include "spgemm/phases.hpp"
 
 namespace quintet::detail::spgemm {
 
@@ -165,33 +164,17 @@ void look_up_positions(Context<Exec>& context, const char* label,
   });
 }
 
-/// A scan's threads each take several runs, as a GPU's scan is slow for each item.
 template <class Exec, class Ordinal, class Offset>
 void record_runs(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& A,
                  const CsrPattern<Ordinal, Offset>& B, Offset* run_starts,
                  std::uint32_t* first_products) {
-  constexpr const char* label = "quintet::spgemm::record_runs";
-  constexpr Index together = 8;
-  const Index groups = A.entries / together + 1;
-  auto* lengths = context.template temporary<std::uint32_t>(groups * together);
+  auto* lengths = context.template temporary<int>(A.entries);
   for_each(
-      context.exec, label, groups * together, KOKKOS_LAMBDA(Index k) {
-        lengths[k] = k < A.entries ? static_cast<std::uint32_t>(row_length(B, A.columns[k])) : 0;
-        if (k < A.entries) run_starts[k] = B.offsets[A.columns[k]];
+      context.exec, "quintet::spgemm::record_runs", A.entries, KOKKOS_LAMBDA(Index k) {
+        lengths[k] = static_cast<int>(row_length(B, A.columns[k]));
+        run_starts[k] = B.offsets[A.columns[k]];
       });
-  auto* before = context.template temporary<Index>(groups + 1);
-  offsets_from_sizes(
-      context.exec, label, groups, before, KOKKOS_LAMBDA(Index group) {
-        Index sum = 0;
-        for (Index k = group * together; k < (group + 1) * together; ++k) sum += lengths[k];
-        return sum;
-      });
-  for_each(
-      context.exec, label, A.entries + 1, KOKKOS_LAMBDA(Index k) {
-        auto sum = static_cast<std::uint32_t>(before[k / together]);
-        for (Index i = k - k % together; i < k; ++i) sum += lengths[i];
-        first_products[k] = sum;
-      });
+  scan_sizes(context, lengths, A.entries, AnyOffsets{first_products, false});
 }
 
 /// For a product that has recording_bytes, and some products. C's offsets must last as the plan

@@ -122,6 +122,14 @@ void note_findings(Problem& problem, const RowTotals& found) {
 
 }  // namespace
 
+template <class Exec>
+void scan_sizes(Context<Exec>& context, const int* sizes, Index count, const AnyOffsets& offsets) {
+  const Index bytes =
+      context.backend == Backend::tuned ? backend_bytes(context.exec, context.backend, count) : 0;
+  with_analysis(context.exec, context.backend, context.template temporary<std::byte>(bytes),
+                [&](const auto& kernels) { kernels.scan_sizes(sizes, count, 0, offsets); });
+}
+
 template <class Exec, class Ordinal, class Offset>
 template <class Use>
 auto Symbolic<Exec, Ordinal, Offset>::with_kernels(const Use& use) const {
@@ -267,5 +275,10 @@ const Ordinal* Symbolic<Exec, Ordinal, Offset>::order_rows() {
 
 #define QUINTET_INSTANTIATE(Exec, Ordinal, Offset) template class Symbolic<Exec, Ordinal, Offset>;
 QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
+#undef QUINTET_INSTANTIATE
+
+#define QUINTET_INSTANTIATE(Exec) \
+  template void scan_sizes(Context<Exec>&, const int*, Index, const AnyOffsets&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::spgemm

@@ -36,14 +36,15 @@ std::vector<Part> best_parts(const Problem& problem, bool one_launch, bool may_c
     return Partitioned::main_work({problem, rows, part.setting}, one_launch);
   };
 
+  constexpr double search_seconds = 2e-3;
+  const model::Splits splits = {
+      .chunks = static_cast<int>(features.chunks.size()),
+      .formats = static_cast<int>(formats.size()),
+      .least_runs = problem.options.algorithm == SpmvAlgorithm::partitioned ? 2 : 1,
+      .most_runs = max_partitions,
+      .search_seconds = search_seconds / real(problem.options.expected_calls)};
   std::vector<Part> parts;
-  for (const model::Run& run : model::partition(
-           problem.profile,
-           {.chunks = static_cast<int>(features.chunks.size()),
-           .formats = static_cast<int>(formats.size()),
-           .least_runs = problem.options.algorithm == SpmvAlgorithm::partitioned ? 2 : 1,
-           .most_runs = max_partitions},
-           one_launch, work_of)) {
+  for (const model::Run& run : model::partition(problem.profile, splits, one_launch, work_of)) {
     parts.push_back(rows_of(run));
   }
   return parts;
@@ -73,16 +74,16 @@ void add_choices(std::vector<Choice>& choices, const Problem& problem, bool may_
   const std::optional<bool> one_launch = problem.options.one_launch;
   // A CPU's launch is cheap, and spreads each partition evenly over the threads.
   const bool may_share = problem.is_gpu() && one_launch.value_or(true);
+  Choice together = {{.algorithm = SpmvAlgorithm::partitioned, .one_launch = true}};
+  if (may_share) together.parts = best_parts(problem, true, may_convert);
+  // Cuts that do not pay within one launch do not pay for launches of their own.
+  if (!is_forced && together.parts.size() == 1) return;
   if (!may_share || !one_launch.has_value()) {
     Choice apart = {{SpmvAlgorithm::partitioned}, best_parts(problem, false, may_convert)};
     for (Part& part : apart.parts) part.setting = refined(problem, part);
     if (is_forced || apart.parts.size() > 1) choices.push_back(apart);
   }
   if (!may_share) return;
-
-  Choice together = {{.algorithm = SpmvAlgorithm::partitioned, .one_launch = true},
-                     best_parts(problem, true, may_convert)};
-  if (!is_forced && together.parts.size() == 1) return;
   for (const int block_threads : block_sizes(problem, SpmvAlgorithm::partitioned)) {
     together.setting.block_threads = block_threads;
     for (Part& part : together.parts) part.setting.block_threads = block_threads;

@@ -180,8 +180,8 @@ struct LoadSliceRow {
   }
 };
 
-/// The lanes of an unsorted slice take its slots in turn. The pattern only suggests where a slot's
-/// images are: it has a mirror if the values there are its own.
+/// The lanes of an unsorted slice take its slots in turn, two to each. The pattern only suggests
+/// where a slot's images are: it has a mirror if the values there are its own.
 template <class Scalar, class Ordinal>
 struct FindMirrors {
   using Shared = SharedColumns<Ordinal, PlainLoads>;
@@ -194,10 +194,12 @@ struct FindMirrors {
     const Index first = thread / slice_rows * slice_rows;
     const SlicedRow at = A.pattern.locate(first);
     if (!may_mirror(at.slice)) return;
-    for (Index slot = thread - first; slot < at.slice.width; slot += slice_rows) {
-      const Mirror mirror = {find(at, slot, false), find(at, slot, true)};
-      A.mirrors[at.slice.first_slot + slot] = mirror;
-      if (!mirror.has_image()) continue;
+    const bool is_odd = thread % 2 == 1;
+    for (Index slot = (thread - first) / 2; slot < at.slice.width; slot += slice_rows / 2) {
+      const ValueSource source = find(at, slot, is_odd);
+      Mirror& mirror = A.mirrors[at.slice.first_slot + slot];
+      (is_odd ? mirror.odd : mirror.even) = source;
+      if (!source.is_image()) continue;
       Atomics{}.store(A.pattern.slices[first / slice_rows].has_mirrors, std::uint16_t{1});
     }
   }
@@ -216,7 +218,8 @@ struct FindMirrors {
     Index distance = 0;
     bool are_equal = true;
     bool are_conjugate = true;
-    for (std::uint32_t lanes = shared.lanes; lanes != 0; lanes &= lanes - 1) {
+    for (std::uint32_t lanes = shared.lanes & lanes_for(at, shared.offset, is_odd); lanes != 0;
+         lanes &= lanes - 1) {
       const int lane = countr_zero(lanes);
       if (at.row + lane >= A.pattern.rows) break;
       const Index diagonal = block_start<Ordinal>(at.row + lane, at.block.size);
@@ -238,6 +241,14 @@ struct FindMirrors {
       if (!are_equal && !are_conjugate) return own;
     }
     return image_slice < 0 ? own : ValueSource::image(distance, !are_equal);
+  }
+
+  /// At least the lanes whose column at `offset` lies in an odd slice, or else in an even one.
+  static KOKKOS_FUNCTION std::uint32_t lanes_for(const SlicedRow& at, Index offset, bool is_odd) {
+    if (at.block.size > 1) return ~0U;
+    const Index first_column = at.row + offset;
+    const std::uint32_t with_first = ~0U >> (first_column & (slice_rows - 1));
+    return Mirror::is_odd(first_column) == is_odd ? with_first : ~with_first;
   }
 
   /// Of the entry of `row` that starts a block in `column`, or -1.

@@ -23,6 +23,7 @@ Matrix from_my_pool(std::int64_t entries);
 namespace multigrid_md {
 extern Kokkos::View<double*> ones, inverse_diagonal, coarse_b, coarse_x;
 extern Kokkos::View<int*> aggregate_of_row;
+extern Matrix R;
 extern int aggregates;
 extern double weight;
 }  // namespace multigrid_md

@@ -70,7 +70,6 @@ struct alignas(8) Mirror {
   QUINTET_FUNCTION ValueSource of(Index column) const {
     return {is_odd(column) ? odd.bits : even.bits};
   }
-  QUINTET_FUNCTION bool has_image() const { return even.is_image() || odd.is_image(); }
 };
 
 template <class Ordinal>
