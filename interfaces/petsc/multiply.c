@@ -31,13 +31,14 @@ static PetscErrorCode multiply_add(Mat A, quintet_op op, Vec x, Vec y, Vec z) {
   bool takes = false;
   PetscFunctionBegin;
   PetscCall(takes_work(A, product_plan, &takes));
+  /* For PETSc's own product too, whose transposed form on a GPU adds to whatever z holds. */
+  if (y != NULL && y != z) PetscCall(VecCopy(y, z));
   if (!takes) {
     const bool is_plain = op == QUINTET_OP_NONE;
     if (y == NULL) PetscCall((is_plain ? own->mult : own->multtranspose)(A, x, z));
-    if (y != NULL) PetscCall((is_plain ? own->multadd : own->multtransposeadd)(A, x, y, z));
+    if (y != NULL) PetscCall((is_plain ? own->multadd : own->multtransposeadd)(A, x, z, z));
     PetscFunctionReturn(PETSC_SUCCESS);
   }
-  if (y != NULL && y != z) PetscCall(VecCopy(y, z));
   PetscCall(open_vector(x, place_of(A), for_reading, &given.x));
   PetscCall(open_vector(z, place_of(A), y == NULL ? for_writing : for_updating, &given.y));
   PetscCall(call_plan(A, product_plan, call_apply, &given));
