@@ -47,6 +47,7 @@ add_example(pcg LABELS spmv ilu)
 add_example(amg SOURCE amg/main.cpp LABELS spgemm spmv)
 add_example(shortest_paths LABELS spmspv)
 add_example(minkunet LABELS conv ARGUMENTS gen:lidar:256)
+add_example(second LABELS conv ARGUMENTS gen:lidar:2000)
 
 if(TARGET quintet::tpetra)
   quintet_import_trilinos(Belos)

@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 add_executable(quintet_perf)
 quintet_add_sources(quintet_perf UNIT own
   amg.cpp bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp csr_file.cpp facts.cpp harness.cpp
-  inputs.cpp main.cpp operands.cpp operation.cpp pcg.cpp preconditioners.cpp read.cpp setup.cpp
+  inputs.cpp main.cpp network.cpp operands.cpp operation.cpp pcg.cpp preconditioners.cpp read.cpp setup.cpp
   solve_matrices.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
@@ -79,12 +79,12 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv|transpose|add|assembly|galerkin|amg)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv|voxel|network|transpose|add|assembly|galerkin|amg)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
   add_test(NAME perf_checks_reading
     COMMAND quintet_perf --benchmark_filter=^read --benchmark_min_time=0.001)
   set_tests_properties(perf_checks_every_result perf_checks_reading PROPERTIES
-    ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100")
+    ENVIRONMENT "QUINTET_INPUTS=fem3dof:4,rmat:9:8;QUINTET_CLOUDS=cube:100,lidar:64")
   quintet_schedule_test(perf_checks_every_result LABELS perf SPACES ${quintet_default_space} WHOLE_GPU)
   file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/damaged.csr" "This text is no header of three sizes.")
   add_test(NAME perf_refuses_a_damaged_file COMMAND quintet_perf --benchmark_filter=^spmv/.*/quintet$)

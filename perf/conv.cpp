@@ -49,6 +49,7 @@ struct Case {
   std::string cloud;
   int width;
   double tolerance;
+  bool is_backward = false;
 };
 
 /// The checked rows of the result. Features and weights depend only on the case.
@@ -62,6 +63,40 @@ const reference::Rows& expected_rows(const Case& problem, const Cloud& cloud,
                                           to_rows(weights, problem.width));
   }
   return known.at(problem.name);
+}
+
+template <class A, class B>
+double dot_of(const A& a, const B& b) {
+  double sum = 0;
+  Kokkos::parallel_reduce(
+      "dot", Kokkos::RangePolicy<Exec>(0, a.size()),
+      KOKKOS_LAMBDA(std::size_t i, double& part) {
+        part += double{static_cast<float>(a.data()[i])} * static_cast<float>(b.data()[i]);
+      },
+      sum);
+  return sum;
+}
+
+/// Both gradients, with the checked output y as its own. The layer is linear in its input and in
+/// its weights, so the product of either with its gradient is y . y.
+template <class Scalar, class Tensor, class Weights>
+Timer time_gradients(const Case& problem, const std::shared_ptr<ConvLayer<Exec, Scalar>>& layer,
+                     const KernelMap<Exec>& map, const Tensor& x, const Weights& weights,
+                     const Tensor& y) {
+  const Tensor dx(Exec(), map.input(), problem.width);
+  const Kokkos::View<float***, Kokkos::LayoutRight> dw("dw", kernel_volume, problem.width,
+                                                       problem.width);
+  const Call backward = [=] { layer->backward(Exec(), map, x, y, dx, dw); };
+  backward();
+  Timer timer = time_calls(backward);
+  const double expected = dot_of(y.features, y.features);
+  for (const double product : {dot_of(x.features, dx.features), dot_of(weights, dw)}) {
+    if (!(std::abs(product - expected) <= problem.tolerance * expected)) {
+      throw Error("a gradient's product is ", product, ", not ", expected);
+    }
+  }
+  facts().predicted_us = facts().floor_bytes = std::nullopt;
+  return timer;
 }
 
 /// The floor is both tensors' features, the weights, and an index for each pair.
@@ -94,7 +129,7 @@ Timer time_layer(const Case& problem, const ConvOptions& options) {
   facts().result_bytes = y.features.size() * sizeof(Scalar);
   facts().floor_bytes = (x.features.size() + y.features.size() + weights.size()) * sizeof(Scalar) +
                         cloud.map.pairs() * sizeof(int);
-  return timer;
+  return problem.is_backward ? time_gradients(problem, layer, cloud.map, x, weights, y) : timer;
 }
 
 template <class Scalar>
@@ -116,6 +151,10 @@ void add_layers(const std::string& cloud, const char* type, bool allow_tf32, dou
       options.allow_tf32 = allow_tf32;
       add_benchmark(problem.name + '/' + name,
                     [problem, given = options] { return time_layer<Scalar>(problem, given); });
+      if (options.autotune) continue;
+      const Case backward = {problem.name, cloud, width, tolerance, true};
+      add_benchmark("conv_backward" + problem.name.substr(problem.name.find('/')) + '/' + name,
+                    [backward, given = options] { return time_layer<Scalar>(backward, given); });
     }
   }
 }

@@ -1,4 +1,4 @@
-// A 3x3x3 submanifold convolution, and its map from unsorted voxels.
+// A 3x3x3 submanifold convolution, its gradients, and its map from unsorted voxels.
 #pragma once
 
 namespace quintet::perf {

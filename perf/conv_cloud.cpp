@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <quintet/host_cloud.hpp>
 #include <random>
 #include <set>
 #include <sstream>
@@ -14,12 +13,21 @@ namespace {
 
 std::optional<Cloud> loaded_cloud;
 
-std::optional<std::filesystem::path> kitti_file() {
-  for (const auto& file : reference::data_files("clouds")) {
-    if (file.filename() == "kitti_full_000000.bin") return file;
+struct Scan {
+  const char* name;
+  const char* file;
+  int columns;
+
+  std::optional<std::filesystem::path> path() const {
+    for (const auto& any : reference::data_files("clouds")) {
+      if (any.filename() == file) return any;
+    }
+    return std::nullopt;
   }
-  return std::nullopt;
-}
+};
+
+constexpr std::array scans = {Scan{"kitti", "kitti_full_000000.bin", 4},
+                              Scan{"nuscenes", "nuscenes_lidar_top.bin", 5}};
 
 Sample sample_of(const reference::Voxels& all, const std::set<int>& rows) {
   Sample sample = {{rows.begin(), rows.end()}};
@@ -41,9 +49,7 @@ void choose_samples(Cloud& cloud) {
 
 Cloud load_named_cloud(const std::string& name) {
   constexpr double scan_voxel_size = 0.05;
-  const auto file = name == "kitti" ? kitti_file() : std::nullopt;
-  if (name == "kitti" && !file) throw NotApplicable("$QUINTET_DATA/clouds has no KITTI scan");
-  const HostCloud points = file ? load_cloud(*file) : generate_cloud(name);
+  const HostCloud points = points_named(name);
   Cloud cloud = {name,
                  reference::voxelize({points.size(), 3, points.positions},
                                      name.starts_with("cube") ? 1 : scan_voxel_size),
@@ -67,12 +73,25 @@ KernelMap<Exec> Cloud::build_map(Backend backend) const {
 
 std::vector<std::string> selected_clouds() {
   const char* chosen = std::getenv("QUINTET_CLOUDS");
-  std::istringstream list(chosen != nullptr ? chosen
-                          : kitti_file()    ? "cube:1000000,kitti"
-                                            : "cube:1000000");
+  std::istringstream list(chosen != nullptr ? chosen : "cube:1000000");
   std::vector<std::string> names;
   for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  for (const Scan& scan : scans) {
+    if (chosen == nullptr && scan.path()) names.emplace_back(scan.name);
+  }
   return names;
+}
+
+HostCloud points_named(const std::string& name) {
+  for (const Scan& scan : scans) {
+    if (name != scan.name) continue;
+    const auto path = scan.path();
+    if (!path) throw NotApplicable(detail::concat("$QUINTET_DATA/clouds has no ", scan.file));
+    CloudOptions options;
+    options.columns = scan.columns;
+    return load_cloud(*path, options);
+  }
+  return generate_cloud(name);
 }
 
 const Cloud& cloud_named(const std::string& name) {

@@ -1,6 +1,7 @@
 // The clouds that convolution is timed on.
 #pragma once
 
+#include <quintet/host_cloud.hpp>
 #include <quintet/kernel_map.hpp>
 #include <string>
 #include <vector>
@@ -29,9 +30,11 @@ struct Cloud {
   KernelMap<Exec> build_map(Backend backend) const;
 };
 
-/// The comma-separated recipes in $QUINTET_CLOUDS, and `kitti`. Without that variable, the cube of
-/// a million voxels and, if $QUINTET_DATA has it, KITTI.
+/// The comma-separated recipes in $QUINTET_CLOUDS, `kitti` and `nuscenes`. Without that variable,
+/// the cube of a million voxels and the scans that $QUINTET_DATA has.
 std::vector<std::string> selected_clouds();
+
+HostCloud points_named(const std::string& name);
 
 /// Only one is loaded at a time.
 const Cloud& cloud_named(const std::string& name);

@@ -32,6 +32,7 @@ void Facts::publish(benchmark::State& state) const {
   count("iterations_taken", iterations);
   count("pairs", pairs);
   count("error", error);
+  count("slowest_share", slowest_share);
 }
 
 }  // namespace quintet::perf

@@ -27,6 +27,7 @@ struct Facts {
   Number iterations;
   Number pairs;
   Number error;
+  Number slowest_share;  // of a stream's frames, over the median
 
   /// Takes the choice, its predicted time, the bytes held and any levels.
   void take(const Report& report);

@@ -7,6 +7,7 @@
 #include "context.hpp"
 #include "conv.hpp"
 #include "conv_cloud.hpp"
+#include "network.hpp"
 #include "pcg.hpp"
 #include "preconditioners.hpp"
 #include "read.hpp"
@@ -24,7 +25,7 @@ int main(int argc, char** argv) {
   // Defaults go first, so that the caller's own flags win. Forced algorithms, the peers' slower
   // variants, whole solvers and reading run on request.
   std::string filter =
-      "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv|transpose|add|assembly|galerkin).*/("
+      "--benchmark_filter=^(copy|sp|ilu|gauss|bfs|conv|voxel|transpose|add|assembly|galerkin).*/("
       "quintet|quintet_generic|"
       "quintet_own_workspace|cusparse|cusparse_(csr.*|coo.*|bsr.*|sell.*|sp.*|alg1|reuse)|"
       "kokkos_kernels.*|graphblas.*|mkl.*|device)$";
@@ -84,6 +85,7 @@ int main(int argc, char** argv) {
     perf::add_benchmarks(bfs, input);
   }
   perf::add_conv_benchmarks();
+  perf::add_network_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::ClearRegisteredBenchmarks();  // whose instances must end before Kokkos does
   benchmark::Shutdown();

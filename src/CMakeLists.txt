@@ -3,6 +3,8 @@ configure_file(../cmake/config.hpp.in "${PROJECT_BINARY_DIR}/include/quintet/con
 
 set(macros "")
 quintet_append_for_each(macros SPACE quintet_spaces)
+set(only_float float)
+quintet_append_for_each(macros SPACE_FLOAT quintet_spaces only_float)
 quintet_append_for_each(macros SPACE_ORDINAL_OFFSET quintet_spaces quintet_ordinals quintet_offsets)
 quintet_append_for_each(macros SPACE_SCALAR_ORDINAL_OFFSET
   quintet_spaces quintet_scalars quintet_ordinals quintet_offsets)

@@ -7,10 +7,12 @@ quintet_add_sources(quintet_plain_tests
   bfs/results_test.cpp
   bfs/targets.cpp
   conv/clouds.cpp
+  conv/gradients_test.cpp
   conv/maps_test.cpp
   conv/problems.cpp
   conv/reference_test.cpp
   conv/results_test.cpp
+  conv/spconv_test.cpp
   conv/targets.cpp
   conv/voxels_test.cpp
   io/cloud_test.cpp
@@ -81,6 +83,7 @@ quintet_add_sources(quintet_tests
   bfs/target_instances.cpp
 
   conv/layer_test.cpp
+  conv/network_test.cpp
   conv/target_instances.cpp
   conv/tools_test.cpp
 

@@ -28,7 +28,7 @@ foreach(space IN LISTS quintet_spaces)
   string(REPLACE "Kokkos::" "" name ${space})
   foreach(suite
       BfsPlans BfsProperties BfsResults
-      ConvLayers ConvMaps ConvProperties ConvResults ConvTools ConvVoxels
+      ConvGradients ConvLayers ConvMaps ConvNetworks ConvProperties ConvResults ConvTools ConvVoxels
       CoreMatrix CoreSort CoreWorkspace
       GaussSeidelPlans GaussSeidelProperties GaussSeidelResults
       IluPlans IluProperties IluResults

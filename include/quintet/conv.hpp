@@ -1,5 +1,5 @@
-// Sparse 3D convolution, for inference. Output row i is the sum of input(j) * weights(k) over every
-// offset k at which the map finds an input row j, accumulated in float.
+// Sparse 3D convolution and its gradients. Output row i is the sum of input(j) * weights(k) over
+// every offset k at which the map finds an input row j, accumulated in float.
 #pragma once
 
 #include <quintet/detail/plan_handle.hpp>
@@ -15,13 +15,17 @@ template <class Exec, class Scalar>
 class LayerImpl {
  public:
   LayerImpl() = default;
-  LayerImpl(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& options);
+  LayerImpl(const Exec& exec, const Weights& weights, const ConvOptions& options);
 
-  /// The weights' extents.
+  /// The offsets, the input channels and the output channels.
   std::array<Index, 3> shape() const;
+  const std::optional<Workspace>& workspace() const;
+  void update_weights(const Exec& exec, const Weights& weights);
   void prepare(const Exec& exec, const Map* map) const;
   void forward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
                const Tensor<Scalar>& output, const EpilogueArrays<Scalar>& epilogue) const;
+  void backward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
+                const Tensor<const Scalar>& output_gradient, const Gradients<Scalar>& wanted) const;
   Report report() const;
 
  private:
@@ -29,29 +33,10 @@ class LayerImpl {
   PlanHandle<State> state_;
 };
 
-template <class Exec, class Element, class Scalar, class Memory, class Layout>
-Tensor<Element> canonical_tensor(const SparseTensor<Scalar, Memory, Layout>& tensor) {
-  static_assert(std::is_same_v<std::remove_const_t<Scalar>, std::remove_const_t<Element>>,
-                "quintet: the weights and the features must have the same scalar type");
-  return {tensor.coordinates.set().get(), canonical_dense<Exec, Element>(tensor.features)};
-}
-
-template <class Exec, class Scalar, class View>
-Weights<Scalar> canonical_weights(const View& view) {
-  static_assert(rank_of<View> == 3, "quintet: weights must be a View of rank 3");
-  static_assert(require_reachable<Exec, View>());
-  Weights<Scalar> weights = {view.data(), {}, {}};
-  for (int r = 0; r < 3; ++r) {
-    weights.extents[r] = static_cast<Index>(view.extent(r));
-    weights.strides[r] = static_cast<Index>(view.stride(r));
-  }
-  return weights;
-}
-
 }  // namespace detail::conv
 
-/// What a layer applies to its sums: output = relu(sum * scale + bias + residual). Each part is
-/// optional.
+/// What a layer applies to its sums: output = activation(sum * scale + bias + residual). Each part
+/// is optional.
 ///
 /// \tparam Scalar the type of the features
 /// \tparam MemorySpace where the operands live
@@ -79,8 +64,12 @@ struct Epilogue {
   std::optional<channel_view> bias = std::nullopt;
   /// Is added to the output, on whose coordinates it must be. It may be the output itself.
   Residual residual = {};
-  /// Whether negative results become zero.
+  /// Short for `.activation = Activation::relu`.
   bool relu = false;
+  /// Is applied last.
+  Activation activation = Activation::none;
+  /// What Activation::leaky_relu multiplies negative numbers by.
+  float negative_slope = 0.01F;
 };
 
 /// A convolution's weights, laid out for its kernels. Movable, not copyable.
@@ -106,17 +95,29 @@ class ConvLayer {
   /// Copies the weights. Waits for `exec`.
   ///
   /// \param exec the instance that does the work
-  /// \param[in] weights a View of finite values, indexed by offset, input channel and output
-  ///   channel
-  /// \param options the algorithm, the precision, tuning, and where temporaries come from
+  /// \param[in] weights a View of finite values, of Scalar or float. It is indexed by offset,
+  ///   input channel and output channel, unless the options name another layout. A 1x1x1 kernel's
+  ///   may lack the first rank.
+  /// \param options the layout, the algorithm, the precision, tuning, and where temporaries come
+  /// from
   template <class Weights>
   ConvLayer(const Exec& exec, const Weights& weights, const ConvOptions& options = {})
-      : impl_(exec, detail::conv::canonical_weights<Exec, Scalar>(weights), options) {}
+      : impl_(exec, detail::conv::canonical_view<Exec, Scalar, const void>(weights), options) {}
 
   /// The channels that an input must have.
   std::int64_t input_channels() const { return impl_.shape()[1]; }
   /// The channels that an output must have.
   std::int64_t output_channels() const { return impl_.shape()[2]; }
+
+  /// Copies new weights, with no allocation and no wait. They are not checked: one that is not
+  /// finite may turn any output of its channel into NaN.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] weights a View of Scalar or float, in the layout and the shape of the first
+  template <class Weights>
+  void update_weights(const Exec& exec, const Weights& weights) {
+    impl_.update_weights(exec, detail::conv::canonical_view<Exec, Scalar, const void>(weights));
+  }
 
   /// Chooses the algorithm for a map, and adds to the map what that needs. Calling it is optional:
   /// `forward` does the same, and is still the one to allocate any temporaries.
@@ -137,7 +138,14 @@ class ConvLayer {
   void forward(const Exec& exec, const KernelMap<Exec>& map, const SparseTensor<In...>& input,
                const SparseTensor<Out...>& output, const epilogue_type& epilogue = {}) const {
     using namespace detail;
-    detail::conv::EpilogueArrays<Scalar> arrays = {.relu = epilogue.relu};
+    detail::conv::EpilogueArrays<Scalar> arrays = {.activation = epilogue.activation,
+                                                   .negative_slope = epilogue.negative_slope};
+    if (epilogue.relu) {
+      if (epilogue.activation > Activation::relu) {
+        throw ArgumentError("the epilogue has both relu and another activation");
+      }
+      arrays.activation = Activation::relu;
+    }
     if (epilogue.scale) arrays.scale = canonical_dense<Exec, const float>(*epilogue.scale);
     if (epilogue.bias) arrays.bias = canonical_dense<Exec, const float>(*epilogue.bias);
     if (epilogue.residual.is_given) {
@@ -149,7 +157,7 @@ class ConvLayer {
                   detail::conv::canonical_tensor<Exec, Scalar>(output), arrays);
   }
 
-  /// Convolves into a new tensor.
+  /// Convolves into a new tensor, whose memory the options' workspace lends if there is one.
   ///
   /// \param exec the instance on which the work is enqueued
   /// \param[in] map a map with as many offsets as the layer has weights for
@@ -159,15 +167,76 @@ class ConvLayer {
   template <class... In>
   tensor_type forward(const Exec& exec, const KernelMap<Exec>& map,
                       const SparseTensor<In...>& input, const epilogue_type& epilogue = {}) const {
-    tensor_type output(exec, map.output(), output_channels());
+    tensor_type output(exec, map.output(), output_channels(), impl_.workspace());
     forward(exec, map, input, output, epilogue);
     return output;
+  }
+
+  /// A 1x1x1 layer, which needs no map, into the caller's tensor.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] input the features
+  /// \param[out] output features on the same coordinates, which overlap only the residual
+  /// \param[in] epilogue what is applied to the sums
+  template <class... In, class... Out>
+  void forward(const Exec& exec, const SparseTensor<In...>& input,
+               const SparseTensor<Out...>& output, const epilogue_type& epilogue = {}) const {
+    forward(exec, identity_on(input), input, output, epilogue);
+  }
+
+  /// The same into a new tensor.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] input the features
+  /// \param[in] epilogue what is applied to the sums
+  /// \return a tensor on the input's coordinates
+  template <class... In>
+  tensor_type forward(const Exec& exec, const SparseTensor<In...>& input,
+                      const epilogue_type& epilogue = {}) const {
+    return forward(exec, identity_on(input), input, epilogue);
+  }
+
+  /// The gradients of a loss, from that of the layer's sums, which come before any epilogue. Each
+  /// is overwritten, repeats its bits, and may be std::nullopt. Called again with the same map and
+  /// layouts, it neither allocates nor waits.
+  ///
+  /// \param exec the instance on which the work is enqueued
+  /// \param[in] map that of the forward pass, which keeps what this adds to it
+  /// \param[in] input that of the forward pass
+  /// \param[in] output_gradient a tensor on `map.output()`
+  /// \param[out] input_gradient a tensor on `map.input()`
+  /// \param[out] weight_gradient a View of Scalar or float, in the weights' layout and shape
+  /// \param[out] bias_gradient a View of a float for each output channel
+  template <class... In, class... Out, class Input, class Weights, class Bias = std::nullopt_t>
+  void backward(const Exec& exec, const KernelMap<Exec>& map, const SparseTensor<In...>& input,
+                const SparseTensor<Out...>& output_gradient, const Input& input_gradient,
+                const Weights& weight_gradient, const Bias& bias_gradient = std::nullopt) const {
+    using namespace detail::conv;
+    Gradients<Scalar> wanted;
+    if constexpr (!std::is_same_v<Input, std::nullopt_t>) {
+      wanted.input = canonical_tensor<Exec, Scalar>(input_gradient);
+      if (wanted.input.voxels == nullptr)
+        throw StateError("the input's gradient has no coordinates");
+    }
+    if constexpr (!std::is_same_v<Weights, std::nullopt_t>) {
+      wanted.weights = canonical_view<Exec, Scalar, void>(weight_gradient);
+    }
+    if constexpr (!std::is_same_v<Bias, std::nullopt_t>) {
+      wanted.bias = detail::canonical_dense<Exec, float>(bias_gradient);
+    }
+    impl_.backward(exec, map.map(), canonical_tensor<Exec, const Scalar>(input),
+                   canonical_tensor<Exec, const Scalar>(output_gradient), wanted);
   }
 
   /// What was chosen for the latest map. Throws StateError before the first.
   Report report() const { return impl_.report(); }
 
  private:
+  template <class Tensor>
+  static KernelMap<Exec> identity_on(const Tensor& tensor) {
+    return KernelMap<Exec>(detail::conv::identity_map(tensor.coordinates.set()));
+  }
+
   detail::conv::LayerImpl<Exec, Scalar> impl_;
 };
 
@@ -180,7 +249,7 @@ ConvLayer(const Exec&, const Weights&, const ConvOptions& = {})
 /// \param exec the instance that does the work
 /// \param[in] weights a View of finite values, indexed by offset, input channel and output channel
 /// \param[in] input the voxels and their features
-/// \param geometry the kernel's size, stride and dilation
+/// \param geometry the kernel's size, stride, dilation and padding
 /// \param options those of the layer
 /// \return a new SparseTensor
 template <ExecutionSpace Exec, class Weights, class... In>

@@ -3,6 +3,7 @@
 
 #include <quintet/add.hpp>
 #include <quintet/assembly.hpp>
+#include <quintet/batch_norm.hpp>
 #include <quintet/bfs.hpp>
 #include <quintet/block_matrix.hpp>
 #include <quintet/cloud_io.hpp>
@@ -16,6 +17,7 @@
 #include <quintet/matrix.hpp>
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>
+#include <quintet/pool.hpp>
 #include <quintet/report.hpp>
 #include <quintet/spgemm.hpp>
 #include <quintet/spmspv.hpp>

@@ -22,6 +22,8 @@ struct VoxelSummary {
   const int* voxel_of_point = nullptr;
   PerAxis stride = 1;
   Index skipped_points = 0;
+  std::optional<PerAxis> grid = std::nullopt;
+  Index batches = 0;
 };
 
 VoxelSummary summarise(const VoxelSet* set);
@@ -30,12 +32,20 @@ template <class Exec>
 std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& points,
                                             const VoxelOptions& options);
 
-/// Also writes the mean of each voxel's features, to the array that allocate_means(voxels) returns.
+/// Also reduces each voxel's features, to the array that allocate(voxels) returns.
 template <class Exec, class Scalar>
-void average_voxels(
+void reduce_voxels(
     const Exec& exec, const Points& points, const DenseArray<const Scalar>& features,
     const VoxelOptions& options,
-    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate_means);
+    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate);
+
+template <class Exec, class Scalar>
+using FeatureView = Kokkos::View<Scalar**, Kokkos::LayoutRight, typename Exec::memory_space>;
+
+/// Uninitialised. A workspace lends it again once its last copy is gone.
+template <class Exec, class Scalar>
+FeatureView<Exec, Scalar> new_features(const Exec& exec, Index rows, Index channels,
+                                       const std::optional<Workspace>& workspace);
 
 /// Detects half_t and bhalf_t by their members, since older versions of Kokkos lack those names.
 template <class Scalar>
@@ -75,6 +85,20 @@ Points canonical_points(const View& view, const Batch& batch, const VoxelSize& v
   return points;
 }
 
+template <class Exec, class Scalar, class Void, class View>
+AnyView<Void> canonical_view(const View& view) {
+  using Element = typename View::non_const_value_type;
+  static_assert(is_one_of<Element, Scalar, float>,
+                "quintet: the View must be of float, or of the features' scalar type");
+  static_assert(rank_of<View> <= AnyView<Void>::most_ranks && require_reachable<Exec, View>());
+  AnyView<Void> any = {view.data(), std::is_same_v<Element, float>, rank_of<View>};
+  for (int r = 0; r < any.rank; ++r) {
+    any.extents[r] = static_cast<Index>(view.extent(r));
+    any.strides[r] = static_cast<Index>(view.stride(r));
+  }
+  return any;
+}
+
 template <class View>
 concept IntegerView = DenseView<View> && std::is_integral_v<typename View::value_type>;
 
@@ -94,7 +118,8 @@ class Coordinates {
   /// Empty coordinates, to be assigned later.
   Coordinates() = default;
 
-  /// Sorts voxels and drops their repeats. Waits for `exec`.
+  /// Sorts voxels and drops their repeats. Waits for `exec`. For voxels with features, which must
+  /// be sorted alike, use `make_tensor`.
   ///
   /// \param exec the instance that does the work
   /// \param[in] voxels integer rows of x, y and z, in any order and with repeats
@@ -120,20 +145,26 @@ class Coordinates {
   /// Every voxel is a multiple of this.
   PerAxis stride() const { return summary().stride; }
 
+  /// The cells along each axis, if the voxels are bounded. A voxel's cell is voxel / stride.
+  std::optional<PerAxis> grid() const { return summary().grid; }
+
+  /// One more than the highest batch, here or in the coordinates that these were mapped from.
+  std::int64_t batches() const { return summary().batches; }
+
   /// Rows of batch, x, y and z, which last as long as these coordinates.
   Borrowed<const int* [4]> voxels() const {
     return Borrowed<const int* [4]>(summary().voxels, static_cast<std::size_t>(size()));
   }
 
   /// The row of each point that these were made from, or -1 for one that was skipped. For the
-  /// output of a strided map, the points are the input's voxels. It lasts as long as these
-  /// coordinates.
+  /// output of a strided map, the points are the input's voxels; with a padding there are none. It
+  /// lasts as long as these coordinates.
   Borrowed<const int*> voxel_of_point() const {
     return Borrowed<const int*>(summary().voxel_of_point,
                                 static_cast<std::size_t>(summary().points));
   }
 
-  /// How many points VoxelOptions::skip_non_finite left out.
+  /// How many points the options' `skip_non_finite` and `range` left out.
   std::int64_t skipped_points() const { return summary().skipped_points; }
 
   /// Whether one is a copy of the other. The voxels are not compared.
@@ -196,6 +227,23 @@ struct SparseTensor {
                                                    coordinates.size(), channels);
   }
 
+  /// Borrows uninitialised features, in LayoutRight, which return to the workspace with their last
+  /// copy.
+  ///
+  /// \param exec the instance that uses them
+  /// \param where the voxels
+  /// \param channels the number of features of each voxel
+  /// \param workspace lends the memory; without one it is allocated
+  template <ExecutionSpace Exec>
+  SparseTensor(const Exec& exec, Coordinates<MemorySpace> where, std::int64_t channels,
+               const std::optional<Workspace>& workspace)
+      : coordinates(std::move(where)) {
+    static_assert(detail::conv::require_compiled<Exec, Scalar>());
+    if (channels < 0) throw ShapeError("a tensor cannot have ", channels, " channels");
+    features =
+        detail::conv::new_features<Exec, Scalar>(exec, coordinates.size(), channels, workspace);
+  }
+
   /// The number of features of each voxel.
   std::int64_t channels() const { return static_cast<std::int64_t>(features.extent(1)); }
 
@@ -211,6 +259,13 @@ SparseTensor(Coordinates<MemorySpace>, View)
 
 namespace detail::conv {
 
+template <class Exec, class Element, class Scalar, class Memory, class Layout>
+Tensor<Element> canonical_tensor(const SparseTensor<Scalar, Memory, Layout>& tensor) {
+  static_assert(std::is_same_v<std::remove_const_t<Scalar>, std::remove_const_t<Element>>,
+                "quintet: the weights and the features must have the same scalar type");
+  return {tensor.coordinates.set().get(), canonical_dense<Exec, Element>(tensor.features)};
+}
+
 template <class Exec, class Features>
 auto voxelize(const Exec& exec, const Points& points, const Features& features,
               const VoxelOptions& options) {
@@ -218,12 +273,13 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
   using Memory = typename Exec::memory_space;
   static_assert(require_compiled<Exec, Scalar>());
   SparseTensor<Scalar, Memory> cloud;
-  average_voxels<Exec, Scalar>(
-      exec, points, canonical_dense<Exec, const Scalar>(features), options,
-      [&](std::shared_ptr<const VoxelSet> set) {
-        cloud = {exec, Coordinates<Memory>(std::move(set)), static_cast<Index>(features.extent(1))};
-        return canonical_dense<Exec, Scalar>(cloud.features);
-      });
+  reduce_voxels<Exec, Scalar>(exec, points, canonical_dense<Exec, const Scalar>(features), options,
+                              [&](std::shared_ptr<const VoxelSet> set) {
+                                cloud = SparseTensor<Scalar, Memory>(
+                                    exec, Coordinates<Memory>(std::move(set)),
+                                    static_cast<Index>(features.extent(1)), options.workspace);
+                                return canonical_dense<Exec, Scalar>(cloud.features);
+                              });
   return cloud;
 }
 
@@ -236,7 +292,7 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
 /// \param[in] points a row of x, y and z for each point: float, double or signed integers
 /// \param[in] features a row for each point
 /// \param voxel_size one edge, or one for each axis, as in {0.05, 0.05, 0.1}
-/// \param options the stride, and whether points that are not finite are skipped
+/// \param options which points are skipped, and another reduction than the mean
 /// \return a new SparseTensor
 template <ExecutionSpace Exec, DenseView Points, DenseView Features>
 auto voxelize(const Exec& exec, const Points& points, const Features& features,
@@ -253,13 +309,42 @@ auto voxelize(const Exec& exec, const Points& points, const Features& features,
 /// \param[in] batch for each point an int, from 0 up
 /// \param[in] features a row for each point
 /// \param voxel_size one edge, or one for each axis, as in {0.05, 0.05, 0.1}
-/// \param options the stride, and whether points that are not finite are skipped
+/// \param options which points are skipped, and another reduction than the mean
 /// \return a new SparseTensor
 template <ExecutionSpace Exec, DenseView Points, DenseView Batch, DenseView Features>
 auto voxelize(const Exec& exec, const Points& points, const Batch& batch, const Features& features,
               const VoxelSize& voxel_size, const VoxelOptions& options = {}) {
   return detail::conv::voxelize(
       exec, detail::conv::canonical_points<Exec>(points, batch, voxel_size), features, options);
+}
+
+/// Sorts voxels and their features together. The result's `coordinates.voxel_of_point()` has the
+/// row that each went to. Waits for `exec`.
+///
+/// \param exec the instance that does the work
+/// \param[in] voxels integer rows of x, y and z, in any order
+/// \param[in] features a row for each of those
+/// \param options the stride and the grid, and what a repeated voxel takes: by default the mean
+/// \return a new SparseTensor
+template <ExecutionSpace Exec, detail::conv::IntegerView Voxels, DenseView Features>
+auto make_tensor(const Exec& exec, const Voxels& voxels, const Features& features,
+                 const VoxelOptions& options = {}) {
+  return voxelize(exec, voxels, features, 1, options);
+}
+
+/// The same for several clouds.
+///
+/// \param exec the instance that does the work
+/// \param[in] voxels integer rows of x, y and z, in any order
+/// \param[in] batch for each row an int, from 0 up
+/// \param[in] features a row for each row of voxels
+/// \param options the stride and the grid, and what a repeated voxel takes: by default the mean
+/// \return a new SparseTensor
+template <ExecutionSpace Exec, detail::conv::IntegerView Voxels, DenseView Batch,
+          DenseView Features>
+auto make_tensor(const Exec& exec, const Voxels& voxels, const Batch& batch,
+                 const Features& features, const VoxelOptions& options = {}) {
+  return voxelize(exec, voxels, batch, features, 1, options);
 }
 
 }  // namespace quintet

@@ -19,7 +19,7 @@ def kind_of(name: str) -> str:
     """Of the set with that title."""
     if name == MESH_SET:
         return "Meshes"
-    is_real = name in (REAL_SET, SMALLER_FILES) or name.startswith("kitti")
+    is_real = name in (REAL_SET, SMALLER_FILES) or name.startswith(("kitti", "nuscenes"))
     return "Real inputs" if is_real else "Generated inputs"
 
 
@@ -128,9 +128,9 @@ class Case:
         return ratio(self.time_beside_forced(automatic), best.time) if best else None
 
     def set_title(self) -> str:
-        if self.family.name == "conv":
+        if self.family.name in ("conv", "conv_backward"):
             return self.input.rpartition(":")[0]  # a cloud and a type
-        if self.family.name == "conv_map":
+        if self.family.name in ("conv_map", "voxelize", "network"):
             return "Clouds"
         if self.device.is_listed("mesh_set", self.input):
             return MESH_SET

@@ -143,6 +143,9 @@ FAMILIES = (
     Family("bfs", "BFS", (GRAPHBLAS,), {"levels": "Levels"}),
     Family("conv_map", "Kernel map", facts={"pairs": "Pairs"}),
     Family("conv", "Convolution", facts={"error": "Error"}),
+    Family("conv_backward", "Convolution, both gradients"),
+    Family("voxelize", "Voxelising", facts={"rows": "Voxels"}),
+    Family("network", "MinkUNet42", facts={"slowest_share": "Slowest frame", "error": "Error"}),
 )
 TITLES = {name: title for family in FAMILIES for name, title in family.operations.items()}
 

@@ -68,7 +68,7 @@ def peer_column(peer: Peer) -> Column:
 
 
 def fact_column(title: str, counter: str) -> Column:
-    form = "{:.1e}".format if counter == "error" else count
+    form = {"error": "{:.1e}".format, "slowest_share": "{:.2f}x".format}.get(counter, count)
     return Column(title, lambda case: case.fact(counter), form)
 
 

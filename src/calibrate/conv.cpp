@@ -42,9 +42,8 @@ std::shared_ptr<const Map> draw_map(Context<Exec>& context, int experiment, Inde
       context.exec, label, 3 * count, KOKKOS_LAMBDA(Index i) {
         points[i] = is_sheet && i % 3 == 2 ? 0 : static_cast<int>(mix(experiment, i) % side);
       });
-  return build_map(context.exec,
-                   find_voxels(context.exec, {points, PointType::int32, count, 3, 3, 1}, {}),
-                   std::nullopt, {});
+  const auto voxels = find_voxels(context.exec, {points, PointType::int32, count, 3, 3, 1}, {});
+  return build_maps(context.exec, voxels, std::nullopt, {MapOptions()}, std::nullopt).front();
 }
 
 template <class Exec>
@@ -62,11 +61,11 @@ struct Trials {
     const Index channels = channels_of(experiment);
     PlanMemory storage;
     Context<Exec> context(exec, backend, workspace, &storage);
-    auto* one = context.template temporary<Scalar>(1);
-    fill(exec, label, 1, one, Scalar(1.0F));
-    const Weights<Scalar> weights = {one, {trial_volume, channels, channels}, {}};
-    for (const Trial& trial :
-         time_fused(context, workspace, map, weights, allow_tf32, conditions.profile)) {
+    auto* one = context.template temporary<float>(1);
+    fill(exec, label, 1, one, 1.0F);
+    const Weights weights = {one, true, 3, {trial_volume, channels, channels}, {}};
+    for (const Trial& trial : time_fused<Exec, Scalar>(context, workspace, map, weights, allow_tf32,
+                                                       conditions.profile)) {
       samples.push_back({{trial.work}, trial.seconds, 1, false});
     }
   }

@@ -201,6 +201,11 @@ CLI::App* add_conv(CLI::App& app, ConvArguments& arguments) {
   add_per_axis(command, "--kernel", "The kernel's size", arguments.geometry.kernel_size);
   add_per_axis(command, "--stride", "How much coarser the output is", arguments.geometry.stride);
   add_per_axis(command, "--dilation", "The step between offsets", arguments.geometry.dilation);
+  add_per_axis(command, "--padding",
+               "Makes it a regular convolution, with an output wherever the kernel meets a voxel",
+               true, [&arguments](PerAxis padding) { arguments.geometry.padding = padding; });
+  add_per_axis(command, "--grid", "The voxels from 0 along each axis; points beyond are left out",
+               false, [&arguments](PerAxis grid) { arguments.grid = grid; });
   CLI::Option* channels =
       command.add_option("--channels", arguments.channels, "The output channels of random weights")
           ->check(CLI::Range(1, most_channels))

@@ -75,6 +75,7 @@ struct ConvArguments : PlanArguments, OutputArguments {
   std::string cloud;
   CloudOptions reading;
   VoxelSize voxel_size = 0;
+  std::optional<PerAxis> grid;
   MapOptions geometry;
   int channels = 32;  // of the output, where there is no file of weights
   std::string weights;

@@ -42,6 +42,13 @@ Rows weights_for(const ConvArguments& arguments, int offsets, std::int64_t chann
   return weights;
 }
 
+VoxelOptions voxel_options_for(const ConvArguments& arguments) {
+  VoxelOptions options = {.skip_non_finite = true, .grid = arguments.grid};
+  constexpr double far = std::numeric_limits<double>::max();  // so that the grid alone bounds it
+  if (arguments.grid) options.range = PointRange{{0, 0, 0}, {far, far, far}};
+  return options;
+}
+
 HostCloud as_cloud(const Exec& exec, const Tensor& tensor) {
   HostCloud cloud = {tensor.channels(), {}, detail::download(exec, tensor.features)};
   const std::vector<int> voxels = detail::download(exec, tensor.coordinates.voxels());
@@ -84,9 +91,9 @@ std::string difference(const ConvArguments& arguments, const HostCloud& cloud, c
   const auto features_of = [](const HostCloud& some) {
     return Rows{some.size(), some.channels, {some.features.begin(), some.features.end()}};
   };
-  const reference::Voxels fine =
-      reference::voxelize({cloud.size(), 3, cloud.positions}, arguments.voxel_size);
-  const reference::Voxels coarse = reference::coarsen(fine, arguments.geometry.stride);
+  const reference::Voxels fine = reference::voxelize(
+      {cloud.size(), 3, cloud.positions}, arguments.voxel_size, {}, voxel_options_for(arguments));
+  const reference::Voxels coarse = reference::outputs_of(fine, arguments.geometry);
   std::vector<double> positions;
   for (const reference::Voxel& voxel : coarse.voxels)
     positions.insert(positions.end(), voxel.begin() + 1, voxel.end());
@@ -94,8 +101,9 @@ std::string difference(const ConvArguments& arguments, const HostCloud& cloud, c
     return detail::concat("the ", output.size(), " output voxels are not the expected ",
                           coarse.size());
   }
-  const Rows expected = reference::conv(fine, coarse, arguments.geometry,
-                                        reference::voxel_means(fine, features_of(cloud)), weights);
+  const Rows expected =
+      reference::conv(fine, coarse, arguments.geometry,
+                      reference::voxel_features(fine, features_of(cloud)), weights);
   const double error = reference::relative_error(features_of(output), expected);
   const double tolerance = arguments.options.allow_tf32 ? 2e-3 : 1e-5;
   return error <= tolerance
@@ -114,8 +122,9 @@ void run(const ConvArguments& arguments) {
   MapOptions geometry = arguments.geometry;
   geometry.backend = options.backend;
   geometry.workspace = options.workspace.emplace();
-  const VoxelOptions voxel_options = {
-      .backend = options.backend, .workspace = options.workspace, .skip_non_finite = true};
+  VoxelOptions voxel_options = voxel_options_for(arguments);
+  voxel_options.backend = options.backend;
+  voxel_options.workspace = options.workspace;
   Tensor input;
   KernelMap<Exec> map;
   double voxel_seconds = 0;

@@ -21,17 +21,17 @@ std::string refuse_comma(const std::string& number) {
   return number.find(',') == std::string::npos ? "" : "a number cannot have a comma";
 }
 
-/// One positive number for all axes, or three, as in 3x3x1 or 3,3,1.
+/// One number for all axes, or three, as in 3x3x1 or 3,3,1. They are positive, or may be 0.
 template <class Sizes, class Number = decltype(Sizes::x)>
-std::optional<Sizes> parse_per_axis(const std::string& text) {
+std::optional<Sizes> parse_per_axis(const std::string& text, bool may_be_zero = false) {
   const std::string_view separators = text.find(',') == std::string::npos ? "xX" : ",";
   std::vector<Number> numbers;
   for (const char* next = text.c_str();; ++next) {
-    Number number = 0;
+    Number number = -1;
     next += std::strspn(next, " +");
     next = std::from_chars(next, text.c_str() + text.size(), number).ptr;
     next += std::strspn(next, " ");
-    if (!std::isfinite(number) || number <= 0) return std::nullopt;
+    if (!std::isfinite(number) || number < 0 || (number == 0 && !may_be_zero)) return std::nullopt;
     numbers.push_back(number);
     if (*next == '\0') break;
     if (separators.find(*next) == std::string_view::npos) return std::nullopt;
@@ -75,19 +75,26 @@ void add_voxel_size(CLI::App& command, VoxelSize& size) {
       ->required();
 }
 
+CLI::Option* add_per_axis(CLI::App& command, const std::string& flag,
+                          const std::string& description, bool may_be_zero,
+                          const std::function<void(PerAxis)>& take) {
+  const auto set = [=](const std::string& text) {
+    const std::optional<PerAxis> parsed = parse_per_axis<PerAxis>(text, may_be_zero);
+    if (!parsed) {
+      throw CLI::ValidationError(flag, std::string("expected one ") +
+                                           (may_be_zero ? "" : "positive ") +
+                                           "whole number or three, such as 3x3x1");
+    }
+    take(*parsed);
+  };
+  return command.add_option_function<std::string>(flag, set, description)->type_name("N|NxNxN");
+}
+
 void add_per_axis(CLI::App& command, const std::string& flag, const std::string& description,
                   PerAxis& sizes) {
-  const auto set = [flag, &sizes](const std::string& text) {
-    const std::optional<PerAxis> parsed = parse_per_axis<PerAxis>(text);
-    if (!parsed) {
-      throw CLI::ValidationError(flag,
-                                 "expected one positive whole number or three, such as 3x3x1");
-    }
-    sizes = *parsed;
-  };
-  command.add_option_function<std::string>(flag, set, description)
-      ->type_name("N|NxNxN")
-      ->default_str(std::to_string(sizes.x));
+  add_per_axis(command, flag, description, false, [&sizes](PerAxis given) {
+    sizes = given;
+  })->default_str(std::to_string(sizes.x));
 }
 
 /// An unset shell variable must not pass for an option that was left out.

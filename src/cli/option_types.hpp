@@ -34,6 +34,9 @@ void add_size(CLI::App& command, const std::string& flag, const std::string& des
 
 // These take one positive number for all axes, or three.
 void add_voxel_size(CLI::App& command, VoxelSize& size);
+CLI::Option* add_per_axis(CLI::App& command, const std::string& flag,
+                          const std::string& description, bool may_be_zero,
+                          const std::function<void(PerAxis)>& take);
 void add_per_axis(CLI::App& command, const std::string& flag, const std::string& description,
                   PerAxis& sizes);
 

@@ -21,9 +21,7 @@ namespace quintet::detail::conv {
 ///   default_choice  their values where nothing is timed
 ///   cost, layout    its work for the model, and its description for a report
 ///   prepare         adds to a map what it needs, and may wait
-///   run             enqueues it on a prepared map. It takes its temporaries in one request, so
-///   that
-///                   a workspace that has served it once never allocates for it again.
+///   run             enqueues it on a prepared map
 using Algorithms = model::AlgorithmTable<conv_algorithms, GatherScatter, Fused>;
 
 class LayerChooser final : public model::Chooser<Choice> {

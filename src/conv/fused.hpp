@@ -43,15 +43,16 @@ inline model::Work tuned_fused_work(const Problem& problem, int block_rows) {
   const double blocks = real(ceil_div(map.outputs, block_rows));
   // A block of twice the rows visits about one tap more.
   const double visits = std::min(map.taps_per_tile() + std::log2(tiles), real(map.volume()));
-  const double block_steps = visits * shape.steps_per_tap;
-  const double steps = blocks * shape.column_blocks * block_steps;
+  const int parts = tap_parts(map, shape, block_rows, problem.profile.processors);
+  const double block_steps = visits * shape.steps_per_tap / parts;
+  const double steps = blocks * parts * shape.column_blocks * block_steps;
   const double step_inputs =
       shape.step_vectors() * vector_bytes / real(scalar_bytes(layer.arithmetic));
   return {.kernel = costs.kernel,
           .bytes = fused_bytes(problem),
           .reread_bytes = steps * shape.step_weight_vectors() * vector_bytes,
           .lines = steps * shape.stage_vectors(tiles) * vector_bytes / model::line_bytes,
-          .threads = blocks * shape.column_blocks * tiles * tile_threads,
+          .threads = blocks * parts * shape.column_blocks * tiles * tile_threads,
           .steps = steps * block_rows * shape.width * step_inputs / costs.step_products,
           .longest_chain = block_steps * (shape.spans + tiles),
           .handoffs = block_steps,
@@ -110,7 +111,6 @@ struct Fused {
   }
 
   static model::Candidate cost(const Problem& problem, const Choice& choice) {
-    // Not concat, whose stream is slow: every layer comes here for every new map.
     return {name,
             choice.block_rows == 0 ? std::string() : std::to_string(choice.block_rows) + " rows",
             {fused_work(problem, choice.block_rows)}};
@@ -136,7 +136,8 @@ struct Fused {
     auto* padded = context.template temporary<Scalar>(padded_size(features, depth));
     const FeatureRows<Scalar> input = vectorised_rows(context.exec, features, depth, padded);
     weights.kernels.visit([&](const auto& kernels) {
-      kernels.fuse(context.exec, map, choice.block_rows, input, weights.padded, results);
+      kernels.fuse(context, FusedProduct<Scalar>{map, choice.block_rows, input, weights.padded,
+                                                 results, weights.arrivals});
     });
   }
 };

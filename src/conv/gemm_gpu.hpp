@@ -70,7 +70,7 @@ struct FusedMicroTiles {
       MapEntry hits = 0;
       QUINTET_UNROLL
       for (int r = 0; r < Sums::rows; ++r) {
-        entries[r] = first + r < map.entries.rows ? map.entries.at(z_group, first + r) : 0;
+        entries[r] = first + r < map.entries.rows ? map.entries.entry(z_group, first + r) : 0;
         hits |= entries[r] & hit_bits;
       }
       for (; hits != 0; hits &= hits - 1) {

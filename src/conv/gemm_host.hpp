@@ -1,6 +1,6 @@
 // The generic kernels for a CPU: implicit GEMM for fused, and plain GEMM for gather_scatter. Each
-// multiplies a row at a time by a panel of columns, whose sums fill the SIMD registers. A panel of
-// one offset's weights stays in cache for all the rows of a tile.
+// multiplies a few rows at a time by a panel of columns, whose sums fill the SIMD registers. A
+// panel of one offset's weights stays in cache for all the rows of a tile.
 #pragma once
 
 #include <algorithm>
@@ -14,15 +14,40 @@ namespace quintet::detail::conv::generic {
 inline constexpr int panel_width = PaddedWeights<float>::output_multiple;
 using PanelSums = std::array<float, panel_width>;
 
-/// `weights` points at the panel's first column.
-inline PanelSums multiply_panel(const FeatureRows<float>& input, Index row, const float* weights,
-                                Index pitch) {
-  const float* x = input.row(row);
-  PanelSums sums = {};
-  for (int i = 0; i < input.vectors * vector_channels<float>; ++i, weights += pitch) {
-    for (int c = 0; c < panel_width; ++c) sums[c] += x[i] * weights[c];
+/// The rows whose sums fit the vector registers together, and so share each load of weights.
+#if defined(__AVX512F__) || defined(__aarch64__)
+inline constexpr int panel_rows = 4;
+#elif defined(__AVX__)
+inline constexpr int panel_rows = 3;
+#else
+inline constexpr int panel_rows = 1;
+#endif
+
+/// Adds the product of each row to its sums. `weights` points at the panel's first column.
+template <int Rows>
+void add_panel(const float* const* rows, PanelSums* const* sums, int depth, const float* weights,
+               Index pitch) {
+  float own[Rows][panel_width] = {};
+  for (int i = 0; i < depth; ++i, weights += pitch) {
+    for (int r = 0; r < Rows; ++r) {
+      const float x = rows[r][i];
+      for (int c = 0; c < panel_width; ++c) own[r][c] += x * weights[c];
+    }
   }
-  return sums;
+  for (int r = 0; r < Rows; ++r) {
+    for (int c = 0; c < panel_width; ++c) (*sums[r])[c] += own[r][c];
+  }
+}
+
+/// The same for any number of rows.
+inline void add_panels(int count, const float* const* rows, PanelSums* const* sums,
+                       const FeatureRows<float>& input, const float* weights, Index pitch) {
+  const int depth = input.vectors * vector_channels<float>;
+  int r = 0;
+  for (; r + panel_rows <= count; r += panel_rows) {
+    add_panel<panel_rows>(rows + r, sums + r, depth, weights, pitch);
+  }
+  for (; r < count; ++r) add_panel<1>(rows + r, sums + r, depth, weights, pitch);
 }
 
 /// For a map whose outputs are in their own order.
@@ -43,19 +68,23 @@ struct FusedPanels {
     const Index column = item % across() * panel_width;
     std::array<PanelSums, tile_rows> sums = {};
     for (int z_group = 0; z_group < z_groups.count(); ++z_group) {
-      const MapEntry* entries = &map.entries.at(z_group, first);
-      for (MapEntry hits = map.hits_of(z_group, tile); hits != 0; hits &= hits - 1) {
+      for (MapEntry hits = map.taps_hit(z_group, tile); hits != 0; hits &= hits - 1) {
         const int step = countr_zero(hits);
-        const float* panel =
-            weights.of(z_groups.offset_of(z_groups.first_tap(z_group) + step)) + column;
         std::uint64_t hit_rows = 0;  // spares a branch for each row
-        for (Index r = 0; r < rows; ++r) hit_rows |= std::uint64_t{entries[r] >> step & 1} << r;
-        for (; hit_rows != 0; hit_rows &= hit_rows - 1) {
-          const int r = countr_zero_64(hit_rows);
-          const PanelSums terms =
-              multiply_panel(input, input_row(entries[r], step), panel, weights.outputs);
-          for (int c = 0; c < panel_width; ++c) sums[r][c] += terms[c];
+        for (Index r = 0; r < rows; ++r) {
+          hit_rows |= std::uint64_t{map.entries.entry(z_group, first + r) >> step & 1} << r;
         }
+        const float* inputs[tile_rows];
+        PanelSums* targets[tile_rows];
+        int count = 0;
+        for (; hit_rows != 0; hit_rows &= hit_rows - 1, ++count) {
+          const int r = countr_zero_64(hit_rows);
+          inputs[count] = input.row(input_row(map.entries.entry(z_group, first + r), step));
+          targets[count] = &sums[r];
+        }
+        add_panels(count, inputs, targets, input,
+                   weights.of(z_groups.offset_of(z_groups.first_tap(z_group) + step)) + column,
+                   weights.outputs);
       }
     }
     for (Index r = 0; r < rows; ++r) {
@@ -75,10 +104,18 @@ struct DensePanels {
   void operator()(Index item) const {
     const Index first = item / across() * tile_rows;
     const Index column = item % across() * panel_width;
-    for (Index row = first; row < min(first + tile_rows, job.rows); ++row) {
-      const PanelSums sums = multiply_panel(job.input, row, job.weights + column, job.weight_pitch);
-      std::copy_n(sums.begin(), min(Index{panel_width}, job.product_pitch - column),
-                  job.products + row * job.product_pitch + column);
+    const auto count = static_cast<int>(min(Index{tile_rows}, job.rows - first));
+    std::array<PanelSums, tile_rows> sums = {};
+    const float* inputs[tile_rows];
+    PanelSums* targets[tile_rows];
+    for (int r = 0; r < count; ++r) {
+      inputs[r] = job.input.row(first + r);
+      targets[r] = &sums[r];
+    }
+    add_panels(count, inputs, targets, job.input, job.weights + column, job.weight_pitch);
+    for (int r = 0; r < count; ++r) {
+      std::copy_n(sums[r].begin(), min(Index{panel_width}, job.product_pitch - column),
+                  job.products + (first + r) * job.product_pitch + column);
     }
   }
 };

@@ -4,9 +4,10 @@
 
 #include "conv/algorithms.hpp"
 #include "conv/operands.hpp"
+#include "conv/reduce_rows.hpp"
 #include "conv/trials.hpp"
 #include "conv/types.hpp"
-#include "conv/weights.hpp"
+#include "conv/weight_gradient.hpp"
 #include "model/option_checks.hpp"
 #include "runtime/plan_state.hpp"
 
@@ -32,10 +33,11 @@ void require_valid(const ConvOptions& options) {
 
 template <class Exec, class Scalar>
 LoadedWeights<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan,
-                                         const Workspace& workspace, const Weights<Scalar>& weights,
+                                         const Workspace& workspace,
+                                         const WeightArray<const void>& weights,
                                          const ConvOptions& options) {
   require_valid(options);
-  const auto [offsets, inputs, outputs] = weights.extents;
+  const auto [offsets, inputs, outputs] = weights.shape();
   if (offsets < 1 || offsets > max_kernel_volume) {
     throw ShapeError("there are weights for ", offsets, " offsets, but a kernel has from 1 to ",
                      max_kernel_volume);
@@ -48,7 +50,7 @@ LoadedWeights<Exec, Scalar> load_weights(const Exec& exec, PlanState<Exec>& plan
   if (inputs * outputs > 0) Device<Exec>::require_reachable(exec, weights.data, "the weights");
 
   Context<Exec> context(exec, plan.backend, workspace, &plan.memory);
-  const LoadedWeights<Exec, Scalar> loaded(context, weights, options.allow_tf32);
+  const auto loaded = keep_weights<Scalar>(context, weights, options.allow_tf32);
   if (const int most = loaded.features.block_tiles * tile_rows;
       most > 0 && options.block_rows > most) {
     throw ArgumentError("block_rows is ", options.block_rows,
@@ -103,15 +105,18 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
   struct Latest {
     std::uint64_t serial;
     MapFeatures features;
-    model::Decision<Choice> decision;
+    Choice choice = {};
+    std::optional<model::Decision<Choice>> decision = std::nullopt;  // with a tuning
   };
 
-  State(const Exec& exec, const Weights<Scalar>& weights, const ConvOptions& given)
+  State(const Exec& exec, const Weights& weights, const ConvOptions& given)
       : PlanState<Exec>(exec, Family::conv, given.backend),
         options(given),
         workspace(given.workspace.value_or(Workspace())),
-        loaded(load_weights<Exec, Scalar>(exec, *this, workspace, weights, given)),
-        shape(weights.extents),
+        loaded(load_weights<Exec, Scalar>(exec, *this, workspace,
+                                          weight_array(weights, given.layout), given)),
+        shape(weight_array(weights, given.layout).shape()),
+        kernel(weights, given.layout),
         profile(profile_for(exec, given.profile)),
         device_name(Device<Exec>::properties(exec).name) {
     // So that similar maps are timed only once.
@@ -122,45 +127,105 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
   Workspace workspace;
   LoadedWeights<Exec, Scalar> loaded;
   std::array<Index, 3> shape;
+  KernelLayout kernel;
   DeviceProfile profile;
   std::string device_name;
   std::optional<Latest> latest = std::nullopt;
 
-  const Map& usable(const Exec& exec, const Map* given) const {
+  /// Also sets the order in which the weights serve its offsets.
+  const Map& usable(const Exec& exec, const Map* given) {
     const Map& map = built_map(given);
     require_device(exec, map.summary.output->device);
     if (map.summary.volume != shape[0]) {
       throw ShapeError("the layer has weights for ", shape[0], " offsets, but the map's kernel, ",
-                       map.summary.options.kernel_size, ", has ", map.summary.volume);
+                       map.summary.kernel_size, ", has ", map.summary.volume);
     }
+    loaded.padded.order = kernel.order_for(map);
     return map;
+  }
+
+  /// Throws unless `given` has the shape of the layer's weights.
+  template <class Void>
+  WeightArray<Void> like_weights(const AnyView<Void>& given, const char* name) const {
+    const WeightArray<Void> array = weight_array(given, options.layout);
+    if (array.shape() != shape) {
+      throw ShapeError(name, " ", array.offsets, " offsets of ", array.inputs, " x ", array.outputs,
+                       " channels, but the layer has ", shape[0], " of ", shape[1], " x ",
+                       shape[2]);
+    }
+    const std::optional<PerAxis> size = KernelLayout(given, options.layout).size;
+    if (size && kernel.size && *size != *kernel.size) {
+      throw ShapeError(name, " a kernel of ", *size, ", but the layer's is ", *kernel.size);
+    }
+    return array;
+  }
+
+  model::Decision<Choice> decide(const MapFeatures& map, LayerChooser::Seconds measure) const {
+    return LayerChooser({map, loaded.features, profile}, options, device_name, std::move(measure))
+        .choose(profile, model::Goal{.counts_setup = false}, options);
   }
 
   const Choice& choice_for(const Exec& exec, const Map& map) {
     map.note_reader(exec);
-    if (!latest || latest->serial != map.serial) {
+    if (latest && latest->serial == map.serial) return latest->choice;
+    Latest next = {map.serial, map.features};
+    if (options.tuning) {
       std::optional<Workspace> for_trials;
-      LayerChooser chooser({map.features, loaded.features, profile}, options, device_name,
-                           [&](const Choice& choice) {
-                             if (!for_trials) for_trials.emplace();
-                             return time_choice(exec, *for_trials, loaded, map, choice);
-                           });
-      auto decision = chooser.choose(profile, model::Goal{.counts_setup = false}, options);
-      prepare_map(exec, loaded.features.backend, workspace, map, decision.choice);
-      latest = Latest{map.serial, map.features, std::move(decision)};
+      next.decision = decide(map.features, [&](const Choice& choice) {
+        if (!for_trials) for_trials.emplace();
+        return time_choice(exec, *for_trials, loaded, map, choice);
+      });
+      next.choice = next.decision->choice;
+    } else {
+      // There is one candidate, and every frame comes here, so its ranking waits for a report.
+      const bool is_forced = options.algorithm != ConvAlgorithm::automatic;
+      next.choice = Algorithms::visit(is_forced ? options.algorithm : Fused::id, [&](auto row) {
+        return row.default_choice({map.features, loaded.features, profile}, options);
+      });
     }
-    return latest->decision.choice;
+    prepare_map(exec, loaded.features.backend, workspace, map, next.choice);
+    return latest.emplace(std::move(next)).choice;
+  }
+
+  /// The forward pass on the transposed map, with transposed weights. Those are arranged anew in
+  /// each call, since training changes them between any two.
+  void write_input_gradient(Context<Exec>& context, const Map& map,
+                            const DenseArray<const Scalar>& gradient,
+                            const DenseArray<Scalar>& result) const {
+    const Map& transposed = kept_transpose(context, map);
+    LoadedWeights<Exec, Scalar> weights(context, loaded.transposed().shape(), options.allow_tf32);
+    weights.load(context.exec, loaded.transposed());
+    weights.padded.order = loaded.padded.order;
+    weights.arrivals = loaded.arrivals;
+    const Choice choice =
+        Fused::default_choice({transposed.features, weights.features, profile}, {});
+    convolve<Exec, Scalar>(context, weights, transposed, choice, gradient, {result});
   }
 };
 
 template <class Exec, class Scalar>
-LayerImpl<Exec, Scalar>::LayerImpl(const Exec& exec, const Weights<Scalar>& weights,
+LayerImpl<Exec, Scalar>::LayerImpl(const Exec& exec, const Weights& weights,
                                    const ConvOptions& options)
     : state_(build_plan<State>("quintet::conv::plan", exec, weights, options)) {}
 
 template <class Exec, class Scalar>
 std::array<Index, 3> LayerImpl<Exec, Scalar>::shape() const {
   return state_->shape;
+}
+
+template <class Exec, class Scalar>
+const std::optional<Workspace>& LayerImpl<Exec, Scalar>::workspace() const {
+  return state_->options.workspace;
+}
+
+template <class Exec, class Scalar>
+void LayerImpl<Exec, Scalar>::update_weights(const Exec& exec, const Weights& weights) {
+  use_plan("quintet::conv::update_weights", exec, state_, [&](State& layer) {
+    const auto array = layer.like_weights(weights, "the new weights have");
+    if (array.inputs * array.outputs == 0) return;
+    Device<Exec>::require_reachable(exec, array.data, "the weights");
+    layer.loaded.load(exec, array);
+  });
 }
 
 template <class Exec, class Scalar>
@@ -180,7 +245,38 @@ void LayerImpl<Exec, Scalar>::forward(const Exec& exec, const Map* map,
     Context<Exec> context(exec, layer.loaded.features.backend, layer.workspace, nullptr);
     convolve<Exec, Scalar>(context, layer.loaded, *map, choice, input.features,
                            {output.features, epilogue.residual.features, epilogue.scale,
-                            epilogue.bias, epilogue.relu});
+                            epilogue.bias, epilogue.activation, epilogue.negative_slope});
+  });
+}
+
+template <class Exec, class Scalar>
+void LayerImpl<Exec, Scalar>::backward(const Exec& exec, const Map* given,
+                                       const Tensor<const Scalar>& input,
+                                       const Tensor<const Scalar>& output_gradient,
+                                       const Gradients<Scalar>& wanted) const {
+  use_plan("quintet::conv::backward", exec, state_, [&](State& layer) {
+    const Map& map = layer.usable(exec, given);
+    require_gradients(exec, map, layer.loaded.features, input, output_gradient, wanted);
+    const DenseArray<const Scalar>& gradient = output_gradient.features;
+    map.note_reader(exec);
+    {
+      // In a scope of their own, so that the first call's other temporaries lie as later ones do.
+      Context<Exec> for_map(exec, layer.backend, layer.workspace, nullptr);
+      if (wanted.weights.rank > 0) pairs_of(for_map, map);
+      if (wanted.input.voxels != nullptr) kept_transpose(for_map, map);
+    }
+    Context<Exec> context(exec, layer.backend, layer.workspace, nullptr);
+    if (wanted.weights.rank > 0) {
+      write_weight_gradient(context, layer.loaded, map, input.features, gradient,
+                            layer.like_weights(wanted.weights, "the weights' gradient has"));
+    }
+    if (wanted.input.voxels != nullptr) {
+      layer.write_input_gradient(context, map, gradient, wanted.input.features);
+    }
+    if (const DenseArray<float>& bias = wanted.bias; bias.cols > 0) {
+      reduce_rows(context, "quintet::conv::bias_gradient", {1, nullptr, gradient.rows}, gradient,
+                  Reduction::sum, DenseArray<float>{bias.data, 1, bias.rows, 0, bias.row_stride});
+    }
   });
 }
 
@@ -190,7 +286,8 @@ Report LayerImpl<Exec, Scalar>::report() const {
   if (!layer.latest) throw StateError("the layer has not been prepared for any map");
   Report report = layer.start_report("conv", layer.profile);
   const MapFeatures& map = layer.latest->features;
-  const model::Decision<Choice>& decision = layer.latest->decision;
+  const model::Decision<Choice> decision =
+      layer.latest->decision ? *layer.latest->decision : layer.decide(map, nullptr);
   const Problem problem = {map, layer.loaded.features, layer.profile};
   report.algorithm = to_string(decision.choice.algorithm);
   report.reason = decision.reason;
@@ -210,9 +307,10 @@ Report LayerImpl<Exec, Scalar>::report() const {
 
 template <class Exec, class Scalar>
 std::vector<Trial> time_fused(Context<Exec>& context, const Workspace& workspace, const Map& map,
-                              const Weights<Scalar>& weights, bool allow_tf32,
+                              const Weights& weights, bool allow_tf32,
                               const DeviceProfile& profile) {
-  const LoadedWeights<Exec, Scalar> loaded(context, weights, allow_tf32);
+  const auto loaded =
+      keep_weights<Scalar>(context, weight_array(weights, WeightLayout::quintet), allow_tf32);
   const std::vector<Parameter> open = Fused::parameters(loaded.features, {});
   const std::vector<int> sizes = open.empty() ? std::vector<int>{0} : open.front().values;
   std::vector<Trial> trials;
@@ -226,12 +324,10 @@ std::vector<Trial> time_fused(Context<Exec>& context, const Workspace& workspace
   return trials;
 }
 
-#define QUINTET_INSTANTIATE(Exec, Scalar)                                              \
-  template class LayerImpl<Exec, Scalar>;                                              \
-  template std::vector<Trial> time_fused(Context<Exec>&, const Workspace&, const Map&, \
-                                         const Weights<Scalar>&, bool, const DeviceProfile&);
-#define QUINTET_INSTANTIATE_FLOAT(Exec) QUINTET_INSTANTIATE(Exec, float)
-QUINTET_FOR_SPACE(QUINTET_INSTANTIATE_FLOAT)
-QUINTET_FOR_16_BIT(QUINTET_INSTANTIATE)
+#define QUINTET_INSTANTIATE(Exec, Scalar)               \
+  template class LayerImpl<Exec, Scalar>;               \
+  template std::vector<Trial> time_fused<Exec, Scalar>( \
+      Context<Exec>&, const Workspace&, const Map&, const Weights&, bool, const DeviceProfile&);
+QUINTET_FOR_SPACE_FEATURE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::conv

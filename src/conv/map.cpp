@@ -1,179 +1,103 @@
-// Builds a kernel map: lay out the kernel's taps, turn voxels into keys, search, and order the
-// outputs into tiles.
+// From options to maps: their outputs, their windows and their transposes.
 #include "conv/map.hpp"
 
-#include <algorithm>
-
-#include "conv/map_kernels.hpp"
+#include "conv/outputs.hpp"
 #include "instances.hpp"
-#include "primitives/sort.hpp"
+#include "primitives/parallel.hpp"
 #include "runtime/public_call.hpp"
 
 namespace quintet::detail::conv {
 namespace {
 
+constexpr const char* map_label = "quintet::conv::map";
+
 std::atomic<std::uint64_t> maps_built = 0;
 
-void require_valid(const MapOptions& options, bool has_output) {
-  to_string(options.backend);
-  require_positive("kernel_size", options.kernel_size);
-  require_positive("stride", options.stride);
-  require_positive("dilation", options.dilation);
-  const auto [x, y, z] = options.kernel_size;
-  if (static_cast<double>(x) * y * z > max_kernel_volume) {
-    throw ArgumentError("kernel_size is ", options.kernel_size, ", but a kernel has at most ",
-                        max_kernel_volume, " offsets");
+/// With no entries yet, unless it is the identity.
+std::unique_ptr<Map> start_map(const VoxelsPtr& input, const VoxelsPtr& output,
+                               const Window& window, Backend backend, const void* stream) {
+  auto map = std::make_unique<Map>();
+  map->summary = {input, output, window.size, window.volume(), 0};
+  map->window = window;
+  map->backend = backend;
+  map->serial = ++maps_built;
+  map->stream = stream;
+  map->entries = map->tiled.entries = {window.z_groups(*input), output->size()};
+  map->features = MapFeatures{.inputs = input->size(),
+                              .outputs = output->size(),
+                              .z_groups = map->entries.z_groups.count(),
+                              .identity = input == output ? window.centre() : absent,
+                              .pairs_at = std::vector<Index>(window.volume())};
+  if (map->features.is_identity()) {
+    map->summary.pairs = map->features.pairs_at.front() = output->size();
+    map->features.tile_visits = map->tiled.tiles();
   }
-  if (has_output && options.stride != 1) {
-    throw ArgumentError("stride is ", options.stride,
-                        ", but must be 1 where the output's coordinates are given");
-  }
-  if (options.transposed && !has_output) {
-    throw ArgumentError("a transposed map needs the coordinates of its output");
-  }
+  return map;
 }
 
-/// Throws OverflowError unless each product fits an int.
-PerAxis times(const PerAxis& a, const PerAxis& b, const char* what) {
-  if (std::max({Index{a.x} * b.x, Index{a.y} * b.y, Index{a.z} * b.z}) > INT_MAX) {
-    throw OverflowError(what, ", ", a, " times ", b, ", does not fit an int");
-  }
-  return {a.x * b.x, a.y * b.y, a.z * b.z};
+/// Whether its transpose has the same entries, with the offsets in reverse.
+bool is_symmetric(const Map& map) {
+  return map.summary.input == map.summary.output &&
+         map.window.before == map.window.reversed().before;
 }
 
-/// Where a kernel's taps lie.
-struct Geometry {
-  ZGroups z_groups;
-  int centre;  // the tap whose offset is zero
-  /// Holds the inputs, and every tap of every output.
-  KeyFormat format = {};
-  KernelShifts shifts = {};
-};
-
-Geometry lay_out(const MapOptions& options, const VoxelSet& input, const VoxelSet& output) {
-  const PerAxis size = options.kernel_size;
-  const PerAxis step =
-      times(options.dilation, options.transposed ? output.summary.stride : input.summary.stride,
-            "the distance between offsets");
-  const auto below = [&](int taps) { return options.transposed ? taps / 2 : (taps - 1) / 2; };
-  const PerAxis under = {below(size.x), below(size.y), below(size.z)};
-  const PerAxis over = {size.x - 1 - under.x, size.y - 1 - under.y, size.z - 1 - under.z};
-  const PerAxis down = times(under, step, "the kernel's reach");
-  const PerAxis up = times(over, step, "the kernel's reach");
-
-  // A z-group's inputs are consecutive only if no others can lie between its taps.
-  const int z_group_length = input.summary.stride.z % step.z == 0 ? z_group_taps : 1;
-  Geometry geometry = {{size.x * size.y * size.z, size.z, z_group_length, options.transposed},
-                       (under.x * size.y + under.y) * size.z + under.z};
-  if (output.bounds.is_empty()) return geometry;
-
-  Corner low = corner_of(output.bounds.low);
-  Corner high = corner_of(output.bounds.high);
-  const Corner lower = {0, down.x, down.y, down.z};
-  const Corner higher = {0, up.x, up.y, up.z};
-  for (int axis = 0; axis < 4; ++axis) {
-    low[axis] = std::min(low[axis] - lower[axis], corner_of(input.bounds.low)[axis]);
-    high[axis] = std::max(high[axis] + higher[axis], corner_of(input.bounds.high)[axis]);
-  }
-  const KeyFormat format = key_format(low, high);
-  geometry.format = format;
-  // An axis with one tap takes no step, which need not then fit a key.
-  geometry.shifts =
-      KernelShifts{.kernel_y = size.y,
-                   .first = -(down.x * format.x_step + down.y * format.y_step + down.z),
-                   .x = size.x > 1 ? step.x * format.x_step : 0,
-                   .y = size.y > 1 ? step.y * format.y_step : 0,
-                   .z = step.z};
-  return geometry;
+std::unique_ptr<Map> start_transpose(const Map& map, const void* stream) {
+  return start_map(map.summary.output, map.summary.input, map.window.reversed(), map.backend,
+                   stream);
 }
 
-/// Also clears `counts`, which spares a launch.
-template <class Exec>
-void find_entries(Context<Exec>& context, const Geometry& geometry, const VoxelSet& input,
-                  const VoxelSet& output, const MapEntries& entries, Index* counts) {
-  const Index inputs = input.size();
-  const Index outputs = &input == &output ? 0 : output.size();
-  auto* keys = context.template temporary<Key>(inputs + outputs);
-  Search search = {keys,
-                   inputs,
-                   keys + (outputs == 0 ? 0 : inputs),
-                   entries,
-                   geometry.shifts,
-                   Search::blocks_of(inputs) * entries.z_groups.count(),
-                   nullptr,
-                   context.template temporary<int>(1)};
-  search.chunks = context.template temporary<QueryChunk>(search.most_chunks());
-  const KeyFormat format = geometry.format;
-  const Voxel* from = input.voxels;
-  const Voxel* to = output.voxels;
-  for_each(
-      context.exec, "quintet::conv::map_keys",
-      max(inputs + outputs, Index{entries.z_groups.volume + 1}), KOKKOS_LAMBDA(Index i) {
-        if (i < inputs + outputs) keys[i] = format.key(i < inputs ? from[i] : to[i - inputs]);
-        if (i <= entries.z_groups.volume) counts[i] = 0;
-        if (i == 0) *search.later_chunks = 0;
-      });
-  generic::search_backward(context.exec, search);
-  MapKernels<Exec>(context).visit([&](const auto& kernels) { kernels.search_forward(search); });
-}
-
-/// Sorts the outputs by the mask of the taps at which they find an input, so that a tile has few
-/// taps to visit. In a large kernel, several z-groups share their bits of the mask.
-template <class Exec>
-SortedIndices sort_by_mask(Context<Exec>& context, const MapEntries& entries) {
-  const int z_groups = entries.z_groups.count();
-  const int length = min(entries.z_groups.length, entries.z_groups.column_taps);
-  const auto sharing = static_cast<int>(ceil_div(z_groups, word_bits / length));
-  const SortKeys packing(Index{1} << ceil_div(z_groups, sharing) * length, entries.rows);
-  auto* keys = context.template temporary<std::uint64_t>(entries.rows);
-  for_each(
-      context.exec, "quintet::conv::mask_keys", entries.rows, KOKKOS_LAMBDA(Index row) {
-        std::uint32_t mask = 0;
-        for (int z_group = 0, sharers = 0; z_group < z_groups; ++z_group, --sharers) {
-          if (sharers == 0) {
-            mask <<= length;
-            sharers = sharing;
-          }
-          mask |= entries.at(z_group, row) & hit_bits;
-        }
-        // Sort by index in the Gray code, so that adjacent masks differ in one bit.
-        for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
-        keys[row] = packing.pack(mask, row);
-      });
-  return {radix_sort(context, packing, keys, entries.rows), packing.index_bits()};
+/// That of a symmetric map, which shares its memory.
+std::unique_ptr<Map> mirror_of(const Map& map) {
+  std::unique_ptr<Map> mirror = start_transpose(map, map.stream);
+  const ZGroups z_groups = mirror->entries.z_groups;
+  mirror->summary.pairs = map.summary.pairs;
+  mirror->features = map.features;
+  mirror->memory = map.memory;
+  mirror->entries = map.entries;
+  mirror->tiled = map.tiled;
+  mirror->entries.z_groups = mirror->tiled.entries.z_groups = z_groups;
+  return mirror;
 }
 
 template <class Exec>
-void fill_map(Context<Exec>& context, const Geometry& geometry, Map& map) {
-  const int volume = geometry.z_groups.volume;
-  map.tiled.entries = map.entries;
-  // A CPU takes one row at a time, and does best with them in their own order.
-  const Index ordered = is_host<Exec> ? 0 : map.entries.rows;
-  const Index z_groups = geometry.z_groups.count();
-  std::tie(map.entries.words, map.tiled.entries.words, map.tiled.order, map.tiled.hits) =
-      context.template borrowed<MapEntry, MapEntry, int, std::uint8_t>(
-          "quintet::conv::map", map.memory, z_groups * map.entries.rows, z_groups * ordered,
-          ordered, z_groups * map.tiled.tiles());
-  auto* counts = context.template temporary<Index>(volume + 1);
-  find_entries(context, geometry, *map.summary.input, *map.summary.output, map.entries, counts);
-  if (is_host<Exec>) map.tiled.entries = map.entries;
-  const SortedIndices sorted = is_host<Exec> ? SortedIndices() : sort_by_mask(context, map.entries);
-  MapKernels<Exec>(context).visit(
-      [&](const auto& kernels) { kernels.tile_entries(map.entries, sorted, map.tiled, counts); });
-  map.features.pairs_at = fetch(context.exec, counts, volume + 1);
-  map.features.tile_visits = map.features.pairs_at.back();
-  map.features.pairs_at.pop_back();
+std::unique_ptr<Map> build_transpose(Context<Exec>& context, const Map& map) {
+  if (is_symmetric(map)) return mirror_of(map);
+  map.note_reader(context.exec);
+  std::unique_ptr<Map> transposed = start_transpose(map, Device<Exec>::stream(context.exec));
+  fill_maps(context, {{transposed.get(), &map}});
+  return transposed;
 }
 
+void keep_transpose(const Map& map, std::unique_ptr<Map> transposed) {
+  transposed->owner = &map;
+  map.transposed = std::move(transposed);
+}
+
+/// The output of each map of the chain.
 template <class Exec>
-void require_voxels(const Exec& exec, const VoxelSet* set, const char* side) {
-  if (set == nullptr)
-    throw StateError("the ", side,
-                     "'s coordinates are empty: they were never built, or were moved from");
-  if (set->device != Device<Exec>::id(exec)) {
-    throw DeviceError("the ", side, "'s coordinates are on device ", set->device,
-                      ", but the instance is on device ", Device<Exec>::id(exec));
+std::vector<VoxelsPtr> find_outputs(Context<Exec>& context, VoxelsPtr voxels,
+                                    const std::vector<MapOptions>& chain) {
+  std::vector<VoxelsPtr> outputs;
+  for (auto next = chain.begin(); next != chain.end();) {
+    if (next->padding) {
+      outputs.push_back(voxels = generate_outputs(context, *voxels, *next++));
+      continue;
+    }
+    const auto end = std::find_if(next, chain.end(), [](const auto& any) { return any.padding; });
+    std::vector<PerAxis> strides;
+    for (auto options = next; options != end; ++options) {
+      if (options->stride == 1) continue;
+      strides.push_back(
+          output_stride(*options, strides.empty() ? voxels->summary.stride : strides.back()));
+    }
+    std::vector<VoxelsPtr> levels;
+    if (!strides.empty()) levels = coarsen(context, *voxels, strides);
+    for (auto level = levels.begin(); next != end; ++next) {
+      if (next->stride != 1) voxels = *level++;
+      outputs.push_back(voxels);
+    }
   }
+  return outputs;
 }
 
 }  // namespace
@@ -185,44 +109,85 @@ const Map& built_map(const Map* map) {
 
 const MapSummary& summarise(const Map* map) { return built_map(map).summary; }
 
+// NOLINTNEXTLINE(misc-no-recursion): a kept transpose keeps none of its own
 std::size_t bytes_held(const Map* map) {
   const std::lock_guard lock(built_map(map).mutex);
-  std::size_t bytes = map->memory.bytes + (map->positions ? map->positions->memory.bytes : 0);
+  const bool shares_entries = map->owner != nullptr && is_symmetric(*map);
+  std::size_t bytes = (shares_entries ? 0 : map->memory.bytes) + map->pairs_memory.bytes +
+                      (map->positions ? map->positions->memory.bytes : 0) +
+                      (map->transposed ? bytes_held(map->transposed.get()) : 0);
   for (const auto& [padding, segments] : map->segments) bytes += segments.memory.bytes;
   return bytes;
 }
 
-template <class Exec>
-std::shared_ptr<const Map> build_map(const Exec& exec, std::shared_ptr<const VoxelSet> input,
-                                     const std::optional<std::shared_ptr<const VoxelSet>>& given,
-                                     const MapOptions& options) {
-  return public_call("quintet::conv::map", [&] {
-    require_valid(options, given.has_value());
-    require_voxels(exec, input.get(), "input");
-    std::shared_ptr<const VoxelSet> output = given.value_or(input);
-    require_voxels(exec, output.get(), "output");
-    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
-                          options.workspace, nullptr);
-    if (options.stride != 1) {
-      output = coarsen(context, *input,
-                       times(input->summary.stride, options.stride, "the output's stride"));
-    }
-    const Geometry geometry = lay_out(options, *input, *output);
+MapPtr identity_map(const VoxelsPtr& voxels) {
+  if (voxels == nullptr) throw StateError("the input has no coordinates");
+  return start_map(voxels, voxels, Window(), Backend::automatic, nullptr);
+}
 
-    auto map = std::make_shared<Map>();
-    map->serial = ++maps_built;
-    map->stream = Device<Exec>::stream(exec);
-    map->entries = {geometry.z_groups, output->size()};
-    map->features = MapFeatures{.inputs = input->size(),
-                                .outputs = output->size(),
-                                .z_groups = geometry.z_groups.count(),
-                                .identity = input == output ? geometry.centre : absent,
-                                .pairs_at = std::vector<Index>(geometry.z_groups.volume)};
-    map->summary = {std::move(input), std::move(output), options, geometry.z_groups.volume, 0};
-    map->summary.options.workspace.reset();  // the map may outlive it, or cross threads
-    if (map->entries.rows > 0) fill_map(context, geometry, *map);
-    map->summary.pairs = map->features.pairs();
-    return map;
+template <class Exec>
+std::vector<MapPtr> build_maps(const Exec& exec, const VoxelsPtr& input,
+                               const std::optional<VoxelsPtr>& given,
+                               const std::vector<MapOptions>& chain,
+                               const std::optional<Workspace>& workspace) {
+  return public_call(map_label, [&]() -> std::vector<MapPtr> {
+    if (chain.empty()) return {};
+    const Backend backend = chain.front().backend;
+    for (const MapOptions& options : chain) {
+      require_geometry(options, given.has_value());
+      if (options.backend != backend) throw ArgumentError("the maps of a chain need one backend");
+    }
+    require_voxels(exec, input.get(), "input");
+    if (given) require_voxels(exec, given->get(), "output");
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, backend),
+                          workspace ? workspace : chain.front().workspace, nullptr);
+    const std::vector<VoxelsPtr> outputs =
+        given ? std::vector{*given} : find_outputs(context, input, chain);
+
+    std::vector<MapPtr> maps;
+    std::vector<PendingMap> pending;
+    const void* stream = Device<Exec>::stream(exec);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      const VoxelsPtr& from = i == 0 ? input : outputs[i - 1];
+      const Window window = window_of(chain[i], from->summary.stride, outputs[i]->summary.stride);
+      std::unique_ptr<Map> map = start_map(from, outputs[i], window, backend, stream);
+      pending.push_back({map.get()});
+      if (chain[i].with_transposed && !is_symmetric(*map)) {
+        std::unique_ptr<Map> transposed = start_transpose(*map, stream);
+        pending.push_back({transposed.get(), map.get()});
+        keep_transpose(*map, std::move(transposed));
+      }
+      maps.push_back(std::move(map));
+    }
+    fill_maps(context, pending);
+    for (std::size_t i = 0; i < chain.size(); ++i) {
+      if (chain[i].with_transposed) kept_transpose(context, *maps[i]);
+    }
+    return maps;
+  });
+}
+
+template <class Exec>
+const Map& kept_transpose(Context<Exec>& context, const Map& map) {
+  const std::lock_guard lock(map.mutex);
+  if (map.owner == nullptr && !map.transposed) keep_transpose(map, build_transpose(context, map));
+  const Map& kept = map.owner != nullptr ? *map.owner : *map.transposed;
+  kept.note_reader(context.exec);
+  return kept;
+}
+
+template <class Exec>
+MapPtr transposed_map(const Exec& exec, const MapPtr& given,
+                      const std::optional<Workspace>& workspace) {
+  return public_call(map_label, [&]() -> MapPtr {
+    const Map& map = built_map(given.get());
+    require_voxels(exec, map.summary.output.get(), "input");
+    if (map.owner != nullptr) return {given, map.owner};
+    if (const std::lock_guard lock(map.mutex); map.transposed) return {given, map.transposed.get()};
+    Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, map.backend), workspace,
+                          nullptr);
+    if (is_symmetric(map)) fence(exec, map_label);
+    return build_transpose(context, map);
   });
 }
 
@@ -240,10 +205,12 @@ void write_neighbours(const Exec& exec, const Map& map, int* table) {
       });
 }
 
-#define QUINTET_INSTANTIATE(Exec)                                                \
-  template std::shared_ptr<const Map> build_map(                                 \
-      const Exec&, std::shared_ptr<const VoxelSet>,                              \
-      const std::optional<std::shared_ptr<const VoxelSet>>&, const MapOptions&); \
+#define QUINTET_INSTANTIATE(Exec)                                                              \
+  template std::vector<MapPtr> build_maps(                                                     \
+      const Exec&, const VoxelsPtr&, const std::optional<VoxelsPtr>&,                          \
+      const std::vector<MapOptions>&, const std::optional<Workspace>&);                        \
+  template const Map& kept_transpose(Context<Exec>&, const Map&);                              \
+  template MapPtr transposed_map(const Exec&, const MapPtr&, const std::optional<Workspace>&); \
   template void write_neighbours(const Exec&, const Map&, int*);
 QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
 

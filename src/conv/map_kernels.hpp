@@ -3,17 +3,35 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
-#include "backends/common/conv/search.hpp"
-#include "backends/common/conv/voxels.hpp"
+#include "backends/common/conv/map_jobs.hpp"
 #include "primitives/parallel.hpp"
 #include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
 #include "backends/cuda/conv/kernels.hpp"
 #endif
+
+namespace quintet::detail::conv {
+
+struct MapJobs {
+  std::vector<MapJob> on_host;
+  MapJob* on_device;
+
+  /// For a step in which a map has count_of(its job) items.
+  template <class CountOf>
+  MapItems items(const CountOf& count_of) const {
+    MapItems all = {on_device, {}};
+    Index end = 0;
+    for (std::size_t i = 0; i < most_map_jobs; ++i) {
+      all.ends[i] = end += i < on_host.size() ? count_of(on_host[i]) : 0;
+    }
+    return all;
+  }
+};
+
+}  // namespace quintet::detail::conv
 
 namespace quintet::detail::conv::generic {
 
@@ -24,9 +42,12 @@ inline constexpr const char* tiling_label = "quintet::conv::tile_entries";
 
 /// Finds the queries of each block and z-group, and cuts them into chunks.
 template <class Exec>
-void search_backward(const Exec& exec, const Search& search) {
+void search_backward(const Exec& exec, const MapJobs& jobs) {
+  const MapItems ranges = jobs.items([](const MapJob& job) { return job.search.range_count; });
   for_each(
-      exec, "quintet::conv::search_backward", search.range_count, KOKKOS_LAMBDA(Index range) {
+      exec, "quintet::conv::search_backward", ranges.count(), KOKKOS_LAMBDA(Index item) {
+        const auto [job, number, range] = ranges[item];
+        const Search search = job.search;
         const int z_groups = search.entries.z_groups.count();
         QueryChunk chunk =
             search.range_of(static_cast<int>(range / z_groups), static_cast<int>(range % z_groups));
@@ -51,13 +72,10 @@ struct MapKernels {
 
   /// Returns the bounds of a few parts of the points. Waits for the instance.
   std::vector<Bounds> quantise(const Quantiser& quantiser) const;
-  /// Returns their number. Waits for the instance.
-  Index number_voxels(const Numbering& numbering) const;
-  void search_forward(const Search& search) const;
-  /// Fills `tiled`, in the order of `sorted` if it has one. Adds the pairs at each tap to
-  /// `counts`, and after those the taps that tiles have to visit.
-  void tile_entries(const MapEntries& entries, const SortedIndices& sorted,
-                    const TiledEntries& tiled, Index* counts) const;
+  void number_voxels(const Numbering& numbering) const;
+  void search_forward(const MapItems& chunks) const;
+  /// Fills each map's tiles, in the order of `sorted` if they have one, and adds to its counts.
+  void tile_entries(const MapJobs& jobs, const SortedIndices& sorted) const;
 
   Context<Exec>& context;
 };
@@ -78,9 +96,9 @@ std::vector<Bounds> MapKernels<Exec>::quantise(const Quantiser& quantiser) const
 }
 
 template <class Exec>
-Index MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
+void MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
   const SortedPoints sorted = numbering.sorted;
-  return scan(
+  scan(
       context.exec, numbering_label, sorted.count,
       KOKKOS_LAMBDA(Index i) { return sorted.starts_voxel(i) ? 1 : 0; },
       KOKKOS_LAMBDA(Index i, Index earlier) {
@@ -90,17 +108,20 @@ Index MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
 }
 
 template <class Exec>
-void MapKernels<Exec>::search_forward(const Search& search) const {
+void MapKernels<Exec>::search_forward(const MapItems& chunks) const {
+  if (chunks.count() == 0) return;
   const Exec& exec = context.exec;
   constexpr std::size_t bytes = staged_keys * sizeof(Key);
   constexpr int team_size = is_host<Exec> ? 1 : 128;
   Kokkos::parallel_for(
       forward_label,
-      Teams<Exec>(exec, static_cast<int>(search.most_chunks()), team_size)
+      Teams<Exec>(exec, static_cast<int>(chunks.count()), team_size)
           .set_scratch_size(0, Kokkos::PerTeam(bytes)),
       KOKKOS_LAMBDA(const Team<Exec>& team) {
-        if (!search.has_chunk(team.league_rank())) return;
-        const QueryChunk chunk = search.chunks[team.league_rank()];
+        const auto [job, number, index] = chunks[team.league_rank()];
+        const Search search = job.search;
+        if (!search.has_chunk(index)) return;
+        const QueryChunk chunk = search.chunks[index];
         auto* staged = static_cast<Key*>(team.team_shmem().get_shmem(bytes));
         for (int i = team.team_rank(); i < staged_keys; i += team_size) {
           staged[i] = search.key_to_stage(chunk, i);
@@ -115,22 +136,28 @@ void MapKernels<Exec>::search_forward(const Search& search) const {
 }
 
 template <class Exec>
-void MapKernels<Exec>::tile_entries(const MapEntries& entries, const SortedIndices& sorted,
-                                    const TiledEntries& tiled, Index* counts) const {
+void MapKernels<Exec>::tile_entries(const MapJobs& jobs, const SortedIndices& sorted) const {
   const Exec& exec = context.exec;
-  const int z_groups = entries.z_groups.count();
-  if (tiled.order != nullptr) {
-    for_each(
-        exec, tiling_label, z_groups * entries.rows, KOKKOS_LAMBDA(Index i) {
-          const int row = sorted.at(i % entries.rows);
-          if (i < entries.rows) tiled.order[i] = row;
-          tiled.entries.words[i] = entries.at(static_cast<int>(i / entries.rows), row);
-        });
-  }
-  constexpr Index tiles_each = is_host<Exec> ? 64 : 4;  // between additions to the counts
+  const MapItems words = jobs.items([](const MapJob& job) { return job.search.entries.count(); });
   for_each(
-      exec, tiling_label, ceil_div(tiled.tiles(), tiles_each) * z_groups,
-      KOKKOS_LAMBDA(Index item) {
+      exec, tiling_label, sorted.words == nullptr ? 0 : words.count(), KOKKOS_LAMBDA(Index item) {
+        const auto [job, number, i] = words[item];
+        const MapEntries& entries = job.search.entries;
+        const int row = sorted.at(job.first_sorted + i % entries.rows);
+        if (i < entries.rows) job.tiled.order[i] = row;
+        job.tiled.entries.words[i] = entries.at(static_cast<int>(i / entries.rows), row);
+      });
+  constexpr Index tiles_each = is_host<Exec> ? 64 : 4;  // between additions to the counts
+  const MapItems runs = jobs.items([](const MapJob& job) {
+    return ceil_div(job.tiled.tiles(), tiles_each) * job.tiled.entries.z_groups.count();
+  });
+  for_each(
+      exec, tiling_label, runs.count(), KOKKOS_LAMBDA(Index run) {
+        const auto [job, number, item] = runs[run];
+        const TiledEntries tiled = job.tiled;
+        const MapEntries& entries = tiled.entries;
+        Index* counts = job.counts;
+        const int z_groups = entries.z_groups.count();
         const auto z_group = static_cast<int>(item % z_groups);
         const Index first = item / z_groups * tiles_each;
         int pairs[z_group_taps] = {};
@@ -166,48 +193,52 @@ template <>
 struct TunedMapKernels<Kokkos::Cuda> {
   explicit TunedMapKernels(Context<Kokkos::Cuda>& given) : context(given) {}
 
+  /// The host combines what the blocks find, which spares them atomics and a cleared total.
   std::vector<Bounds> quantise(const Quantiser& quantiser) const {
-    return by_parts<Bounds>(generic::quantise_label, cuda_backend::quantise, quantiser,
-                            quantiser.points.rows);
+    const Index parts = parts_of(quantiser.points.rows);
+    auto* bounds = context.temporary<Bounds>(parts);
+    run_cuda(context.exec, generic::quantise_label, [&](cudaStream_t stream) {
+      return cuda_backend::quantise(stream, quantiser, bounds, parts);
+    });
+    return fetch(context.exec, bounds, parts);
   }
 
-  Index number_voxels(const Numbering& numbering) const {
-    const auto counts = by_parts<int>(generic::numbering_label, cuda_backend::number_voxels,
-                                      numbering, numbering.sorted.count);
-    return std::reduce(counts.begin(), counts.end());
+  void number_voxels(const Numbering& numbering) const {
+    const Index parts = parts_of(numbering.sorted.count);
+    auto* counts = context.temporary<int>(parts);
+    run_cuda(context.exec, generic::numbering_label, [&](cudaStream_t stream) {
+      return cuda_backend::number_voxels(stream, numbering, counts, parts);
+    });
   }
 
-  void search_forward(const Search& search) const {
+  void search_forward(const MapItems& chunks) const {
     run_cuda(context.exec, generic::forward_label,
-             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, search); });
+             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, chunks); });
   }
 
-  void tile_entries(const MapEntries& entries, const SortedIndices& sorted,
-                    const TiledEntries& tiled, Index* counts) const {
+  void tile_entries(const MapJobs& jobs, const SortedIndices& sorted) const {
+    const MapItems blocks = jobs.items([](const MapJob& job) {
+      return ceil_div(job.tiled.tiles(), tiling_block_tiles) * job.tiled.entries.z_groups.count();
+    });
     run_cuda(context.exec, generic::tiling_label, [&](cudaStream_t stream) {
-      return cuda_backend::tile_entries(stream, entries, sorted, tiled, counts);
+      return cuda_backend::tile_entries(stream, blocks, sorted);
     });
   }
 
   Context<Kokkos::Cuda>& context;
 
  private:
-  /// The host combines what the blocks find, which spares them atomics and a cleared total.
-  template <class Result, class Enqueue, class Job>
-  std::vector<Result> by_parts(const char* label, Enqueue enqueue, const Job& job,
-                               Index points) const {
+  static Index parts_of(Index points) {
     constexpr Index least_part = 1024;
     constexpr Index most_parts = 256;
-    const Index parts = min(ceil_div(points, least_part), most_parts);
-    auto* results = context.temporary<Result>(parts);
-    run_cuda(context.exec, label,
-             [&](cudaStream_t stream) { return enqueue(stream, job, results, parts); });
-    return fetch(context.exec, results, parts);
+    return min(ceil_div(points, least_part), most_parts);
   }
 };
 #endif
 
-template <class Exec>
-using MapKernels = BackendChoice<Exec, TunedMapKernels, generic::MapKernels>;
+template <class Exec, class Use>
+void with_map_kernels(Context<Exec>& context, const Use& use) {
+  with_backend<Exec, TunedMapKernels, generic::MapKernels>(context.backend, use, context);
+}
 
 }  // namespace quintet::detail::conv

@@ -1,7 +1,9 @@
 // A layer's operands: whether they fit its map and one another, and allow vector loads.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <vector>
 
 #include "backends/common/conv/features.hpp"
 #include "conv/map.hpp"
@@ -25,6 +27,55 @@ void require_tensor(const Exec& exec, const char* name, const Tensor<Scalar>& te
   require_on_device(exec, tensor.features, name);
 }
 
+/// Throws unless `array` lies apart from the output, which is called `name`.
+template <class Output, class Array>
+void require_no_overlap(const char* name, const DenseArray<Output>& output, const char* other,
+                        const DenseArray<Array>& array) {
+  if (!overlap(footprint(output), footprint(array))) return;
+  throw AliasError(name, " at ", static_cast<const void*>(output.data), " shares memory with ",
+                   other);
+}
+
+template <class Output>
+void require_distinct_elements(const char* name, const DenseArray<Output>& output) {
+  if (!overlaps_itself(footprint(output))) return;
+  throw AliasError(name, "'s strides, ", output.row_stride, " and ", output.col_stride,
+                   ", make its elements share memory");
+}
+
+/// An array with no columns is absent.
+template <class Exec, class Float>
+void require_channels(const Exec& exec, const char* name, const DenseArray<Float>& array,
+                      Index channels) {
+  if (array.cols == 0) return;
+  if (array.rows != channels || array.cols > 1) {
+    throw ShapeError(name, " has ", array.rows * array.cols, " elements, but the output has ",
+                     channels, " channels");
+  }
+  require_on_device(exec, array, name);
+}
+
+/// Throws if its elements share memory, or if an operand lies within the memory that it spans.
+template <class Exec, class Scalar>
+void require_writable(const Exec& exec, const char* name, const AnyView<void>& view,
+                      std::initializer_list<DenseArray<const Scalar>> operands) {
+  std::vector<std::pair<Index, Index>> ranks;
+  for (int r = 0; r < view.rank; ++r) {
+    if (view.extents[r] == 0) return;
+    if (view.extents[r] > 1) ranks.emplace_back(view.strides[r], view.extents[r]);
+  }
+  Device<Exec>::require_reachable(exec, view.data, name);
+  std::ranges::sort(ranks);
+  Index span = 1;
+  for (const auto& [stride, extent] : ranks) {
+    if (stride < span) throw AliasError(name, "'s strides make its elements share memory");
+    span += stride * (extent - 1);
+  }
+  const Index bytes = span * static_cast<Index>(view.is_float ? sizeof(float) : sizeof(Scalar));
+  const DenseArray<std::byte> spanned = {static_cast<std::byte*>(view.data), bytes, 1, 1, 0};
+  for (const auto& operand : operands) require_no_overlap(name, spanned, "an operand", operand);
+}
+
 template <class Exec, class Scalar>
 void require_operands(const Exec& exec, const Map& map, const LayerFeatures& layer,
                       const Tensor<const Scalar>& input, const Tensor<Scalar>& output,
@@ -33,26 +84,18 @@ void require_operands(const Exec& exec, const Map& map, const LayerFeatures& lay
   require_tensor(exec, "the output", output, *map.summary.output, layer.outputs);
   const DenseArray<Scalar>& y = output.features;
   const auto require_apart = [&](const char* name, const auto& array) {
-    if (!overlap(footprint(y), footprint(array))) return;
-    throw AliasError("the output at ", static_cast<const void*>(y.data), " shares memory with ",
-                     name);
+    require_no_overlap("the output", y, name, array);
   };
-  if (overlaps_itself(footprint(y))) {
-    throw AliasError("the output's strides, ", y.row_stride, " and ", y.col_stride,
-                     ", make its elements share memory");
-  }
+  require_distinct_elements("the output", y);
   require_apart("the input", input.features);
-  const auto require_channels = [&](const char* name, const DenseArray<const float>& array) {
-    if (array.cols == 0) return;
-    if (array.rows != layer.outputs) {
-      throw ShapeError(name, " has ", array.rows, " elements, but the output has ", layer.outputs,
-                       " channels");
-    }
-    require_on_device(exec, array, name);
-    require_apart(name, array);
-  };
-  require_channels("the scale", epilogue.scale);
-  require_channels("the bias", epilogue.bias);
+  require_channels(exec, "the scale", epilogue.scale, layer.outputs);
+  require_apart("the scale", epilogue.scale);
+  require_channels(exec, "the bias", epilogue.bias, layer.outputs);
+  require_apart("the bias", epilogue.bias);
+  if (epilogue.activation < Activation::none || epilogue.activation > Activation::silu) {
+    throw ArgumentError("there is no Activation with the value ",
+                        static_cast<int>(epilogue.activation));
+  }
   if (epilogue.residual.voxels == nullptr) return;
   require_tensor(exec, "the residual", epilogue.residual, *map.summary.output, layer.outputs);
   const DenseArray<const Scalar>& added = epilogue.residual.features;
@@ -60,6 +103,32 @@ void require_operands(const Exec& exec, const Map& map, const LayerFeatures& lay
       added.col_stride != y.col_stride) {
     require_apart("a residual that is not the output itself", added);
   }
+}
+
+template <class Exec, class Scalar>
+void require_gradients(const Exec& exec, const Map& map, const LayerFeatures& layer,
+                       const Tensor<const Scalar>& input, const Tensor<const Scalar>& gradient,
+                       const Gradients<Scalar>& wanted) {
+  require_tensor(exec, "the input", input, *map.summary.input, layer.inputs);
+  require_tensor(exec, "the output's gradient", gradient, *map.summary.output, layer.outputs);
+  const auto require_output = [&](const char* name, const auto& array) {
+    require_distinct_elements(name, array);
+    require_no_overlap(name, array, "the input", input.features);
+    require_no_overlap(name, array, "the output's gradient", gradient.features);
+  };
+  const DenseArray<Scalar>& dx = wanted.input.features;
+  if (wanted.input.voxels != nullptr) {
+    require_tensor(exec, "the input's gradient", wanted.input, *map.summary.input, layer.inputs);
+    require_output("the input's gradient", dx);
+  }
+  require_channels(exec, "the bias's gradient", wanted.bias, layer.outputs);
+  require_output("the bias's gradient", wanted.bias);
+  require_no_overlap("the bias's gradient", wanted.bias, "the input's", dx);
+  if (wanted.weights.rank == 0) return;
+  require_writable<Exec, Scalar>(exec, "the weights' gradient", wanted.weights,
+                                 {input.features,
+                                  gradient.features,
+                                  {dx.data, dx.rows, dx.cols, dx.row_stride, dx.col_stride}});
 }
 
 inline bool is_aligned(const void* data) {

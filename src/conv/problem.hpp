@@ -1,6 +1,7 @@
 // What the model knows of a map and a layer, and what it chooses.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <quintet/conv_options.hpp>
@@ -29,6 +30,7 @@ struct MapFeatures {
   Index tile_visits = 0;  // the taps at which a tile finds anything, over all tiles
 
   int volume() const { return static_cast<int>(pairs_at.size()); }
+  bool is_identity() const { return volume() == 1 && identity == 0; }
   Index pairs() const { return std::reduce(pairs_at.begin(), pairs_at.end()); }
   double taps_per_tile() const {
     return model::real(tile_visits) / model::real(max(ceil_div(outputs, tile_rows), Index{1}));
@@ -52,6 +54,20 @@ struct LayerFeatures {
   Index product_vectors() const { return ceil_div(outputs, vector_channels<float>); }
   FusedShape fused() const { return fused_shape(arithmetic, input_vectors(), outputs); }
 };
+
+/// Among how many blocks of the tuned fused kernel the taps of the same outputs are shared.
+inline int tap_parts(const MapFeatures& map, const FusedShape& shape, int block_rows,
+                     int processors) {
+  constexpr double least_steps = 6;  // which repay a part's start and its sums
+  constexpr double fill = 4;         // blocks for each processor
+  constexpr double most_parts = 8;
+  const Index blocks = ceil_div(map.outputs, block_rows) * shape.column_blocks;
+  if (blocks > most_split_blocks) return 1;
+  const double taps = map.taps_per_tile();
+  const double parts = std::min({fill * processors / model::real(blocks), taps,
+                                 taps * shape.steps_per_tap / least_steps, most_parts});
+  return std::max(static_cast<int>(parts), 1);
+}
 
 /// An algorithm and its parameters. Those of other algorithms are zero.
 struct Choice {

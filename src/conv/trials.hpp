@@ -17,7 +17,7 @@ struct Trial {
 /// Times fused with each size of block, on the context's backend. `workspace` is the context's.
 template <class Exec, class Scalar>
 std::vector<Trial> time_fused(Context<Exec>& context, const Workspace& workspace, const Map& map,
-                              const Weights<Scalar>& weights, bool allow_tf32,
+                              const Weights& weights, bool allow_tf32,
                               const DeviceProfile& profile);
 
 }  // namespace quintet::detail::conv

@@ -20,7 +20,8 @@
 #endif
 
 /// Calls X(Exec, Scalar).
-#define QUINTET_FOR_16_BIT(X) QUINTET_WITH_HALF(X) QUINTET_WITH_BHALF(X)
+#define QUINTET_FOR_SPACE_FEATURE(X) \
+  QUINTET_FOR_SPACE_FLOAT(X) QUINTET_WITH_HALF(X) QUINTET_WITH_BHALF(X)
 
 namespace quintet::detail::conv {
 

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <ostream>
 
-#include "conv/map_kernels.hpp"
+#include "conv/distinct_voxels.hpp"
+#include "conv/reduce_rows.hpp"
 #include "conv/types.hpp"
-#include "primitives/sort.hpp"
+#include "model/counting.hpp"
 #include "runtime/public_call.hpp"
 
 namespace quintet {
@@ -27,7 +28,19 @@ namespace {
 
 void require_valid(const VoxelOptions& options) {
   to_string(options.backend);  // refuses a value that is no Backend
-  require_positive("stride", options.stride);
+  require_reduction(options.reduction);
+  require_at_least(1, "stride", options.stride);
+  if (options.grid) require_at_least(1, "grid", *options.grid);
+  if (options.max_points < 0) {
+    throw ArgumentError("max_points is ", options.max_points, ", but must be 0 or more");
+  }
+  for (int axis = 0; options.range && axis < 3; ++axis) {
+    const double low = options.range->low[axis];
+    const double high = options.range->high[axis];
+    if (low < high && std::isfinite(high - low)) continue;
+    throw ArgumentError("the range along ", "xyz"[axis], " is from ", low, " to ", high,
+                        ", but must be finite and not empty");
+  }
 }
 
 template <class Exec>
@@ -51,40 +64,34 @@ void require_points(const Exec& exec, const Points& points) {
   require_on_device(exec, points.batch, "the batches");
 }
 
-[[noreturn]] void refuse_point(const Bounds& bounds, const VoxelSize& voxel_size) {
+[[noreturn]] void refuse_point(const Bounds& bounds, const VoxelSize& voxel_size,
+                               const std::optional<PerAxis>& grid) {
   const std::string point = concat("point ", bounds.faulty_point, ", counted from 0, ");
   if (bounds.fault == Fault::not_finite) {
     throw ArgumentError(point.c_str(), "is not finite; skip_non_finite leaves such points out");
   }
   if (bounds.fault == Fault::negative_batch)
     throw ArgumentError(point.c_str(), "has a negative batch");
+  if (bounds.fault == Fault::off_grid && grid) {
+    throw ArgumentError(point.c_str(), "is outside the grid of ", *grid,
+                        " cells along x, y and z; a range leaves such points out");
+  }
   throw OverflowError(point.c_str(), "is so far out that, with a voxel size of ", voxel_size,
                       ", its voxel does not fit an int");
 }
 
-/// A key that leaves no room for the point's index is sorted in parts, from its lowest bits.
 /// Skipped points get a key past every cell, so they come last, beyond the count of the result.
 template <class Exec>
-SortedPoints sort_points(Context<Exec>& context, const Voxel* voxels, Index count,
-                         const Bounds& bounds) {
+SortedPoints sort_by_voxel(Context<Exec>& context, const Voxel* voxels, Index count,
+                           const Bounds& bounds) {
   const KeyFormat format = key_format(corner_of(bounds.low), corner_of(bounds.high));
-  const int key_bits = bits_for(format.cells + (bounds.skipped_points > 0 ? 1 : 0));
-  const int part_bits = min(key_bits, 64 - SortKeys(1, count).index_bits());
-  const Index part_range = Index{1} << part_bits;
-  const SortKeys packing(part_range, count);
-  SortedIndices sorted = {nullptr, packing.index_bits()};
-  for (int shift = 0; shift == 0 || shift < key_bits; shift += max(part_bits, 1)) {
-    auto* keys = context.template temporary<std::uint64_t>(count);
-    for_each(
-        context.exec, "quintet::conv::pack_keys", count, KOKKOS_LAMBDA(Index i) {
-          const Index point = sorted.words == nullptr ? i : sorted.at(i);
-          const Voxel voxel = voxels[point];
-          const Key key = voxel.batch == skipped_batch ? format.cells : format.key(voxel);
-          keys[i] = packing.pack(key >> shift & (part_range - 1), point);
-        });
-    sorted.words = radix_sort(context, packing, keys, count);
-  }
-  return {sorted, count - bounds.skipped_points, voxels, format, part_bits == key_bits};
+  return sort_points(
+      context, count, format.cells + (bounds.skipped_points > 0 ? 1 : 0),
+      {{}, count - bounds.skipped_points, voxels, static_cast<int>(count), false},
+      KOKKOS_LAMBDA(Index point) {
+        const Voxel voxel = voxels[point];
+        return voxel.batch == skipped_batch ? format.cells : format.key(voxel);
+      });
 }
 
 template <class Exec>
@@ -94,59 +101,78 @@ void clear_voxel_of_point(const Exec& exec, int* voxel_of_point, Index count) {
       KOKKOS_LAMBDA(Index point) { voxel_of_point[point] = -1; });
 }
 
+std::array<double, 3> edges_of(const VoxelSize& size) { return {size.x, size.y, size.z}; }
+
+/// The given one, or the one that fills the range.
+std::optional<PerAxis> grid_for(const VoxelOptions& options, const VoxelSize& voxel_size) {
+  if (options.grid || !options.range) return options.grid;
+  const Axes cells = per_axis([&](int axis) {
+    const double cell = edges_of(voxel_size)[axis] * model::real(axes_of(options.stride)[axis]);
+    const double length = options.range->high[axis] - options.range->low[axis];
+    return static_cast<Index>(std::clamp(std::round(length / cell), 1.0, 0x1p62));
+  });
+  return narrowed(cells, "the grid of the range");
+}
+
+Quantiser quantiser_for(const Points& points, const VoxelOptions& options,
+                        const std::optional<PerAxis>& grid, Voxel* voxels) {
+  Quantiser quantiser = {points, {}, options.skip_non_finite, voxels};
+  for (int axis = 0; axis < 3; ++axis) {
+    AxisCells& cells = quantiser.axes[axis];
+    cells.edge = edges_of(points.voxel_size)[axis];
+    cells.stride = static_cast<int>(axes_of(options.stride)[axis]);
+    if (grid) cells.grid_end = model::real(axes_of(*grid)[axis] * cells.stride);
+    if (!options.range) continue;
+    cells.has_range = true;
+    cells.low = options.range->low[axis];
+    cells.high = options.range->high[axis];
+  }
+  return quantiser;
+}
+
 struct Voxelised {
   std::shared_ptr<VoxelSet> set;
-  std::optional<SortedPoints> sorted = std::nullopt;  // in temporaries, if there are voxels
-  const int* starts = nullptr;                        // of each voxel's points among those
+  RowSegments points = {};  // of each voxel, in temporaries
 };
 
 template <class Exec>
-Voxelised voxelise(Context<Exec>& context, const Points& points, const PerAxis& stride,
-                   bool skips_non_finite) {
+Voxelised voxelise(Context<Exec>& context, const Points& points, const VoxelOptions& options) {
   const Index count = points.rows;
-  const auto set = std::make_shared<VoxelSet>(VoxelSet{
-      .summary = {.points = count, .stride = stride}, .device = Device<Exec>::id(context.exec)});
+  const auto set = std::make_shared<VoxelSet>();
+  VoxelSummary& summary = set->summary;
+  set->device = Device<Exec>::id(context.exec);
+  summary.points = count;
+  summary.stride = options.stride;
+  summary.grid = grid_for(options, points.voxel_size);
+  summary.batches = points.batch.cols == 0 ? 1 : 0;
   if (count == 0) return {set};
   auto* unsorted = context.template temporary<Voxel>(count);
-  const MapKernels<Exec> kernels(context);
-  const Quantiser quantiser = {points, stride.x, stride.y, stride.z, skips_non_finite, unsorted};
-  for (const Bounds& part :
-       kernels.visit([&](const auto& any) { return any.quantise(quantiser); })) {
-    set->bounds.add(part);
-  }
-  if (set->bounds.fault != Fault::none) refuse_point(set->bounds, points.voxel_size);
+  const Quantiser quantiser = quantiser_for(points, options, summary.grid, unsorted);
+  with_map_kernels(context, [&](const auto& kernels) {
+    for (const Bounds& part : kernels.quantise(quantiser)) set->bounds.add(part);
+  });
+  if (set->bounds.fault != Fault::none) refuse_point(set->bounds, points.voxel_size, summary.grid);
 
   const auto [voxels, voxel_of_point] = context.template borrowed<Voxel, int>(
       "quintet::conv::coordinates", set->memory, count, count);
   set->voxels = voxels;
-  set->summary.voxels = &voxels->batch;
-  set->summary.voxel_of_point = voxel_of_point;
-  set->summary.skipped_points = set->bounds.skipped_points;
-  if (set->bounds.skipped_points > 0) clear_voxel_of_point(context.exec, voxel_of_point, count);
-  if (set->bounds.skipped_points == count) return {set};
+  summary.voxels = &voxels->batch;
+  summary.voxel_of_point = voxel_of_point;
+  summary.skipped_points = set->bounds.skipped_points;
+  if (summary.skipped_points > 0) clear_voxel_of_point(context.exec, voxel_of_point, count);
+  if (summary.skipped_points == count) {
+    fence(context.exec, "quintet::conv::skip_points");
+    return {set};
+  }
 
-  const SortedPoints sorted = sort_points(context, unsorted, count, set->bounds);
-  auto* starts = context.template temporary<int>(count + 1);
-  const Numbering numbering = {sorted, voxels, voxel_of_point, starts};
-  set->summary.size = kernels.visit([&](const auto& any) { return any.number_voxels(numbering); });
-  return {set, sorted, starts};
-}
-
-/// Adds up in the points' own order, so that the result is the same on every run.
-template <class Exec, class Scalar>
-void write_means(const Exec& exec, const SortedPoints& sorted, const int* starts,
-                 const DenseArray<const Scalar>& features, const DenseArray<Scalar>& means) {
-  for_each(
-      exec, "quintet::conv::average", means.rows * means.cols, KOKKOS_LAMBDA(Index item) {
-        const Index voxel = item / means.cols;
-        const Scalar* channel = features.data + item % means.cols * features.col_stride;
-        double sum = 0;
-        for (int i = starts[voxel]; i < starts[voxel + 1]; ++i) {
-          sum += static_cast<float>(channel[sorted.points.at(i) * features.row_stride]);
-        }
-        means.data[voxel * means.row_stride + item % means.cols * means.col_stride] =
-            static_cast<Scalar>(static_cast<float>(sum / (starts[voxel + 1] - starts[voxel])));
-      });
+  summary.batches = Index{set->bounds.high.batch} + 1;
+  const SortedPoints sorted = sort_by_voxel(context, unsorted, count, set->bounds);
+  const DistinctVoxels found = number_voxels(context, sorted, voxels, voxel_of_point);
+  summary.size = found.part_starts.back();
+  const auto longest = static_cast<int>(sorted.count - summary.size + 1);
+  return {set,
+          {summary.size, found.numbering.starts, sorted.count, sorted.points,
+           options.max_points > 0 ? min(options.max_points, longest) : longest}};
 }
 
 }  // namespace
@@ -163,15 +189,15 @@ std::shared_ptr<const VoxelSet> find_voxels(const Exec& exec, const Points& poin
     require_points(exec, points);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
                           options.workspace, nullptr);
-    return voxelise(context, points, options.stride, options.skip_non_finite).set;
+    return voxelise(context, points, options).set;
   });
 }
 
 template <class Exec, class Scalar>
-void average_voxels(
+void reduce_voxels(
     const Exec& exec, const Points& points, const DenseArray<const Scalar>& features,
     const VoxelOptions& options,
-    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate_means) {
+    const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>& allocate) {
   public_call("quintet::conv::voxelize", [&] {
     require_valid(options);
     require_points(exec, points);
@@ -181,35 +207,23 @@ void average_voxels(
     require_on_device(exec, features, "the features");
     Context<Exec> context(exec, resolve_backend<Exec>(Family::conv, options.backend),
                           options.workspace, nullptr);
-    const Voxelised found = voxelise(context, points, options.stride, options.skip_non_finite);
-    const DenseArray<Scalar> means = allocate_means(found.set);
-    if (found.sorted) write_means(exec, *found.sorted, found.starts, features, means);
+    const Voxelised found = voxelise(context, points, options);
+    reduce_rows(context, "quintet::conv::reduce_points", found.points, features, options.reduction,
+                allocate(found.set));
     fence(exec, "quintet::conv::voxelize");
   });
 }
 
-template <class Exec>
-std::shared_ptr<const VoxelSet> coarsen(Context<Exec>& context, const VoxelSet& finer,
-                                        const PerAxis& stride) {
-  constexpr Index pitch = sizeof(Voxel) / sizeof(int);
-  const int* fields = finer.summary.voxels;
-  const Points points = {
-      finer.size() == 0 ? nullptr : fields + 1, PointType::int32, finer.size(), 3, pitch, 1,
-      {fields, finer.size(), 1, pitch, 0}};
-  return voxelise(context, points, stride, false).set;
-}
+#define QUINTET_INSTANTIATE(Exec)                                                  \
+  template std::shared_ptr<const VoxelSet> find_voxels(const Exec&, const Points&, \
+                                                       const VoxelOptions&);
+QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
+#undef QUINTET_INSTANTIATE
 
-#define QUINTET_INSTANTIATE_MEANS(Exec, Scalar)                                         \
-  template void average_voxels(                                                         \
+#define QUINTET_INSTANTIATE(Exec, Scalar)                                               \
+  template void reduce_voxels(                                                          \
       const Exec&, const Points&, const DenseArray<const Scalar>&, const VoxelOptions&, \
       const std::function<DenseArray<Scalar>(std::shared_ptr<const VoxelSet>)>&);
-#define QUINTET_INSTANTIATE(Exec)                                                   \
-  template std::shared_ptr<const VoxelSet> find_voxels(const Exec&, const Points&,  \
-                                                       const VoxelOptions&);        \
-  template std::shared_ptr<const VoxelSet> coarsen(Context<Exec>&, const VoxelSet&, \
-                                                   const PerAxis&);                 \
-  QUINTET_INSTANTIATE_MEANS(Exec, float)
-QUINTET_FOR_SPACE(QUINTET_INSTANTIATE)
-QUINTET_FOR_16_BIT(QUINTET_INSTANTIATE_MEANS)
+QUINTET_FOR_SPACE_FEATURE(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::conv

@@ -5,6 +5,7 @@
 #include <array>
 #include <quintet/error.hpp>
 #include <quintet/sparse_tensor.hpp>
+#include <utility>
 
 #include "backends/common/conv/voxels.hpp"
 #include "runtime/context.hpp"
@@ -14,17 +15,44 @@ namespace quintet::detail::conv {
 struct VoxelSet {
   VoxelSummary summary;
   const Voxel* voxels = nullptr;
-  Bounds bounds = {};
+  Bounds bounds = {};  // which may be wider than the voxels
   int device = 0;
   Block memory = {};
 
   Index size() const { return summary.size; }
 };
 
-/// The voxels of `finer`, rounded down to multiples of `stride`. Waits for the instance.
+/// Along x, y and z.
+using Axes = std::array<Index, 3>;
+
+inline Axes axes_of(const PerAxis& sizes) { return {sizes.x, sizes.y, sizes.z}; }
+
+/// Throws OverflowError unless each fits an int.
+inline PerAxis narrowed(const Axes& sizes, const char* what) {
+  if (!std::ranges::all_of(sizes, [](Index size) { return std::in_range<int>(size); })) {
+    throw OverflowError(what, ", ", sizes[0], 'x', sizes[1], 'x', sizes[2],
+                        ", does not fit an int");
+  }
+  return {static_cast<int>(sizes[0]), static_cast<int>(sizes[1]), static_cast<int>(sizes[2])};
+}
+
+/// f(axis) for each.
+template <class F>
+Axes per_axis(const F& f) {
+  return {f(0), f(1), f(2)};
+}
+
 template <class Exec>
-std::shared_ptr<const VoxelSet> coarsen(Context<Exec>& context, const VoxelSet& finer,
-                                        const PerAxis& stride);
+void require_voxels(const Exec& exec, const VoxelSet* set, const char* side) {
+  if (set == nullptr) {
+    throw StateError("the ", side,
+                     "'s coordinates are empty: they were never built, or were moved from");
+  }
+  if (set->device != Device<Exec>::id(exec)) {
+    throw DeviceError("the ", side, "'s coordinates are on device ", set->device,
+                      ", but the instance is on device ", Device<Exec>::id(exec));
+  }
+}
 
 /// Batch, x, y and z.
 using Corner = std::array<Index, 4>;
@@ -48,9 +76,9 @@ inline KeyFormat key_format(const Corner& low, const Corner& high) {
   return {low[0], low[1], low[2], low[3], extent(1) * x_step, x_step, extent(3), cells};
 }
 
-inline void require_positive(const char* name, const PerAxis& sizes) {
-  if (std::min({sizes.x, sizes.y, sizes.z}) < 1) {
-    throw ArgumentError(name, " is ", sizes, ", but must be at least 1 along every axis");
+inline void require_at_least(int least, const char* name, const PerAxis& sizes) {
+  if (std::min({sizes.x, sizes.y, sizes.z}) < least) {
+    throw ArgumentError(name, " is ", sizes, ", but must be at least ", least, " along every axis");
   }
 }
 

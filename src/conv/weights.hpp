@@ -9,6 +9,8 @@
 #include "conv/gemm_host.hpp"
 #include "conv/map.hpp"
 #include "conv/types.hpp"
+#include "conv/weight_layout.hpp"
+#include "conv/weight_sums.hpp"
 #include "runtime/launch.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -19,6 +21,7 @@ namespace quintet::detail::conv {
 
 inline constexpr const char* fused_label = "quintet::conv::fused";
 inline constexpr const char* product_label = "quintet::conv::product";
+inline constexpr const char* gradient_label = "quintet::conv::weight_gradient";
 inline constexpr const char* weights_label = "quintet::conv::weights";
 
 /// The operands of gather_scatter's GEMMs. In `products`, the identity tap's rows follow the
@@ -39,6 +42,17 @@ struct BufferProducts {
   }
 };
 
+/// The operands of the fused kernel.
+template <class Scalar>
+struct FusedProduct {
+  const Map& map;
+  int block_rows;
+  FeatureRows<Scalar> input;
+  const PaddedWeights<Scalar>& weights;
+  const Results<Scalar>& results;
+  int* arrivals;
+};
+
 template <class Exec>
 class GenericKernels {
  public:
@@ -55,12 +69,28 @@ class GenericKernels {
   }
 
   template <class Scalar>
-  void fuse(const Exec& exec, const Map& map, int /*block_rows*/, const FeatureRows<Scalar>& input,
-            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
+  void arrange(const Exec& /*exec*/, const PaddedWeights<Scalar>& /*weights*/) const {}
+
+  template <class Scalar>
+  void fuse(Context<Exec>& context, const FusedProduct<Scalar>& job) const {
     using Kernel =
         std::conditional_t<is_host<Exec>, generic::FusedPanels, generic::FusedMicroTiles<Scalar>>;
-    const Kernel kernel = {map.tiled, input, weights, results};
-    for_each(exec, fused_label, kernel.count(), kernel);
+    const Kernel kernel = {job.map.tiled, job.input, job.weights, job.results};
+    for_each(context.exec, fused_label, kernel.count(), kernel);
+  }
+
+  /// The threads or blocks that share a part of the weights' gradient, and how many keep the device
+  /// busy.
+  std::pair<Index, Index> gradient_workers(const Exec& exec, int inputs, int outputs) const {
+    return {generic::weight_sum_threads<is_host<Exec>>(inputs, outputs),
+            (is_host<Exec> ? 8 : 1) * Index{exec.concurrency()}};
+  }
+
+  template <class Scalar>
+  void sum_gradient(const Exec& exec, const WeightSums<Scalar>& job) const {
+    const Index threads = generic::weight_sum_threads<is_host<Exec>>(job.inputs, job.outputs);
+    for_each(exec, gradient_label, job.part_count * threads,
+             generic::SumWeights<Scalar, is_host<Exec>>{job});
   }
 
   template <class Scalar>
@@ -119,7 +149,12 @@ class TunedKernels<Kokkos::Cuda> {
     if (block_tiles_ == 0) return;
     arranged_ =
         context.persistent<Pack<float>>(weights_label, shape_.weight_vectors(weights.offsets));
-    run_cuda(context.exec, weights_label, [&](cudaStream_t stream) {
+  }
+
+  template <class Scalar>
+  void arrange(const Exec& exec, const PaddedWeights<Scalar>& weights) const {
+    if (block_tiles_ == 0) return;
+    run_cuda(exec, weights_label, [&](cudaStream_t stream) {
       return cuda_backend::arrange_weights(
           stream, shape_, retype_pointers<PaddedWeights<void>>(weights), arranged_);
     });
@@ -135,15 +170,38 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
   template <class Scalar>
-  void fuse(const Exec& exec, const Map& map, int block_rows, const FeatureRows<Scalar>& input,
-            const PaddedWeights<Scalar>& weights, const Results<Scalar>& results) const {
-    if (block_tiles_ == 0)
-      return GenericKernels<Exec>().fuse(exec, map, 0, input, weights, results);
-    using Bits = std::conditional_t<sizeof(Scalar) == 2, std::uint16_t, float>;
-    const cuda_backend::FusedJob<Bits> job = {map.tiled, retype_pointers<FeatureRows<Bits>>(input),
-                                              arranged_, retype_pointers<Results<Bits>>(results)};
+  void fuse(Context<Exec>& context, const FusedProduct<Scalar>& given) const {
+    if (block_tiles_ == 0) return GenericKernels<Exec>().fuse(context, given);
+    const Exec& exec = context.exec;
+    const MapFeatures& map = given.map.features;
+    cuda_backend::TapSplit split = {tap_parts(map, shape_, given.block_rows, processors_of(exec)),
+                                    nullptr, given.arrivals};
+    if (split.parts > 1) {
+      split.sums = context.temporary<float>(round_up(map.outputs, given.block_rows) *
+                                            shape_.column_blocks * shape_.width * split.parts);
+    }
+    const cuda_backend::FusedJob<Bits<Scalar>> job = {
+        given.map.tiled,     retype_pointers<FeatureRows<Bits<Scalar>>>(given.input), arranged_,
+        given.weights.order, retype_pointers<Results<Bits<Scalar>>>(given.results),   split};
     run_cuda(exec, fused_label, [&](cudaStream_t stream) {
-      return cuda_backend::convolve_fused(stream, shape_, block_rows / tile_rows, job);
+      return cuda_backend::convolve_fused(stream, shape_, given.block_rows / tile_rows, job);
+    });
+  }
+
+  std::pair<Index, Index> gradient_workers(const Exec& exec, int inputs, int outputs) const {
+    if (block_tiles_ == 0) return GenericKernels<Exec>().gradient_workers(exec, inputs, outputs);
+    const int side = gradient_block_side(scalar_bytes(shape_.arithmetic), inputs, outputs);
+    const int row_bytes = side * scalar_bytes(shape_.arithmetic);
+    return {ceil_div(inputs, side) * ceil_div(outputs, side),
+            Index{processors_of(exec)} * (row_bytes >= 256 ? 2 : 4)};
+  }
+
+  template <class Scalar>
+  void sum_gradient(const Exec& exec, const WeightSums<Scalar>& job) const {
+    if (block_tiles_ == 0) return GenericKernels<Exec>().sum_gradient(exec, job);
+    run_cuda(exec, gradient_label, [&](cudaStream_t stream) {
+      return cuda_backend::sum_weight_gradient(stream, shape_.arithmetic,
+                                               retype_pointers<WeightSums<Bits<Scalar>>>(job));
     });
   }
 
@@ -187,6 +245,11 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
  private:
+  template <class Scalar>
+  using Bits = std::conditional_t<sizeof(Scalar) == 2, std::uint16_t, float>;
+
+  static int processors_of(const Exec& exec) { return exec.cuda_device_prop().multiProcessorCount; }
+
   FusedShape shape_;
   int block_tiles_ = 0;
   void* arranged_ = nullptr;
@@ -195,55 +258,105 @@ class TunedKernels<Kokkos::Cuda> {
 };
 #endif
 
-/// Rejects weights that are not finite: absent inputs are multiplied as zeros, which would give
-/// NaN.
-template <class Exec, class Scalar>
-PaddedWeights<Scalar> pad_weights(Context<Exec>& context, const Weights<Scalar>& given,
-                                  Index vectors) {
-  const Index inputs = given.extents[1];
-  const Index outputs = given.extents[2];
-  const Index depth = vectors * vector_channels<Scalar>;
-  // With an odd number of cache lines to a row, a panel of columns uses all sets of a CPU's cache.
-  constexpr Index skew = is_host<Exec> ? 16 : 0;
-  const Index width = round_up(outputs, PaddedWeights<Scalar>::output_multiple) + skew;
-  const Index count = given.extents[0] * depth * width;
-  auto* padded = context.template persistent<Scalar>(weights_label, count);
-  const Scalar* from = given.data;
-  const Index strides[] = {given.strides[0], given.strides[1], given.strides[2]};
-  const Index first_bad = reduce<Kokkos::Min>(
-      context.exec, weights_label, count, KOKKOS_LAMBDA(Index i, Index & least) {
-        const Index input = i / width % depth;
-        const Index output = i % width;
-        Scalar weight = {};
-        if (input < inputs && output < outputs) {
-          weight = from[i / width / depth * strides[0] + input * strides[1] + output * strides[2]];
-        }
-        padded[i] = weight;
-        if (!(fabsf(static_cast<float>(weight)) < splittable_limit)) least = min(least, i);
-      });
-  if (count > 0 && first_bad < count) {
-    throw ArgumentError("the weight at (", first_bad / width / depth, ", ",
-                        first_bad / width % depth, ", ", first_bad % width,
-                        ") is not finite, or is as large as ", splittable_limit);
-  }
-  return {padded, static_cast<int>(given.extents[0]), depth, width};
-}
+/// Returns whether the weight is usable: absent inputs are multiplied as zeros, which one that is
+/// not finite would turn into NaN.
+template <class Scalar>
+struct PadWeight {
+  WeightArray<const void> given;
+  PaddedWeights<Scalar> padded;
 
+  Index count() const { return padded.offsets * padded.inputs * padded.outputs; }
+
+  KOKKOS_FUNCTION bool operator()(Index i) const {
+    const Index row = i / padded.outputs;
+    const Index output = i - row * padded.outputs;
+    const Index offset = row / padded.inputs;
+    const Index input = row - offset * padded.inputs;
+    Scalar weight = {};
+    if (input < given.inputs && output < given.outputs) {
+      const Index site = given.site(static_cast<int>(offset), input, output);
+      weight = given.is_float ? static_cast<Scalar>(static_cast<const float*>(given.data)[site])
+                              : static_cast<const Scalar*>(given.data)[site];
+    }
+    const_cast<Scalar*>(padded.data)[i] = weight;
+    return fabsf(static_cast<float>(weight)) < splittable_limit;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index i, Index& first_bad) const {
+    if (!(*this)(i)) first_bad = min(first_bad, i);
+  }
+};
+
+/// Room for weights of one shape. In a context that is for no plan, it is temporary.
 template <class Exec, class Scalar>
 struct LoadedWeights {
-  /// Copies the weights. Waits for the instance.
-  LoadedWeights(Context<Exec>& context, const Weights<Scalar>& given, bool allow_tf32)
-      : features{arithmetic_of<Scalar>(allow_tf32 && context.backend == Backend::tuned),
-                 given.extents[1], given.extents[2], context.backend},
-        padded(pad_weights(context, given, features.input_vectors())),
+  LoadedWeights(Context<Exec>& context, const std::array<Index, 3>& shape, bool allow_tf32)
+      : features{arithmetic_of<Scalar>(allow_tf32 && context.backend == Backend::tuned), shape[1],
+                 shape[2], context.backend},
+        padded(allocate(context, shape[0], features)),
         kernels(context, features, padded) {
     features.block_tiles = kernels.visit([](const auto& any) { return any.block_tiles(); });
-    fence(context.exec, weights_label);
+  }
+
+  void load(const Exec& exec, const WeightArray<const void>& given) const {
+    const PadWeight<Scalar> pad = {given, padded};
+    for_each(exec, weights_label, pad.count(), pad);
+    kernels.visit([&](const auto& any) { any.arrange(exec, padded); });
+  }
+
+  /// The same, and throws unless all are usable. Waits for the instance.
+  void load_checked(const Exec& exec, const WeightArray<const void>& given) const {
+    const PadWeight<Scalar> pad = {given, padded};
+    const Index bad = reduce<Kokkos::Min>(exec, weights_label, pad.count(), pad);
+    if (pad.count() > 0 && bad < pad.count()) {
+      const Index row = bad / padded.outputs;
+      throw ArgumentError("the weight at (", row / padded.inputs, ", ", row % padded.inputs, ", ",
+                          bad % padded.outputs, ") is not finite, or is as large as ",
+                          splittable_limit);
+    }
+    kernels.visit([&](const auto& any) { any.arrange(exec, padded); });
+  }
+
+  /// These weights with their input and output channels exchanged.
+  WeightArray<const void> transposed() const {
+    WeightArray<const void> array = {padded.data,     std::is_same_v<Scalar, float>,
+                                     padded.offsets,  features.outputs,
+                                     features.inputs, 1,
+                                     padded.outputs};
+    array.offset_strides[0] = padded.inputs * padded.outputs;
+    return array;
   }
 
   LayerFeatures features;
   PaddedWeights<Scalar> padded;
   BackendChoice<Exec, TunedKernels, GenericKernels> kernels;
+  int* arrivals = nullptr;  // the tuned kernel's counters
+
+ private:
+  static PaddedWeights<Scalar> allocate(Context<Exec>& context, Index offsets,
+                                        const LayerFeatures& layer) {
+    const Index depth = layer.input_vectors() * vector_channels<Scalar>;
+    // With an odd number of cache lines to a row, a panel of columns uses all sets of a CPU's
+    // cache.
+    constexpr Index skew = is_host<Exec> ? 16 : 0;
+    const Index width = round_up(layer.outputs, PaddedWeights<Scalar>::output_multiple) + skew;
+    return {context.template persistent<Scalar>(weights_label, offsets * depth * width),
+            static_cast<int>(offsets), depth, width};
+  }
 };
+
+/// A layer's own, with their counters. Waits for the instance.
+template <class Scalar, class Exec>
+LoadedWeights<Exec, Scalar> keep_weights(Context<Exec>& context,
+                                         const WeightArray<const void>& given, bool allow_tf32) {
+  LoadedWeights<Exec, Scalar> loaded(context, given.shape(), allow_tf32);
+  if (loaded.features.block_tiles > 0) {
+    loaded.arrivals = context.template persistent<int>(weights_label, most_split_blocks);
+    fill(context.exec, weights_label, most_split_blocks, loaded.arrivals, 0);
+  }
+  loaded.load_checked(context.exec, given);
+  fence(context.exec, weights_label);
+  return loaded;
+}
 
 }  // namespace quintet::detail::conv

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <quintet/error.hpp>
 #include <utility>
@@ -41,7 +42,10 @@ std::vector<Axes> offsets_of(const Voxels& input, const Voxels& output,
   const Axes dilation = axes_of(geometry.dilation);
   const Axes stride = axes_of(geometry.transposed ? output.stride : input.stride);
   const auto along = [&](int axis, std::int64_t tap) {
-    const std::int64_t offset = (tap - (size[axis] - 1) / 2) * dilation[axis] * stride[axis];
+    std::int64_t padding = (size[axis] - 1) / 2 * dilation[axis];
+    if (geometry.even_from_zero && size[axis] % 2 == 0) padding = 0;
+    if (geometry.padding) padding = axes_of(*geometry.padding)[axis];
+    const std::int64_t offset = (tap * dilation[axis] - padding) * stride[axis];
     return geometry.transposed ? -offset : offset;
   };
   std::vector<Axes> offsets;
@@ -68,7 +72,18 @@ double finish(double sum, const ConvEpilogue& epilogue, std::int64_t row, std::i
   if (!epilogue.scale.empty()) sum *= epilogue.scale.at(channel);
   if (!epilogue.bias.empty()) sum += epilogue.bias.at(channel);
   if (!epilogue.residual.values.empty()) sum += epilogue.residual(row, channel);
-  return epilogue.relu && sum < 0 ? 0 : sum;
+  switch (epilogue.relu ? Activation::relu : epilogue.activation) {
+    case Activation::relu:
+      return sum < 0 ? 0 : sum;
+    case Activation::leaky_relu:
+      return sum < 0 ? sum * epilogue.negative_slope : sum;
+    case Activation::gelu:
+      return sum * std::erfc(-sum / std::numbers::sqrt2) / 2;
+    case Activation::silu:
+      return sum / (1 + std::exp(-sum));
+    default:
+      return sum;
+  }
 }
 
 }  // namespace
@@ -97,48 +112,117 @@ Voxels find_voxels(const std::vector<Voxel>& cells, PerAxis stride) {
 }
 
 Voxels voxelize(const Rows& points, const VoxelSize& voxel_size, const std::vector<int>& batch,
-                PerAxis stride) {
+                const VoxelOptions& options) {
   if (points.cols != 3) throw ShapeError("points need 3 columns, not ", points.cols);
+  const std::array edges = {voxel_size.x, voxel_size.y, voxel_size.z};
+  const Axes stride = axes_of(options.stride);
+  const PointRange range = options.range.value_or(PointRange{});
+  const auto filling = [&](int axis) {
+    const double cell = edges[axis] * static_cast<double>(stride[axis]);
+    return narrow(std::max(std::round((range.high[axis] - range.low[axis]) / cell), 1.0));
+  };
+  const PerAxis grid = options.grid ? *options.grid : PerAxis(filling(0), filling(1), filling(2));
   std::vector<Voxel> cells;
   std::vector<std::int64_t> kept;
   for (std::int64_t i = 0; i < points.rows; ++i) {
-    const auto is_finite = [&](int axis) { return std::isfinite(points(i, axis)); };
-    const auto cell = [&](int axis, double edge) {
-      return narrow(std::floor(points(i, axis) / edge));
+    const auto cell = [&](int axis) {
+      return std::floor((points(i, axis) - range.low[axis]) / edges[axis]);
     };
-    if (!is_finite(0) || !is_finite(1) || !is_finite(2)) continue;
-    cells.push_back({batch.empty() ? 0 : batch.at(i), cell(0, voxel_size.x), cell(1, voxel_size.y),
-                     cell(2, voxel_size.z)});
+    const auto counts = [&](int axis) {
+      if (!options.range) return std::isfinite(points(i, axis));
+      return cell(axis) >= 0 && points(i, axis) < range.high[axis] &&
+             cell(axis) < static_cast<double>(axes_of(grid)[axis] * stride[axis]);
+    };
+    if (!counts(0) || !counts(1) || !counts(2)) continue;
+    cells.push_back(
+        {batch.empty() ? 0 : batch.at(i), narrow(cell(0)), narrow(cell(1)), narrow(cell(2))});
     kept.push_back(i);
   }
-  Voxels found = find_voxels(cells, stride);
+  Voxels found = find_voxels(cells, options.stride);
   std::vector<int> voxel_of_point(points.rows, -1);
   for (std::size_t k = 0; k < kept.size(); ++k) voxel_of_point[kept[k]] = found.voxel_of_point[k];
   found.voxel_of_point = std::move(voxel_of_point);
+  if (options.grid || options.range) found.grid = grid;
   return found;
 }
 
-Rows voxel_means(const Voxels& voxels, const Rows& features) {
-  Rows means = Rows::zeros(voxels.size(), features.cols);
-  std::vector<double> counts(voxels.size());
-  for (std::int64_t i = 0; i < features.rows; ++i) {
+Rows reduce_rows(const Rows& features, const std::vector<std::vector<int>>& lists,
+                 Reduction reduction) {
+  Rows result = Rows::zeros(std::ssize(lists), features.cols);
+  for (std::int64_t i = 0; i < result.rows; ++i) {
+    for (std::int64_t col = 0; col < result.cols && !lists[i].empty(); ++col) {
+      const double first = features(lists[i].front(), col);
+      double sum = 0;
+      double most = first;
+      for (const int row : lists[i]) {
+        sum += features(row, col);
+        if (features(row, col) > most || std::isnan(features(row, col))) most = features(row, col);
+      }
+      const double mean = sum / static_cast<double>(lists[i].size());
+      result(i, col) = std::array{mean, most, first, sum}.at(static_cast<std::size_t>(reduction));
+    }
+  }
+  return result;
+}
+
+Rows voxel_features(const Voxels& voxels, const Rows& features, const VoxelOptions& options) {
+  std::vector<std::vector<int>> points(voxels.size());
+  for (int i = 0; i < features.rows; ++i) {
     const int row = voxels.voxel_of_point.at(i);
-    if (row < 0) continue;
-    ++counts[row];
-    for (std::int64_t col = 0; col < means.cols; ++col) means(row, col) += features(i, col);
+    if (row >= 0 && (options.max_points == 0 || std::ssize(points[row]) < options.max_points)) {
+      points[row].push_back(i);
+    }
   }
-  for (std::int64_t row = 0; row < means.rows; ++row) {
-    for (std::int64_t col = 0; col < means.cols; ++col) means(row, col) /= counts[row];
-  }
-  return means;
+  return reduce_rows(features, points, options.reduction);
 }
 
 Voxels coarsen(const Voxels& input, PerAxis stride) {
   if (stride == 1) return input;
   const auto times = [](double a, double b) { return narrow(a * b); };
-  return find_voxels(input.voxels,
-                     {times(input.stride.x, stride.x), times(input.stride.y, stride.y),
-                      times(input.stride.z, stride.z)});
+  Voxels coarse =
+      find_voxels(input.voxels, {times(input.stride.x, stride.x), times(input.stride.y, stride.y),
+                                 times(input.stride.z, stride.z)});
+  if (const auto grid = input.grid) {
+    coarse.grid = PerAxis((grid->x - 1) / stride.x + 1, (grid->y - 1) / stride.y + 1,
+                          (grid->z - 1) / stride.z + 1);
+  }
+  return coarse;
+}
+
+Voxels outputs_of(const Voxels& input, const MapOptions& geometry) {
+  if (!geometry.padding) return coarsen(input, geometry.stride);
+  Axes stride = axes_of(input.stride);
+  Axes grid = axes_of(input.grid.value_or(1));
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t factor = axes_of(geometry.stride)[axis];
+    const std::int64_t window =
+        (axes_of(geometry.kernel_size)[axis] - 1) * axes_of(geometry.dilation)[axis] + 1;
+    const std::int64_t padding = 2 * axes_of(*geometry.padding)[axis];
+    stride[axis] = geometry.transposed ? stride[axis] / factor : stride[axis] * factor;
+    grid[axis] = geometry.transposed ? (grid[axis] - 1) * factor + window - padding +
+                                           axes_of(geometry.output_padding)[axis]
+                                     : (grid[axis] + padding - window) / factor + 1;
+  }
+  const auto per_axis = [](const Axes& axes) {
+    const auto at = [&](int axis) { return narrow(static_cast<double>(axes[axis])); };
+    return PerAxis(at(0), at(1), at(2));
+  };
+  Voxels output = {.stride = per_axis(stride)};
+  for (const Axes& offset : offsets_of(input, output, geometry)) {
+    for (Voxel voxel : input.voxels) {
+      bool exists = true;
+      for (int axis = 0; axis < 3; ++axis) {
+        const std::int64_t place = voxel[axis + 1] - offset[axis];
+        exists = exists && place % stride[axis] == 0 &&
+                 (!input.grid || (place >= 0 && place / stride[axis] < grid[axis]));
+        voxel[axis + 1] = static_cast<int>(place);
+      }
+      if (exists) output.voxels.push_back(voxel);
+    }
+  }
+  output.voxels = find_voxels(output.voxels).voxels;
+  if (input.grid) output.grid = per_axis(grid);
+  return output;
 }
 
 std::vector<int> neighbours(const Voxels& input, const Voxels& output, const MapOptions& geometry) {
@@ -179,6 +263,54 @@ Rows conv_rows(std::span<const std::int64_t> which, const Voxels& input, const V
     }
     for (std::int64_t out = 0; out < result.cols; ++out) {
       result(i, out) = finish(result(i, out), epilogue, which[i], out);
+    }
+  }
+  return result;
+}
+
+ConvGradients conv_gradients(const Voxels& input, const Voxels& output, const MapOptions& geometry,
+                             const Rows& features, const Rows& weights, const Rows& gradient) {
+  ConvGradients found = {Rows::zeros(features.rows, features.cols),
+                         Rows::zeros(weights.rows, weights.cols), Rows::zeros(1, weights.cols)};
+  const std::vector<Axes> offsets = offsets_of(input, output, geometry);
+  for (std::int64_t i = 0; i < output.size(); ++i) {
+    for (std::int64_t out = 0; out < weights.cols; ++out) found.bias(0, out) += gradient(i, out);
+    for (std::int64_t k = 0; k < std::ssize(offsets); ++k) {
+      const int source = neighbour(input, output.voxels[i], offsets[k]);
+      for (std::int64_t in = 0; in < features.cols && source >= 0; ++in) {
+        for (std::int64_t out = 0; out < weights.cols; ++out) {
+          found.input(source, in) += gradient(i, out) * weights(k * features.cols + in, out);
+          found.weights(k * features.cols + in, out) += gradient(i, out) * features(source, in);
+        }
+      }
+    }
+  }
+  return found;
+}
+
+std::vector<std::vector<int>> windows(const Voxels& input, const Voxels& output,
+                                      const MapOptions& geometry) {
+  std::vector<std::vector<int>> lists(output.size());
+  const std::vector<int> table = neighbours(input, output, geometry);
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    if (table[i] >= 0) lists[i % lists.size()].push_back(table[i]);
+  }
+  for (std::vector<int>& list : lists) std::ranges::sort(list);
+  return lists;
+}
+
+Rows reduction_gradient(const Rows& features, const std::vector<std::vector<int>>& lists,
+                        Reduction reduction, const Rows& gradient) {
+  const Rows reduced = reduce_rows(features, lists, reduction);
+  Rows result = Rows::zeros(features.rows, features.cols);
+  for (std::int64_t i = 0; i < reduced.rows; ++i) {
+    for (const int row : lists[i]) {
+      for (std::int64_t col = 0; col < result.cols; ++col) {
+        const std::array shares = {1 / static_cast<double>(lists[i].size()),
+                                   features(row, col) == reduced(i, col) ? 1.0 : 0,
+                                   row == lists[i].front() ? 1.0 : 0, 1.0};
+        result(row, col) += shares.at(static_cast<std::size_t>(reduction)) * gradient(i, col);
+      }
     }
   }
   return result;

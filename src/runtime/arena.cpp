@@ -16,6 +16,8 @@ constexpr std::size_t alignment = 256;
 /// Small temporaries share a block, as each allocation is slow on a GPU. A larger one would less
 /// often fit in memory that CUDA has already mapped, and mapping more takes 0.1 ms.
 constexpr std::size_t smallest_block = std::size_t{1} << 18;
+/// A block has room for a somewhat larger input, such as the next frame of a stream.
+constexpr std::size_t most_spare = std::size_t{1} << 22;
 
 }  // namespace
 
@@ -52,7 +54,8 @@ std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
   Block& block = blocks_[top_.block];
   if (block.bytes < padded) {
     block = {};  // first, so that the two never take memory together
-    block = allocate(std::max(padded, std::min(smallest_block, roomiest)));
+    const std::size_t roomy = aligned(padded + std::min(padded / 8, most_spare));
+    block = allocate(std::max(padded, std::min(std::max(roomy, smallest_block), roomiest)));
     set_addressable(block.memory.get(), block.bytes, false);
   }
   std::byte* start = block.memory.get() + top_.used;
@@ -94,6 +97,7 @@ Block Arena::lend(std::size_t bytes, const std::function<Block(std::size_t)>& al
 std::size_t Arena::bytes() const {
   std::size_t total = 0;
   for (const Block& block : lent_) total += block.bytes;
+  for (const LentView& lent : lent_views_) total += lent.bytes;
   for (const Block& block : blocks_) total += block.bytes;
   return total;
 }
@@ -102,6 +106,7 @@ void Arena::release() {
   if (open_scopes_ > 0) throw StateError("a workspace cannot be released while a call uses it");
   blocks_.clear();
   lent_.clear();
+  lent_views_.clear();
 }
 
 }  // namespace detail

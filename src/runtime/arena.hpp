@@ -1,6 +1,7 @@
 // The bookkeeping behind quintet::Workspace.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -58,6 +59,13 @@ class Arena {
   /// A block for what outlasts the call. It is lent again once its last copy is gone.
   Block lend(std::size_t bytes, const std::function<Block(std::size_t)>& allocate);
 
+  /// Views that callers hold, which are lent again by their own count of copies.
+  struct LentView {
+    std::any view;
+    std::size_t bytes;
+  };
+  std::vector<LentView>& lent_views() { return lent_views_; }
+
   std::size_t bytes() const;
   void release();
 
@@ -74,6 +82,7 @@ class Arena {
   std::string_view memory_space_;
   int device_ = 0;
   std::vector<Block> lent_;  // now or earlier, from the smallest
+  std::vector<LentView> lent_views_;
   std::optional<FaultSlot> faults_;
 };
 

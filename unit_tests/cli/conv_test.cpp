@@ -28,6 +28,17 @@ TEST_F(Program, ConvolvesTheMeansOfVoxelsWithAFileOfWeights) {
   EXPECT_EQ(result["pairs"], 2);
 }
 
+TEST_F(Program, APaddingGeneratesOutputsWithinTheGrid) {
+  folder.write("a.csv", "x,y,z,i\n0,0,1,2\n0,0,3,5\n0,0,4,9\n-1,0,0,9\n");
+  folder.write("W.mtx", array + "3 1\n100\n10\n1\n");
+  const std::string layer = "conv a.csv --voxel 1 --kernel 1x1x3 --stride 1x1x2 --weights W.mtx ";
+  ASSERT_EQ(run(layer + "--padding 0x0x1 --grid 1x1x4 --check -o -"), 0) << err;
+  EXPECT_EQ(out, "0 0 0 2\n0 0 2 205\n");
+  EXPECT_NE(run(layer + "--padding 0x0x"), 0);
+  EXPECT_NE(run(layer + "--padding 0 --grid 2"), 0);
+  EXPECT_NE(err.find("leaves nothing"), std::string::npos) << err;
+}
+
 TEST_F(Program, ACloudWithNoFeaturesGetsOnes) {
   folder.write("a.bin", std::string(24, '\0'));
   folder.write("W.mtx", array + "1 1\n7\n");

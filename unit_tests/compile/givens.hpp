@@ -31,8 +31,17 @@ extern double weight;
 namespace conv_md {
 extern quintet::ConvLayer<Exec> layer;
 extern quintet::KernelMap<Exec> map;
-extern quintet::SparseTensor<float, Memory> x, y;
-extern Kokkos::View<float*> scale, bias;
+extern quintet::SparseTensor<float, Memory> x, y, dx, dy;
+extern Kokkos::View<float*> scale, bias, db;
+extern Kokkos::View<int**> voxels;
+extern Kokkos::View<float**> features;
+extern Kokkos::View<float***> weights, dw;
 }  // namespace conv_md
+
+namespace from_spconv_md {
+using conv_md::features, conv_md::voxels;
+extern Kokkos::View<float*****> weights;
+extern Kokkos::View<float*> norm_weight, norm_bias, mean, variance;
+}  // namespace from_spconv_md
 
 }  // namespace samples

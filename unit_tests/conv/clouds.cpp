@@ -77,7 +77,7 @@ MapProblem::MapProblem(Voxels from, MapOptions options, std::optional<Voxels> to
     : input(std::move(from)), geometry(std::move(options)), given_output(std::move(to)) {}
 
 Voxels MapProblem::output() const {
-  return given_output ? *given_output : reference::coarsen(input, geometry.stride);
+  return given_output ? *given_output : reference::outputs_of(input, geometry);
 }
 
 int MapProblem::volume() const {
@@ -87,6 +87,7 @@ int MapProblem::volume() const {
 MapProblem MapProblem::transposed() const {
   MapProblem back = {output(), geometry, input};
   back.geometry.stride = 1;
+  back.geometry.output_padding = 0;
   back.geometry.transposed = !geometry.transposed;
   return back;
 }
@@ -104,14 +105,16 @@ Rows dense_conv(const MapProblem& map, const Rows& features, const Rows& weights
   const PerAxis size = map.geometry.kernel_size;
   const PerAxis dilation = map.geometry.dilation;
   const PerAxis unit = scatters ? output.stride : map.input.stride;
-  const Cells window = all_cells(size, {0, (1 - size.x) / 2, (1 - size.y) / 2, (1 - size.z) / 2});
+  const PerAxis padding = map.geometry.padding.value_or(PerAxis(
+      (size.x - 1) / 2 * dilation.x, (size.y - 1) / 2 * dilation.y, (size.z - 1) / 2 * dilation.z));
+  const Cells window = all_cells(size);
   Rows to = Rows::zeros(grid_cells, weights.cols);
   for (const Voxel& cell : all_cells(grid_side, {0, grid_start, grid_start, grid_start})) {
     const int centre = grid_row(cell[1], cell[2], cell[3]);
     for (std::int64_t k = 0; k < std::ssize(window); ++k) {
-      const int other = grid_row(cell[1] + window[k][1] * dilation.x * unit.x,
-                                 cell[2] + window[k][2] * dilation.y * unit.y,
-                                 cell[3] + window[k][3] * dilation.z * unit.z);
+      const int other = grid_row(cell[1] + (window[k][1] * dilation.x - padding.x) * unit.x,
+                                 cell[2] + (window[k][2] * dilation.y - padding.y) * unit.y,
+                                 cell[3] + (window[k][3] * dilation.z - padding.z) * unit.z);
       if (other < 0) continue;
       for (std::int64_t in = 0; in < from.cols; ++in) {
         for (std::int64_t out = 0; out < to.cols; ++out) {
@@ -138,6 +141,9 @@ std::vector<MapProblem> maps_on_a_small_grid() {
           {coarse, {.transposed = true}, fine},
           {coarse, {.kernel_size = 2, .transposed = true}, fine},
           {coarse, {}, around},
+          {fine, {.kernel_size = 1}},
+          {fine, {.stride = 2, .padding = PerAxis(1, 0, 2)}},
+          {coarse, {.stride = 2, .transposed = true, .padding = 1}},
           // An even kernel reaches outputs at negative coordinates, which no input has.
           {positive, {.kernel_size = 2}, around},
           {positive, {.kernel_size = {4, 2, 2}, .transposed = true}, around}};

@@ -68,7 +68,7 @@ TEST(ConvCuda, EveryStepWaitsForSlowWorkOnItsOwnStream) {
   const Rows weights = random_rows(27 * 8, 16, 3);
   const MapProblem map = {reference::voxelize(points, 0.1), {.stride = 2}};
   const Rows expected =
-      ConvProblem{map, reference::voxel_means(map.input, features), weights}.expected();
+      ConvProblem{map, reference::voxel_features(map.input, features), weights}.expected();
   // A copy of `real` that is all zeros until the stream gets past a stall.
   const auto late = [&](const auto& real) {
     const auto copy = Kokkos::create_mirror(Kokkos::CudaSpace(), real);

@@ -58,7 +58,7 @@ TYPED_TEST(ConvLayers, ANetworkGoesDownAndComesBackUp) {
   const Rows down_weights = random_rows(8 * 4, 6, 3);
   const Rows up_weights = random_rows(8 * 6, 4, 4);
   const MapProblem down = {reference::voxelize(points, 0.2), {.kernel_size = 2, .stride = 2}};
-  const Rows means = reference::voxel_means(down.input, features);
+  const Rows means = reference::voxel_features(down.input, features);
   const Rows middle = ConvProblem{down, means, down_weights, {.relu = true}}.expected();
   const Rows last =
       ConvProblem{down.transposed(), middle, up_weights, {.residual = means}}.expected();

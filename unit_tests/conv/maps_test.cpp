@@ -1,5 +1,6 @@
 // Kernel maps against the sequential reference, for every space and backend.
 #include <quintet/error.hpp>
+#include <random>
 
 #include "conv/targets.hpp"
 #include "support/errors.hpp"
@@ -213,6 +214,50 @@ TEST_P(ConvMaps, AHugeCloudOnSampledRows) {
   for (const Rows& result : target.convolve(problem, forced_algorithms())) {
     EXPECT_LE(reference::relative_error(result.select(sample), expected), target.tolerance);
   }
+}
+
+TEST_P(ConvMaps, APaddingGeneratesEveryOutputThatReadsAnything) {
+  for (int seed = 0; seed < 60; ++seed) {
+    std::mt19937 engine(seed);
+    const auto from = [&](int least, int count) {
+      const auto draw = [&] { return least + static_cast<int>(engine() % count); };
+      return PerAxis{draw(), draw(), draw()};
+    };
+    MapOptions geometry = {from(1, 4), from(1, 3), from(1, 2), seed % 3 == 0};
+    geometry.padding = from(0, 3);
+    if (geometry.transposed) geometry.output_padding = from(0, 2);
+    const int stride = geometry.transposed ? 6 : 1 + seed % 2;
+    const int corner = seed % 4 < 2 ? 0 : -4 * stride;
+    Voxels input = find_voxels(joined({random_cells(20, 8 * stride, {0, corner, corner, 0}, seed),
+                                       random_cells(3, 8 * stride, {2, 0, 0, corner}, seed)}),
+                               stride);
+    if (corner == 0) input.grid = from(8, 2);
+    EXPECT_TRUE(GetParam().agrees({input, geometry}, 2)) << seed;
+  }
+}
+
+TEST_P(ConvMaps, AGridMayLeaveNoOutput) {
+  Voxels input = find_voxels({{0, 4, 0, 0}, {0, 0, 4, 0}});
+  input.grid = 5;
+  const MapProblem past_the_end = {input, {.kernel_size = 2, .stride = 2, .padding = 0}};
+  EXPECT_EQ(past_the_end.output().size(), 0);
+  EXPECT_TRUE(GetParam().agrees(past_the_end, 2));
+  EXPECT_TRUE(GetParam().agrees({input, {.kernel_size = 2, .stride = 2}}, 1));
+  EXPECT_TRUE(GetParam().agrees({Voxels(), {.padding = 1}}, 1));
+}
+
+TEST_P(ConvMaps, BadPaddingsNameTheirCause) {
+  Voxels input = find_voxels({{0, 0, 0, 0}});
+  input.grid = 2;
+  const auto map = [&](const MapOptions& options) {
+    return [=] { GetParam().map({input, options}); };
+  };
+  EXPECT_TRUE(throws<ArgumentError>(map({.padding = -1}), {"padding", "at least 0"}));
+  EXPECT_TRUE(throws<ShapeError>(map({.padding = 0}), {"leaves nothing", "2x2x2"}));
+  EXPECT_TRUE(throws<ArgumentError>(map({.padding = 1, .output_padding = 1}), {"transposed"}));
+  EXPECT_TRUE(throws<ArgumentError>(map({.padding = 1, .even_from_zero = true}), {"give one"}));
+  EXPECT_THROW(GetParam().map({find_voxels({{0, highest_int, 0, 0}}), {.padding = 1}}),
+               OverflowError);
 }
 
 }  // namespace

@@ -34,6 +34,13 @@ PointProblem random_points(const ConvTarget& target, std::uint64_t seed) {
   problem.voxel_size = 0.3 + 0.4 * below(8);
   problem.stride = {1 + below(3), 1 + below(2), 1 + below(4)};
   if (seed % 3 == 0) problem.batch = random_batches(count, {below(4), below(100), 2});
+  if (seed % 2 == 1) {
+    const double reach = radius;
+    problem.other_options.range =
+        PointRange{{-reach, -0.5 * reach, 0}, {0.7 * reach, reach, reach}};
+  }
+  problem.other_options.max_points = below(4);
+  problem.other_options.reduction = static_cast<Reduction>(below(4));
   return problem;
 }
 
@@ -54,11 +61,19 @@ ConvProblem random_problem(const ConvTarget& target, std::uint64_t seed) {
   MapProblem map = {cloud(), {.kernel_size = up_to(4), .dilation = up_to(2)}};
   if (seed % 3 == 1) map.geometry.stride = up_to(3);
   if (seed % 3 == 2) map.given_output = cloud();
+  if (seed % 5 >= 3) {
+    map.geometry.padding = PerAxis(below(3), below(2), below(4));
+    if (!map.given_output)
+      map.input = reference::find_voxels(random_cells(25, 9, {1, -5, 0, 0}, seed));
+  }
+  map.geometry.even_from_zero = seed % 5 == 2;
+  map.geometry.with_transposed = seed % 7 == 3;
   if (below(3) == 0) map = map.transposed();
   const auto channels = [&] { return below(2) == 0 ? 1 + below(20) : 8 + 8 * below(4); };
   const int inputs = channels();
   const int outputs = channels();
   ConvProblem problem = target.problem(map, inputs, outputs, below(with_all + 1));
+  if (!problem.epilogue.relu) problem.epilogue.activation = static_cast<Activation>(below(5));
   problem.is_residual_the_output = problem.epilogue.residual.cols > 0 && below(2) == 0;
   for (Arrangement* lies : {&problem.features_lie, &problem.weights_lie, &problem.output_lies,
                             &problem.epilogue_lies}) {

@@ -8,7 +8,7 @@ TEST(ConvReference, VoxelisesAndCoarsensACloudWorkedByHand) {
   const Rows points = {4, 3, {0.6, 0, -0.1, -1.2, 1, 0, 0.9, 0.4, -0.5, -9, 0, 0}};
   const Voxels cloud = reference::voxelize(points, 0.5, {0, 0, 0, 3});
   EXPECT_EQ(cloud, (Voxels{{{0, -3, 2, 0}, {0, 1, 0, -1}, {3, -18, 0, 0}}, 1, {1, 0, 1, 2}}));
-  EXPECT_EQ(reference::voxel_means(cloud, {4, 1, {1, 5, 2, 7}}), (Rows{3, 1, {5, 1.5, 7}}));
+  EXPECT_EQ(reference::voxel_features(cloud, {4, 1, {1, 5, 2, 7}}), (Rows{3, 1, {5, 1.5, 7}}));
   const Voxels coarse = reference::coarsen(reference::coarsen(cloud, 2), {2, 1, 3});
   EXPECT_EQ(coarse, (Voxels{{{0, -4, 2, 0}, {0, 0, 0, -6}, {3, -20, 0, 0}}, {4, 2, 6}, {0, 1, 2}}));
 }

@@ -122,6 +122,18 @@ TEST_P(ConvResults, EveryCombinationOfEpilogueParts) {
   }
 }
 
+TEST_P(ConvResults, EveryActivation) {
+  using enum Activation;
+  for (const Activation activation : {relu, leaky_relu, gelu, silu}) {
+    for (const int outputs : {5, 16}) {
+      ConvProblem problem = GetParam().problem({random_voxels(70)}, 8, outputs, with_bias);
+      problem.epilogue.activation = activation;
+      problem.epilogue.negative_slope = 0.3F;
+      EXPECT_TRUE(GetParam().agrees(problem)) << static_cast<int>(activation);
+    }
+  }
+}
+
 TEST_P(ConvResults, EachOperandInEachArrangement) {
   const MapProblem map = {random_voxels(90), {.kernel_size = {3, 2, 1}}};
   for (const auto& [inputs, outputs] : {std::pair(16, 32), {5, 3}}) {

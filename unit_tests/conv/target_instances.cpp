@@ -1,4 +1,5 @@
 #include <cstring>
+#include <quintet/pool.hpp>
 
 #include "conv/transfer.hpp"
 #include "instances.hpp"
@@ -41,7 +42,7 @@ class Surrounded {
   /// Fails the test if anything but the elements was written.
   Rows result(const Exec& exec) const {
     std::vector<T> after = detail::download(exec, memory_);
-    Rows rows = Rows::zeros(extent(1), extent(2));
+    Rows rows = Rows::zeros(extent(0) * extent(1), extent(2));
     std::size_t i = 0;
     for (const std::size_t site : sites_.all()) {
       rows.values[i++] = static_cast<double>(after[site]);
@@ -82,8 +83,8 @@ Voxelised voxelize_points(const PointProblem& p, Backend backend) {
   const Surrounded<Exec, Scalar> features(exec, p.features, p.arrangement);
   const Surrounded<Exec, int> batch(exec, row_of(p.batch.value_or(std::vector<int>())),
                                     p.arrangement);
-  const VoxelOptions options = {
-      .stride = p.stride, .backend = backend, .skip_non_finite = p.skip_non_finite};
+  VoxelOptions options = p.options();
+  options.backend = backend;
   const auto cloud =
       p.batch
           ? voxelize(exec, points.matrix(), batch.row(), features.matrix(), p.voxel_size, options)
@@ -113,7 +114,8 @@ template <class Exec>
 std::vector<BuiltMap> build_maps(const MapProblem& p, Backend backend, int transposes) {
   const Exec exec = thread_instance<Exec>();
   KernelMap<Exec> map = map_on(exec, p, backend);
-  EXPECT_EQ(map.input() == map.output(), !p.given_output && p.geometry.stride == 1);
+  EXPECT_EQ(map.input() == map.output(),
+            !p.given_output && p.geometry.stride == 1 && !p.geometry.padding);
   std::vector<BuiltMap> built;
   for (int turn = 0; turn <= transposes; ++turn) {
     if (turn > 0) {
@@ -148,7 +150,10 @@ std::vector<Rows> convolve(const ConvProblem& p, Backend backend,
   for (const ConvOptions& options : layers) {
     const Array output(exec, Sites(1, map.output().size(), p.weights.cols, p.output_lies), before,
                        77);
-    Epilogue<Scalar, typename Exec::memory_space> epilogue = {.relu = p.epilogue.relu};
+    Epilogue<Scalar, typename Exec::memory_space> epilogue = {
+        .relu = p.epilogue.relu,
+        .activation = p.epilogue.activation,
+        .negative_slope = p.epilogue.negative_slope};
     if (!p.epilogue.scale.empty()) epilogue.scale = scale.row();
     if (!p.epilogue.bias.empty()) epilogue.bias = bias.row();
     if (p.epilogue.residual.cols > 0) {
@@ -165,13 +170,60 @@ std::vector<Rows> convolve(const ConvProblem& p, Backend backend,
   return results;
 }
 
+/// For a result: NaN, amid other numbers.
+template <class T, class Exec>
+Surrounded<Exec, T> blank(const Exec& exec, const Sites& sites) {
+  return {exec, sites, std::vector<double>(sites.all().size(), not_a_number), 77};
+}
+
+/// The layer starts with other weights, and takes the problem's as floats.
+template <class Exec, class Scalar>
+reference::ConvGradients differentiate(const ConvProblem& p, const Rows& gradient,
+                                       const ConvOptions& options) {
+  const Exec exec = thread_instance<Exec>();
+  const KernelMap<Exec> map = map_on(exec, p.map, options.backend);
+  const Sites weight_sites(map.volume(), p.features.cols, p.weights.cols, p.weights_lie);
+  const Surrounded<Exec, Scalar> x(exec, p.features, p.features_lie);
+  const Surrounded<Exec, Scalar> dy(exec, gradient, p.epilogue_lies);
+  const Surrounded<Exec, float> weights(exec, weight_sites, p.weights.values);
+  const auto dx = blank<Scalar>(exec, Sites(1, p.features.rows, p.features.cols, p.output_lies));
+  const auto dw = blank<float>(exec, weight_sites);
+  const auto db = blank<float>(exec, Sites(1, 1, p.weights.cols, p.output_lies));
+  ConvLayer layer(
+      exec, device_weights<Scalar>(exec, Rows::zeros(p.weights.rows, p.weights.cols), map.volume()),
+      options);
+  layer.update_weights(exec, weights.planes());
+  layer.backward(exec, map, SparseTensor(map.input(), x.matrix()),
+                 SparseTensor(map.output(), dy.matrix()), SparseTensor(map.input(), dx.matrix()),
+                 dw.planes(), db.row());
+  EXPECT_TRUE(x.is_unchanged(exec) && dy.is_unchanged(exec) && weights.is_unchanged(exec));
+  return {dx.result(exec), dw.result(exec), db.result(exec)};
+}
+
+template <class Exec, class Scalar>
+Pooled pool_any(const ConvProblem& p, const Rows& gradient, Reduction reduction, Backend backend) {
+  const Exec exec = thread_instance<Exec>();
+  const KernelMap<Exec> map = map_on(exec, p.map, backend);
+  const Surrounded<Exec, Scalar> x(exec, p.features, p.features_lie);
+  const Surrounded<Exec, Scalar> dy(exec, gradient, p.epilogue_lies);
+  const auto y = blank<Scalar>(exec, Sites(1, gradient.rows, gradient.cols, p.output_lies));
+  const auto dx = blank<Scalar>(exec, Sites(1, p.features.rows, p.features.cols, p.weights_lie));
+  const SparseTensor input(map.input(), x.matrix());
+  const SparseTensor output(map.output(), y.matrix());
+  pool(exec, map, input, output, reduction);
+  pool_backward(exec, map, input, output, SparseTensor(map.output(), dy.matrix()),
+                SparseTensor(map.input(), dx.matrix()), reduction);
+  return {y.result(exec), dx.result(exec), host_rows(exec, global_pool(exec, input, reduction))};
+}
+
 template <class Exec, class Scalar>
 void add_targets(std::vector<ConvTarget>& targets, const char* precision, double tolerance,
                  bool allows_tf32 = false) {
   for (const Backend backend : detail::backends_of<Exec>(detail::Family::conv)) {
     targets.push_back({detail::concat(Exec::name(), '_', to_string(backend), '_', precision),
                        !detail::is_host<Exec>, backend, allows_tf32, tolerance, round_to<Scalar>,
-                       voxelize_any<Exec, Scalar>, build_maps<Exec>, convolve<Exec, Scalar>});
+                       voxelize_any<Exec, Scalar>, build_maps<Exec>, convolve<Exec, Scalar>,
+                       differentiate<Exec, Scalar>, pool_any<Exec, Scalar>});
   }
 }
 

@@ -24,6 +24,7 @@ std::string first_difference(const char* what, const std::vector<T>& actual,
 
 std::string first_difference(const Voxels& actual, const Voxels& expected) {
   if (actual.stride != expected.stride) return "the stride is " + text_of(actual.stride) + "; ";
+  if (actual.grid != expected.grid) return "the grid is " + text_of(actual.grid.value_or(0)) + "; ";
   return first_difference("voxels", actual.voxels, expected.voxels);
 }
 
@@ -97,6 +98,7 @@ std::string name_of(const MapProblem& map) {
   return concat(map.input.size(), " inputs of stride ", text_of(map.input.stride), ", kernel ",
                 text_of(map.geometry.kernel_size), ", stride ", text_of(map.geometry.stride),
                 ", dilation ", text_of(map.geometry.dilation),
+                map.geometry.padding ? ", padding " + text_of(*map.geometry.padding) : "",
                 map.geometry.transposed ? ", transposed" : "",
                 map.given_output ? concat(", ", map.given_output->size(), " given outputs") : "");
 }
@@ -132,13 +134,13 @@ ConvProblem ConvTarget::problem(MapProblem map, int inputs, int outputs, int epi
   const Voxelised actual = voxelize(problem);
   const Voxels expected =
       reference::voxelize(problem.points, problem.voxel_size,
-                          problem.batch.value_or(std::vector<int>()), problem.stride);
+                          problem.batch.value_or(std::vector<int>()), problem.options());
   const std::string found =
       first_difference(actual.voxels, expected) +
       first_difference("voxel_of_point", actual.voxels.voxel_of_point, expected.voxel_of_point);
   if (!found.empty()) return ::testing::AssertionFailure() << found;
-  const double error =
-      reference::relative_error(actual.means, reference::voxel_means(expected, problem.features));
+  const double error = reference::relative_error(
+      actual.means, reference::voxel_features(expected, problem.features, problem.options()));
   if (error <= tolerance) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << "the means are off by " << error;
 }

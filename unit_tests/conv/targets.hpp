@@ -48,6 +48,14 @@ struct PointProblem {
   PointType type = PointType::float64;
   Arrangement arrangement = Arrangement::by_rows;
   bool skip_non_finite = false;
+  VoxelOptions other_options = {};
+
+  VoxelOptions options() const {
+    VoxelOptions all = other_options;
+    all.stride = stride;
+    all.skip_non_finite = skip_non_finite;
+    return all;
+  }
 };
 
 struct Voxelised {
@@ -78,6 +86,12 @@ struct ConvProblem {
   Arrangement epilogue_lies = Arrangement::by_rows;
 
   Rows expected() const;
+};
+
+struct Pooled {
+  Rows output;
+  Rows input_gradient;
+  Rows by_batch;
 };
 
 /// Bounds on reference::relative_error.
@@ -114,6 +128,9 @@ struct ConvTarget {
   Voxelised (*voxelize_on)(const PointProblem&, Backend);
   std::vector<BuiltMap> (*map_on)(const MapProblem&, Backend, int transposes);
   std::vector<Rows> (*convolve_on)(const ConvProblem&, Backend, const std::vector<ConvOptions>&);
+  /// Both take the gradient of the output.
+  reference::ConvGradients (*differentiate_on)(const ConvProblem&, const Rows&, const ConvOptions&);
+  Pooled (*pool_on)(const ConvProblem&, const Rows&, Reduction, Backend);
 
   Voxelised voxelize(const PointProblem& problem) const { return voxelize_on(problem, backend); }
   BuiltMap map(const MapProblem& problem) const { return map_on(problem, backend, 0).front(); }

@@ -15,6 +15,7 @@ TYPED_TEST(ConvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
   const auto points = device_rows(exec, random_rows(700, 3, 1));
   const auto features = device_rows(exec, random_rows(700, 5, 2));
   const auto weights = device_weights(exec, random_rows(27 * 5, 5, 3), 27);
+  const auto gradient = device_weights(exec, random_rows(27 * 5, 5, 3), 27);
   for (ConvOptions options : conv_configurations<TypeParam>()) {
     const ToolEvents events;
     {
@@ -23,6 +24,9 @@ TYPED_TEST(ConvTools, AllWorkIsLabelledOnTheGivenInstanceAndFreed) {
       const ConvLayer layer(exec, weights, options);
       layer.forward(exec, map.transposed(exec), layer.forward(exec, map, cloud));
       map.neighbours(exec);
+      const auto pooled = pool(exec, map, cloud, Reduction::max);
+      global_pool(exec, pooled, Reduction::mean);
+      layer.backward(exec, map, cloud, pooled, std::nullopt, gradient);
       options.autotune = true;
       conv(exec, weights, cloud, {.backend = options.backend}, options);
     }

@@ -54,6 +54,7 @@ auto device_coordinates(const Exec& exec, const Voxels& cloud, VoxelOptions opti
   const Kokkos::View<int*, Kokkos::LayoutStride, Memory> batches(cells.data(),
                                                                  Kokkos::LayoutStride(size, 4));
   options.stride = cloud.stride;
+  options.grid = cloud.grid;
   if (size == 0 || cloud.voxels.back()[0] == 0) return Coordinates(exec, xyz, options);
   return Coordinates(exec, xyz, batches, options);
 }
@@ -62,7 +63,7 @@ template <class Exec, class Memory>
 Voxels host_voxels(const Exec& exec, const Coordinates<Memory>& coordinates) {
   const std::vector<int> flat = detail::download(exec, coordinates.voxels());
   Voxels cloud = {Cells(coordinates.size()), coordinates.stride(),
-                  detail::download(exec, coordinates.voxel_of_point())};
+                  detail::download(exec, coordinates.voxel_of_point()), coordinates.grid()};
   for (std::size_t i = 0; i < flat.size(); ++i) cloud.voxels[i / 4][i % 4] = flat[i];
   return cloud;
 }
@@ -71,7 +72,9 @@ Voxels host_voxels(const Exec& exec, const Coordinates<Memory>& coordinates) {
 template <class Exec>
 KernelMap<Exec> device_map(const Exec& exec, const MapProblem& problem) {
   const MapOptions& geometry = problem.geometry;
-  const VoxelOptions options = {.backend = geometry.backend, .workspace = geometry.workspace};
+  VoxelOptions options;
+  options.backend = geometry.backend;
+  options.workspace = geometry.workspace;
   const auto input = device_coordinates(exec, problem.input, options);
   if (!problem.given_output) return KernelMap<Exec>(exec, input, geometry);
   return KernelMap<Exec>(exec, input, device_coordinates(exec, *problem.given_output, options),

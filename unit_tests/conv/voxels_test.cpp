@@ -226,5 +226,34 @@ TEST_P(ConvVoxels, VoxelsOutsideIntAndBoxesTooLargeToNumberAreRefused) {
                OverflowError);
 }
 
+TEST_P(ConvVoxels, ARangeSkipsPointsAndCountsFromItsCorner) {
+  PointProblem problem =
+      listed(GetParam(), {-1, 2, 0, 0.9, 2.9, 0.5, 1, 2, 0, -1.1, 2, 0, 0, 1e300, 0});
+  problem.voxel_size = 0.5;
+  problem.other_options.range = PointRange{{-1, 2, 0}, {1, 3, 1}};
+  EXPECT_EQ(GetParam().voxelize(problem).voxels,
+            (Voxels{{{0, 0, 0, 0}, {0, 3, 1, 1}}, 1, {0, 1, -1, -1, -1}, PerAxis(4, 2, 2)}));
+  problem.other_options.grid = PerAxis(3, 9, 9);
+  EXPECT_TRUE(GetParam().agrees(problem));
+  problem.other_options.range->high[1] = 2;
+  EXPECT_TRUE(throws<ArgumentError>([&] { GetParam().voxelize(problem); }, {"range along y"}));
+  problem.other_options.range.reset();
+  EXPECT_TRUE(throws<ArgumentError>([&] { GetParam().voxelize(problem); }, {"point 0", "3x9x9"}));
+}
+
+TEST_P(ConvVoxels, CrowdedVoxelsByEveryReductionAndCap) {
+  PointProblem problem = scattered(GetParam(), 30000, 3, 2);
+  for (std::int64_t i = 0; i < problem.points.rows; ++i) {
+    for (int axis = 0; axis < 3 && i % 3 > 0; ++axis) problem.points(i, axis) = 0;
+  }
+  for (const Reduction reduction : {Reduction::mean, Reduction::max, Reduction::first}) {
+    for (const int cap : {0, 5, 9000}) {
+      problem.other_options.reduction = reduction;
+      problem.other_options.max_points = cap;
+      EXPECT_TRUE(GetParam().agrees(problem)) << static_cast<int>(reduction) << ", " << cap;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace quintet::test

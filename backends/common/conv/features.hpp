@@ -1,6 +1,9 @@
 // How convolution's kernels read features and write results.
 #pragma once
 
+#include <cmath>
+#include <quintet/conv_options.hpp>
+
 #include "backends/common/host_device.hpp"
 
 namespace quintet::detail::conv {
@@ -37,6 +40,19 @@ struct FeatureRows {
   QUINTET_FUNCTION const Scalar* row(Index i) const { return data + i * pitch; }
 };
 
+/// Where a layer has the weights of each of a map's offsets, which are numbered with z fastest.
+struct OffsetOrder {
+  /// The kernel's size, if the weights have x fastest.
+  int x = 1;
+  int y = 1;
+  int z = 1;
+
+  QUINTET_FUNCTION int operator()(int offset) const {
+    if (x * y * z == 1) return offset;
+    return (offset % z * y + offset / z % y) * x + offset / (y * z);
+  }
+};
+
 /// Indexed by offset, input channel and output channel. Both channel counts are padded with zeros.
 template <class Scalar>
 struct PaddedWeights {
@@ -46,8 +62,11 @@ struct PaddedWeights {
   int offsets;
   Index inputs;  // whole vectors
   Index outputs;
+  OffsetOrder order = {};
 
-  QUINTET_FUNCTION const Scalar* of(int offset) const { return data + offset * inputs * outputs; }
+  QUINTET_FUNCTION const Scalar* of(int offset) const {
+    return data + order(offset) * inputs * outputs;
+  }
 };
 
 /// A GEMM: rows of features times the weights of one offset.
@@ -69,7 +88,8 @@ struct Results {
   DenseArray<const Scalar> residual = {};
   DenseArray<const float> scale = {};
   DenseArray<const float> bias = {};
-  bool relu = false;
+  Activation activation = Activation::none;
+  float negative_slope = 0;
   bool is_vectorised = false;  // whether every array allows vector access
 
   /// Stores `channels` sums, at most a vector, from channel `first`, which is a multiple of
@@ -85,6 +105,13 @@ struct Results {
   }
 
  private:
+  /// What an activation other than ReLU multiplies x by.
+  QUINTET_FUNCTION float gate(float x) const {
+    constexpr float root_of_half = 0.70710678F;
+    if (activation == Activation::leaky_relu) return x < 0 ? negative_slope : 1;
+    return activation == Activation::gelu ? (1 + erff(x * root_of_half)) / 2 : 1 / (1 + expf(-x));
+  }
+
   /// Calls combine(c, element first + c of the row). Only a single element can have a stride.
   template <int channels, class T, class Combine>
   static QUINTET_FUNCTION void with_elements(const T* row, Index stride, Index first,
@@ -114,6 +141,11 @@ struct Results {
       with_elements<channels>(residual.data + row * residual.row_stride, residual.col_stride, first,
                               add);
     }
+    if (activation > Activation::relu) {
+      QUINTET_UNROLL
+      for (float& value : values) value *= gate(value);
+    }
+    const bool relu = activation == Activation::relu;
     Pack<Scalar, channels> pack;
     QUINTET_UNROLL
     for (int c = 0; c < channels; ++c)

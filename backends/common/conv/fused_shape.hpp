@@ -20,6 +20,8 @@ inline constexpr int span_vectors = 4;
 inline constexpr int tile_threads = 128;
 inline constexpr int most_block_tiles = 4;
 inline constexpr int fused_stages = 3;
+/// A launch of at most this many blocks may share each one's taps among several.
+inline constexpr int most_split_blocks = 256;
 
 /// A block computes `width` output channels for a few tiles of outputs. Each step of its main loop
 /// multiplies `spans` spans of the input rows at one tap.

@@ -51,13 +51,21 @@ struct ZGroups {
 struct MapEntries {
   ZGroups z_groups;
   Index rows = 0;
-  MapEntry* words = nullptr;  // by z-group, and then by output row
+  /// By z-group, and then by output row. Null for the identity, in which each row reads its own.
+  MapEntry* words = nullptr;
 
+  QUINTET_FUNCTION Index count() const { return z_groups.count() * rows; }
+  static QUINTET_FUNCTION MapEntry own_entry(Index row) {
+    return static_cast<MapEntry>(row) << z_group_taps | 1;
+  }
+  QUINTET_FUNCTION MapEntry entry(int z_group, Index row) const {
+    return words == nullptr ? own_entry(row) : at(z_group, row);
+  }
   QUINTET_FUNCTION MapEntry& at(int z_group, Index row) const {
     return words[z_group * rows + row];
   }
   QUINTET_FUNCTION int input_at(int tap, Index row) const {
-    return input_row(at(z_groups.z_group_of(tap), row), z_groups.step_of(tap));
+    return input_row(entry(z_groups.z_group_of(tap), row), z_groups.step_of(tap));
   }
 };
 
@@ -72,6 +80,9 @@ struct TiledEntries {
   QUINTET_FUNCTION Index tiles() const { return ceil_div(entries.rows, tile_rows); }
   QUINTET_FUNCTION std::uint8_t& hits_of(int z_group, Index tile) const {
     return hits[z_group * tiles() + tile];
+  }
+  QUINTET_FUNCTION MapEntry taps_hit(int z_group, Index tile) const {
+    return hits == nullptr ? 1 : hits_of(z_group, tile);
   }
   QUINTET_FUNCTION Index row_at(Index position) const {
     return order == nullptr ? position : order[position];

@@ -19,10 +19,14 @@ struct alignas(16) Voxel {
   int z;
 };
 
+QUINTET_FUNCTION bool operator==(const Voxel& a, const Voxel& b) {
+  return a.batch == b.batch && a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
 /// The batch that marks a skipped point.
 inline constexpr int skipped_batch = -1;
 
-enum class Fault { none, not_finite, out_of_range, negative_batch };
+enum class Fault { none, not_finite, out_of_range, negative_batch, off_grid };
 
 /// The bounding box of some points' voxels, and the first invalid point among them.
 struct Bounds {
@@ -49,12 +53,21 @@ struct Bounds {
 };
 static_assert(std::has_unique_object_representations_v<Bounds>);
 
+/// How positions along one axis become voxels.
+struct AxisCells {
+  double edge;
+  int stride;
+  // The points outside a range are skipped.
+  bool has_range = false;
+  double low = 0;
+  double high = 0;
+  double grid_end = 0;  // in voxels; 0 if there is no grid
+};
+
 /// Writes each point's voxel.
 struct Quantiser {
   Points points;
-  int stride_x;
-  int stride_y;
-  int stride_z;
+  AxisCells axes[3];
   bool skips_non_finite;
   Voxel* voxels;
 
@@ -64,11 +77,12 @@ struct Quantiser {
     for (Index i = first; i < end; i += step) {
       Fault fault = Fault::none;
       const int batch = points.batch.cols == 0 ? 0 : points.batch.data[i * points.batch.row_stride];
-      const Voxel voxel = {batch, along(position(i, 0), points.voxel_size.x, stride_x, fault),
-                           along(position(i, 1), points.voxel_size.y, stride_y, fault),
-                           along(position(i, 2), points.voxel_size.z, stride_z, fault)};
+      bool is_outside = false;
+      const Voxel voxel = {batch, along(position(i, 0), axes[0], fault, is_outside),
+                           along(position(i, 1), axes[1], fault, is_outside),
+                           along(position(i, 2), axes[2], fault, is_outside)};
       if (batch < 0) fault = Fault::negative_batch;
-      if (skips_non_finite && fault == Fault::not_finite) {
+      if (fault == Fault::not_finite ? skips_non_finite : is_outside && batch >= 0) {
         voxels[i] = {skipped_batch, 0, 0, 0};
         ++bounds.skipped_points;
         continue;
@@ -89,12 +103,18 @@ struct Quantiser {
   }
 
   // In double, which holds every int and floors their quotients exactly.
-  QUINTET_FUNCTION static int along(double given, double edge, int stride, Fault& fault) {
-    double cell = std::floor(edge == 1 ? given : given / edge);
-    if (stride > 1) cell = std::floor(cell / stride) * stride;
-    if (cell >= INT_MIN && cell <= INT_MAX) return static_cast<int>(cell);
+  QUINTET_FUNCTION static int along(double given, const AxisCells& axis, Fault& fault,
+                                    bool& is_outside) {
+    const double distance = given - axis.low;
+    double cell = std::floor(axis.edge == 1 ? distance : distance / axis.edge);
+    if (axis.stride > 1) cell = std::floor(cell / axis.stride) * axis.stride;
+    const bool is_off_grid = axis.grid_end > 0 && (cell < 0 || cell >= axis.grid_end);
+    is_outside |= axis.has_range && (is_off_grid || given >= axis.high);
+    if (!is_off_grid && cell >= INT_MIN && cell <= INT_MAX) return static_cast<int>(cell);
     if (fault != Fault::not_finite) {
-      fault = std::isfinite(given) ? Fault::out_of_range : Fault::not_finite;
+      fault = !std::isfinite(given) ? Fault::not_finite
+              : is_off_grid         ? Fault::off_grid
+                                    : Fault::out_of_range;
     }
     return 0;
   }
@@ -108,10 +128,11 @@ struct KeyFormat {
   Index batch, x, y, z;            // the box's lowest corner
   Key batch_step, x_step, y_step;  // and z's is 1
   Key cells;
+  Index scales[3] = {1, 1, 1};  // from the voxels' unit to the box's
 
   QUINTET_FUNCTION Key key(const Voxel& voxel) const {
-    return (voxel.batch - batch) * batch_step + (voxel.x - x) * x_step + (voxel.y - y) * y_step +
-           (voxel.z - z);
+    return (voxel.batch - batch) * batch_step + (voxel.x * scales[0] - x) * x_step +
+           (voxel.y * scales[1] - y) * y_step + (voxel.z * scales[2] - z);
   }
 };
 
@@ -125,19 +146,23 @@ struct SortedIndices {
   }
 };
 
-/// The points, stably sorted by voxel.
+/// The points, stably sorted by voxel within each part.
 struct SortedPoints {
   SortedIndices points;
   Index count;
   const Voxel* voxel_at_point;
-  KeyFormat format;
+  int part_points;
   bool has_whole_keys;  // whether the words hold all bits of the keys
 
-  QUINTET_FUNCTION Key key_at(Index i) const {
-    if (has_whole_keys) return static_cast<Key>(points.words[i] >> points.index_bits);
-    return format.key(voxel_at_point[points.at(i)]);
+  QUINTET_FUNCTION bool starts_part(Index i) const {
+    return static_cast<unsigned>(i) % static_cast<unsigned>(part_points) == 0;
   }
-  QUINTET_FUNCTION bool starts_voxel(Index i) const { return i == 0 || key_at(i) != key_at(i - 1); }
+
+  QUINTET_FUNCTION bool starts_voxel(Index i) const {
+    if (i == 0) return true;
+    if (has_whole_keys) return (points.words[i] ^ points.words[i - 1]) >> points.index_bits != 0;
+    return starts_part(i) || !(voxel_at_point[points.at(i)] == voxel_at_point[points.at(i - 1)]);
+  }
 };
 
 /// Compacts the sorted points to their distinct voxels.
@@ -145,7 +170,8 @@ struct Numbering {
   SortedPoints sorted;
   Voxel* voxels;
   int* voxel_of_point;
-  int* starts;  // CSR-like offsets of each voxel's points among the sorted ones
+  int* starts;       // CSR-like offsets of each voxel's points among the sorted ones
+  int* part_starts;  // each part's first voxel, and an end
 
   /// Records the `i`th sorted point, before which `earlier` voxels start.
   QUINTET_FUNCTION void record(Index i, int earlier, bool starts_voxel) const {
@@ -156,7 +182,11 @@ struct Numbering {
     }
     const int voxel = starts_voxel ? earlier : earlier - 1;
     voxel_of_point[point] = voxel;
-    if (i + 1 == sorted.count) starts[voxel + 1] = static_cast<int>(sorted.count);
+    const int part = static_cast<int>(i) / sorted.part_points;
+    if (sorted.starts_part(i)) part_starts[part] = voxel;
+    if (i + 1 < sorted.count) return;
+    starts[voxel + 1] = static_cast<int>(sorted.count);
+    part_starts[part + 1] = voxel + 1;
   }
 };
 

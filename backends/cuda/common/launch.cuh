@@ -30,21 +30,22 @@ __device__ __forceinline__ void wait_for_earlier_launches() {
 #endif
 }
 
+/// Once all blocks have called this, a next launch that starts early may take the room they leave.
+__device__ __forceinline__ void allow_next_launch() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// Lets the next launch on the stream start once this one's last block has, which fills the tails
 /// of independent kernels. One block outlasts the launch before, so that all still end in order.
 struct OverlapScope {
   static constexpr int architectures[] = {__CUDA_ARCH_LIST__};  // the oldest first
   static constexpr bool is_supported = architectures[0] >= 900;
 
-  __device__ __forceinline__ OverlapScope() {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
-  }
+  __device__ __forceinline__ OverlapScope() { allow_next_launch(); }
   __device__ __forceinline__ ~OverlapScope() {
-#if __CUDA_ARCH__ >= 900
-    if (blockIdx.x == gridDim.x - 1) asm volatile("griddepcontrol.wait;");
-#endif
+    if (blockIdx.x == gridDim.x - 1) wait_for_earlier_launches();
   }
 };
 

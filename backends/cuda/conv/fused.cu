@@ -4,6 +4,9 @@
 //
 // Instruction issue bounds the main loop, more than memory or the tensor cores do. So as much as
 // possible is computed once for a block or once for a tap.
+//
+// A small cloud has too few tiles to fill the device. Several blocks then share the taps of the
+// same outputs, and the last to finish adds up their sums in a fixed order.
 #include <cstring>
 
 #include "backends/cuda/common/launch.cuh"
@@ -18,15 +21,17 @@ using namespace conv;
 
 /// A tap that a block has to visit.
 struct alignas(vector_bytes) Visit {
-  const MapEntry* entries;  // of its z-group
+  const MapEntry* entries;  // of its z-group; null for the identity
   MapEntry hit;             // its bit in those
   int offset;
 };
 
 /// Lists the taps that the tiles use, and returns their number. The block's first warp calls it.
 /// Unused before sm_80, where the kernel is empty.
-[[maybe_unused]] __device__ __forceinline__ int list_visits(const TiledEntries& map, int first_tile,
-                                                            int end_tile, Visit* visits) {
+[[maybe_unused]] __device__ __forceinline__ int list_visits(const TiledEntries& map,
+                                                            const OffsetOrder& order,
+                                                            int first_tile, int end_tile,
+                                                            Visit* visits) {
   const ZGroups& z_groups = map.entries.z_groups;
   const int z_group_count = z_groups.count();
   int count = 0;
@@ -35,14 +40,15 @@ struct alignas(vector_bytes) Visit {
 #pragma unroll
     for (int i = 0; i < most_block_tiles; ++i) {
       if (z_group < z_group_count && first_tile + i < end_tile)
-        hits |= map.hits_of(z_group, first_tile + i);
+        hits |= map.taps_hit(z_group, first_tile + i);
     }
     const int first_tap = z_groups.first_tap(z_group);
     const int own = __popc(hits);
     const int so_far = count + segmented_scan(own, 0);
     for (Visit* next = visits + so_far - own; hits != 0; hits &= hits - 1) {
       const int step = countr_zero(hits);
-      *next++ = {&map.entries.at(z_group, 0), 1U << step, z_groups.offset_of(first_tap + step)};
+      *next++ = {map.entries.words + z_group * map.entries.rows, 1U << step,
+                 order(z_groups.offset_of(first_tap + step))};
     }
     count = from_lane(so_far, warp_lanes - 1);
   }
@@ -71,8 +77,8 @@ class FusedBlock {
         weights_(stages_ + fused_stages * stage_bytes_),
         visits_(reinterpret_cast<Visit*>(shared) + fused_stages * (stage_vectors() + 1) + 1),
         // Blocks with the same rows are adjacent, so that they share their inputs in the cache.
-        column_block_(static_cast<int>(blockIdx.x % layer.column_blocks)),
-        first_tile_(static_cast<int>(blockIdx.x / layer.column_blocks) * block_tiles()),
+        column_block_(static_cast<int>(output_block() % layer.column_blocks)),
+        first_tile_(static_cast<int>(output_block() / layer.column_blocks) * block_tiles()),
         copied_(feature_address(lane_id() / span_vectors, lane_id() % span_vectors)),
         read_(feature_address(lane_id() % warp_rows, lane_id() / warp_rows)) {
 #pragma unroll
@@ -84,6 +90,9 @@ class FusedBlock {
 
   __device__ __forceinline__ void compute() {
     const int steps = find_visits() * layer_.steps_per_tap;
+    // A map is complete before any layer gets it, so only features and weights must be waited for.
+    wait_for_earlier_launches();
+    allow_next_launch();
     for (int stage = 0; stage < fused_stages; ++stage) fetch(stage, stage < steps);
     float sums[width / 2] = {};
     int stage = 0;
@@ -103,10 +112,46 @@ class FusedBlock {
         ++lap;
       }
     }
-    store(sums);
+    if (job_.split.parts == 1 || collect_parts(sums)) store(sums);
   }
 
  private:
+  __device__ __forceinline__ unsigned output_block() const { return blockIdx.x / job_.split.parts; }
+
+  /// Returns whether this block is the last of its outputs, and then has the sums of all.
+  __device__ __forceinline__ bool collect_parts(float (&sums)[width / 2]) const {
+    constexpr int vectors = width / 8;
+    const TapSplit& split = job_.split;
+    const auto sums_of = [&](unsigned block) {
+      return reinterpret_cast<float4*>(split.sums) + (block * vectors * blockDim.x + threadIdx.x);
+    };
+#pragma unroll
+    for (int i = 0; i < vectors; ++i) {
+      const float* own = sums + 4 * i;
+      __stcg(sums_of(blockIdx.x) + i * blockDim.x, make_float4(own[0], own[1], own[2], own[3]));
+    }
+    __threadfence();
+    __syncthreads();
+    auto* arrivals = reinterpret_cast<unsigned*>(split.arrivals) + output_block();
+    const auto others = static_cast<unsigned>(split.parts - 1);
+    if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(arrivals, others) == others)) return false;
+    __threadfence();
+#pragma unroll
+    for (float& sum : sums) sum = 0;
+#pragma unroll 1
+    for (int part = 0; part < split.parts; ++part) {
+#pragma unroll
+      for (int i = 0; i < vectors; ++i) {
+        const float4 terms = __ldcg(sums_of(output_block() * split.parts + part) + i * blockDim.x);
+        sums[4 * i] += terms.x;
+        sums[4 * i + 1] += terms.y;
+        sums[4 * i + 2] += terms.z;
+        sums[4 * i + 3] += terms.w;
+      }
+    }
+    return true;
+  }
+
   static __device__ __forceinline__ int block_tiles() {
     return static_cast<int>(blockDim.x / tile_threads);
   }
@@ -131,23 +176,28 @@ class FusedBlock {
     return stages_ + stage * stage_bytes_;
   }
 
-  /// Returns the number of taps to visit.
+  /// Returns the number of taps that this block visits.
   __device__ __forceinline__ int find_visits() {
     const TiledEntries& map = job_.map;
     // An entry is loaded only one step before its use, too late to hide a miss, so prefetch it.
-    if (lane_id() < map.entries.z_groups.count()) {
+    if (map.entries.words != nullptr && lane_id() < map.entries.z_groups.count()) {
       asm volatile("prefetch.global.L2 [%0];" ::"l"(&map.entries.at(lane_id(), positions_[0])));
     }
     int& count = visits_[-1].offset;
     if (threadIdx.x < warp_lanes) {
       const auto end_tile = static_cast<int>(min(Index{first_tile_} + block_tiles(), map.tiles()));
-      const int found = list_visits(map, first_tile_, end_tile, visits_);
+      const int found = list_visits(map, job_.order, first_tile_, end_tile, visits_);
       if (threadIdx.x == 0) count = found;
     }
     __syncthreads();
-    end_of_visits_ = visits_ + count;
+    const int parts = job_.split.parts;
+    const auto part = static_cast<int>(blockIdx.x % parts);
+    const int first = count * part / parts;
+    const int end = count * (part + 1) / parts;
+    end_of_visits_ = visits_ + end;
+    visits_ += first;
     look_ahead();
-    return count;
+    return end - first;
   }
 
   __device__ __forceinline__ void look_ahead() {
@@ -156,8 +206,10 @@ class FusedBlock {
     next_hit_ = visit.hit;
     next_offset_ = visit.offset;
 #pragma unroll
-    for (int row = 0; row < lane_rows; ++row)
-      next_entries_[row] = __ldg(visit.entries + positions_[row]);
+    for (int row = 0; row < lane_rows; ++row) {
+      next_entries_[row] = visit.entries == nullptr ? MapEntries::own_entry(positions_[row])
+                                                    : __ldg(visit.entries + positions_[row]);
+    }
   }
 
   __device__ __forceinline__ void begin_visit() {
@@ -223,7 +275,8 @@ class FusedBlock {
     const int first_channel = column_block_ * width + lane_id() % span_vectors * channels;
     int outputs[lane_rows];
 #pragma unroll
-    for (int row = 0; row < lane_rows; ++row) outputs[row] = job_.map.order[positions_[row]];
+    for (int row = 0; row < lane_rows; ++row)
+      outputs[row] = static_cast<int>(job_.map.row_at(positions_[row]));
 #pragma unroll
     for (int row = 0; row < lane_rows; ++row) {
       if (position(row) != positions_[row]) continue;
@@ -288,12 +341,12 @@ cudaError_t launch_fused(cudaStream_t stream, const FusedShape& shape, int tiles
   FusedJob<ScalarFor<arithmetic>> job;
   std::memcpy(static_cast<void*>(&job), &bits, sizeof(job));
   const int threads = tiles * tile_threads;
-  const Index blocks = ceil_div(job.map.tiles(), tiles) * shape.column_blocks;
+  const Index blocks = ceil_div(job.map.tiles(), tiles) * shape.column_blocks * job.split.parts;
   const auto bytes =
       static_cast<std::size_t>(shape.shared_bytes(tiles, job.map.entries.z_groups.volume));
   return launch(shape.spans == 1 ? kernel_for<arithmetic, 1>(shape.width)
                                  : kernel_for<arithmetic, 2>(shape.width),
-                {blocks * threads, threads, bytes}, stream, job, shape);
+                {blocks * threads, threads, bytes, Start::early}, stream, job, shape);
 }
 
 }  // namespace

@@ -4,8 +4,8 @@
 #include <cuda_runtime_api.h>
 
 #include "backends/common/conv/fused_shape.hpp"
-#include "backends/common/conv/search.hpp"
-#include "backends/common/conv/voxels.hpp"
+#include "backends/common/conv/map_jobs.hpp"
+#include "backends/common/conv/weight_gradient.hpp"
 
 struct cublasContext;
 
@@ -15,17 +15,17 @@ namespace quintet::detail::cuda_backend {
 cudaError_t quantise(cudaStream_t stream, const conv::Quantiser& quantiser, conv::Bounds* bounds,
                      Index parts);
 
-/// Writes the number of voxels in each of `parts` chunks of the sorted points.
+/// `counts` has room for an int for each of `parts` chunks of the sorted points.
 cudaError_t number_voxels(cudaStream_t stream, const conv::Numbering& numbering, int* counts,
                           Index parts);
 
-cudaError_t search_forward(cudaStream_t stream, const conv::Search& search);
+/// An item is a chunk of queries.
+cudaError_t search_forward(cudaStream_t stream, const conv::MapItems& chunks);
 
-/// Fills `tiled` in the order of `sorted`. Adds the pairs at each tap to `counts`, and after
-/// those the taps that tiles have to visit.
-cudaError_t tile_entries(cudaStream_t stream, const conv::MapEntries& entries,
-                         const conv::SortedIndices& sorted, const conv::TiledEntries& tiled,
-                         Index* counts);
+/// Fills each map's tiles in the order of `sorted`, and adds to its counts. An item is
+/// tiling_block_tiles tiles of one z-group.
+cudaError_t tile_entries(cudaStream_t stream, const conv::MapItems& blocks,
+                         const conv::SortedIndices& sorted);
 
 /// The most tiles that a block of the fused kernel can hold on this device. It is 0 before Ampere.
 cudaError_t fused_capacity(const conv::FusedShape& shape, int volume, int& tiles);
@@ -34,18 +34,33 @@ cudaError_t fused_capacity(const conv::FusedShape& shape, int volume, int& tiles
 cudaError_t arrange_weights(cudaStream_t stream, const conv::FusedShape& shape,
                             const conv::PaddedWeights<void>& weights, void* arranged);
 
+/// How several blocks share the taps of the same outputs.
+struct TapSplit {
+  int parts = 1;
+  float* sums = nullptr;    // those of each block
+  int* arrivals = nullptr;  // most_split_blocks counters, which are zero between launches
+};
+
 template <class Scalar>
 struct FusedJob {
   conv::TiledEntries map;
   conv::FeatureRows<Scalar> input;
   const void* weights;
+  conv::OffsetOrder order;
   conv::Results<Scalar> results;
+  TapSplit split;
 };
 
 cudaError_t convolve_fused(cudaStream_t stream, const conv::FusedShape& shape, int block_tiles,
                            const FusedJob<float>& job);
 cudaError_t convolve_fused(cudaStream_t stream, const conv::FusedShape& shape, int block_tiles,
                            const FusedJob<std::uint16_t>& job);
+
+/// On tensor cores, which the device must have for the fused kernel too.
+cudaError_t sum_weight_gradient(cudaStream_t stream, conv::Arithmetic arithmetic,
+                                const conv::WeightSums<float>& job);
+cudaError_t sum_weight_gradient(cudaStream_t stream, conv::Arithmetic arithmetic,
+                                const conv::WeightSums<std::uint16_t>& job);
 
 /// `count` products of rows x depth features and depth x width weights. All are stored by rows, and
 /// each follows the one before.

@@ -12,12 +12,14 @@ using namespace conv;
 constexpr int search_threads = 128;
 constexpr int tiling_threads = 512;
 constexpr int tiling_warps = tiling_threads / warp_lanes;
-constexpr int warp_tiles = 2;
+constexpr int warp_tiles = tiling_block_tiles / tiling_warps;
 
-__global__ void __launch_bounds__(search_threads) search_kernel(Search search) {
+__global__ void __launch_bounds__(search_threads) search_kernel(const MapItems chunks) {
   __shared__ Key staged[staged_keys];
-  if (!search.has_chunk(blockIdx.x)) return;
-  const QueryChunk chunk = search.chunks[blockIdx.x];
+  const MapItems::Item item = chunks[blockIdx.x];
+  const Search search = item.job.search;
+  if (!search.has_chunk(item.index)) return;
+  const QueryChunk chunk = search.chunks[item.index];
   if (chunk.first_query == chunk.end_query) return;
   // Load the queries first, so that their latency overlaps the staging of the block.
   constexpr int each = chunk_queries / search_threads;
@@ -45,16 +47,22 @@ __global__ void __launch_bounds__(search_threads) search_kernel(Search search) {
 /// A block serves a few tiles of one z-group. The z-groups come one after another, so that the
 /// words which are read out of order stay in the cache.
 __global__ void __launch_bounds__(tiling_threads)
-    tiling_kernel(MapEntries entries, SortedIndices sorted, TiledEntries tiled,
-                  unsigned blocks_a_z_group, Index* counts) {
+    tiling_kernel(const MapItems blocks, SortedIndices sorted) {
   constexpr int tile_rounds = tile_rows / warp_lanes;
   constexpr int rounds = warp_tiles * tile_rounds;
   constexpr int visits = z_group_taps;  // its index in `totals`
   __shared__ unsigned totals[z_group_taps + 1];
   if (threadIdx.x <= visits) totals[threadIdx.x] = 0;
 
-  const auto z_group = static_cast<int>(blockIdx.x / blocks_a_z_group);
-  const Index first_tile = global_thread(blockIdx.x % blocks_a_z_group) / warp_lanes * warp_tiles;
+  const MapItems::Item item = blocks[blockIdx.x];
+  const MapEntries entries = item.job.search.entries;
+  const TiledEntries tiled = item.job.tiled;
+  Index* counts = item.job.counts;
+  sorted.words += item.job.first_sorted;
+  const auto block = static_cast<unsigned>(item.index);
+  const auto blocks_a_z_group = static_cast<unsigned>(ceil_div(tiled.tiles(), tiling_block_tiles));
+  const auto z_group = static_cast<int>(block / blocks_a_z_group);
+  const Index first_tile = global_thread(block % blocks_a_z_group) / warp_lanes * warp_tiles;
   const auto position = [&](int round) {
     return first_tile * tile_rows + round * warp_lanes + lane_id();
   };
@@ -102,17 +110,13 @@ __global__ void __launch_bounds__(tiling_threads)
 
 }  // namespace
 
-cudaError_t search_forward(cudaStream_t stream, const Search& search) {
-  return launch(search_kernel, {search.most_chunks() * search_threads, search_threads}, stream,
-                search);
+cudaError_t search_forward(cudaStream_t stream, const MapItems& chunks) {
+  return launch(search_kernel, {chunks.count() * search_threads, search_threads}, stream, chunks);
 }
 
-cudaError_t tile_entries(cudaStream_t stream, const MapEntries& entries,
-                         const SortedIndices& sorted, const TiledEntries& tiled, Index* counts) {
-  const Index blocks_a_z_group = ceil_div(tiled.tiles(), tiling_warps * warp_tiles);
-  return launch(tiling_kernel,
-                {blocks_a_z_group * entries.z_groups.count() * tiling_threads, tiling_threads},
-                stream, entries, sorted, tiled, static_cast<unsigned>(blocks_a_z_group), counts);
+cudaError_t tile_entries(cudaStream_t stream, const MapItems& blocks, const SortedIndices& sorted) {
+  return launch(tiling_kernel, {blocks.count() * tiling_threads, tiling_threads}, stream, blocks,
+                sorted);
 }
 
 }  // namespace quintet::detail::cuda_backend

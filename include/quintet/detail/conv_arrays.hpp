@@ -30,12 +30,26 @@ struct Tensor {
   DenseArray<Scalar> features = {};
 };
 
-/// By offset, input channel and output channel.
+/// A View of any rank up to 5, of float or of the features' type.
+template <class Void>
+struct AnyView {
+  static constexpr int most_ranks = 5;
+
+  Void* data = nullptr;
+  bool is_float = true;
+  int rank = 0;  // 0 if there is no View
+  Index extents[most_ranks] = {};
+  Index strides[most_ranks] = {};
+};
+
+using Weights = AnyView<const void>;
+
+/// What `backward` writes. Each is optional.
 template <class Scalar>
-struct Weights {
-  const Scalar* data;
-  std::array<Index, 3> extents;
-  std::array<Index, 3> strides;
+struct Gradients {
+  Tensor<Scalar> input = {};
+  AnyView<void> weights = {};
+  DenseArray<float> bias = {};
 };
 
 /// The operands of the epilogue. An array with no columns is absent.
@@ -44,7 +58,8 @@ struct EpilogueArrays {
   DenseArray<const float> scale = {};
   DenseArray<const float> bias = {};
   Tensor<const Scalar> residual = {};
-  bool relu = false;
+  Activation activation = Activation::none;
+  float negative_slope = 0;
 };
 
 }  // namespace quintet::detail::conv
