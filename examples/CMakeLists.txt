@@ -45,7 +45,9 @@ add_example(tour LABELS spmv sptrsv spgemm spmspv bfs conv)
 add_example(power_iteration LABELS spmv)
 add_example(pcg LABELS spmv ilu)
 add_example(amg SOURCE amg/main.cpp LABELS spgemm spmv)
-add_example(shortest_paths LABELS spmspv)
+add_example(graphs LABELS spmspv)
+set_tests_properties(example_graphs PROPERTIES
+  PASS_REGULAR_EXPRESSION "512 vertices are within 1.058.*components: 1.*triangles: 15680")
 add_example(minkunet LABELS conv ARGUMENTS gen:lidar:256)
 add_example(second LABELS conv ARGUMENTS gen:lidar:2000)
 

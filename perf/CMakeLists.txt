@@ -5,7 +5,7 @@ add_executable(quintet_perf)
 quintet_add_sources(quintet_perf UNIT own
   amg.cpp bfs.cpp context.cpp conv.cpp conv_cloud.cpp copy.cpp csr_file.cpp facts.cpp harness.cpp
   inputs.cpp main.cpp network.cpp operands.cpp operation.cpp pcg.cpp preconditioners.cpp read.cpp setup.cpp
-  solve_matrices.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp)
+  solve_matrices.cpp spgemm.cpp spmspv.cpp spmv.cpp sptrsv.cpp triangles.cpp)
 target_link_libraries(quintet_perf PRIVATE
   quintet::quintet quintet_inputs quintet_internals benchmark::benchmark Threads::Threads)
 quintet_enable_warnings(quintet_perf)
@@ -79,7 +79,7 @@ if(QUINTET_BUILD_TESTS)
   # Every implementation's result is checked, so this fails on a wrong one. It judges no time.
   # The tests of scripts/figures read its JSON.
   add_test(NAME perf_checks_every_result
-    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv|voxel|network|transpose|add|assembly|galerkin|amg)" --benchmark_min_time=0.001
+    COMMAND quintet_perf "--benchmark_filter=^(sp|ilu|gauss|bfs|pcg|conv|voxel|network|transpose|triangles|add|assembly|galerkin|amg)" --benchmark_min_time=0.001
       --benchmark_out=results.json)
   add_test(NAME perf_checks_reading
     COMMAND quintet_perf --benchmark_filter=^read --benchmark_min_time=0.001)

@@ -17,8 +17,7 @@ struct Search {
 };
 
 /// From the component of the vertex with the most edges.
-reference::Vertices draw_sources(const HostMatrix& A) {
-  constexpr int count = 16;
+reference::Vertices draw_sources(const HostMatrix& A, std::size_t count = 16) {
   const auto degree = [&](std::int64_t v) { return A.row_offsets[v + 1] - A.row_offsets[v]; };
   std::int64_t hub = 0;
   for (std::int64_t v = 1; v < A.rows; ++v) hub = degree(v) > degree(hub) ? v : hub;
@@ -86,6 +85,30 @@ Implementation planned_bfs(const std::string& name, BfsOptions options, bool has
           }};
 }
 
+/// 64 searches in one call, of which every ninth is checked.
+Call search_each(const Problem<double>& problem) {
+  constexpr int count = 64;
+  const Exec exec;
+  const HostMatrix& A = *problem.host_A;
+  const reference::Vertices drawn = draw_sources(A, count);
+  const Kokkos::View<int*> sources("sources", count);
+  detail::upload(exec, sources, [&](std::size_t i) { return drawn[i]; });
+  const Kokkos::View<int**> levels("levels", A.rows, count);
+  keep_check([=, &A] {
+    std::string differences;
+    const Kokkos::View<int*> column("column", A.rows);
+    for (int i = 0; i < count; i += 9) {
+      Kokkos::deep_copy(exec, column, Kokkos::subview(levels, Kokkos::ALL, i));
+      const std::vector<int> found = detail::download(exec, column);
+      differences += reference::bfs(A, {drawn[i]}).first_difference({found.begin(), found.end()});
+    }
+    return differences;
+  });
+  facts().floor_bytes = facts().result_bytes = levels.size() * sizeof(int);
+  return call_with(BfsPlan<Exec>(exec, problem.A, {.expected_calls = many_calls}),
+                   [=](const auto& plan) { plan.run_each(exec, sources, levels); });
+}
+
 HostMatrix undirected(const HostMatrix& A) {
   if (A.rows != A.cols) throw NotApplicable("the matrix is not square");
   return reference::symmetrised(A);
@@ -117,6 +140,7 @@ Operation bfs_operation() {
     const BfsOptions options = {.expected_calls = many_calls};
     return call_with(BfsPlan<Exec>(Exec(), problem.A, options), [](const auto&) {});
   }));
+  all.emplace_back("quintet_each", search_each);
   if (is_gpu) all.push_back(planned_bfs("quintet_generic", {.backend = Backend::generic}));
   for (const BfsAlgorithm algorithm : bfs_algorithms) {
     const std::string name(to_string(algorithm));

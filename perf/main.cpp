@@ -16,6 +16,7 @@
 #include "spmspv.hpp"
 #include "spmv.hpp"
 #include "sptrsv.hpp"
+#include "triangles.hpp"
 
 int main(int argc, char** argv) {
   namespace perf = quintet::perf;
@@ -58,11 +59,14 @@ int main(int argc, char** argv) {
   const std::vector<perf::Operation> on_matrices = perf::matrix_operations();
   const std::vector<perf::Operation> galerkin = perf::galerkin_operations();
   const perf::Operation spmspv = perf::spmspv_operation();
+  const perf::Operation triangles = perf::triangles_operation();
   const perf::Operation bfs = perf::bfs_operation();
   for (const perf::Input& input : perf::selected_inputs()) {
     perf::add_read_benchmark(input);
     if (input.set != perf::Set::large && input.set != perf::Set::mesh)
       perf::add_benchmarks(spgemm, input);
+    if (input.set != perf::Set::large && input.set != perf::Set::mesh)
+      perf::add_benchmarks(triangles, input);
     if (input.set == perf::Set::product) continue;
     for (const perf::Operation& product : products) perf::add_benchmarks(product, input);
     perf::add_benchmarks(sptrsv, input);

@@ -1,4 +1,4 @@
-// y = A * x, for an x with uniformly drawn indices.
+// y = A * x, for an x with uniformly drawn indices or with clustered ones.
 #pragma once
 
 #include "operation.hpp"

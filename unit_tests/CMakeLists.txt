@@ -73,9 +73,11 @@ quintet_add_sources(quintet_tests
   setup/plan_test.cpp
   setup/target_instances.cpp
 
+  spgemm/masked_test.cpp
   spgemm/plan_test.cpp
   spgemm/target_instances.cpp
 
+  spmspv/enqueue_test.cpp
   spmspv/plan_test.cpp
   spmspv/target_instances.cpp
 

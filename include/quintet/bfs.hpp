@@ -10,7 +10,7 @@
 #include <quintet/bfs_options.hpp>
 #include <quintet/detail/matrix_plan_impl.hpp>
 #include <quintet/detail/sparse_arrays.hpp>
-#include <quintet/matrix.hpp>
+#include <quintet/graph.hpp>
 #include <quintet/report.hpp>
 
 namespace quintet {
@@ -36,17 +36,19 @@ template <class T>
 concept ParentsOrNone = std::is_same_v<T, NoParents> || DenseView<T>;
 
 /// `Ordinal` is the matrix's canonical type, const for an input.
-template <class Exec, class Ordinal, class View>
+template <class Exec, class Ordinal, int Rank = 1, class View>
 DenseArray<Ordinal> canonical_vertices(const View& view) {
   using Own = typename View::value_type;
-  static_assert(rank_of<View> == 1 && is_index<Own> && sizeof(Own) == sizeof(Ordinal),
+  static_assert(rank_of<View> == Rank && is_index<Own> && sizeof(Own) == sizeof(Ordinal),
                 "quintet: sources, levels and parents are Views of rank 1, of integers of the size "
-                "of the matrix's columns");
+                "of the matrix's columns, and run_each's levels are of rank 2");
   static_assert(std::is_const_v<Ordinal> || (std::is_signed_v<Own> && !std::is_const_v<Own>),
                 "quintet: levels and parents must be signed, and cannot be a View of const");
   static_assert(require_reachable<Exec, View>());
-  return {reinterpret_cast<Ordinal*>(view.data()), static_cast<Index>(view.extent(0)), 1,
-          static_cast<Index>(view.stride(0)), 0};
+  return {reinterpret_cast<Ordinal*>(view.data()), static_cast<Index>(view.extent(0)),
+          Rank == 1 ? 1 : static_cast<Index>(view.extent(Rank - 1)),
+          static_cast<Index>(view.stride(0)),
+          static_cast<Index>((Rank - 1) * view.stride(Rank - 1))};
 }
 
 /// Calls search(operands), and returns what it found.
@@ -90,7 +92,7 @@ class BfsPlan {
   /// \param exec the instance that does the work, for which it waits
   /// \param[in] A a square matrix, of which only the pattern is read
   /// \param options how the algorithm is chosen
-  template <SparseMatrix Matrix>
+  template <SparsePattern Matrix>
   BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
       : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, {std::make_shared<const Matrix>(A)},
               options) {}
@@ -110,6 +112,26 @@ class BfsPlan {
         sources, levels, parents, [&](const auto& vectors) { impl_.run(exec, Op::none, vectors); });
   }
 
+  /// A search from each source. On a graph of few levels, 64 at a time share their reads of the
+  /// edges, for which the first such call allocates 72 bytes a vertex.
+  ///
+  /// \param exec the instance that does the work, for which it waits
+  /// \param[in] sources a View of vertices
+  /// \param[out] levels a View of rank 2, with a row for each vertex and a column for each source
+  /// \return the vertices reached, summed over the searches, and the most levels that any has
+  template <DenseView Sources, DenseView Levels>
+  BfsResult run_each(const Exec& exec, const Sources& sources, const Levels& levels) const {
+    BfsResult result;
+    impl_.run(exec, Op::none,
+              {.sources = {0, detail::canonical_vertices<Exec, const Vertex>(sources)},
+               .levels = detail::canonical_vertices<Exec, Vertex, 2>(levels),
+               .parents = {},
+               .reached = &result.reached,
+               .level_count = &result.levels,
+               .is_each = true});
+    return result;
+  }
+
   /// Throws StructureError if the graph has changed in place. It compares the whole graph, where a
   /// search compares a sample.
   ///
@@ -120,7 +142,7 @@ class BfsPlan {
   ///
   /// \param exec the instance that does the work, for which it waits
   /// \param[in] A the matrix
-  template <SparseMatrix Matrix>
+  template <SparsePattern Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
     impl_.validate(exec, Graph{detail::canonical_pattern<Exec>(A)});
   }
@@ -133,7 +155,7 @@ class BfsPlan {
 };
 
 // As constrained as the constructor, whose own guide would otherwise win with the default indices.
-template <class Exec, SparseMatrix Matrix>
+template <class Exec, SparsePattern Matrix>
 BfsPlan(const Exec&, const Matrix&, const BfsOptions& = {})
     -> BfsPlan<Exec, detail::OrdinalOf<Matrix>, detail::OffsetOf<Matrix>>;
 
@@ -147,7 +169,7 @@ BfsPlan(const Exec&, const Matrix&, const BfsOptions& = {})
 /// \param[out] parents each vertex's predecessor on a shortest path, or -1
 /// \param options any forced algorithm, and where temporaries come from
 /// \return the numbers of vertices reached and of levels
-template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels,
+template <ExecutionSpace Exec, SparsePattern Matrix, detail::SourceOrSources S, DenseView Levels,
           detail::ParentsOrNone Parents>
 BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
               const Parents& parents, const BfsOptions& options = {}) {
@@ -167,7 +189,7 @@ BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels&
 /// \param[out] levels each vertex's distance from the nearest source, or -1
 /// \param options any forced algorithm, and where temporaries come from
 /// \return the numbers of vertices reached and of levels
-template <ExecutionSpace Exec, SparseMatrix Matrix, detail::SourceOrSources S, DenseView Levels>
+template <ExecutionSpace Exec, SparsePattern Matrix, detail::SourceOrSources S, DenseView Levels>
 BfsResult bfs(const Exec& exec, const Matrix& A, const S& sources, const Levels& levels,
               const BfsOptions& options = {}) {
   return bfs(exec, A, sources, levels, detail::NoParents(), options);

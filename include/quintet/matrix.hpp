@@ -16,6 +16,10 @@ concept ExecutionSpace = Kokkos::is_execution_space<T>::value;
 template <class T>
 concept SparseMatrix = detail::QuintetCsr<T> || detail::KokkosKernelsCrs<T>;
 
+/// Either of those, or a quintet::CsrGraph, which has no values.
+template <class T>
+concept SparsePattern = SparseMatrix<T> || detail::QuintetGraph<T>;
+
 /// A Kokkos::View.
 template <class T>
 concept DenseView = Kokkos::is_view<T>::value;

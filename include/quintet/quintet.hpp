@@ -12,8 +12,10 @@
 #include <quintet/error.hpp>
 #include <quintet/galerkin.hpp>
 #include <quintet/gauss_seidel.hpp>
+#include <quintet/graph.hpp>
 #include <quintet/ilu.hpp>
 #include <quintet/io.hpp>
+#include <quintet/masked_spgemm.hpp>
 #include <quintet/matrix.hpp>
 #include <quintet/model.hpp>
 #include <quintet/options.hpp>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <quintet/detail/sparse_arrays.hpp>
@@ -9,12 +10,26 @@
 #include <quintet/matrix.hpp>
 
 namespace quintet {
+namespace detail {
+
+inline Index checked_size(Index size) {
+  if (size >= 0) return size;
+  if (size == unsorted) {
+    throw StructureError(
+        "an enqueued product was given an x whose indices do not rise strictly within its length: "
+        "`apply` takes any order, and names an index that is out of range");
+  }
+  throw ShapeError("the result of an enqueued product has ", no_room - size,
+                   " entries, past the capacity of its y");
+}
+
+}  // namespace detail
 
 /// The entries of a vector of `length()` elements: the first `size()` indices and values of two
 /// Views that have room for `capacity()`.
 ///
 /// An input's indices may be unsorted and may repeat, and its element types may be const. Copies
-/// share their arrays, as Views do, but each has a size of its own.
+/// share their arrays, as Views do, but each has a size of its own, unless that is on the device.
 ///
 /// \tparam Scalar, Ordinal the types of the values and the indices
 /// \tparam MemorySpace where both lie
@@ -26,6 +41,7 @@ class SparseVector {
   using memory_space = MemorySpace;
   using index_view = Kokkos::View<Ordinal*, MemorySpace>;
   using value_view = Kokkos::View<Scalar*, MemorySpace>;
+  using size_view = Kokkos::View<std::int64_t, MemorySpace>;
 
   /// Of length 0.
   SparseVector() = default;
@@ -43,6 +59,7 @@ class SparseVector {
     if (room < 0) throw ShapeError("a sparse vector cannot have a capacity of ", room);
     indices_ = detail::allocate_view<index_view>(exec, "quintet::core::vector_indices", room);
     values_ = detail::allocate_view<value_view>(exec, "quintet::core::vector_values", room);
+    allocate_size(exec);
   }
 
   /// Shares two Views, all of whose elements are entries until `resize` says otherwise.
@@ -68,8 +85,12 @@ class SparseVector {
 
   /// The elements, present or not.
   std::int64_t length() const { return length_; }
-  /// The entries that are present.
-  std::int64_t size() const { return size_; }
+  /// The entries that are present. If that number is on the device, waits for the instance that
+  /// last wrote it.
+  ///
+  /// \throws StructureError, ShapeError if an enqueued product was refused on the way to this
+  /// vector
+  std::int64_t size() const { return read_size_ ? read_size_(device_size_) : size_; }
   /// The entries that there is room for.
   std::int64_t capacity() const { return static_cast<std::int64_t>(indices_.extent(0)); }
 
@@ -82,7 +103,28 @@ class SparseVector {
                        " entries");
     }
     size_ = size;
+    read_size_ = nullptr;
   }
+
+  /// Moves the size to the device, where it stays until `resize` or a product that waits.
+  ///
+  /// \param exec the instance on which that is enqueued, and for which `size()` then waits
+  /// \return a View of it, which kernels may read and write; it is negative after a refused product
+  template <ExecutionSpace Exec>
+  const size_view& device_size(const Exec& exec) {
+    if (device_size_.data() == nullptr) allocate_size(exec);
+    if (!read_size_) Kokkos::deep_copy(exec, device_size_, size_);
+    read_size_ = [exec](const size_view& on_device) {
+      std::int64_t size = 0;
+      Kokkos::deep_copy(exec, size, on_device);
+      exec.fence();
+      return detail::checked_size(size);
+    };
+    return device_size_;
+  }
+
+  /// Where the size is on the device, or null if the host has it.
+  const std::int64_t* size_on_device() const { return read_size_ ? device_size_.data() : nullptr; }
 
   /// `capacity()` indices, of which the first `size()` are the entries'.
   const index_view& indices() const { return indices_; }
@@ -100,10 +142,17 @@ class SparseVector {
     return length;
   }
 
+  template <class Exec>
+  void allocate_size(const Exec& exec) {
+    device_size_ = detail::allocate_view<size_view>(exec, "quintet::core::vector_size");
+  }
+
   std::int64_t length_ = 0;
   std::int64_t size_ = 0;
   index_view indices_;
   value_view values_;
+  size_view device_size_;
+  std::function<std::int64_t(const size_view&)> read_size_;  // empty while `size_` holds
 };
 
 template <DenseView Indices, DenseView Values>
@@ -184,18 +233,37 @@ SparseArray<Scalar, Ordinal> canonical_sparse(const Vector& vector) {
   static_assert(std::is_const_v<Scalar> || !(std::is_const_v<Own> || std::is_const_v<OwnIndex>),
                 "quintet: an output cannot be a View of const");
   static_assert(require_reachable<Exec, Vector>());
-  return {vector.length(), std::is_const_v<Scalar> ? vector.size() : vector.capacity(),
-          reinterpret_cast<Ordinal*>(vector.indices().data()), vector.values().data()};
+  return {vector.length(), vector.capacity(), reinterpret_cast<Ordinal*>(vector.indices().data()),
+          vector.values().data()};
+}
+
+template <class Exec, class Scalar, class Ordinal, class X, class Y, class M>
+SparseOperands<Scalar, Ordinal> sparse_operands(const X& x, const Y& y, const M& mask) {
+  return {canonical_sparse<Exec, const Scalar, const Ordinal>(x),
+          canonical_sparse<Exec, Scalar, Ordinal>(y), canonical_mask<Exec>(mask)};
 }
 
 /// Calls multiply(operands), and gives y the size that it found.
 template <class Exec, class Scalar, class Ordinal, class X, class Y, class M, class Multiply>
 void with_sparse_operands(const X& x, Y& y, const M& mask, const Multiply& multiply) {
   Index size = 0;
-  multiply(SparseOperands<Scalar, Ordinal>{canonical_sparse<Exec, const Scalar, const Ordinal>(x),
-                                           canonical_sparse<Exec, Scalar, Ordinal>(y),
-                                           canonical_mask<Exec>(mask), &size});
+  auto operands = sparse_operands<Exec, Scalar, Ordinal>(x, y, mask);
+  operands.x.size = x.size();
+  operands.y_size = &size;
+  multiply(operands);
   y.resize(size);
+}
+
+/// For a product that leaves y's size on the device.
+template <class Scalar, class Ordinal, class Exec, class X, class Y, class M>
+SparseOperands<Scalar, Ordinal> enqueued_operands(const Exec& exec, const X& x, Y& y,
+                                                  const M& mask) {
+  auto operands = sparse_operands<Exec, Scalar, Ordinal>(x, y, mask);
+  operands.is_enqueued = true;
+  operands.x_size = x.size_on_device();
+  if (operands.x_size == nullptr) operands.x.size = x.size();
+  operands.y_size = y.device_size(exec).data();
+  return operands;
 }
 
 }  // namespace detail

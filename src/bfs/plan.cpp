@@ -52,6 +52,8 @@ class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
     searcher_.run(exec, io, is_deterministic_);
   }
 
+  std::size_t grown_bytes() const { return searcher_.grown_bytes(); }
+
   /// A graph has none.
   void update_values(const Exec& /*exec*/, const Source& /*input*/) {}
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "bfs/each.hpp"
 #include "bfs/generic.hpp"
 #include "bfs/graph.hpp"
 #include "bfs/timing.hpp"
@@ -73,6 +74,10 @@ void require_operands(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
       throw ShapeError("the graph has ", A.rows, " vertices, but ", name, " has ", array.rows,
                        " elements");
     }
+  }
+  if (io.is_each && io.levels.cols != io.sources.listed.rows) {
+    throw ShapeError("there are ", io.sources.listed.rows, " sources, but levels has ",
+                     io.levels.cols, " columns");
   }
   require_apart(exec, A, {operand("the levels", io.levels), operand("the parents", io.parents)},
                 {operand("the sources", io.sources.listed)});
@@ -173,6 +178,7 @@ class Searcher {
 
   void run(const Exec& exec, const SearchOperands<Ordinal>& io, bool is_deterministic) const {
     require_sources(exec, io.sources, A_.rows);
+    if (io.is_each) return run_each(exec, io);
     Job job = blank_job_;
     job.sources = io.sources;
     job.levels = io.levels;
@@ -182,6 +188,9 @@ class Searcher {
     *io.reached = result.visited.vertices;
     *io.level_count = result.levels;
   }
+
+  /// What `run_each` keeps.
+  std::size_t grown_bytes() const { return for_groups_.bytes(); }
 
   /// For a report, of the algorithm that it has adopted.
   std::string describe(const Traits& traits) const {
@@ -197,6 +206,42 @@ class Searcher {
   }
 
  private:
+  void run_each(const Exec& exec, const SearchOperands<Ordinal>& io) const {
+    // With fewer searches or more levels, a word of bits shares too little.
+    constexpr Index least_shared = is_host<Exec> ? 4 : 8;
+    constexpr Index most_shared_levels = 40;
+    Context<Exec> context(exec, backend_, for_groups_, nullptr);
+    std::optional<each::Group<Exec, Ordinal, Offset>> group;
+    const auto count = [&](const Progress& result) {
+      *io.reached += result.visited.vertices;
+      *io.level_count = max(*io.level_count, result.levels);
+    };
+    bool shares = features_.level_count <= most_shared_levels;
+    for (Index first = 0; first < io.levels.cols; first += each::most_searches) {
+      DenseArray<const Ordinal> sources = io.sources.listed;
+      DenseArray<Ordinal> levels = io.levels;
+      sources.data += first * sources.row_stride;
+      levels.data += first * levels.col_stride;
+      sources.rows = levels.cols = min<Index>(levels.cols - first, each::most_searches);
+      if (shares && sources.rows >= least_shared) {
+        const auto& in = blank_job_.graph.in;
+        if (!group) group.emplace(context, A_, in.tiles.count == 0 ? in.list : decltype(A_){});
+        if (const auto result = group->search(exec, sources, levels)) {
+          count(*result);
+          continue;
+        }
+        shares = false;
+      }
+      Job job = blank_job_;
+      for (Index i = 0; i < sources.rows; ++i) {
+        job.sources.listed = {sources.data + i * sources.row_stride, 1, 1, 1, 0};
+        job.levels = {levels.data + i * levels.col_stride, levels.rows, 1, levels.row_stride, 0};
+        count(search(exec, job));
+      }
+    }
+    fence(exec, each::label);
+  }
+
   Progress search(const Exec& exec, const Job& job) const {
     return kernels_.visit([&](const auto& chosen) { return chosen.search(exec, job); });
   }
@@ -212,6 +257,7 @@ class Searcher {
   Features features_;
   Job blank_job_ = {};  // with no operands
   Index probed_source_ = 0;
+  Workspace for_groups_;
 };
 
 }  // namespace quintet::detail::bfs

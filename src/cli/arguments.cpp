@@ -153,7 +153,7 @@ CLI::App* add_spmspv(CLI::App& app, SpmspvArguments& arguments) {
           "standard input")
       ->required();
   add_choice(command, "--semiring", "The addition and the multiplication",
-             {Semiring::plus_times, Semiring::min_plus, Semiring::or_and}, options.semiring);
+             {semirings.begin(), semirings.end()}, options.semiring);
   add_planning(command, options, spmspv_algorithms);
   command.add_flag("--deterministic", options.deterministic, "Give the same bits in every run");
   return &command;

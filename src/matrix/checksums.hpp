@@ -29,6 +29,7 @@ MatrixWords words_of(const GraphArrays<Ordinal, Offset>& A, UsedEntries /*used*/
 template <class Scalar, class Ordinal, class Offset>
 MatrixWords words_of(const CsrArrays<Scalar, Ordinal, Offset>& A, UsedEntries used) {
   MatrixWords words = words_of(A.pattern);
+  if (A.values == nullptr) return words;
   words.values = reinterpret_cast<const std::uint32_t*>(A.values);
   words.value_words = words_in<Scalar>;
   words.used = used;

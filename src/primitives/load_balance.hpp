@@ -68,6 +68,33 @@ void for_each_grain(const Exec& exec, const char* label, Index count, Index gpu_
   }
 }
 
+template <class Body>
+struct CountedChunks {
+  const Index* count;
+  Index grain;
+  Index threads;
+  Body body;
+
+  KOKKOS_FUNCTION void operator()(Index thread) const {
+    const Index end = *count;
+    for (Index first = thread * grain; first < end; first += threads * grain) {
+      body(Atomics(), first, min(end, first + grain));
+    }
+  }
+};
+
+/// The same for a count of at most `most`, which earlier kernels leave on the device.
+template <class Exec, class Body>
+void for_each_counted(const Exec& exec, const char* label, const Index* count, Index most,
+                      Index gpu_grain, Index host_grain, const Body& body) {
+  if constexpr (is_host<Exec>) {
+    for_each_grain(exec, label, *count, gpu_grain, host_grain, body);
+  } else {
+    const Index threads = min<Index>(ceil_div(most, gpu_grain), exec.concurrency());
+    for_each(exec, label, threads, CountedChunks<Body>{count, gpu_grain, threads, body});
+  }
+}
+
 /// Segment i spans [starts[i], starts[i + 1]).
 template <class Start>
 struct Spans {

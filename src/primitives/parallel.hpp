@@ -119,6 +119,21 @@ Index offsets_from_sizes(const Exec& exec, const char* label, Index count, Index
   return scan(exec, label, count, size_of, StoreOffset{offsets});
 }
 
+/// The same with no wait, so that the total is only in offsets[count].
+template <class Exec, class SizeOf>
+void enqueue_offsets(const Exec& exec, const char* label, Index count, Index* offsets,
+                     const SizeOf& size_of) {
+  if (is_host<Exec> && runs_in_place(count, 2 * count)) {
+    offsets_from_sizes(exec, label, count, offsets, size_of);
+    return;
+  }
+  Kokkos::parallel_scan(
+      label, Range<Exec>(exec, 0, count + 1), KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
+        if (is_final) offsets[i] = sum;
+        if (i < count) sum += size_of(i);
+      });
+}
+
 /// Cuts [0, count) into segments, of which one starts at 0 and one wherever starts_at(i). Writes
 /// their starts and an end, and returns their number. Waits for `exec`.
 template <class Exec, class Integer, class StartsAt>

@@ -15,11 +15,12 @@ Number truth(Number value) {
 
 template <class Number>
 void add(Semiring semiring, Sum<Number>& sum, Number term) {
-  if (semiring == Semiring::plus_times) return sum.add(term);
+  if (semiring == Semiring::plus_times || semiring == Semiring::plus_pair) return sum.add(term);
+  const double sign = semiring == Semiring::max_times ? -1 : 1;
   if (semiring == Semiring::or_and) {
     sum.value = truth(sum.value + truth(term));
   } else if (sum.terms == 0 || std::isnan(std::real(term)) ||
-             std::real(term) < std::real(sum.value)) {
+             sign * std::real(term) < sign * std::real(sum.value)) {
     sum.value = term;
   }
   ++sum.terms;
@@ -28,6 +29,12 @@ void add(Semiring semiring, Sum<Number>& sum, Number term) {
 template <class Number>
 void add_product(Semiring semiring, Sum<Number>& sum, Number entry, const Sum<Number>& x) {
   if (semiring == Semiring::or_and) return add(semiring, sum, truth(entry) * x.value);
+  if (semiring == Semiring::plus_pair) return add(semiring, sum, Number(1));
+  if (semiring == Semiring::min_second || semiring == Semiring::max_times) {
+    const Number term = semiring == Semiring::min_second ? x.value : entry * x.value;
+    sum.magnitude = std::fmax(sum.magnitude, std::abs(term));
+    return add(semiring, sum, term);
+  }
   if (semiring == Semiring::min_plus) {
     sum.magnitude = std::fmax(sum.magnitude, std::abs(entry) + std::abs(x.value));
     return add(semiring, sum, entry + x.value);

@@ -16,8 +16,9 @@ constexpr std::size_t alignment = 256;
 /// Small temporaries share a block, as each allocation is slow on a GPU. A larger one would less
 /// often fit in memory that CUDA has already mapped, and mapping more takes 0.1 ms.
 constexpr std::size_t smallest_block = std::size_t{1} << 18;
-/// A block has room for a somewhat larger input, such as the next frame of a stream.
-constexpr std::size_t most_spare = std::size_t{1} << 22;
+/// A block up to this size has room for a somewhat larger input, such as the next frame of a
+/// stream.
+constexpr std::size_t largest_roomy_block = std::size_t{1} << 25;
 
 }  // namespace
 
@@ -54,7 +55,7 @@ std::byte* Arena::take(std::size_t bytes, std::size_t roomiest,
   Block& block = blocks_[top_.block];
   if (block.bytes < padded) {
     block = {};  // first, so that the two never take memory together
-    const std::size_t roomy = aligned(padded + std::min(padded / 8, most_spare));
+    const std::size_t roomy = padded <= largest_roomy_block ? aligned(padded + padded / 8) : padded;
     block = allocate(std::max(padded, std::min(std::max(roomy, smallest_block), roomiest)));
     set_addressable(block.memory.get(), block.bytes, false);
   }

@@ -161,7 +161,8 @@ void require_on_device(const Exec& exec, const CsrPattern<Ordinal, Offset>& A) {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void require_on_device(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) {
   require_on_device(exec, A.pattern);
-  if (A.pattern.entries > 0) Device<Exec>::require_reachable(exec, A.values, "the matrix's values");
+  if (A.pattern.entries > 0 && A.values != nullptr)
+    Device<Exec>::require_reachable(exec, A.values, "the matrix's values");
 }
 
 template <class Exec, class Ordinal, class Offset>

@@ -243,12 +243,9 @@ bool Method::is_by_rows() const {
 }
 
 void require_valid(const SpmspvOptions& options, bool is_complex) {
-  to_string(options.semiring);  // refuses a value that is no Semiring
+  require_semiring(options.semiring, is_complex);
   require_common(options);
   require_among("tile_width", options.tile_width, std::array{16, 32, 64});
-  if (is_complex && options.semiring == Semiring::min_plus) {
-    throw ArgumentError("min_plus needs real scalars, since complex numbers have no order");
-  }
 }
 
 bool may_use_tiles(const SpmspvOptions& options) {
@@ -310,7 +307,18 @@ std::string_view to_string(Semiring semiring) {
   if (semiring == Semiring::plus_times) return "plus_times";
   if (semiring == Semiring::min_plus) return "min_plus";
   if (semiring == Semiring::or_and) return "or_and";
+  if (semiring == Semiring::min_second) return "min_second";
+  if (semiring == Semiring::max_times) return "max_times";
+  if (semiring == Semiring::plus_pair) return "plus_pair";
   throw ArgumentError("there is no Semiring with the value ", static_cast<int>(semiring));
+}
+
+void detail::require_semiring(Semiring semiring, bool is_complex) {
+  const std::string_view name = to_string(semiring);
+  if (is_complex && SemiringOps{semiring}.selects()) {
+    throw ArgumentError("the semiring ", name,
+                        " needs real scalars, since complex numbers have no order");
+  }
 }
 
 std::string_view to_string(SpmspvAlgorithm algorithm) {

@@ -142,18 +142,23 @@ PatternLayout<Ordinal, Offset> lay_out(Context<Exec>& context, const CsrPattern<
 template <class Scalar, class Ordinal, class Offset>
 class StoredLayout {
  public:
-  /// Allocates the values, which load_values then sets.
+  /// Allocates any values, which load_values then sets.
   template <class Exec>
-  StoredLayout(Context<Exec>& context, const PatternLayout<Ordinal, Offset>& pattern)
+  StoredLayout(Context<Exec>& context, const PatternLayout<Ordinal, Offset>& pattern,
+               bool has_values)
       : pattern_(pattern),
-        csr_values_(context.template persistent<Scalar>(layout_label, copied_entries())),
-        tile_values_(context.template persistent<Scalar>(layout_label, pattern.tile_entries)),
+        has_values_(has_values),
+        csr_values_(
+            context.template persistent<Scalar>(layout_label, has_values ? copied_entries() : 0)),
+        tile_values_(context.template persistent<Scalar>(layout_label,
+                                                         has_values ? pattern.tile_entries : 0)),
         view_{pattern.is_by_rows,         pattern.has_whole_rows, {pattern.tiles, tile_values_},
               {pattern.csr, csr_values_}, pattern.segments,       pattern.segment_count} {}
 
   template <class Exec>
   void load_values(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A) {
-    if (pattern_.is_native) view_.csr = A;
+    if (pattern_.is_native) view_.csr = {A.pattern, has_values_ ? A.values : nullptr};
+    if (!has_values_) return;
     gather_values(exec, copied_entries(), pattern_.csr_sources, A.values, csr_values_);
     gather_values(exec, pattern_.tile_entries, pattern_.tile_sources, A.values, tile_values_);
   }
@@ -172,6 +177,7 @@ class StoredLayout {
   Index copied_entries() const { return pattern_.is_native ? 0 : pattern_.csr.entries; }
 
   PatternLayout<Ordinal, Offset> pattern_;
+  bool has_values_;
   Scalar* csr_values_;
   Scalar* tile_values_;
   MatrixLayout<Scalar, Ordinal, Offset> view_;

@@ -6,6 +6,7 @@
 #include "primitives/hash.hpp"
 #include "primitives/trial.hpp"
 #include "runtime/operands.hpp"
+#include "spmspv/full_product.hpp"
 #include "spmspv/product.hpp"
 #include "spmspv/timing.hpp"
 
@@ -15,7 +16,9 @@ namespace spmspv {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void require_operands(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
                       const SparseOperands<Scalar, Ordinal>& io) {
-  const auto& [x, y, mask, y_size] = io;
+  const auto& x = io.x;
+  const auto& y = io.y;
+  const MaskArray& mask = io.mask;
   const Index rows = op == Op::none ? A.pattern.rows : A.pattern.cols;
   const Index cols = op == Op::none ? A.pattern.cols : A.pattern.rows;
   if (x.length != cols || y.length != rows) {
@@ -25,15 +28,19 @@ void require_operands(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, 
   if (mask.element_bytes > 0 && mask.rows != rows) {
     throw ShapeError("the mask has ", mask.rows, " elements, but y has a length of ", rows);
   }
+  if (io.totals.cols > 0 && io.totals.rows != rows) {
+    throw ShapeError("there are ", io.totals.rows, " totals, but op(A) has ", rows, " rows");
+  }
   const Index element = mask.element_bytes;
   const DenseArray<const std::byte> mask_bytes = {static_cast<const std::byte*>(mask.data),
                                                   mask.rows, element, mask.stride * element, 1};
   require_apart(
       exec, A.pattern,
-      {operand("y's indices", y.indices, y.size), operand("y's values", y.values, y.size)},
+      {operand("y's indices", y.indices, y.size), operand("y's values", y.values, y.size),
+       operand("the totals", io.totals)},
       {operand("x's indices", x.indices, x.size), operand("x's values", x.values, x.size),
        operand("the mask", mask_bytes),
-       operand("the matrix's values", A.values, A.pattern.entries)});
+       operand("the matrix's values", A.values, A.values == nullptr ? 0 : A.pattern.entries)});
 }
 
 template <class Exec, class Ordinal, class Offset>
@@ -131,16 +138,24 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
                                         spmspv::may_use_tiles(input.options))),
         decision_(
             decide(context.exec, op, input, spmspv::Problem{features_, input.profile, backend_})),
-        product_(context, op, input.A, input.options, features_, decision_.choice) {}
+        product_(context, op, input.A, input.options, features_, decision_.choice),
+        has_full_product_(suits_full_product(op, input.options, decision_.choice)) {}
 
   void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
            PendingSample& sample) const {
+    if (io.is_enqueued) return product_.enqueue(exec, io);
+    if (has_full_product_ && full_.multiply(exec, product_.dense_rows(), io)) {
+      return product_.note_size(io.x.size);
+    }
     product_.apply(exec, io, nullptr, &sample);
   }
 
-  std::size_t grown_bytes() const { return product_.sorting_bytes(); }
+  std::size_t grown_bytes() const { return product_.sorting_bytes() + full_.bytes(); }
 
-  void update_values(const Exec& exec, const Source& input) { product_.load_values(exec, input.A); }
+  void update_values(const Exec& exec, const Source& input) {
+    product_.load_values(exec, input.A);
+    full_.update_values(exec, product_.dense_rows());
+  }
 
   void explain(Report& report, const Source& input) const {
     const Index size = product_.latest_size();
@@ -150,6 +165,14 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
  private:
+  static bool suits_full_product(Op op, const SpmspvOptions& options,
+                                 const spmspv::Choice& choice) {
+    return op != Op::conjugate_transpose && options.semiring == Semiring::plus_times &&
+           options.algorithm == SpmspvAlgorithm::automatic &&
+           options.backend == Backend::automatic && !options.deterministic &&
+           choice.dense.algorithm == SpmspvAlgorithm::pull;
+  }
+
   static model::Decision<spmspv::Choice> decide(const Exec& exec, Op op, const Source& input,
                                                 const spmspv::Problem& problem) {
     const auto time = [&](const spmspv::Method& method, const std::vector<Index>& sizes) {
@@ -165,6 +188,8 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   spmspv::Features features_;
   model::Decision<spmspv::Choice> decision_;
   mutable Product product_;  // a plan serves one call at a time
+  bool has_full_product_;
+  mutable spmspv::FullProduct<Exec, Scalar, Ordinal, Offset> full_;
 };
 
 template <class Exec, class Scalar, class Ordinal, class Offset>

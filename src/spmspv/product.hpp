@@ -1,151 +1,13 @@
-// A product from x to y on each backend, for a choice that has been made.
+// A product from x to y, for a choice that has been made.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "matrix/checksums.hpp"
-#include "runtime/launch.hpp"
-#include "runtime/readback.hpp"
+#include "spmspv/kernels.hpp"
 #include "spmspv/layouts.hpp"
-#include "spmspv/pull.hpp"
-#include "spmspv/push.hpp"
-#include "spmspv/tiles.hpp"
-#include "spmspv/vectors.hpp"
-
-#ifdef KOKKOS_ENABLE_CUDA
-#include "backends/cuda/spmspv/kernels.hpp"
-#endif
 
 namespace quintet::detail::spmspv {
-
-inline constexpr const char* scratch_label = "quintet::spmspv::scratch";
-
-template <class Exec>
-class GenericKernels {
- public:
-  GenericKernels(Context<Exec>& context, Index chunks, Index x_length)
-      : starts_(context.template persistent<Index>(
-            scratch_label,
-            max(x_length, chunks * chunk_words / generic::collected_words<Exec>) + 1)) {}
-
-  /// Returns y's size, or `unsorted`, perhaps before y is written.
-  template <class Scalar, class Ordinal, class Offset>
-  Index multiply(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>& A,
-                 const Job<Scalar, Ordinal>& job, PendingSample* /*sample*/) const {
-    if (!generic::is_in_order(exec, job.x)) return unsorted;
-    if (A.needs_tiled_vector()) generic::tile_vector(exec, job.x);
-    if (A.csr.pattern.entries > 0) {
-      if (!A.is_by_rows) {
-        generic::push(exec, A.csr, job, starts_);
-      } else if constexpr (is_host<Exec>) {
-        generic::pull_by_words(exec, A.csr, job);
-      } else {
-        generic::pull_by_segments(exec, A, job);
-      }
-    }
-    if (A.tiles.count > 0 && A.is_by_rows) generic::tile_rows(exec, A, job);
-    if (A.tiles.count > 0 && !A.is_by_rows) generic::tile_columns(exec, A, job, starts_);
-    return generic::collect(exec, job, starts_);
-  }
-
-  void clear_status(const Exec& /*exec*/) const {}
-
- private:
-  Index* starts_;
-};
-
-template <class Exec>
-class TunedKernels;
-
-#ifdef KOKKOS_ENABLE_CUDA
-template <>
-class TunedKernels<Kokkos::Cuda> {
-  using Status = cuda_backend::ProductStatus;
-  using Counters = cuda_backend::GridBarrierCounters;
-
- public:
-  TunedKernels(Context<Kokkos::Cuda>& context, Index chunks, Index /*x_length*/) : size_(context) {
-    small_.blocks = context.exec.cuda_device_prop().multiProcessorCount;
-    std::tie(small_.counters, small_.counts, status_, starts_.in_group, starts_.of_group) =
-        context.persistent_together<Counters, int, Status, int, Index>(
-            scratch_label, 1, small_.blocks, 1, chunks,
-            ceil_div(chunks, cuda_backend::group_chunks) + 1);
-    small_.size = starts_.size = size_.slot();
-    fill(context.exec, scratch_label, 1, small_.counters, Counters{});
-    clear_status(context.exec);
-  }
-
-  template <class Scalar, class Ordinal, class Offset>
-  Index multiply(const Kokkos::Cuda& exec, const MatrixLayout<Scalar, Ordinal, Offset>& layout,
-                 const Job<Scalar, Ordinal>& vectors, PendingSample* sample) const {
-    const auto A = to_cuda(layout);
-    auto job = to_cuda(vectors);
-    const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
-                            static_cast<double>(A.csr.pattern.entries);
-    const bool is_small =
-        !A.needs_tiled_vector() && is_small_product(products, job.sums.chunks, small_.blocks);
-    // Stores to one cache line of flags serialise, so flags pay only while most chunks get nothing.
-    if (is_small || A.is_by_rows || products > static_cast<double>(job.sums.chunks)) {
-      job.sums.flags = nullptr;
-    }
-    if (is_small) {
-      return size_from(exec, sample, push_label, [&](cudaStream_t stream) {
-        return cuda_backend::small_product(stream, A, job, status_, small_);
-      });
-    }
-    if (A.needs_tiled_vector()) {
-      run_cuda(exec, tile_vector_label, [&](cudaStream_t stream) {
-        return cuda_backend::tile_vector(stream, job, status_);
-      });
-    }
-    if (fills_y(A, job)) {
-      const Index size = size_from(exec, sample, pull_label, [&](cudaStream_t stream) {
-        return cuda_backend::pull(stream, A, job, status_, size_.slot());
-      });
-      if (size == unsorted) clear_status(exec);
-      return size;
-    }
-    if (A.csr.pattern.entries > 0) {
-      run_cuda(exec, A.is_by_rows ? pull_label : push_label, [&](cudaStream_t stream) {
-        return A.is_by_rows ? cuda_backend::pull(stream, A, job, status_)
-                            : cuda_backend::push(stream, A, job, status_);
-      });
-    }
-    if (A.tiles.count > 0) {
-      run_cuda(exec, tiles_label, [&](cudaStream_t stream) {
-        return cuda_backend::multiply_tiles(stream, A, job, status_);
-      });
-    }
-    return size_from(exec, sample, collect_label, [&](cudaStream_t stream) {
-      return cuda_backend::collect(stream, job, status_, starts_);
-    });
-  }
-
-  void clear_status(const Kokkos::Cuda& exec) const {
-    fill(exec, scratch_label, 1, status_, Status{});
-  }
-
- private:
-  /// Enqueues the last kernels of a product, and waits for the size that one of them sends. A
-  /// checksum sample that is due goes behind them, while the host would only wait.
-  template <class Enqueue>
-  Index size_from(const Kokkos::Cuda& exec, PendingSample* sample, const char* label,
-                  const Enqueue& enqueue) const {
-    constexpr Index uncounted = unsorted - 1;
-    return size_.receive(exec, uncounted, [&] {
-      run_cuda(exec, label, enqueue);
-      if (sample == nullptr || !sample->is_due()) return;
-      run_checksums(exec, Backend::tuned, {{sample->take()}});
-    });
-  }
-
-  Readback<Index> size_;
-  Status* status_ = nullptr;
-  cuda_backend::ChunkStarts starts_ = {};
-  cuda_backend::SmallProductSpace small_ = {};
-};
-#endif
 
 template <class Exec, class Scalar>
 void clear(const Exec& exec, const Accumulator<Scalar>& sums, Index rows) {
@@ -184,9 +46,10 @@ class Product {
       : backend_(context.backend),
         features_(features),
         choice_(choice),
+        has_values_(A.values != nullptr),
         blank_job_(make_job<Scalar, Ordinal>(
             context, features, SemiringOps{options.semiring, op == Op::conjugate_transpose})),
-        kernels_(context, chunks_for(features.rows), features.cols) {
+        kernels_(context, features) {
     std::vector<Method> methods = {choice.sparse};
     if (!choice.is_single()) methods.push_back(choice.dense);
     dense_ = methods.size() - 1;
@@ -197,7 +60,8 @@ class Product {
       if (ordered_ == methods.size()) methods.push_back(rows);
     }
     for (const Method& method : methods) {
-      layouts_.emplace_back(context, lay_out(context, A.pattern, features, method));
+      layouts_.emplace_back(context, lay_out(context, A.pattern, features, method),
+                            has_values_ && blank_job_.sums.semiring.reads_values());
     }
     load_values(context.exec, A);
   }
@@ -214,19 +78,39 @@ class Product {
       if (context == nullptr) context = &own.emplace(exec, backend_, for_sorting_, nullptr);
       size = multiply(exec, put_in_order(*context, io.x, blank_job_.sums.semiring), io, sample);
     }
-    if (size > io.y.size) {
-      throw ShapeError("the result has ", size, " entries, but y has a capacity of ", io.y.size);
+    if (size < 0) {
+      throw ShapeError("the result has ", no_room - size, " entries, but y has a capacity of ",
+                       io.y.size);
     }
     *io.y_size = size;
   }
 
+  /// Leaves the outcome on the device.
+  void enqueue(const Exec& exec, const Vectors& io) {
+    require_replayable(exec, io);
+    Job<Scalar, Ordinal> job = job_for(io.x, io);
+    job.y_size = io.y_size;
+    if (job.x.size == 0 || features_.entries == 0) return generic::leave_empty(exec, job);
+    if (job.x.device_size == nullptr) note_size(job.x.size);
+    run(exec, job, [&](const auto& chosen, const auto& own) { chosen.enqueue(exec, pair(), own); });
+    if (ordered_) sum_in_order(exec, job, min(job.y.size, job.y.length));
+  }
+
   void load_values(const Exec& exec, const Matrix& A) {
+    if (!has_values_ && A.values != nullptr && features_.entries > 0) {
+      throw ArgumentError("the plan was built from a graph, and so takes no values");
+    }
     for (auto& layout : layouts_) layout.load_values(exec, A);
   }
 
   const StoredLayout<Scalar, Ordinal, Offset>& layout_for(Index x_size) const {
     return layouts_[x_size < choice_.crossover ? 0 : dense_];
   }
+
+  /// op(A) by rows, if a full x is pulled.
+  const Matrix& dense_rows() const { return layouts_[dense_].view().csr; }
+
+  void note_size(Index x_size) { latest_size_ = x_size; }
 
   /// Of x, or 1 before any product.
   Index latest_size() const { return min(latest_size_, features_.cols); }
@@ -235,36 +119,77 @@ class Product {
   std::size_t sorting_bytes() const { return for_sorting_.bytes(); }
 
  private:
-  /// Returns y's size, or `unsorted`.
-  Index multiply(const Exec& exec, const Input& x, const Vectors& io, PendingSample* sample) {
-    if (x.size > x.length) return unsorted;
-    latest_size_ = x.size;
+  LayoutPair<Scalar, Ordinal, Offset> pair() const {
+    return {layouts_[0].view(), layouts_[dense_].view(),
+            choice_.is_single() ? 0 : choice_.crossover};
+  }
+
+  Job<Scalar, Ordinal> job_for(const Input& x, const Vectors& io) const {
     Job<Scalar, Ordinal> job = blank_job_;
     static_cast<Input&>(job.x) = x;
+    job.x.device_size = io.x_size;
+    job.x.has_every_index = io.x_size == nullptr && x.size == x.length;
+    if (io.x_size != nullptr) job.x.size = min(x.size, x.length);
     job.y = io.y;
     job.sums.mask = io.mask;
-    const auto& A = layout_for(x.size).view();
-    const Index size = kernels_.visit([&](const auto& chosen) {
+    job.sums.totals = io.totals;
+    return job;
+  }
+
+  /// A graph that writes such an x would go on reading its first size.
+  void require_replayable(const Exec& exec, const Vectors& io) {
+    if (io.x_size != nullptr && fixed_input_ == nullptr) return;
+    if (!Device<Exec>::is_capturing(exec)) {
+      fixed_input_ = nullptr;
+    } else if (fixed_input_ != nullptr && fixed_input_ == io.y.indices) {
+      fixed_input_ = nullptr;
+      throw StateError(
+          "the graph writes a vector that it has read with a size from the host: call "
+          "device_size(exec) on that vector before the capture");
+    } else if (io.x_size == nullptr) {
+      fixed_input_ = io.x.indices;
+    }
+  }
+
+  /// Calls launch(kernels, job) on clear sums.
+  template <class Launch>
+  void run(const Exec& exec, Job<Scalar, Ordinal> job, const Launch& launch) {
+    if (ordered_) job.sums.totals = {};  // which the sums in order go to
+    kernels_.visit([&](const auto& chosen) {
       if (std::exchange(has_stale_sums_, true)) {
         clear(exec, job.sums, features_.rows);
         chosen.clear_status(exec);
       }
-      return chosen.multiply(exec, A, job, sample);
+      launch(chosen, job);
     });
     has_stale_sums_ = false;
-    if (ordered_ && size > 0 && size <= io.y.size) {
-      constexpr int few_lanes = 4;
-      const int lanes = features_.longest_row > pull_segment ? word_bits : few_lanes;
-      if (!A.needs_tiled_vector()) generic::tile_vector(exec, job.x);
-      generic::sum_in_order(exec, layouts_[*ordered_].view().csr, job, size,
-                            is_host<Exec> ? 1 : lanes);
-    }
+  }
+
+  /// Returns the outcome.
+  Index multiply(const Exec& exec, const Input& x, const Vectors& io, PendingSample* sample) {
+    if (x.size > x.length) return unsorted;
+    note_size(x.size);
+    const Job<Scalar, Ordinal> job = job_for(x, io);
+    Index size = 0;
+    run(exec, job, [&](const auto& chosen, const auto& own) {
+      size = chosen.multiply(exec, pair(), own, sample);
+    });
+    if (ordered_ && size > 0) sum_in_order(exec, job, size);
     return size;
+  }
+
+  void sum_in_order(const Exec& exec, const Job<Scalar, Ordinal>& job, Index most) const {
+    constexpr int few_lanes = 4;
+    const int lanes = features_.longest_row > pull_segment ? word_bits : few_lanes;
+    generic::tile_vector(exec, job.x, job.y_size);
+    generic::sum_in_order(exec, layouts_[*ordered_].view().csr, job, most,
+                          is_host<Exec> ? 1 : lanes);
   }
 
   Backend backend_;
   Features features_;
   Choice choice_;
+  bool has_values_;
   Job<Scalar, Ordinal> blank_job_;
   BackendChoice<Exec, TunedKernels, GenericKernels> kernels_;
   /// The first is for a sparse x. The next two members are positions here.
@@ -272,6 +197,7 @@ class Product {
   std::size_t dense_ = 0;
   std::optional<std::size_t> ordered_;  // plain rows, where sums must be made in a fixed order
   Index latest_size_ = 1;
+  const void* fixed_input_ = nullptr;  // of the graph being captured: an x whose size the host gave
   /// Not the options' workspace, which plans that run at once may have been built with.
   Workspace for_sorting_;
   /// A product clears its sums as it collects them, so one that throws on the way leaves some.

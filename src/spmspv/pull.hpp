@@ -18,7 +18,8 @@ KOKKOS_INLINE_FUNCTION bool pull_entries(const CsrArrays<Scalar, Ordinal, Offset
                                          const TiledVector<Scalar, Ordinal>& x,
                                          const SemiringOps semiring, Index first, Index end,
                                          Scalar& sum) {
-  if (x.is_full() && semiring.is_plain()) {  // a loop with no tests, for the usual dense product
+  // A loop with no tests, for the usual dense product.
+  if (x.is_full() && semiring.is_plain() && A.values != nullptr) {
     for (Index k = first; k < end; ++k) sum += A.values[k] * x.values[A.pattern.columns[k]];
     return first < end;
   }
@@ -26,7 +27,7 @@ KOKKOS_INLINE_FUNCTION bool pull_entries(const CsrArrays<Scalar, Ordinal, Offset
   for (Index k = first; k < end; ++k) {
     const Ordinal position = x.find(A.pattern.columns[k]);
     if (position < 0) continue;
-    sum = semiring(sum, semiring.multiply(A.values[k], x.values[position]));
+    sum = semiring(sum, semiring.multiply(value_or_one(A.values, k), x.values[position]));
     is_present = true;
   }
   return is_present;
@@ -39,26 +40,27 @@ void pull_by_words(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A
   const auto& pattern = A.pattern;
   const auto work_before = [=](Index word) { return word_start(pattern, word) + word * word_bits; };
   const Index words = words_for(pattern.rows);
-  for_each_balanced(
-      exec, pull_label, job.sums.bits, words, work_before(words), work_before,
-      [=](Index first, Index end) {
-        const auto [x, sums, y] = job;
-        for (Index word = first; word < end; ++word) {
-          std::uint32_t bits = 0;
-          const Index end_row = min((word + 1) * word_bits, pattern.rows);
-          for (Index row = word * word_bits; row < end_row; ++row) {
-            auto sum = sums.semiring.template zero<Scalar>();
-            if (allows(sums.mask, row) && pull_entries(A, x, sums.semiring, pattern.offsets[row],
-                                                       pattern.offsets[row + 1], sum)) {
-              sums.values[row] = sum;
-              bits |= bit_of(row);
-            }
-          }
-          if (bits == 0) continue;
-          sums.bits[word] = bits;
-          sums.flag(Atomics(), word);
-        }
-      });
+  for_each_balanced(exec, pull_label, job.sums.bits, words, work_before(words), work_before,
+                    [=](Index first, Index end) {
+                      const auto [x, sums, y, y_size] = job;
+                      for (Index word = first; word < end; ++word) {
+                        std::uint32_t bits = 0;
+                        const Index end_row = min((word + 1) * word_bits, pattern.rows);
+                        for (Index row = word * word_bits; row < end_row; ++row) {
+                          auto sum = sums.semiring.template zero<Scalar>();
+                          if (allows(sums.mask, row) &&
+                              pull_entries(A, x, sums.semiring, pattern.offsets[row],
+                                           pattern.offsets[row + 1], sum) &&
+                              sums.matters(row, sum)) {
+                            sums.values[row] = sum;
+                            bits |= bit_of(row);
+                          }
+                        }
+                        if (bits == 0) continue;
+                        sums.bits[word] = bits;
+                        sums.flag(Atomics(), word);
+                      }
+                    });
 }
 
 /// A thread for each row of each segment.
@@ -67,6 +69,7 @@ void pull_by_segments(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offs
                       const Job<Scalar, Ordinal>& job) {
   for_each(
       exec, pull_label, A.pull_count() * word_bits, KOKKOS_LAMBDA(Index i) {
+        if (job.x.current().size == 0) return;
         const auto& pattern = A.csr.pattern;
         const RowSegment<Ordinal> segment = A.pull_at(word_of(i));
         const Index row = Index{segment.owner} * word_bits + (i & (word_bits - 1));
@@ -81,19 +84,22 @@ void pull_by_segments(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offs
 }
 
 /// Computes y's values again from the rows of op(A), in an order that does not depend on x.
+/// y has `most` entries, unless the job says where its size is.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
-                  const Job<Scalar, Ordinal>& job, Index size, int most_lanes) {
+                  const Job<Scalar, Ordinal>& job, Index most, int most_lanes) {
   constexpr const char* label = "quintet::spmspv::sum_in_order";
   constexpr int gpu_team_lanes = 128;
   constexpr int host_rows_a_team = 64;
   const int lanes = lanes_that_launch(A.pattern.rows, gpu_team_lanes, most_lanes);
   const int threads = is_host<Exec> ? 1 : gpu_team_lanes / lanes;
   const Index rows_a_team = is_host<Exec> ? host_rows_a_team : threads;
-  const auto teams = static_cast<int>(ceil_div(size, rows_a_team));
+  const auto teams = static_cast<int>(ceil_div(most, rows_a_team));
   Kokkos::parallel_for(
       label, Teams<Exec>(exec, teams, threads, lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
         const Index first = team.league_rank() * rows_a_team;
+        const Index size = job.y_size == nullptr ? most : *job.y_size;
+        if (first >= size) return;
         Kokkos::parallel_for(
             Kokkos::TeamThreadRange(team, first, min(first + rows_a_team, size)), [&](Index i) {
               const Offset* row = A.pattern.offsets + job.y.indices[i];
@@ -104,7 +110,8 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
                     pull_entries(A, job.x, job.sums.semiring, k, k + 1, part);
                   },
                   sum);
-              Kokkos::single(Kokkos::PerThread(team), [&] { job.y.values[i] = sum; });
+              Kokkos::single(Kokkos::PerThread(team),
+                             [&] { job.y.values[i] = job.sums.finish(job.y.indices[i], sum); });
             });
       });
 }

@@ -19,18 +19,23 @@ namespace generic {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void push(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
           const Job<Scalar, Ordinal>& job, Index* starts) {
-  const Index products = offsets_from_sizes(
-      exec, push_label, job.x.size, starts,
-      KOKKOS_LAMBDA(Index i) { return row_length(A.pattern, job.x.indices[i]); });
+  constexpr Index products_for_each_search = 4;
+  constexpr Index products_worth_a_thread = 2048;
+  enqueue_offsets(
+      exec, push_label, job.x.size, starts, KOKKOS_LAMBDA(Index i) {
+        return i < job.x.current().size ? row_length(A.pattern, job.x.indices[i]) : 0;
+      });
   const Spans<Index> columns = {starts, job.x.size};
-  for_each_even_chunk(
-      exec, push_label, products, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+  for_each_counted(
+      exec, push_label, starts + job.x.size, A.pattern.entries, products_for_each_search,
+      products_worth_a_thread, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         const Accumulator<Scalar> sums = job.sums;
         columns.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Index start = A.pattern.offsets[job.x.indices[i]];
           const Scalar factor = job.x.values[i];
           for (Index k = start + from; k < start + to; ++k) {
-            sums.add(atomics, A.pattern.columns[k], sums.semiring.multiply(A.values[k], factor));
+            sums.add(atomics, A.pattern.columns[k],
+                     sums.semiring.multiply(value_or_one(A.values, k), factor));
           }
         });
       });

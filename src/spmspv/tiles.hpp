@@ -34,7 +34,7 @@ KOKKOS_INLINE_FUNCTION void multiply_tile(const Atomics& atomics,
     const Ordinal position = job.x.find(static_cast<Ordinal>(column));
     if (position < 0) continue;
     const Index own_row = A.is_by_rows ? first_row + local_row : first_col + local_col;
-    const Scalar product = semiring.multiply(tiles.values[k], job.x.values[position]);
+    const Scalar product = semiring.multiply(value_or_one(tiles.values, k), job.x.values[position]);
     if (own_row != row && row >= 0) job.sums.add(atomics, row, sum);
     sum = own_row == row ? semiring(sum, product) : product;
     row = own_row;
@@ -50,6 +50,7 @@ void tile_rows(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>& A,
   for_each_grain(
       exec, tiles_label, A.tiles.count, 1, tiles_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        if (job.x.current().size == 0) return;
         row_blocks.for_each_part(first, end, [&](Index row_block, Index from, Index to) {
           for (Index tile = row_blocks.starts[row_block] + from;
                tile < row_blocks.starts[row_block] + to; ++tile) {
@@ -65,14 +66,15 @@ template <class Exec, class Scalar, class Ordinal, class Offset>
 void tile_columns(const Exec& exec, const MatrixLayout<Scalar, Ordinal, Offset>& A,
                   const Job<Scalar, Ordinal>& job, Index* starts) {
   constexpr Index tiles_worth_a_thread = 64;
-  const Index count = offsets_from_sizes(
-      exec, tiles_label, job.x.size, starts, KOKKOS_LAMBDA(Index i) {
+  enqueue_offsets(
+      exec, tiles_label, job.x.size, starts, KOKKOS_LAMBDA(Index i)->Index {
+        if (i >= job.x.current().size) return 0;
         const Offset* row_block = A.tiles.row_block_starts + (job.x.indices[i] >> A.tiles.shift);
         return job.x.is_first(i, A.tiles.shift) ? row_block[1] - row_block[0] : 0;
       });
   const Spans<Index> entries = {starts, job.x.size};
-  for_each_grain(
-      exec, tiles_label, count, 1, tiles_worth_a_thread,
+  for_each_counted(
+      exec, tiles_label, starts + job.x.size, A.tiles.count, 1, tiles_worth_a_thread,
       KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         entries.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Index row_block = job.x.indices[i] >> A.tiles.shift;

@@ -53,61 +53,80 @@ inline constexpr const char* collect_label = "quintet::spmspv::collect";
 
 namespace generic {
 
-/// The other kernels rely on this.
+/// Leaves x's size in `checked`, or why the product is refused. The other kernels rely on that.
 template <class Exec, class Scalar, class Ordinal>
-bool is_in_order(const Exec& exec, const TiledVector<Scalar, Ordinal>& x) {
-  return 0 == reduce<Kokkos::Sum>(
-                  exec, "quintet::spmspv::check_order", x.size,
-                  KOKKOS_LAMBDA(Index i, Index & faults) { faults += x.is_in_order(i) ? 0 : 1; },
-                  x.size);
+void check_order(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* checked) {
+  constexpr const char* label = "quintet::spmspv::check_order";
+  for_each(
+      exec, label, 1, KOKKOS_LAMBDA(Index /*only*/) {
+        const Index outcome = job.outcome(0);
+        *checked = outcome < 0 ? outcome : job.x.current().size;
+      });
+  const TiledVector<Scalar, Ordinal> x = job.x;
+  for_each(
+      exec, label, x.size,
+      KOKKOS_LAMBDA(Index i) {
+        if (i < x.current().size && !x.is_in_order(i)) Atomics().store(*checked, Index{unsorted});
+      },
+      x.size);
 }
 
+/// For a product with no terms.
 template <class Exec, class Scalar, class Ordinal>
-void tile_vector(const Exec& exec, const TiledVector<Scalar, Ordinal>& x) {
+void leave_empty(const Exec& exec, const Job<Scalar, Ordinal>& job) {
+  for_each(
+      exec, collect_label, 1, KOKKOS_LAMBDA(Index /*only*/) { *job.y_size = job.outcome(0); });
+}
+
+/// x must be in order, unless an `outcome` on the device says that it is not.
+template <class Exec, class Scalar, class Ordinal>
+void tile_vector(const Exec& exec, const TiledVector<Scalar, Ordinal>& x,
+                 const Index* outcome = nullptr) {
   if (x.is_full()) return;
   fill(exec, tile_vector_label, vector_tiles_for(x.length), x.tiles, VectorTile<Ordinal>{});
   for_each(
-      exec, tile_vector_label, x.size, KOKKOS_LAMBDA(Index i) { x.tile(i); }, x.size);
+      exec, tile_vector_label, x.size,
+      KOKKOS_LAMBDA(Index i) {
+        const auto now = x.current();
+        if (i < now.size && (outcome == nullptr || *outcome >= 0)) now.tile(i);
+      },
+      x.size);
 }
 
 /// The words of bits that one thread collects.
 template <class Exec>
 inline constexpr int collected_words = is_host<Exec> ? chunk_words : 1;
 
-/// Moves the sums to y if it has room, clears them, and returns their number. `starts` has room for
+/// Moves the sums to y if it has room, clears them, and stores the outcome. `starts` has room for
 /// one more than the threads.
 template <class Exec, class Scalar, class Ordinal>
-Index collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) {
+void collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) {
   const Index span = collected_words<Exec>;
   const Accumulator<Scalar> sums = job.sums;
   const Index parts = sums.chunks * chunk_words / span;
-  const Index size = offsets_from_sizes(
+  enqueue_offsets(
       exec, collect_label, parts, starts, KOKKOS_LAMBDA(Index part) {
         Index count = 0;
         if (sums.flags[part * span / chunk_words] == 0) return count;
         for (Index i = 0; i < span; ++i) count += popcount(sums.bits[part * span + i]);
         return count;
       });
-  const SparseArray<Scalar, Ordinal> y = job.y;
   for_each(
       exec, collect_label, parts,
       KOKKOS_LAMBDA(Index part) {
         Index position = starts[part];
+        if (part == 0) *job.y_size = job.outcome(starts[parts]);
         if (position == starts[part + 1]) return;
+        const bool writes = job.outcome(starts[parts]) >= 0;
         Atomics().store(sums.flags[part * span / chunk_words], std::uint8_t{0});
         for (Index word = part * span; word < (part + 1) * span; ++word) {
           for (std::uint32_t bits = sums.bits[word]; bits != 0; bits &= bits - 1) {
-            const Index row = word * word_bits + countr_zero(bits);
-            const Scalar sum = sums.take(row);
-            if (size > y.size) continue;
-            y.indices[position] = static_cast<Ordinal>(row);
-            y.values[position++] = sum;
+            job.move(word * word_bits + countr_zero(bits), position++, writes);
           }
           sums.bits[word] = 0;
         }
       },
-      parts + 8 * size);
-  return size;
+      is_host<Exec> ? parts + 8 * starts[parts] : 0);
 }
 
 }  // namespace generic

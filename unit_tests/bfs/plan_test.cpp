@@ -43,6 +43,56 @@ TYPED_TEST(BfsPlans, WritesInterleavedColumnsAndKeepsItsMatrixAlive) {
   }
 }
 
+// The grid has too many levels to share, and the tail too many where the plan does not expect it.
+TYPED_TEST(BfsPlans, EachSourceGetsAColumnOfLevels) {
+  const auto& exec = this->instance;
+  using Memory = typename TypeParam::memory_space;
+  const HostMatrix with_tail = matrix_by_rows(400, 400, [](std::int64_t v) {
+    return v < 300 ? Columns{v * 7 % 300, v / 2, (v + 11) % 300} : Columns{v - 1};
+  });
+  for (const HostMatrix& host_A : {generate_matrix("rmat:10:8"), generate_matrix("fem3dof:5"),
+                                   generate_matrix("grid2d5:40"), with_tail}) {
+    const auto A = to_device<double>(exec, host_A);
+    const CsrGraph graph(A.cols(), A.row_offsets(), A.columns());
+    Ints sources(139);
+    Doubles expected;
+    BfsResult all;
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      sources[i] = static_cast<int>(i / 2 * 37 % host_A.rows);
+      const auto one = reference::bfs(host_A, {sources[i]});
+      expected.insert(expected.end(), one.levels.begin(), one.levels.end());
+      all = {all.reached + one.reached, std::max(all.levels, one.level_count)};
+    }
+    const auto check = [&](const auto& levels, BfsAlgorithm algorithm) {
+      const BfsResult result = BfsPlan(exec, graph, {.algorithm = algorithm})
+                                   .run_each(exec, this->ints(sources), levels);
+      const auto found = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), levels);
+      std::int64_t wrong = 0;
+      for (std::size_t i = 0; i < expected.size(); ++i) {
+        wrong += found(i % host_A.rows, i / host_A.rows) != expected[i] ? 1 : 0;
+      }
+      EXPECT_EQ(wrong, 0) << host_A.rows << " vertices, " << to_string(algorithm);
+      EXPECT_EQ(std::pair(result.reached, result.levels), std::pair(all.reached, all.levels));
+    };
+    for (const auto algorithm :
+         {BfsAlgorithm::frontier, BfsAlgorithm::hybrid, BfsAlgorithm::tiles}) {
+      check(Kokkos::View<int**, Kokkos::LayoutLeft, Memory>("left", A.rows(), sources.size()),
+            algorithm);
+      check(Kokkos::View<int**, Kokkos::LayoutRight, Memory>("right", A.rows(), sources.size()),
+            algorithm);
+    }
+  }
+  const Kokkos::View<int**, Memory> levels("levels", 3, 2);
+  const BfsPlan plan(exec, this->path());
+  EXPECT_TRUE(
+      throws<ShapeError>([&] { plan.run_each(exec, this->ints({0}), levels); }, {"2 columns"}));
+  EXPECT_TRUE(throws<ArgumentError>(
+      [&] {
+        plan.run_each(exec, this->ints({0, 3}), levels);
+      },
+      {"source 3"}));
+}
+
 TYPED_TEST(BfsPlans, BadOperandsNameTheirCauseAndWriteNothing) {
   const auto& exec = this->instance;
   const auto A = this->path();

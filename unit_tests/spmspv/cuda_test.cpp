@@ -3,6 +3,8 @@
 #include <thread>
 
 #include "backends/common/spmspv/layout.hpp"
+#include "support/capture.hpp"
+#include "support/errors.hpp"
 #include "support/own_instance.hpp"
 #include "support/spaces.hpp"
 
@@ -32,6 +34,35 @@ TEST(SpmspvCuda, EachProductWaitsForItsOwnSizeBehindSlowWork) {
   EXPECT_EQ(to_host(exec, y), expected);
 }
 
+TEST(SpmspvCuda, ACapturedLoopWalksOnWithEachReplay) {
+  const OwnInstance<Kokkos::Cuda> own;
+  const Kokkos::Cuda& exec = own.exec;
+  // Vertex i leads to i + 1, and the last to none.
+  const HostMatrix path = {6, 6, {0, 0, 1, 2, 3, 4, 5}, {0, 1, 2, 3, 4}, {false, Doubles(5, 2)}};
+  for (const Backend backend : {Backend::tuned, Backend::generic}) {
+    const SpmspvPlan plan(exec, to_device<double>(exec, path), {.backend = backend});
+    auto x = to_device<double>(exec, HostSparseVector{6, {0}, {false, {1}}});
+    SparseVector<double, Kokkos::CudaSpace> y(exec, 6);
+    const auto two_steps = [&] {
+      plan.enqueue(exec, x, y);
+      plan.enqueue(exec, y, x);
+    };
+    two_steps();
+    cudaGraphExec_t graph = nullptr;
+    capture(exec.cuda_stream(), graph, two_steps);
+    ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
+    EXPECT_EQ(to_host(exec, x), (HostSparseVector{6, {4}, {false, {16}}}));
+    ASSERT_EQ(cudaGraphLaunch(graph, exec.cuda_stream()), cudaSuccess);
+    EXPECT_EQ(x.size(), 0);
+    cudaGraphExecDestroy(graph);
+
+    x.resize(1);
+    capture(exec.cuda_stream(), graph,
+            [&] { EXPECT_TRUE(throws<StateError>(two_steps, {"device_size"})); });
+    cudaGraphExecDestroy(graph);
+  }
+}
+
 TEST(SpmspvCuda, AFewEntriesAmongAsManyRowsAsOneLaunchCollectsAndOneMore) {
   namespace tuned = detail::spmspv;
   const Kokkos::Cuda exec;
@@ -50,6 +81,10 @@ TEST(SpmspvCuda, AFewEntriesAmongAsManyRowsAsOneLaunchCollectsAndOneMore) {
     EXPECT_EQ(product({2, {1, 0}, {false, {6, 5}}}), of_both);
     const HostSparseVector of_last = {rows, {7, rows - 1}, {false, {3, 4}}};
     EXPECT_EQ(product({2, {1}, {false, {1}}}), of_last);
+    auto x = to_device<double>(exec, HostSparseVector{2, {0, 1}, {false, {5, 6}}});
+    x.device_size(exec);
+    plan.enqueue(exec, Op::transpose, x, y);
+    EXPECT_EQ(to_host(exec, y), of_both);
   }
 }
 

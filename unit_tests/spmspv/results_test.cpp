@@ -128,6 +128,20 @@ TEST_P(SpmspvResults, ManyChunksAndHubsOfManySegments) {
   EXPECT_TRUE(GetParam().agrees(problem));
 }
 
+// The sizes reach one block, the whole grid, long columns and the pull, among few rows and many.
+TEST_P(SpmspvResults, EnqueuedProductsChooseOnTheDevice) {
+  constexpr Size n = 140'000;
+  const HostMatrix tall = matrix_by_rows(n, n / 7, [](Size row) {
+    return row % 50 == 0 ? Columns{5, row / 7} : Columns{row / 7};
+  });
+  for (const HostMatrix& A : {uneven_matrix(), tall}) {
+    SparseProblem problem = GetParam().problem(A, {1, 0, 0.001, 0.02, 0.05, 0.7, 0.3});
+    problem.xs[2] = {A.cols, {5}, {false, {2}}};
+    problem.is_enqueued = true;
+    EXPECT_TRUE(GetParam().agrees(problem, Route::plan, A.rows < n));
+  }
+}
+
 TEST_P(SpmspvResults, AnIndexOutOfRangeIsNamed) {
   for (const Size bad : {Size{-1}, Size{512}, Size{2'000'000'000}}) {
     for (const double density : {0.1, 1.0}) {
@@ -145,12 +159,13 @@ TEST_P(SpmspvResults, AnIndexOutOfRangeIsNamed) {
 QUINTET_SUITE_ON(SpmspvProperties, sparse_targets());
 
 TEST_P(SpmspvProperties, RandomProblemsAgreeWithTheReference) {
-  const std::vector<Semiring> semirings = semirings_of(GetParam());
+  const std::vector<Semiring> allowed = semirings_of(GetParam());
   for (std::uint64_t seed = 0; seed < 16; ++seed) {
     SparseProblem problem =
         GetParam().problem(random_matrix(seed), {0.6, 0.003}, all_ops.at(seed % 3));
-    problem.semiring = semirings[seed / 3 % semirings.size()];
-    if (const Size length = problem.xs[0].length; length > 0) {
+    problem.semiring = allowed[seed / 2 % allowed.size()];
+    problem.is_enqueued = seed % 5 < 2;
+    if (const Size length = problem.xs[0].length; length > 0 && !problem.is_enqueued) {
       problem.xs.push_back(jumbled_vector(length, 50, GetParam().is_complex, seed));
     }
     const Size rows = problem.op == Op::none ? problem.A.rows : problem.A.cols;

@@ -54,8 +54,10 @@ std::vector<HostSparseVector> multiply(const SparseProblem& p, SpmspvOptions opt
   if (route != Route::one_shot) plan = A.template plan<SpmspvPlan>(exec, p.A, p.op, options, route);
   std::vector<HostSparseVector> ys;
   for (const HostSparseVector& host_x : p.xs) {
-    const GuardedSparse<Exec, Scalar, Ordinal> x(exec, host_x);
+    GuardedSparse<Exec, Scalar, Ordinal> x(exec, host_x);
+    if (p.is_enqueued && &host_x != &p.xs.back()) x.vector.device_size(exec);
     const auto apply = [&](const auto&... masks) {
+      if (p.is_enqueued) return plan.enqueue(exec, p.op, x.vector, y.vector, masks...);
       if (route != Route::one_shot) return plan.apply(exec, p.op, x.vector, y.vector, masks...);
       spmspv(exec, p.op, A.matrix(exec), x.vector, y.vector, masks..., options);
     };

@@ -48,9 +48,9 @@ HostSparseVector jumbled_vector(std::int64_t length, std::int64_t size, bool is_
 }
 
 std::vector<Semiring> semirings_of(const SparseTarget& target) {
-  std::vector<Semiring> semirings(all_semirings.begin(), all_semirings.end());
-  if (target.is_complex) std::erase(semirings, Semiring::min_plus);
-  return semirings;
+  using enum Semiring;
+  if (target.is_complex) return {plus_times, or_and, plus_pair};
+  return {semirings.begin(), semirings.end()};
 }
 
 SparseProblem SparseTarget::problem(HostMatrix A, const std::vector<double>& densities,

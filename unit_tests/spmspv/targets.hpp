@@ -8,9 +8,6 @@
 
 namespace quintet::test {
 
-inline constexpr std::array all_semirings = {Semiring::plus_times, Semiring::min_plus,
-                                             Semiring::or_and};
-
 struct SparseProblem {
   HostMatrix A;
   std::vector<HostSparseVector> xs;  // for one plan, one after another
@@ -18,6 +15,7 @@ struct SparseProblem {
   Semiring semiring = Semiring::plus_times;
   std::vector<bool> allowed = {};  // empty for no mask
   bool is_complemented = false;    // the mask is given as the complement of its complement
+  bool is_enqueued = false;        // with the size of each x but the last on the device
 };
 
 /// The automatic choice and each algorithm, with tiles of each width, on each of `backends`.

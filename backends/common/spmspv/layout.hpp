@@ -82,17 +82,67 @@ struct Job {
   TiledVector<Scalar, Ordinal> x;
   Accumulator<Scalar> sums;
   SparseArray<Scalar, Ordinal> y;
+  Index* y_size = nullptr;  // for the outcome, where kernels can write
+
+  /// y's size if `count` rows have a sum, or else why y is not written. A refused x's reason passes
+  /// on.
+  QUINTET_FUNCTION Index outcome(Index count, bool is_unsorted = false) const {
+    const Index given = x.device_size == nullptr ? x.size : *x.device_size;
+    if (given < 0) return given;
+    if (is_unsorted || given > min(x.size, x.length)) return unsorted;
+    return count > y.size ? no_room - count : count;
+  }
+
+  /// Moves a row's sum to a position of y, or drops it.
+  QUINTET_FUNCTION void move(Index row, Index position, bool writes) const {
+    const Scalar sum = sums.take(row);
+    if (!writes) return;
+    y.indices[position] = static_cast<Ordinal>(row);
+    y.values[position] = sums.finish(row, sum);
+  }
+};
+
+/// The layouts for an x of fewer entries than `crossover`, and for any other.
+template <class Scalar, class Ordinal, class Offset>
+struct LayoutPair {
+  MatrixLayout<Scalar, Ordinal, Offset> sparse;
+  MatrixLayout<Scalar, Ordinal, Offset> dense;
+  Index crossover = 0;
+
+  QUINTET_FUNCTION const MatrixLayout<Scalar, Ordinal, Offset>& for_size(Index size) const {
+    return size < crossover ? sparse : dense;
+  }
+
+  /// Calls multiply(layout, job) for each layout that x's size may turn out to choose.
+  template <class Multiply>
+  void for_each_possible(Job<Scalar, Ordinal> job, const Multiply& multiply) const {
+    const Index most = job.x.size;
+    if (job.x.device_size == nullptr || most < crossover) return multiply(for_size(most), job);
+    job.x.size = crossover - 1;
+    if (job.x.size > 0) multiply(sparse, job);
+    job.x.size = most;
+    job.x.least_size = crossover;
+    multiply(dense, job);
+  }
 };
 
 /// Whether y is known to get every row, each from one segment of a pull, which can then write it.
 template <class Scalar, class Ordinal, class Offset>
 bool fills_y(const MatrixLayout<Scalar, Ordinal, Offset>& A, const Job<Scalar, Ordinal>& job) {
   return A.has_whole_rows && A.tiles.count == 0 && job.x.is_full() &&
-         job.sums.mask.element_bytes == 0 && job.y.size >= job.y.length;
+         job.sums.mask.element_bytes == 0 && job.sums.totals.cols == 0 &&
+         job.y.size >= job.y.length;
 }
 
-/// The most chunks of rows that a block of the tuned product in one launch collects.
+/// The most chunks of rows that a block of the tuned product in one launch collects at a time.
 inline constexpr int small_product_chunks = 128;
+
+/// A small matrix has fewer blocks than processors, since a barrier of fewer is faster.
+inline Index one_launch_blocks(Index entries, Index chunks, Index processors) {
+  constexpr Index entries_a_block = 8192;
+  return min(max(ceil_div(entries, entries_a_block), ceil_div(chunks, small_product_chunks)),
+             processors);
+}
 
 /// Whether a tuned push of about so many entries is faster in one launch, and fits it.
 inline bool is_small_product(double products, Index chunks, Index processors) {
@@ -100,9 +150,5 @@ inline bool is_small_product(double products, Index chunks, Index processors) {
   return chunks <= small_product_chunks * processors &&
          products <= products_a_processor * static_cast<double>(processors);
 }
-
-/// Returned instead of y's size where x's indices do not rise strictly within range. The product
-/// then writes nothing to y, and neither does one whose y is too small.
-inline constexpr Index unsorted = -1;
 
 }  // namespace quintet::detail::spmspv

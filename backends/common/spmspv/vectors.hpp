@@ -4,7 +4,7 @@
 #include <quintet/detail/sparse_arrays.hpp>
 
 #include "backends/common/bits.hpp"
-#include "backends/common/spmspv/semiring.hpp"
+#include "backends/common/semiring.hpp"
 
 namespace quintet::detail::spmspv {
 
@@ -22,9 +22,23 @@ QUINTET_FUNCTION Index vector_tiles_for(Index length) { return round_up(words_fo
 template <class Scalar, class Ordinal>
 struct TiledVector : SparseArray<const Scalar, const Ordinal> {
   VectorTile<Ordinal>* tiles = nullptr;
+  /// If the size is on the device, a kernel takes x only where that is from `least_size` to `size`.
+  const Index* device_size = nullptr;
+  Index least_size = 0;
+  bool has_every_index = false;  // as far as the host knows
+
+  /// With its true size, or with none if it is not for this kernel.
+  QUINTET_FUNCTION TiledVector current() const {
+    TiledVector now = *this;
+    if (device_size != nullptr) {
+      const Index given = *device_size;
+      now.size = given >= least_size && given <= this->size ? given : 0;
+    }
+    return now;
+  }
 
   /// Such a vector needs no tiles: once its indices are known to rise, each is its own position.
-  QUINTET_FUNCTION bool is_full() const { return this->size == this->length; }
+  QUINTET_FUNCTION bool is_full() const { return has_every_index; }
 
   /// The kernels need every entry to be in range and above the one before.
   QUINTET_FUNCTION bool is_in_order(Index position) const {
@@ -97,10 +111,22 @@ struct Accumulator {
   Scalar* values = nullptr;       // semiring.zero() where a row has no bit
   std::uint32_t* bits = nullptr;  // padded to whole chunks
   std::uint8_t* flags = nullptr;  // null for a product that takes every chunk as flagged
+  DenseArray<Scalar> totals;      // with no column, unless y is what changes in them
+
+  QUINTET_FUNCTION bool matters(Index row, const Scalar& term) const {
+    return totals.cols == 0 || semiring.changes(totals.data[row * totals.row_stride], term);
+  }
+
+  /// y's value for a row's sum, which this adds to any totals.
+  QUINTET_FUNCTION Scalar finish(Index row, const Scalar& sum) const {
+    if (totals.cols == 0) return semiring.result(sum);
+    Scalar& total = totals.data[row * totals.row_stride];
+    return total = semiring.result(semiring(total, sum));
+  }
 
   template <class Atomics>
   QUINTET_FUNCTION void add(const Atomics& atomics, Index row, const Scalar& term) const {
-    if (!allows(mask, row)) return;
+    if (!allows(mask, row) || !matters(row, term)) return;
     semiring.add_to(atomics, values[row], term);
     atomics.set_bits(bits[word_of(row)], bit_of(row));
     flag(atomics, word_of(row));
@@ -118,7 +144,7 @@ struct Accumulator {
   QUINTET_FUNCTION Scalar take(Index row) const {
     const Scalar sum = values[row];
     values[row] = semiring.template zero<Scalar>();
-    return semiring.result(sum);
+    return sum;
   }
 };
 

@@ -224,7 +224,7 @@ class Searcher {
     bfs::Progress progress = is_first ? counters_->single_block : state_.progress;
     progress.advance(level);
     state_.progress = progress;
-    state_.step = job_.rates.choose(progress);
+    state_.step = only_pushes ? Step::push : job_.rates.choose(progress);
     state_.found_count = 0;
     state_.kept_count = keeps ? found : 0;
     state_.queue_first = state_.queue_end;
@@ -424,7 +424,9 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   if (const cudaError_t error = cudaMemsetAsync(counters, 0, sizeof(*counters), stream))
     return error;
   const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.masks, edges_a_block);
-  const Index blocks = min<Index>(wanted, min(processors, GridBarrier::most_blocks));
+  const char* dbg = getenv("QB");
+  const Index blocks =
+      min<Index>(dbg ? atoi(dbg) : wanted, min(processors, GridBarrier::most_blocks));
   const bool has_tiles = job.graph.out.tiles.count > 0;
   const Grid grid = {blocks * block_threads, block_threads, 0, Start::together};
   return launch(

@@ -26,6 +26,9 @@ cudaError_t stream_processors(cudaStream_t stream, int& processors) {
   // A stream's ID is never used again, unlike its handle.
   thread_local unsigned long long latest_stream = 0;
   thread_local int latest_processors = 0;
+  cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
+  if (const cudaError_t status = cudaStreamIsCapturing(stream, &capture)) return status;
+  if (capture != cudaStreamCaptureStatusNone) return query_processors(stream, processors);
   unsigned long long id = 0;
   if (const cudaError_t status = cudaStreamGetId(stream, &id)) return status;
   if (latest_processors == 0 || id != latest_stream) {

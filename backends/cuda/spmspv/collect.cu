@@ -43,9 +43,12 @@ __device__ __forceinline__ Index scan_groups(Index* counts, Index groups) {
 }
 
 /// A block counts a group of chunks, and the last block to finish adds up the groups.
+template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(count_threads)
-    count_kernel(const std::uint32_t* bits, const std::uint8_t* flags, Index chunks,
-                 ProductStatus* status, const ChunkStarts starts) {
+    count_kernel(const Job<Scalar, Ordinal> job, ProductStatus* status, const ChunkStarts starts) {
+  const std::uint32_t* bits = job.sums.bits;
+  const std::uint8_t* flags = job.sums.flags;
+  const Index chunks = job.sums.chunks;
   __shared__ int counts[group_chunks];
   const Index chunk = global_thread() / warp_lanes;
   int count = 0;
@@ -68,7 +71,7 @@ __global__ void __launch_bounds__(count_threads)
   __threadfence();
   const Index total = scan_groups(starts.of_group, gridDim.x);
   if (lane_id() != 0) return;
-  *starts.size = starts.of_group[gridDim.x] = status->is_unsorted != 0 ? spmspv::unsorted : total;
+  *job.y_size = starts.of_group[gridDim.x] = job.outcome(total, status->is_unsorted != 0);
   *status = {};
 }
 
@@ -100,7 +103,7 @@ __global__ void __launch_bounds__(move_threads)
   if (own_bits != 0) own_word = 0;
   if (sums.flags != nullptr && lane_id() == 0) sums.flags[chunk] = 0;
 
-  const bool writes = size != spmspv::unsorted && size <= y.size;
+  const bool writes = size >= 0;
   Scalar* chunk_sums = sums.values + chunk * chunk_rows;
   for (int first = lane_id(); first < count; first += depth * warp_lanes) {
     Scalar taken[depth] = {};
@@ -115,8 +118,9 @@ __global__ void __launch_bounds__(move_threads)
       if (position >= count) break;
       chunk_sums[rows[position]] = sums.semiring.template zero<Scalar>();
       if (!writes) continue;
-      y.indices[start + position] = static_cast<Ordinal>(chunk * chunk_rows + rows[position]);
-      y.values[start + position] = sums.semiring.result(taken[i]);
+      const Index row = chunk * chunk_rows + rows[position];
+      y.indices[start + position] = static_cast<Ordinal>(row);
+      y.values[start + position] = sums.finish(row, taken[i]);
     }
   }
 }
@@ -128,8 +132,8 @@ cudaError_t collect(cudaStream_t stream, const Job<Scalar, Ordinal>& job, Produc
                     const ChunkStarts& starts) {
   const auto& sums = job.sums;
   const Index threads = sums.chunks * warp_lanes;
-  if (const cudaError_t error = launch(count_kernel, {threads, count_threads}, stream, sums.bits,
-                                       sums.flags, sums.chunks, status, starts)) {
+  if (const cudaError_t error = launch(count_kernel<Scalar, Ordinal>, {threads, count_threads},
+                                       stream, job, status, starts)) {
     return error;
   }
   return launch(move_kernel<Scalar, Ordinal>, {threads, move_threads}, stream, sums, job.y, starts);

@@ -22,24 +22,22 @@ inline constexpr int group_chunks = 32;
 /// Where the chunks of rows start in y.
 struct ChunkStarts {
   int* in_group;
-  Index* of_group;  // and then y's size, or `unsorted`
-  Index* size;      // the same again, in memory that the host reads
+  Index* of_group;  // and then the outcome
 };
 
-/// What a product in one launch needs beside the status.
-struct SmallProductSpace {
-  Index blocks;                   // at most one for each multiprocessor
-  GridBarrierCounters* counters;  // zero between products
-  int* counts;                    // of each block's rows
-  Index* size;                    // of y, or `unsorted`, in memory that the host reads
+/// What a product in one launch needs beside the status. The arrays are zero between products.
+struct WholeProductSpace {
+  Index blocks;  // at most one for each multiprocessor
+  GridBarrierCounters* counters;
+  Index* counts;  // one more than each block's rows
 };
 
-/// A push and `collect` in one launch, where is_small_product says so. It uses no flags.
+/// A push or a pull, and `collect`, in one launch. It uses no flags, and no tiles of the matrix.
 template <class Scalar, class Ordinal, class Offset>
-cudaError_t small_product(cudaStream_t stream,
-                          const spmspv::MatrixLayout<Scalar, Ordinal, Offset>& A,
+cudaError_t whole_product(cudaStream_t stream,
+                          const spmspv::LayoutPair<Scalar, Ordinal, Offset>& layouts,
                           const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status,
-                          const SmallProductSpace& space);
+                          const WholeProductSpace& space);
 
 template <class Scalar, class Ordinal>
 cudaError_t tile_vector(cudaStream_t stream, const spmspv::Job<Scalar, Ordinal>& job,
@@ -50,13 +48,12 @@ cudaError_t push(cudaStream_t stream, const spmspv::MatrixLayout<Scalar, Ordinal
                  const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status);
 
 // The next two need x's tiles. The pull must be the first to write to the accumulator, and sets no
-// chunk flags. Where fills_y holds it may be given `direct_size`: it then writes y itself, and y's
-// size or `unsorted` there. No `collect` follows, so after `unsorted` the caller clears the status.
+// chunk flags. Where fills_y holds it may be direct: it then writes y itself, and the
+// outcome. No `collect` follows, so after `unsorted` the caller clears the status.
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t pull(cudaStream_t stream, const spmspv::MatrixLayout<Scalar, Ordinal, Offset>& A,
-                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status,
-                 Index* direct_size = nullptr);
+                 const spmspv::Job<Scalar, Ordinal>& job, ProductStatus* status, bool is_direct);
 
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply_tiles(cudaStream_t stream,

@@ -44,8 +44,9 @@ __global__ void __launch_bounds__(tile_threads)
   __shared__ Scalar row_block_sums[tile_threads / warp_lanes][widest_tile];
   Scalar* sums = row_block_sums[threadIdx.x / warp_lanes];
   const Index row_block = global_thread() / warp_lanes;
-  if (row_block >= tiles.row_blocks || status->is_unsorted != 0) return;
-  const spmspv::SemiringOps& semiring = job.sums.semiring;
+  if (row_block >= tiles.row_blocks || status->is_unsorted != 0 || job.x.current().size == 0)
+    return;
+  const SemiringOps& semiring = job.sums.semiring;
   const auto zero = semiring.zero<Scalar>();
   for (int row = lane_id(); row < widest_tile; row += warp_lanes) sums[row] = zero;
   __syncwarp();
@@ -58,7 +59,7 @@ __global__ void __launch_bounds__(tile_threads)
         if (lanes_where(position >= 0) == 0) return;
         Scalar product = zero;
         if (position >= 0) {
-          product = semiring.multiply(tiles.values[entry], job.x.values[position]);
+          product = semiring.multiply(value_or_one(tiles.values, entry), job.x.values[position]);
           present |= std::uint64_t{1} << row;
         }
         const unsigned ends = lanes_where(from_lane(row, lane_id() + 1) != row) | 1U << 31;
@@ -81,7 +82,7 @@ __global__ void __launch_bounds__(tile_threads)
     tile_columns_kernel(const Tiles<Scalar, Ordinal, Offset> tiles, const Job<Scalar, Ordinal> job,
                         const ProductStatus* status, int entries_a_warp) {
   if (status->is_unsorted != 0) return;
-  const auto& x = job.x;
+  const auto x = job.x.current();
   const Index own = global_thread() / warp_lanes * entries_a_warp + lane_id();
   const bool is_first = lane_id() < entries_a_warp && own < x.size && x.is_first(own, tiles.shift);
   const Ordinal own_row_block = is_first ? x.indices[own] >> tiles.shift : 0;
@@ -92,8 +93,9 @@ __global__ void __launch_bounds__(tile_threads)
         [&](int column, Ordinal row, Index entry, bool exists) {
           const Ordinal position = exists ? x.find((row_block << tiles.shift) + column) : -1;
           if (position < 0) return;
-          job.sums.add(Atomics(), row,
-                       job.sums.semiring.multiply(tiles.values[entry], x.values[position]));
+          job.sums.add(
+              Atomics(), row,
+              job.sums.semiring.multiply(value_or_one(tiles.values, entry), x.values[position]));
         });
   }
 }

@@ -22,6 +22,13 @@ concept QuintetCsr = requires(const Matrix& A) {
 };
 
 template <class Matrix>
+concept QuintetGraph = !QuintetCsr<Matrix> && requires(const Matrix& A) {
+  A.row_offsets().data();
+  A.columns().data();
+  A.cols();
+};
+
+template <class Matrix>
 concept Blocked = requires(const Matrix& A) {
   A.blockDim();
 };
@@ -80,6 +87,12 @@ CsrParts<OffsetView, ColumnView, ValueView> make_parts(const OffsetView& offsets
 template <QuintetCsr Matrix>
 auto parts_of(const Matrix& A) {
   return make_parts(A.row_offsets(), A.columns(), A.values(), A.cols());
+}
+
+/// Its columns stand in for the values, which nothing reads.
+template <QuintetGraph Matrix>
+auto parts_of(const Matrix& A) {
+  return make_parts(A.row_offsets(), A.columns(), A.columns(), A.cols());
 }
 
 template <QuintetBsr Matrix>
@@ -163,8 +176,18 @@ using CanonicalArrays = CsrArrays<Scalar, CanonicalIndex<Ordinal>, CanonicalInde
 template <class Exec, class Matrix>
 auto canonical_matrix(const Matrix& A) {
   static_assert(require_compiled<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
+  const auto parts = parts_of(A);
+  if (parts.values.data() == nullptr && parts.values.extent(0) > 0) {
+    throw ArgumentError("the matrix has ", parts.values.extent(0), " values, but a null array");
+  }
   return CanonicalArrays<ScalarOf<Matrix>, OrdinalOf<Matrix>, OffsetOf<Matrix>>{
-      canonical_pattern<Exec>(A), parts_of(A).values.data()};
+      canonical_pattern<Exec>(A), parts.values.data()};
+}
+
+/// A graph's values are null.
+template <class Exec, class Arrays, QuintetGraph Matrix>
+Arrays matrix_for_plan(const Matrix& A) {
+  return {canonical_pattern<Exec>(A), nullptr};
 }
 
 template <class Exec, class Arrays, class Matrix>

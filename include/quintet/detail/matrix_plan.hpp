@@ -55,7 +55,7 @@ class MatrixPlan {
   /// \param exec the instance that does the work, for which it waits
   /// \param[in] A the matrix, of which only the pattern is read
   /// \throws ShapeError, StructureError if its size or its pattern differs
-  template <SparseMatrix Matrix>
+  template <SparsePattern Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
     impl_.validate(exec, matrix_for_plan<Exec, Arrays>(A));
   }

@@ -28,8 +28,19 @@ struct SparseOperands {
   SparseArray<const Scalar, const Ordinal> x;
   SparseArray<Scalar, Ordinal> y;
   MaskArray mask;
-  Index* y_size = nullptr;  // on the host
+  Index* y_size = nullptr;  // on the host, unless the product is enqueued
+  // The rest are for a product that is enqueued.
+  bool is_enqueued = false;
+  const Index* x_size = nullptr;   // on the device, if x.size is only its capacity
+  DenseArray<Scalar> totals = {};  // with no column unless it accumulates
 };
+
+// What a product leaves in place of y's size if it writes nothing to y.
+
+/// x's indices do not rise strictly within range.
+inline constexpr Index unsorted = -1;
+/// Less the entries that y would need room for.
+inline constexpr Index no_room = -2;
 
 /// A matrix of which only the pattern counts.
 template <class Ordinal, class Offset>
@@ -51,6 +62,7 @@ struct SearchOperands {
   DenseArray<Ordinal> parents;  // with no column where they are not wanted
   Index* reached = nullptr;     // on the host, as is the next
   Index* level_count = nullptr;
+  bool is_each = false;  // source has a search, and a column of `levels`, to itself
 };
 
 }  // namespace quintet::detail

@@ -1,5 +1,5 @@
 // A semiring's arithmetic. Which semiring is a branch that all threads take alike, and not a
-// template parameter, which would triple the kernels.
+// template parameter, which would multiply the kernels.
 #pragma once
 
 #include <cmath>
@@ -8,7 +8,13 @@
 
 #include "backends/common/host_device.hpp"
 
-namespace quintet::detail::spmspv {
+namespace quintet::detail {
+
+/// An entry of a matrix whose values may be null, as a graph's are.
+template <class Scalar>
+QUINTET_FUNCTION Scalar value_or_one(const Scalar* values, Index entry) {
+  return values == nullptr ? Scalar(1) : values[entry];
+}
 
 /// or_and adds its true products as numbers, and `result` turns that count into 0 or 1.
 struct SemiringOps {
@@ -17,14 +23,25 @@ struct SemiringOps {
 
   QUINTET_FUNCTION bool is_plain() const { return kind == Semiring::plus_times && !conjugates; }
 
+  /// Whether its addition is a minimum or a maximum.
+  QUINTET_FUNCTION bool selects() const {
+    return kind == Semiring::min_plus || kind == Semiring::min_second ||
+           kind == Semiring::max_times;
+  }
+
+  /// Whether a product depends on the matrix's value.
+  bool reads_values() const { return kind != Semiring::min_second && kind != Semiring::plus_pair; }
+
   template <class Scalar>
   QUINTET_FUNCTION Scalar zero() const {
-    return kind == Semiring::min_plus ? Scalar(HUGE_VALF) : Scalar(0);
+    return Scalar(kind == Semiring::max_times ? -HUGE_VALF : selects() ? HUGE_VALF : 0.0F);
   }
 
   template <class Scalar>
   QUINTET_FUNCTION Scalar multiply(Scalar entry, const Scalar& x) const {
     if (kind == Semiring::or_and) return truth(entry) * truth(x);
+    if (kind == Semiring::min_second) return x;
+    if (kind == Semiring::plus_pair) return Scalar(1);
     if constexpr (std::is_floating_point_v<Scalar>) {
       if (kind == Semiring::min_plus) return entry + x;
     } else {
@@ -36,7 +53,7 @@ struct SemiringOps {
   template <class Scalar>
   QUINTET_FUNCTION Scalar operator()(const Scalar& sum, const Scalar& term) const {
     if constexpr (std::is_floating_point_v<Scalar>) {
-      if (kind == Semiring::min_plus) return comes_before(term, sum) ? term : sum;
+      if (selects()) return beats(term, sum) ? term : sum;
     }
     return sum + term;
   }
@@ -45,15 +62,24 @@ struct SemiringOps {
   template <class Atomics, class Scalar>
   QUINTET_FUNCTION void add_to(const Atomics& atomics, Scalar& sum, const Scalar& term) const {
     if constexpr (std::is_floating_point_v<Scalar>) {
-      if (kind == Semiring::min_plus) {
-        // A sum only ever falls, so a stale reading costs one more round at worst.
-        for (Scalar seen = atomics.peek(sum); comes_before(term, seen);) {
+      if (selects()) {
+        // A sum moves only one way, so a stale reading costs one more round at worst.
+        for (Scalar seen = atomics.peek(sum); beats(term, seen);) {
           if (atomics.replace(sum, seen, term)) return;
         }
         return;
       }
     }
     atomics.add(sum, term);
+  }
+
+  /// Whether adding a term counts as changing a total.
+  template <class Scalar>
+  QUINTET_FUNCTION bool changes(const Scalar& total, const Scalar& term) const {
+    if constexpr (std::is_floating_point_v<Scalar>) {
+      if (selects()) return beats(term, total);
+    }
+    return kind != Semiring::or_and || (total == Scalar(0) && !(term == Scalar(0)));
   }
 
   /// What a sum, or an entry of x, stands for.
@@ -68,6 +94,11 @@ struct SemiringOps {
     return value == Scalar(0) ? Scalar(0) : Scalar(1);
   }
 
+  template <class Real>
+  QUINTET_FUNCTION bool beats(Real a, Real b) const {
+    return kind == Semiring::max_times ? comes_before(-a, -b) : comes_before(a, b);
+  }
+
   /// With NaN first and -0 before 0, so that the order of the terms changes no minimum.
   template <class Real>
   static QUINTET_FUNCTION bool comes_before(Real a, Real b) {
@@ -76,4 +107,4 @@ struct SemiringOps {
   }
 };
 
-}  // namespace quintet::detail::spmspv
+}  // namespace quintet::detail

@@ -1,0 +1,74 @@
+// Push: column-driven SpMSpV with atomics. A warp takes a few entries of x and shares their
+// columns' entries among its lanes. Long columns are listed in segments, which a second phase
+// pushes.
+#pragma once
+
+#include "backends/cuda/common/ranges.cuh"
+#include "backends/cuda/spmspv/kernels.hpp"
+
+namespace quintet::detail::cuda_backend {
+
+using spmspv::Job;
+using spmspv::MatrixLayout;
+
+/// Enough columns to fill a warp's lanes once, and more only when there are no warps to spare.
+template <class Ordinal, class Offset>
+QUINTET_FUNCTION int columns_for_a_warp(const CsrPattern<Ordinal, Offset>& columns, Index x_size,
+                                        Index warps) {
+  const Index filling = warp_lanes * columns.rows / max(columns.entries, Index{1});
+  return static_cast<int>(min(max(filling, ceil_div(x_size, warps)), Index{warp_lanes}));
+}
+
+template <class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void push_entry(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+                                           const Job<Scalar, Ordinal>& job, Index entry, Scalar x) {
+  job.sums.add(Atomics(), A.csr.pattern.columns[entry],
+               job.sums.semiring.multiply(value_or_one(A.csr.values, entry), x));
+}
+
+/// For a whole warp, which takes `count` entries of x from `first_position`. Returns how many
+/// segments it has added to those `listed`. If x is unsorted they must not be pushed, since
+/// repeated columns may have had no room in the list.
+template <class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ int push_columns(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+                                            const Job<Scalar, Ordinal>& job, Index first_position,
+                                            int count, Index& listed, int& is_unsorted) {
+  const Index position = first_position + lane_id();
+  Offset first = 0;
+  Offset length = 0;
+  Scalar x(0);
+  if (lane_id() < count && position < job.x.size) {
+    x = job.x.values[position];
+    if (job.x.is_in_order(position)) {
+      const Offset* column = A.csr.pattern.offsets + job.x.indices[position];
+      first = column[0];
+      length = column[1] - first;
+    } else {
+      is_unsorted = 1;
+    }
+  }
+  const int segments = list_segments(static_cast<Ordinal>(position), first, length, A.segments,
+                                     A.segment_count, listed);
+  for_each_in_ranges(length > push_segment ? 0 : static_cast<int>(length),
+                     [&](int owner, int i, bool exists) {
+                       const Index entry = Index{from_lane(first, owner)} + i;
+                       const Scalar factor = from_lane(x, owner);
+                       if (exists) push_entry(A, job, entry, factor);
+                     });
+  return segments;
+}
+
+/// For the whole grid, with a thread for each entry. The block size is a multiple of push_segment.
+template <class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void push_segments(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+                                              const Job<Scalar, Ordinal>& job, Index count) {
+  const auto position = static_cast<int>(threadIdx.x % push_segment);
+  const Index stride = Index{gridDim.x} * (blockDim.x / push_segment);
+  for (Index i = threadIdx.x / push_segment * gridDim.x + blockIdx.x; i < count; i += stride) {
+    const RowSegment<Ordinal> segment = A.segments[i];
+    if (position < segment.length)
+      push_entry(A, job, segment.first + position, job.x.values[segment.owner]);
+  }
+}
+
+}  // namespace quintet::detail::cuda_backend
