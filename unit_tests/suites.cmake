@@ -34,8 +34,8 @@ foreach(space IN LISTS quintet_spaces)
       IluPlans IluProperties IluResults
       ReliabilityCases ReliabilityChanges ReliabilityMemory ReliabilityStructure ReliabilityThreads
       SetupPlans SetupResults
-      SpgemmHuge SpgemmKernels SpgemmPlans SpgemmProperties SpgemmResults
-      SpmspvPlans SpmspvProperties SpmspvResults
+      SpgemmHuge SpgemmKernels SpgemmMasked SpgemmPlans SpgemmProperties SpgemmResults
+      SpmspvEnqueued SpmspvPlans SpmspvProperties SpmspvResults
       SpmvBlocks SpmvCodes SpmvModel SpmvPlans SpmvPrecision SpmvProperties SpmvResults SpmvSteps
       SpmvTools
       SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties SptrsvResults)

@@ -141,7 +141,8 @@ class Case:
                 for one in inputs.get(self.input, {}).values()
             )
             return REAL_SET if max(entries) > REAL_SET_ENTRIES else SMALLER_FILES
-        own_set = "product_set" if self.family.name.startswith("spgemm") else "large_set"
+        is_product = self.family.name.startswith(("spgemm", "triangles"))
+        own_set = "product_set" if is_product else "large_set"
         is_listed = self.device.is_listed(own_set, self.input)
         return own_set.replace("_", " ").capitalize() if is_listed else "Generated"
 

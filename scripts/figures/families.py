@@ -56,6 +56,7 @@ SPGEMM_PEERS = (
 )
 SPGEMM_NOTE = "Kokkos Kernels allocates its workspace, so it is compared with `Own workspace`."
 GRAPHBLAS = Peer("GraphBLAS", "graphblas")
+DENSE_PRODUCT = Peer("cuSPARSE SpMV", "cusparse", operation="spmv")
 
 SPMV_PEERS = (
     Peer("cuSPARSE CSR", "cusparse_csr"),
@@ -137,9 +138,23 @@ FAMILIES = (
     Family(
         "spmspv",
         "SpMSpV",
-        (Peer("cuSPARSE SpMV", "cusparse", operation="spmv"), GRAPHBLAS),
+        (DENSE_PRODUCT, GRAPHBLAS),
         variants={f"_1e-{n}": f"density 1e-{n}" for n in (4, 3, 2, 1)} | {"": "full x"},
     ),
+    Family(
+        "spmspv_enqueue",
+        "Enqueued SpMSpV",
+        (DENSE_PRODUCT,),
+        variants={f"_1e-{n}": f"density 1e-{n}" for n in (4, 3, 2, 1)},
+    ),
+    Family(
+        "spmspv_clustered",
+        "SpMSpV",
+        (DENSE_PRODUCT, GRAPHBLAS),
+        variants={"_frontier": "a frontier", "_runs": "dense runs"},
+        stem="spmspv",
+    ),
+    Family("triangles", "Triangles", (Peer("Our unmasked product", "quintet_unmasked"),)),
     Family("bfs", "BFS", (GRAPHBLAS,), {"levels": "Levels"}),
     Family("conv_map", "Kernel map", facts={"pairs": "Pairs"}),
     Family("conv", "Convolution", facts={"error": "Error"}),
@@ -163,4 +178,5 @@ MODES_BESIDE_PEERS = {
     "quintet_ic0": "With IC(0)",
     "quintet_own_workspace": "Own workspace",
     "quintet_parents": "With parents",
+    "quintet_each": "64 at once",
 }

@@ -47,7 +47,7 @@ template <class Exec, class Ordinal, class Offset>
 Chunks<Ordinal, Offset> cut_into_chunks(Context<Exec>& context,
                                         const CsrPattern<Ordinal, Offset>& edges) {
   Chunks<Ordinal, Offset> chunks = {edges, is_host<Exec> ? 4096 : 16};
-  chunks.vertices = context.template temporary<Ordinal>(chunks.count());
+  chunks.vertices = context.template persistent<Ordinal>(label, chunks.count());
   for_each_rising(
       context.exec, label, chunks.count(), KOKKOS_LAMBDA(Index i, SegmentCursor & cursor) {
         chunks.vertices[i] =
@@ -71,15 +71,26 @@ struct Marks {
       Kokkos::atomic_or(seen + vertex, searches);
     }
   }
+
+  /// Follows a vertex's edges to those ends that have not yet seen all of its searches.
+  template <class Ordinal>
+  KOKKOS_FUNCTION void push(const Atomics& atomics, Searches searches, const Ordinal* ends,
+                            Index count) const {
+    for (Index k = 0; k < count && searches != 0; ++k) {
+      if ((searches & ~atomics.peek(seen[ends[k]])) != 0) see(atomics, ends[k], searches);
+    }
+  }
 };
 
 struct Found {
   Index reached = 0;  // pairs of a search and a vertex
   Index edges = 0;    // that leave those vertices
+  Index longest = 0;  // of their lists
   Searches searches = 0;
 
   KOKKOS_FUNCTION Found& operator+=(const Found& other) {
-    return *this = {reached + other.reached, edges + other.edges, searches | other.searches};
+    return *this = {reached + other.reached, edges + other.edges, max(longest, other.longest),
+                    searches | other.searches};
   }
 };
 
@@ -105,7 +116,7 @@ Found settle(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Marks
         if (fresh == 0) return;
         found += {popcount(static_cast<std::uint32_t>(fresh)) +
                       popcount(static_cast<std::uint32_t>(fresh >> word_bits)),
-                  row_length(A, vertex), fresh};
+                  row_length(A, vertex), row_length(A, vertex), fresh};
       },
       all);
   fence(exec, label);
@@ -118,14 +129,22 @@ void push(const Exec& exec, const Chunks<Ordinal, Offset>& out, const Marks& mar
       exec, label, out.count(), 1, 1, KOKKOS_LAMBDA(const Atomics& atomics, Index from, Index to) {
         for (Index chunk = from; chunk < to; ++chunk) {
           out.for_each_list(chunk, [&](Index vertex, Index first, Index end) {
-            const Searches searches = marks.frontier[vertex];
-            for (Index k = first; k < end && searches != 0; ++k) {
-              const Ordinal other = out.edges.columns[k];
-              if ((searches & ~atomics.peek(marks.seen[other])) != 0) {
-                marks.see(atomics, other, searches);
-              }
-            }
+            marks.push(atomics, marks.frontier[vertex], out.edges.columns + first, end - first);
           });
+        }
+      });
+}
+
+template <class Exec, class Ordinal, class Offset>
+void push_short_lists(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Marks& marks) {
+  constexpr Index vertices_worth_a_thread = 4096;
+  for_each_grain(
+      exec, label, A.rows, 1, vertices_worth_a_thread,
+      KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        for (Index vertex = first; vertex < end; ++vertex) {
+          if (const Searches searches = marks.frontier[vertex]; searches != 0) {
+            marks.push(atomics, searches, A.columns + A.offsets[vertex], row_length(A, vertex));
+          }
         }
       });
 }
@@ -184,7 +203,7 @@ void start(const Exec& exec, const Marks& marks, const DenseArray<const Ordinal>
       });
 }
 
-/// A graph and its marks, in temporaries.
+/// A graph and its marks.
 template <class Exec, class Ordinal, class Offset>
 class Group {
  public:
@@ -195,14 +214,15 @@ class Group {
         in_(in.offsets == out.offsets ? out_ : cut_into_chunks(context, in)),
         marks_{out.rows} {
     std::tie(marks_.seen, marks_.settled, marks_.frontier, marks_.codes) =
-        context.template temporary_together<Searches, Searches, Searches, Searches>(
-            out.rows, out.rows, out.rows, planes * out.rows);
+        context.template persistent_together<Searches, Searches, Searches, Searches>(
+            label, out.rows, out.rows, out.rows, planes * out.rows);
   }
 
   /// Writes nothing, and returns nothing, if a search has too many levels for the planes.
   std::optional<Progress> search(const Exec& exec, const DenseArray<const Ordinal>& sources,
                                  const DenseArray<Ordinal>& levels) const {
     constexpr Index pulls_a_push = 4;  // edges that take the same time
+    constexpr Index short_list = 48;
     start(exec, marks_, sources);
     Progress all;
     for (int code = 1; code <= most_levels; ++code) {
@@ -215,7 +235,8 @@ class Group {
       if (in_.edges.offsets != nullptr && found.edges * pulls_a_push > in_.edges.entries) {
         pull(exec, in_, marks_, found.searches);
       } else {
-        push(exec, out_, marks_);
+        found.longest <= short_list ? push_short_lists(exec, out_.edges, marks_)
+                                    : push(exec, out_, marks_);
       }
     }
     return std::nullopt;

@@ -190,7 +190,7 @@ class Searcher {
   }
 
   /// What `run_each` keeps.
-  std::size_t grown_bytes() const { return for_groups_.bytes(); }
+  std::size_t grown_bytes() const { return group_memory_.bytes(); }
 
   /// For a report, of the algorithm that it has adopted.
   std::string describe(const Traits& traits) const {
@@ -206,12 +206,18 @@ class Searcher {
   }
 
  private:
+  const each::Group<Exec, Ordinal, Offset>& group(const Exec& exec) const {
+    if (group_) return *group_;
+    group_memory_ = {};
+    Context<Exec> context(exec, backend_, std::nullopt, &group_memory_);
+    const auto& in = blank_job_.graph.in;
+    return group_.emplace(context, A_, in.tiles.count == 0 ? in.list : decltype(A_){});
+  }
+
   void run_each(const Exec& exec, const SearchOperands<Ordinal>& io) const {
     // With fewer searches or more levels, a word of bits shares too little.
     constexpr Index least_shared = is_host<Exec> ? 4 : 8;
     constexpr Index most_shared_levels = 40;
-    Context<Exec> context(exec, backend_, for_groups_, nullptr);
-    std::optional<each::Group<Exec, Ordinal, Offset>> group;
     const auto count = [&](const Progress& result) {
       *io.reached += result.visited.vertices;
       *io.level_count = max(*io.level_count, result.levels);
@@ -224,9 +230,7 @@ class Searcher {
       levels.data += first * levels.col_stride;
       sources.rows = levels.cols = min<Index>(levels.cols - first, each::most_searches);
       if (shares && sources.rows >= least_shared) {
-        const auto& in = blank_job_.graph.in;
-        if (!group) group.emplace(context, A_, in.tiles.count == 0 ? in.list : decltype(A_){});
-        if (const auto result = group->search(exec, sources, levels)) {
+        if (const auto result = group(exec).search(exec, sources, levels)) {
           count(*result);
           continue;
         }
@@ -257,7 +261,9 @@ class Searcher {
   Features features_;
   Job blank_job_ = {};  // with no operands
   Index probed_source_ = 0;
-  Workspace for_groups_;
+  // For run_each, from its first call on. A plan serves one call at a time.
+  mutable PlanMemory group_memory_;
+  mutable std::optional<each::Group<Exec, Ordinal, Offset>> group_;
 };
 
 }  // namespace quintet::detail::bfs

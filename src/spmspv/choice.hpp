@@ -17,7 +17,7 @@ namespace quintet::detail::spmspv {
 inline constexpr int least_tile_entries = 12;
 
 /// Products with a full x go to an SpmvPlan on a matrix so large, from that one of them on.
-inline constexpr Index least_full_entries = Index{1} << 22;
+inline constexpr Index least_full_entries = Index{1} << 23;
 inline constexpr Index full_calls_before_plan = 64;
 
 /// An algorithm with its parameter, and so one layout of the matrix.

@@ -127,8 +127,10 @@ class TunedKernels<Kokkos::Cuda> {
       job.sums.flags = nullptr;
     }
     if (is_one_launch) {
+      cuda_backend::WholeProductSpace space = space_;
+      space.is_awaited = job.y_size == size_.slot();
       return run_cuda(exec, push_label, [&](cudaStream_t stream) {
-        return cuda_backend::whole_product(stream, layouts, job, status_, space_);
+        return cuda_backend::whole_product(stream, layouts, job, status_, space);
       });
     }
     layouts.for_each_possible(job,

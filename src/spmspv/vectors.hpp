@@ -121,7 +121,9 @@ void collect(const Exec& exec, const Job<Scalar, Ordinal>& job, Index* starts) {
         Atomics().store(sums.flags[part * span / chunk_words], std::uint8_t{0});
         for (Index word = part * span; word < (part + 1) * span; ++word) {
           for (std::uint32_t bits = sums.bits[word]; bits != 0; bits &= bits - 1) {
-            job.move(word * word_bits + countr_zero(bits), position++, writes);
+            const Index row = word * word_bits + countr_zero(bits);
+            const Scalar sum = sums.take(row);
+            if (writes) job.write(position++, row, sum);
           }
           sums.bits[word] = 0;
         }

@@ -120,7 +120,7 @@ TYPED_TEST(SpmspvEnqueued, AGraphsEntriesAreOnes) {
 
 TYPED_TEST(SpmspvEnqueued, ManyFullProductsGoToADensePlanThatFollowsTheValues) {
   const auto& exec = this->instance;
-  const HostMatrix host_A = generate_matrix("fem3dof:27");
+  const HostMatrix host_A = generate_matrix("fem3dof:34");
   ASSERT_GE(host_A.nnz(), detail::spmspv::least_full_entries);
   SpmspvPlan plan(exec, to_device<double>(exec, host_A));
   HostSparseVector host_x = reference::random_sparse_vector(host_A.cols, host_A.cols, false, 1);

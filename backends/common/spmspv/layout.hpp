@@ -93,10 +93,7 @@ struct Job {
     return count > y.size ? no_room - count : count;
   }
 
-  /// Moves a row's sum to a position of y, or drops it.
-  QUINTET_FUNCTION void move(Index row, Index position, bool writes) const {
-    const Scalar sum = sums.take(row);
-    if (!writes) return;
+  QUINTET_FUNCTION void write(Index position, Index row, const Scalar& sum) const {
     y.indices[position] = static_cast<Ordinal>(row);
     y.values[position] = sums.finish(row, sum);
   }

@@ -424,9 +424,7 @@ cudaError_t search(cudaStream_t stream, const bfs::Search<Ordinal, Offset>& job,
   if (const cudaError_t error = cudaMemsetAsync(counters, 0, sizeof(*counters), stream))
     return error;
   const Index wanted = ceil_div(job.graph.vertices() + job.rates.whole.masks, edges_a_block);
-  const char* dbg = getenv("QB");
-  const Index blocks =
-      min<Index>(dbg ? atoi(dbg) : wanted, min(processors, GridBarrier::most_blocks));
+  const Index blocks = min<Index>(wanted, min(processors, GridBarrier::most_blocks));
   const bool has_tiles = job.graph.out.tiles.count > 0;
   const Grid grid = {blocks * block_threads, block_threads, 0, Start::together};
   return launch(

@@ -29,7 +29,8 @@ struct ChunkStarts {
 struct WholeProductSpace {
   Index blocks;  // at most one for each multiprocessor
   GridBarrierCounters* counters;
-  Index* counts;  // one more than each block's rows
+  Index* counts;            // one more than each block's rows
+  bool is_awaited = false;  // by the host, which then gets y's size as early as it can
 };
 
 /// A push or a pull, and `collect`, in one launch. It uses no flags, and no tiles of the matrix.

@@ -15,7 +15,7 @@ __global__ void __launch_bounds__(push_threads)
     push_kernel(const MatrixLayout<Scalar, Ordinal, Offset> A, Job<Scalar, Ordinal> job,
                 ProductStatus* status, int columns_a_warp) {
   job.x = job.x.current();
-  push_columns(A, job, global_thread() / warp_lanes * columns_a_warp, columns_a_warp,
+  push_columns(Atomics(), A, job, global_thread() / warp_lanes * columns_a_warp, columns_a_warp,
                status->segments, status->is_unsorted);
 }
 
@@ -23,7 +23,8 @@ template <class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(push_segment)
     push_segments_kernel(const MatrixLayout<Scalar, Ordinal, Offset> A,
                          const Job<Scalar, Ordinal> job, const ProductStatus* status) {
-  if (status->is_unsorted == 0 && job.x.current().size > 0) push_segments(A, job, status->segments);
+  if (status->is_unsorted == 0 && job.x.current().size > 0)
+    push_segments(Atomics(), A, job, status->segments);
 }
 
 }  // namespace

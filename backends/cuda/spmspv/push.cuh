@@ -19,18 +19,20 @@ QUINTET_FUNCTION int columns_for_a_warp(const CsrPattern<Ordinal, Offset>& colum
   return static_cast<int>(min(max(filling, ceil_div(x_size, warps)), Index{warp_lanes}));
 }
 
-template <class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ void push_entry(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+template <class Updates, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void push_entry(const Updates& atomics,
+                                           const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                            const Job<Scalar, Ordinal>& job, Index entry, Scalar x) {
-  job.sums.add(Atomics(), A.csr.pattern.columns[entry],
+  job.sums.add(atomics, A.csr.pattern.columns[entry],
                job.sums.semiring.multiply(value_or_one(A.csr.values, entry), x));
 }
 
 /// For a whole warp, which takes `count` entries of x from `first_position`. Returns how many
 /// segments it has added to those `listed`. If x is unsorted they must not be pushed, since
 /// repeated columns may have had no room in the list.
-template <class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ int push_columns(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+template <class Updates, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ int push_columns(const Updates& atomics,
+                                            const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                             const Job<Scalar, Ordinal>& job, Index first_position,
                                             int count, Index& listed, int& is_unsorted) {
   const Index position = first_position + lane_id();
@@ -53,21 +55,22 @@ __device__ __forceinline__ int push_columns(const MatrixLayout<Scalar, Ordinal, 
                      [&](int owner, int i, bool exists) {
                        const Index entry = Index{from_lane(first, owner)} + i;
                        const Scalar factor = from_lane(x, owner);
-                       if (exists) push_entry(A, job, entry, factor);
+                       if (exists) push_entry(atomics, A, job, entry, factor);
                      });
   return segments;
 }
 
 /// For the whole grid, with a thread for each entry. The block size is a multiple of push_segment.
-template <class Scalar, class Ordinal, class Offset>
-__device__ __forceinline__ void push_segments(const MatrixLayout<Scalar, Ordinal, Offset>& A,
+template <class Updates, class Scalar, class Ordinal, class Offset>
+__device__ __forceinline__ void push_segments(const Updates& atomics,
+                                              const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                               const Job<Scalar, Ordinal>& job, Index count) {
   const auto position = static_cast<int>(threadIdx.x % push_segment);
   const Index stride = Index{gridDim.x} * (blockDim.x / push_segment);
   for (Index i = threadIdx.x / push_segment * gridDim.x + blockIdx.x; i < count; i += stride) {
     const RowSegment<Ordinal> segment = A.segments[i];
     if (position < segment.length)
-      push_entry(A, job, segment.first + position, job.x.values[segment.owner]);
+      push_entry(atomics, A, job, segment.first + position, job.x.values[segment.owner]);
   }
 }
 

@@ -23,6 +23,7 @@ class SingleBlockProduct {
                                       const Job<Scalar, Ordinal>& job) {
     const auto& sums = job.sums;
     if (job.x.size > BlockThreads || job.y.length > rows_in_words * word_bits) return false;
+    if (job.x.size * A.pattern.entries > 2 * most_terms * job.x.length) return false;  // unlikely
     const int count = list_columns(A.pattern, job.x);
     if (count > most_terms || blockIdx.x > 0) return count <= most_terms;
 

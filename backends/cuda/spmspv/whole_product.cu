@@ -70,6 +70,18 @@ struct BlockMemory {
   Index parts[2][warps];
 };
 
+/// Can count the rows that get their first term. That tells y's size before they are collected, and
+/// the host's next launch then hides the rest of this one.
+struct CountingAtomics : Atomics {
+  bool counts;
+  unsigned& rows;
+
+  __device__ __forceinline__ void set_bits(std::uint32_t& word, std::uint32_t bit) const {
+    if (!counts) return Atomics::set_bits(word, bit);
+    rows += (atomicOr(&word, bit) & bit) == 0 ? 1 : 0;
+  }
+};
+
 /// Two numbers, summed.
 struct Pair {
   Index first;
@@ -126,15 +138,23 @@ class Product {
 
   __device__ __forceinline__ bool push(const Layout& A) {
     const int columns = columns_for_a_warp(A.csr.pattern, job_.x.size, all_warps());
+    constexpr Index unsorted_mark = Index{1} << 38;  // above any count of segments
+    unsigned rows = 0;
+    const CountingAtomics atomics = {{}, space_.is_awaited, rows};
     int is_unsorted = 0;
     Index segments = 0;
     for (Index first = warp() * columns; first < job_.x.size; first += all_warps() * columns) {
-      segments += push_columns(A, job_, first, columns, status_->segments, is_unsorted);
+      segments += push_columns(atomics, A, job_, first, columns, status_->segments, is_unsorted);
     }
-    const auto [listed, faults] = sum_over_grid({segments, lanes_where(is_unsorted != 0)});
-    if (faults != 0 || listed == 0) return faults != 0;
-    push_segments(A, job_, listed);
-    barrier_.wait_for_all();
+    if (lanes_where(is_unsorted != 0) != 0) segments = unsorted_mark;
+    Pair all = sum_over_grid({segments, warp_sum(rows)});
+    if (all.first >= unsorted_mark) return true;
+    if (all.first > 0) {
+      push_segments(atomics, A, job_, all.first);
+      all = sum_over_grid({0, warp_sum(rows)});
+    }
+    has_told_size_ = space_.is_awaited;
+    if (has_told_size_ && global_thread() == 0) *job_.y_size = job_.outcome(all.second);
     return false;
   }
 
@@ -184,6 +204,30 @@ class Product {
     return sums;
   }
 
+  /// A thread's loads of `depth` rows' sums are in flight together.
+  __device__ __forceinline__ void move(Index first_word, int words, int count, Index start,
+                                       bool writes) {
+    constexpr int depth = 4;
+    const auto& sums = job_.sums;
+    for (auto first = static_cast<int>(threadIdx.x); first < count; first += depth * threads) {
+      Ordinal rows[depth] = {};
+      Scalar taken[depth] = {};
+#pragma unroll
+      for (int i = 0; i < depth; ++i) {
+        if (first + i * threads >= count) break;
+        rows[i] = static_cast<Ordinal>(first_word * word_bits +
+                                       memory_.rows.row(first + i * threads, words));
+        taken[i] = sums.values[rows[i]];
+      }
+#pragma unroll
+      for (int i = 0; i < depth; ++i) {
+        if (first + i * threads >= count) break;
+        sums.values[rows[i]] = sums.semiring.template zero<Scalar>();
+        if (writes) job_.write(start + first + i * threads, rows[i], taken[i]);
+      }
+    }
+  }
+
   __device__ __forceinline__ void collect(bool is_unsorted) {
     const auto words = job_.sums.chunks * spmspv::chunk_words;
     const Index share = ceil_div(words, gridDim.x);
@@ -200,11 +244,9 @@ class Product {
     }
     auto [position, count] = exchange_counts(taken + later);
     const Index size = job_.outcome(count, is_unsorted);
-    if (global_thread() == 0) *job_.y_size = size;
+    if (global_thread() == 0 && !has_told_size_) *job_.y_size = size;
     for (;;) {
-      for (auto n = static_cast<int>(threadIdx.x); n < taken; n += threads) {
-        job_.move(first * word_bits + memory_.rows.row(n, round()), position + n, size >= 0);
-      }
+      move(first, round(), taken, position, size >= 0);
       first += most_words;
       if (first >= end) return;
       position += taken;
@@ -218,6 +260,7 @@ class Product {
   const WholeProductSpace& space_;
   BlockMemory<Scalar>& memory_;
   GridBarrier barrier_;
+  bool has_told_size_ = false;
 };
 
 template <class Scalar, class Ordinal, class Offset>

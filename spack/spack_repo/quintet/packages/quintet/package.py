@@ -35,6 +35,7 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     variant("c", default=True, description="Build the C interface, quintet::c")
     variant("fortran", default=False, description="Build the Fortran module, quintet::fortran")
     variant("petsc", default=False, description="Build the PETSc plug-in, libquintet_petsc.so")
+    variant("python", default=False, description="Build the Python package")
     variant("tpetra", default=False, description="Provide quintet::tpetra")
     variant(
         "scalars",
@@ -73,6 +74,13 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("trilinos +openmp", when="+tpetra +openmp")
     depends_on("kokkos +serial", when="+tpetra")  # Spack's Tpetra is always compiled for it
     depends_on("mpi", when="+tpetra")
+
+    with when("+python"):
+        extends("python")
+        depends_on("python@3.10:", type=("build", "link", "run"))
+        depends_on("py-nanobind@2.9:", type="build")
+        depends_on("py-numpy@1.23:", type="run")
+        depends_on("kokkos +pic", when="~shared")
 
     with when("+petsc"):
         depends_on("petsc@3.18: +mpi +shared")
@@ -128,6 +136,7 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
             self.define_from_variant("QUINTET_BUILD_C", "c"),
             self.define_from_variant("QUINTET_BUILD_FORTRAN", "fortran"),
             self.define_from_variant("QUINTET_USE_PETSC", "petsc"),
+            self.define_from_variant("QUINTET_BUILD_PYTHON", "python"),
             self.define_from_variant("QUINTET_BUILD_TESTS", "tests"),
             self.define_from_variant("QUINTET_BUILD_EXAMPLES", "tests"),
             self.define_from_variant("QUINTET_BUILD_PERF", "benchmarks"),

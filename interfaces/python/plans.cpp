@@ -1,0 +1,243 @@
+// The plans that hold a matrix, and the product of two. Python keeps the matrix's arrays alive.
+#include <nanobind/stl/function.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include "options.hpp"
+#include "places.hpp"
+
+namespace quintet::python {
+namespace {
+
+/// The columns, and then the arrays of row offsets, column indices and values.
+template <class Array>
+using Csr = std::tuple<Index, Array, Array, Array>;
+
+quintet_type code_of(nb::dlpack::dtype type, bool is_index) {
+  const auto is = [&](Code code, int bits) {
+    return type.code == static_cast<int>(code) && type.bits == bits &&
+           is_index == (code == Code::Int);
+  };
+  if (is(Code::Int, 32)) return QUINTET_INT32;
+  if (is(Code::Int, 64)) return QUINTET_INT64;
+  if (is(Code::Float, 32)) return QUINTET_FLOAT32;
+  if (is(Code::Float, 64)) return QUINTET_FLOAT64;
+  if (is(Code::Complex, 64)) return QUINTET_COMPLEX64;
+  if (is(Code::Complex, 128)) return QUINTET_COMPLEX128;
+  throw c::UnsupportedError("the matrix's ", is_index ? "indices" : "values", " are of ",
+                            name_of(type), ", but must be ",
+                            is_index ? "int32 or int64" : "real or complex, of 32 or 64 bits");
+}
+
+/// Calls use(c::PatternTypes<...>()).
+template <class Use>
+void with_pattern_of(const Csr<Input>& A, const Use& use) {
+  const auto& [cols, offsets, columns, values] = A;
+  require_gpu_build(is_on_gpu(offsets));
+  c::with_pattern_types({is_on_gpu(offsets) ? QUINTET_DEVICE : QUINTET_HOST,
+                         code_of(offsets.dtype(), true), code_of(columns.dtype(), true)},
+                        use);
+}
+
+/// Calls use(types, scalar).
+template <class Use>
+void with_types_of(const Csr<Input>& A, const Use& use) {
+  with_pattern_of(A, [&](auto types) {
+    c::with_scalar(code_of(std::get<3>(A).dtype(), false),
+                   [&](auto scalar) { use(types, scalar); });
+  });
+}
+
+template <class Types, class Scalar, class Array>
+auto matrix_of(const Csr<Array>& A) {
+  using Exec = typename Types::Exec;
+  constexpr bool is_const = std::is_same_v<Array, Input>;
+  using Offset = std::conditional_t<is_const, const typename Types::Offset, typename Types::Offset>;
+  using Ordinal =
+      std::conditional_t<is_const, const typename Types::Ordinal, typename Types::Ordinal>;
+  using Value = std::conditional_t<is_const, const Scalar, Scalar>;
+  return CsrMatrix(std::get<0>(A), contiguous_of<Exec, Offset>(std::get<1>(A), "the row offsets"),
+                   contiguous_of<Exec, Ordinal>(std::get<2>(A), "the column indices"),
+                   contiguous_of<Exec, Value>(std::get<3>(A), "the matrix"));
+}
+
+/// What a call gives a plan, which reads the part that is its own.
+struct Call {
+  Stream stream;
+  const Input& in;
+  const Output& out;
+  int form = 0;  // an Op, a Sweep, or whether each source has its own search
+  double omega = 1;
+  Index length = 0;  // of a sparse vector, whose values are `in`
+  const Input* in_indices = nullptr;
+  const Output* out_indices = nullptr;
+};
+
+/// A plan of any family and types.
+struct Plan {
+  std::function<Index(const Call&)> run;
+  std::function<void(Stream, const Csr<Input>&)> update_values;
+  std::function<void(Stream)> check;
+  std::function<std::string()> report;
+};
+
+/// run(exec, plan, call) returns a count, where the family has one.
+template <class Exec, class Typed, class Run>
+Plan erased(const std::shared_ptr<Typed>& typed, const Run& run) {
+  return {
+      [=](const Call& call) {
+        return run_on<Exec>(call.stream,
+                            [&](auto& place) { return run(place.exec, *typed, call); });
+      },
+      nullptr,
+      [=](Stream stream) { run_on<Exec>(stream, [&](auto& place) { typed->check(place.exec); }); },
+      [=] { return run_on<Exec>(0, [&](auto& /*place*/) { return concat(typed->report()); }); }};
+}
+
+/// run(exec, plan, call, scalar).
+template <template <class...> class Family, class Options, class Run>
+Plan make_plan(Stream stream, const Csr<Input>& A, const nb::dict& keywords, const Run& run) {
+  const auto options = options_from<Options>(keywords);
+  Plan plan;
+  with_types_of(A, [&]<class Types, class Scalar>(Types, std::type_identity<Scalar>) {
+    using Exec = typename Types::Exec;
+    using Typed = Family<Exec, Scalar, typename Types::Ordinal, typename Types::Offset>;
+    const auto typed = run_on<Exec>(stream, [&](auto& place) {
+      return std::make_shared<Typed>(place.exec, matrix_of<Types, Scalar>(A), options);
+    });
+    plan = erased<Exec>(typed, [run](const Exec& exec, const Typed& own, const Call& call) {
+      return run(exec, own, call, Scalar());
+    });
+    plan.update_values = [typed](Stream on, const Csr<Input>& next) {
+      run_on<Exec>(on, [&](auto& place) {
+        typed->update_values(place.exec, matrix_of<Types, Scalar>(next));
+      });
+    };
+  });
+  return plan;
+}
+
+template <class Exec, class Scalar>
+auto operands_of(const Call& call) {
+  return std::pair(columns_of<Exec, const Scalar>(call.in, "the input"),
+                   columns_of<Exec, Scalar>(call.out, "the output"));
+}
+
+struct Multiply {
+  template <class Exec, class Typed, class Scalar>
+  Index operator()(const Exec& exec, const Typed& plan, const Call& call, Scalar /*type*/) const {
+    if constexpr (std::is_same_v<Scalar, float> && QUINTET_ENABLE_DOUBLE != 0) {
+      if (call.in.dtype() == dtype_of<double>()) return (*this)(exec, plan, call, 0.0);
+    }
+    const auto [x, y] = operands_of<Exec, Scalar>(call);
+    plan.apply(exec, c::op_of(call.form), Scalar(1), x, Scalar(0), y);
+    return 0;
+  }
+};
+
+struct Solve {
+  template <class Exec, class Typed, class Scalar>
+  Index operator()(const Exec& exec, const Typed& plan, const Call& call, Scalar /*type*/) const {
+    const auto [b, x] = operands_of<Exec, Scalar>(call);
+    if constexpr (requires { plan.solve(exec, b, x); }) {
+      plan.solve(exec, c::op_of(call.form), b, x);
+    } else if constexpr (requires { plan.apply(exec, b, x); }) {
+      plan.apply(exec, b, x);
+    } else {
+      plan.apply(exec, c::enumerator<Sweep>(call.form, 3, "the sweep"), call.omega, b, x);
+    }
+    return 0;
+  }
+};
+
+struct MultiplySparse {
+  template <class Exec, class Scalar, class Ordinal, class Offset>
+  Index operator()(const Exec& exec, const SpmspvPlan<Exec, Scalar, Ordinal, Offset>& plan,
+                   const Call& call, Scalar /*type*/) const {
+    const SparseVector x(call.length,
+                         contiguous_of<Exec, const Ordinal>(*call.in_indices, "the indices"),
+                         contiguous_of<Exec, const Scalar>(call.in, "the values"));
+    SparseVector y(static_cast<Index>(call.out.size()),
+                   contiguous_of<Exec, Ordinal>(*call.out_indices, "the output"),
+                   contiguous_of<Exec, Scalar>(call.out, "the output"));
+    plan.apply(exec, c::op_of(call.form), x, y);
+    return y.size();
+  }
+};
+
+Plan make_search(Stream stream, const Csr<Input>& A, const nb::dict& keywords) {
+  const auto options = options_from<BfsOptions>(keywords);
+  Plan plan;
+  with_pattern_of(A, [&]<class Types>(Types) {
+    using Exec = typename Types::Exec;
+    using Vertex = typename Types::Ordinal;
+    using Typed = BfsPlan<Exec, Vertex, typename Types::Offset>;
+    const CsrGraph graph(
+        std::get<0>(A),
+        contiguous_of<Exec, const typename Types::Offset>(std::get<1>(A), "the row offsets"),
+        contiguous_of<Exec, const Vertex>(std::get<2>(A), "the column indices"));
+    const auto typed = run_on<Exec>(
+        stream, [&](auto& place) { return std::make_shared<Typed>(place.exec, graph, options); });
+    plan = erased<Exec>(typed, [](const Exec& exec, const Typed& own, const Call& call) {
+      const auto sources = contiguous_of<Exec, const Vertex>(call.in, "the sources");
+      if (call.form != 0) {
+        return own.run_each(exec, sources, columns_of<Exec, Vertex>(call.out, "the levels"))
+            .reached;
+      }
+      return own.run(exec, sources, contiguous_of<Exec, Vertex>(call.out, "the levels")).reached;
+    });
+  });
+  return plan;
+}
+
+/// allocate(entries) returns the result's arrays.
+void multiply_matrices(Stream stream, const Csr<Input>& A, const Csr<Input>& B,
+                       const std::function<Csr<Output>(Index)>& allocate,
+                       const nb::dict& keywords) {
+  const auto options = options_from<SpgemmOptions>(keywords);
+  with_types_of(A, [&]<class Types, class Scalar>(Types, std::type_identity<Scalar>) {
+    std::optional<Csr<Output>> C;
+    run_on<typename Types::Exec>(stream, [&](auto& place) {
+      spgemm(
+          place.exec, matrix_of<Types, Scalar>(A), matrix_of<Types, Scalar>(B),
+          [&](Index entries) { return matrix_of<Types, Scalar>(C.emplace(allocate(entries))); },
+          options);
+    });
+  });
+}
+
+template <template <class...> class Family, class Options, class Run>
+void bind_family(nb::module_& core, const char* name) {
+  core.def(name, [](Stream stream, const Csr<Input>& A, const nb::dict& keywords) {
+    return make_plan<Family, Options>(stream, A, keywords, Run());
+  });
+}
+
+}  // namespace
+
+void bind_plans(nb::module_& core) {
+  nb::class_<Plan>(core, "Plan")
+      .def("run",
+           [](const Plan& plan, Stream stream, const Input& in, const Output& out, int form,
+              double omega) {
+             return plan.run({stream, in, out, form, omega});
+           })
+      .def("run_sparse",
+           [](const Plan& plan, Stream stream, int op, Index length, const Input& indices,
+              const Input& values, const Output& out_indices, const Output& out) {
+             return plan.run({stream, values, out, op, 1, length, &indices, &out_indices});
+           })
+      .def("update_values", [](const Plan& plan, Stream stream,
+                               const Csr<Input>& A) { plan.update_values(stream, A); })
+      .def("check", [](const Plan& plan, Stream stream) { plan.check(stream); })
+      .def("report", [](const Plan& plan) { return plan.report(); });
+  bind_family<SpmvPlan, SpmvOptions, Multiply>(core, "spmv_plan");
+  bind_family<SptrsvPlan, SptrsvOptions, Solve>(core, "sptrsv_plan");
+  bind_family<IluPlan, IluOptions, Solve>(core, "ilu_plan");
+  bind_family<GaussSeidelPlan, GaussSeidelOptions, Solve>(core, "gauss_seidel_plan");
+  bind_family<SpmspvPlan, SpmspvOptions, MultiplySparse>(core, "spmspv_plan");
+  core.def("bfs_plan", make_search);
+  core.def("spgemm", multiply_matrices);
+}
+
+}  // namespace quintet::python
