@@ -21,14 +21,14 @@ struct RowSearch {
   Index end;
   bool is_near = false;
 
-  KOKKOS_FUNCTION bool finds(Ordinal key, bool gallops) {
+  KOKKOS_FUNCTION bool finds(Ordinal key) {
     Index last = end;
     if (is_near) {
       Index reach = 1;
       for (; first + reach < end && columns[first + reach - 1] < key; reach *= 2) first += reach;
       last = min(first + reach, end);
     }
-    is_near = gallops;
+    is_near = true;
     first = partition_point(first, last, [&](Index k) { return columns[k] < key; });
     return first < end && columns[first] == key;
   }
@@ -51,10 +51,8 @@ struct Intersections {
     return is_b_sorted || of_mask == 0 ? min(of_b, of_mask) : of_b;
   }
 
-  /// Takes every `stride`th of the steps from `from` to `to` of an entry of A.
-  KOKKOS_FUNCTION void walk(const Atomics& atomics, Index entry, Index from, Index to,
-                            int stride = 1) const {
-    if (from >= to) return;
+  /// Takes the steps from `from` to `to` of an entry of A.
+  KOKKOS_FUNCTION void walk(const Atomics& atomics, Index entry, Index from, Index to) const {
     const Offset* of_b = B.pattern.offsets + A.pattern.columns[entry];
     const Offset* of_mask = M.offsets + rows[entry];
     const bool walks_b = !is_b_sorted || of_b[1] - of_b[0] <= of_mask[1] - of_mask[0];
@@ -64,9 +62,9 @@ struct Intersections {
     const RowSearch<Ordinal> whole = {walks_b ? M.columns : B.pattern.columns, searched[0],
                                       searched[1]};
     RowSearch<Ordinal> search = whole;
-    for (Index k = start + from; k < start + to; k += stride) {
+    for (Index k = start + from; k < start + to; ++k) {
       if (!is_b_sorted) search = whole;
-      if (!search.finds(keys[k], stride == 1)) continue;
+      if (!search.finds(keys[k])) continue;
       const Index place = walks_b ? search.first : k;
       semiring.add_to(atomics, sums[place],
                       semiring.multiply(value_or_one(A.values, entry),
@@ -88,29 +86,18 @@ void multiply_by_rows(const Exec& exec, const Intersections<Scalar, Ordinal, Off
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void multiply_evenly(Context<Exec>& context, const Intersections<Scalar, Ordinal, Offset>& job) {
-  // A GPU's neighbouring lanes take turns in a run of steps, and so search the same lines.
-  constexpr int lanes = is_host<Exec> ? 1 : 16;
   constexpr Index gpu_steps = 8;
-  constexpr Index run = lanes * gpu_steps;
   constexpr Index steps_worth_a_thread = 2048;
   const Index count = job.A.pattern.entries;
-  auto* starts = context.template temporary<Index>(count + 2);
-  // A run beyond the end gives the last true one all its lanes.
+  auto* starts = context.template temporary<Index>(count + 1);
   enqueue_offsets(
-      context.exec, label, count + 1, starts,
-      KOKKOS_LAMBDA(Index k) { return k < count ? job.steps(k) : Index{run}; });
+      context.exec, label, count, starts, KOKKOS_LAMBDA(Index k) { return job.steps(k); });
   const Spans<Index> entries = {starts, count};
   for_each_counted(
-      context.exec, label, starts + count + 1, std::numeric_limits<Index>::max() / 2, gpu_steps,
+      context.exec, label, starts + count, std::numeric_limits<Index>::max() / 2, gpu_steps,
       steps_worth_a_thread, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        const Index lane = first / gpu_steps % lanes;
-        if (lanes > 1) {
-          first -= lane * gpu_steps;
-          end = first + run;
-        }
-        entries.for_each_part(first, min(end, starts[count]), [&](Index k, Index from, Index to) {
-          job.walk(atomics, k, from + ((lane - starts[k] - from) & (lanes - 1)), to, lanes);
-        });
+        entries.for_each_part(
+            first, end, [&](Index k, Index from, Index to) { job.walk(atomics, k, from, to); });
       });
 }
 
