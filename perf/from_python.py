@@ -9,11 +9,13 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
+from torch.utils.dlpack import from_dlpack
 
 
 def report(name: str, call: Callable[[], object], batch: int = 1, repeats: int = 15) -> None:
@@ -50,7 +52,7 @@ def time_calls() -> None:
     A = laplacian(64, 2)
     plan = quintet.SpmvPlan(A)
     x, y = cupy.ones(A.shape[0]), cupy.ones(A.shape[0])
-    u, v = torch.from_dlpack(x), torch.from_dlpack(y)
+    u, v = from_dlpack(x), from_dlpack(y)
     report("call/cupy/apply", lambda: plan.apply(x, y), 2000)
     report("call/torch/apply", lambda: plan.apply(u, v), 2000)
     report("call/cupy/matmul", lambda: plan @ x, 2000)
@@ -77,7 +79,7 @@ def time_cg(side: int) -> None:
         steps: list[Any] = []
         if cupy.linalg.norm(A @ solve(how[0], how[1], steps) - b) > 2e-5 * cupy.linalg.norm(b):
             sys.exit(f"{name} has not converged")
-        report(f"cg/{side}/{name}/{len(steps)}_steps", lambda how=how: solve(*how), repeats=3)  # type: ignore[misc]
+        report(f"cg/{side}/{name}/{len(steps)}_steps", partial(solve, how[0], how[1]), repeats=3)
 
 
 def minkunet(sp: Any) -> nn.Module:
@@ -168,14 +170,14 @@ def time_network(sp: Any, path: str, columns: int) -> None:
         order = torch.tensor(np.lexsort(indices.cpu().numpy().T[::-1]), device="cuda")
         x = layer(sp.SparseConvTensor(rows, indices[order], shape, 1))
         with torch.no_grad():
-            report(f"layer/{name}/{width}", lambda f=layer, x=x: f(x), 50)  # type: ignore[misc]
+            report(f"layer/{name}/{width}", partial(layer, x), 50)
         wanted = (x.features, layer.weight)
         y = layer(x).features
         report(
             f"layer_backward/{name}/{width}",
-            lambda y=y, of=wanted: torch.autograd.grad(y, of, y, True),
+            partial(torch.autograd.grad, y, wanted, y, True),
             50,
-        )  # type: ignore[misc]
+        )
 
     torch.manual_seed(0)
     network = minkunet(sp).cuda()
@@ -191,7 +193,7 @@ def time_network(sp: Any, path: str, columns: int) -> None:
         with torch.autocast("cuda"):
             scores = network(sp.SparseConvTensor(features, indices, shape, 1))
             loss = nn.functional.cross_entropy(scores, labels)
-        (1024 * loss).backward()  # type: ignore[no-untyped-call]
+        (1024 * loss).backward()
         torch._foreach_div_([p.grad for p in network.parameters() if p.grad is not None], 1024)
         optimiser.step()
         return loss

@@ -18,8 +18,9 @@ on_gpu = pytest.mark.skipif(not quintet.has_gpu, reason="built for the host")
 
 @pytest.fixture
 def spconv(monkeypatch):
+    # Its threads race, and its gradients ask for a CUDA stream even on a CPU.
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
     module = pytest.importorskip("spconv.pytorch")
-    # Its gradients ask for a CUDA stream even on a CPU, and its threads race.
     monkeypatch.setattr(module.ops, "get_current_stream", lambda: 0)
     torch.set_num_threads(1)
     return module

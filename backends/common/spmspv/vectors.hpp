@@ -93,10 +93,13 @@ QUINTET_FUNCTION Index chunks_for(Index rows) { return ceil_div(rows, chunk_rows
 
 QUINTET_FUNCTION bool allows(const MaskArray& mask, Index row) {
   if (mask.element_bytes == 0) return true;
-  const auto* element =
-      static_cast<const unsigned char*>(mask.data) + row * mask.stride * mask.element_bytes;
-  bool is_set = false;
-  for (int byte = 0; byte < mask.element_bytes; ++byte) is_set |= element[byte] != 0;
+  const auto is_set_as = [&](auto zero) {
+    return static_cast<const decltype(zero)*>(mask.data)[row * mask.stride] != zero;
+  };
+  const bool is_set = mask.element_bytes == 1   ? is_set_as(std::uint8_t{0})
+                      : mask.element_bytes == 2 ? is_set_as(std::uint16_t{0})
+                      : mask.element_bytes == 4 ? is_set_as(std::uint32_t{0})
+                                                : is_set_as(std::uint64_t{0});
   return is_set != mask.is_complement;
 }
 

@@ -2,17 +2,15 @@
 // then adds them up in y itself, with no accumulator and no grid barrier.
 #pragma once
 
-#include <cub/block/block_scan.cuh>
-
+#include "backends/cuda/common/block_scan.cuh"
 #include "backends/cuda/spmspv/push.cuh"
 
 namespace quintet::detail::cuda_backend {
 
 /// All of a block's threads make each call.
-template <int BlockThreads>
 class SingleBlockProduct {
   static constexpr int depth = 4;
-  static constexpr int most_terms = depth * BlockThreads;
+  static constexpr int most_terms = depth * BlockScan::threads;
   static constexpr Index rows_in_words = Index{most_terms} * word_bits;
 
  public:
@@ -22,7 +20,7 @@ class SingleBlockProduct {
   __device__ __forceinline__ bool run(const CsrArrays<Scalar, Ordinal, Offset>& A,
                                       const Job<Scalar, Ordinal>& job) {
     const auto& sums = job.sums;
-    if (job.x.size > BlockThreads || job.y.length > rows_in_words * word_bits) return false;
+    if (job.x.size > BlockScan::threads || job.y.length > rows_in_words * word_bits) return false;
     if (job.x.size * A.pattern.entries > 2 * most_terms * job.x.length) return false;  // unlikely
     const int count = list_columns(A.pattern, job.x);
     if (count > most_terms || blockIdx.x > 0) return count <= most_terms;
@@ -30,9 +28,10 @@ class SingleBlockProduct {
     Terms terms;
     int rows[depth] = {};
     Scalar values[depth] = {};
+    Scalar factors[depth] = {};
 #pragma unroll
     for (int i = 0; i < depth; ++i) {
-      const int term = i * BlockThreads + static_cast<int>(threadIdx.x);
+      const int term = i * BlockScan::threads + static_cast<int>(threadIdx.x);
       terms.exists[i] = term < count;
       if (!terms.exists[i]) continue;
       int column = 0;
@@ -41,12 +40,21 @@ class SingleBlockProduct {
       }
       const Index entry = firsts_[column] + term;
       rows[i] = static_cast<int>(A.pattern.columns[entry]);
-      values[i] = sums.semiring.multiply(value_or_one(A.values, entry), job.x.values[column]);
+      values[i] = value_or_one(A.values, entry);
+      factors[i] = job.x.values[column];
     }
+    // In a loop of their own, so that the loads above are in flight together.
 #pragma unroll
     for (int i = 0; i < depth; ++i) {
-      terms.exists[i] =
-          terms.exists[i] && spmspv::allows(sums.mask, rows[i]) && sums.matters(rows[i], values[i]);
+      if (!terms.exists[i]) break;
+      values[i] = sums.semiring.multiply(values[i], factors[i]);
+    }
+    if (sums.mask.element_bytes > 0 || sums.totals.cols > 0) {
+#pragma unroll
+      for (int i = 0; i < depth; ++i) {
+        terms.exists[i] = terms.exists[i] && spmspv::allows(sums.mask, rows[i]) &&
+                          sums.matters(rows[i], values[i]);
+      }
     }
     const Index size = job.outcome(rank_rows(terms, rows, job.y.length));
     if (threadIdx.x == 0) *job.y_size = size;
@@ -55,8 +63,6 @@ class SingleBlockProduct {
   }
 
  private:
-  using Scan = cub::BlockScan<int, BlockThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-
   struct Terms {
     bool exists[depth];
     bool is_first[depth];  // of those with its key
@@ -77,11 +83,10 @@ class SingleBlockProduct {
         length = static_cast<int>(min<Index>(column[1] - first, length));
       }
     }
-    int start = 0;
-    int count = 0;
-    Scan(scan_).ExclusiveSum(length, start, count);
-    ends_[threadIdx.x] = start + length;
-    firsts_[threadIdx.x] = first - start;
+    int start[] = {length};
+    const int count = scan_.to_starts(start);
+    ends_[threadIdx.x] = start[0] + length;
+    firsts_[threadIdx.x] = first - start[0];
     words_[threadIdx.x] = {};
     __syncthreads();
     return count;
@@ -115,8 +120,7 @@ class SingleBlockProduct {
     __syncthreads();
     const uint4 own = words_[threadIdx.x];
     int before[depth] = {__popc(own.x), __popc(own.y), __popc(own.z), __popc(own.w)};
-    int count = 0;
-    Scan(scan_).ExclusiveSum(before, before, count);
+    const int count = scan_.to_starts(before);
 #pragma unroll
     for (int i = 0; i < depth; ++i) {
       before_[depth * threadIdx.x + i] = static_cast<std::uint16_t>(before[i]);
@@ -160,11 +164,11 @@ class SingleBlockProduct {
     }
   }
 
-  uint4 words_[BlockThreads];
-  Index firsts_[BlockThreads];  // of each column's entries, less the terms before it
-  int ends_[BlockThreads];      // of each column's terms
+  uint4 words_[BlockScan::threads];
+  Index firsts_[BlockScan::threads];  // of each column's entries, less the terms before it
+  int ends_[BlockScan::threads];      // of each column's terms
   std::uint16_t before_[most_terms];
-  typename Scan::TempStorage scan_;
+  BlockScan scan_;
 };
 
 }  // namespace quintet::detail::cuda_backend

@@ -11,7 +11,7 @@
 namespace quintet::detail::cuda_backend {
 namespace whole {
 
-constexpr int threads = 1024;
+constexpr int threads = BlockScan::threads;
 constexpr int warps = threads / warp_lanes;
 constexpr int most_words = spmspv::small_product_chunks * spmspv::chunk_words;
 constexpr int words_a_thread = most_words / threads;
@@ -24,17 +24,16 @@ class RowBits {
   __device__ __forceinline__ int take(std::uint32_t* bits, int count) {
     const int first = static_cast<int>(threadIdx.x) * words_a_thread;
     std::uint32_t words[words_a_thread];
-    int ends[words_a_thread];
+    int starts[words_a_thread];
 #pragma unroll
     for (int i = 0; i < words_a_thread; ++i) words[i] = first + i < count ? bits[first + i] : 0;
 #pragma unroll
-    for (int i = 0; i < words_a_thread; ++i) ends[i] = __popc(words[i]);
-    int total = 0;
-    Scan(scan_).InclusiveSum(ends, ends, total);
+    for (int i = 0; i < words_a_thread; ++i) starts[i] = __popc(words[i]);
+    const int total = scan_.to_starts(starts);
 #pragma unroll
     for (int i = 0; i < words_a_thread; ++i) {
       words_[first + i] = words[i];
-      ends_[first + i] = ends[i];
+      ends_[first + i] = starts[i] + __popc(words[i]);
       if (words[i] != 0) bits[first + i] = 0;
     }
     __syncthreads();
@@ -51,9 +50,7 @@ class RowBits {
   }
 
  private:
-  using Scan = cub::BlockScan<int, threads, cub::BLOCK_SCAN_WARP_SCANS>;
-
-  Scan::TempStorage scan_;
+  BlockScan scan_;
   std::uint32_t words_[most_words];
   int ends_[most_words];
 };
@@ -63,7 +60,7 @@ struct BlockMemory {
   static constexpr int pull_depth = sizeof(Scalar) > sizeof(double) ? 2 : 4;
 
   union {
-    SingleBlockProduct<threads> single_block;
+    SingleBlockProduct single_block;
     PullBatch<Scalar, pull_depth> batches[warps];
     RowBits rows;
   };
@@ -270,7 +267,7 @@ __global__ void __launch_bounds__(threads)
   __shared__ alignas(16) unsigned char bytes[sizeof(BlockMemory<Scalar>)];
   auto& memory = *reinterpret_cast<BlockMemory<Scalar>*>(bytes);
   const Index outcome = job.outcome(0);
-  job.x = job.x.current();
+  job.x.size = outcome < 0 ? 0 : job.x.current().size;
   job.x.device_size = nullptr;
   job.x.has_every_index = false;
   if (job.x.size == 0) {

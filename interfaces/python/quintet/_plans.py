@@ -73,7 +73,8 @@ class _Operator(_PlanOfValues):
 
     def __new__(cls, A: Matrix, **options: Any) -> Any:
         base = _library(A).operator()
-        return object.__new__(_with_base(cls, base) if base else cls)
+        plan: type = cls
+        return object.__new__(_with_base(plan, base) if base else cls)
 
     def __init__(self, A: Matrix, **options: Any) -> None:
         """Analyses a CSR matrix, whose arrays the plan shares and keeps alive."""
@@ -161,7 +162,11 @@ class GaussSeidelPlan(_Operator):
         """One sweep on A * z = r from z = 0, in `out` or in a new array."""
         return self._run(r, out, _SWEEPS[sweep], self.shape[0], omega)
 
-    matvec = matmat = _matvec = _matmat = apply
+    def matvec(self, x: Array) -> Array:
+        """One symmetric sweep."""
+        return self.apply(x)
+
+    matmat = _matvec = _matmat = matvec
 
 
 class SpmspvPlan(_PlanOfValues):

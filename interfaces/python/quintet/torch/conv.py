@@ -4,8 +4,9 @@ import math
 from typing import Any
 
 import torch
-from torch import nn, to_dlpack
+from torch import nn
 from torch.autograd.function import once_differentiable
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .modules import ConvAlgo

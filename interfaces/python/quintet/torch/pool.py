@@ -3,8 +3,8 @@
 from typing import Any
 
 import torch
-from torch import to_dlpack
 from torch.autograd.function import once_differentiable
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .modules import ConvAlgo, SparseModule

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._arrays import Torch
@@ -117,7 +118,7 @@ class Sites:
         return self._sorted(self.indices * self.indices.new_tensor((1, *stride)), stride)
 
     def _sorted(self, indices: torch.Tensor, stride: Axes) -> _core.Voxels:
-        return _core.sort_voxels(stream_of(indices), torch.to_dlpack(indices), self.shape, stride)
+        return _core.sort_voxels(stream_of(indices), to_dlpack(indices), self.shape, stride)
 
 
 class Step(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import torch
+from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .sites import stream_of
@@ -45,7 +46,7 @@ class PointToVoxel:
                 f"points of {tuple(pc.shape)} must have {self.num_point_features} columns"
             )
         found = _core.find_voxels(
-            stream_of(pc), torch.to_dlpack(pc[:, :3]), self._size, self._low, self._high
+            stream_of(pc), to_dlpack(pc[:, :3]), self._size, self._low, self._high
         )
         count = min(found.size, self.max_num_voxels)
         slots = self.max_num_points_per_voxel
