@@ -1,6 +1,7 @@
-"""Times Quintet from Python on a GPU, and prints a line of JSON for each time, in microseconds.
+"""Times Quintet from Python, and prints a line of JSON for each time, in microseconds.
 
 from_python.py calls | cg | network MODULE SCAN.bin COLUMNS [SCAN.bin COLUMNS ...]
+   | host MODULE SCAN.bin COLUMNS, which is on the CPU
 """
 
 import importlib
@@ -18,15 +19,20 @@ from torch import nn
 from torch.utils.dlpack import from_dlpack
 
 
+def wait() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
 def report(name: str, call: Callable[[], object], batch: int = 1, repeats: int = 15) -> None:
     """The median over batches of calls, each of which is waited for, after one to warm up."""
     seconds = []
     for _ in range(repeats + 1):
-        torch.cuda.synchronize()
+        wait()
         start = time.perf_counter()
         for _ in range(batch):
             call()
-        torch.cuda.synchronize()
+        wait()
         seconds.append((time.perf_counter() - start) / batch)
     print(json.dumps({name: round(1e6 * statistics.median(seconds[1:]), 2)}), flush=True)
 
@@ -146,15 +152,17 @@ def minkunet(sp: Any) -> nn.Module:
     return Network()
 
 
-def voxels_of(path: str, columns: int) -> tuple[torch.Tensor, torch.Tensor, list[int]]:
+def voxels_of(
+    path: str, columns: int, device: str = "cuda"
+) -> tuple[torch.Tensor, torch.Tensor, list[int]]:
     """Of 5 cm, in the order of their first points, each with that point's position as features."""
     points = np.fromfile(path, np.float32).reshape(-1, columns)[:, :3]
     cells = np.floor(points / 0.05).astype(np.int32)
     cells -= cells.min(0) // 16 * 16
     first = np.sort(np.unique(cells, axis=0, return_index=True)[1])
-    indices = torch.tensor(np.pad(cells[first], ((0, 0), (1, 0))), device="cuda")
+    indices = torch.tensor(np.pad(cells[first], ((0, 0), (1, 0))), device=device)
     return (
-        torch.tensor(points[first] / 50, device="cuda"),
+        torch.tensor(points[first] / 50, device=device),
         indices,
         (cells.max(0) // 16 * 16 + 16).tolist(),
     )
@@ -208,6 +216,23 @@ def time_network(sp: Any, path: str, columns: int) -> None:
         )
 
 
+def time_on_host(sp: Any, path: str, columns: int) -> None:
+    """In float32: a layer that has its map, and the network with all of its maps."""
+    features, indices, shape = voxels_of(path, columns, "cpu")
+    name = f"{sp.__name__}/{len(indices)}_voxels"
+    with torch.no_grad():
+        for width in (32, 64, 128):
+            layer = sp.SubMConv3d(width, width, 3, bias=False, indice_key="cube")
+            x = layer(sp.SparseConvTensor(torch.randn(len(indices), width), indices, shape, 1))
+            report(f"host_layer/{name}/{width}", partial(layer, x), repeats=5)
+        network = minkunet(sp).eval()
+        report(
+            f"host_inference/{name}",
+            lambda: network(sp.SparseConvTensor(features, indices, shape, 1)),
+            repeats=3,
+        )
+
+
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["calls"]:
@@ -218,5 +243,7 @@ if __name__ == "__main__":
         case ["network", module, *scans]:
             for scan, count in zip(scans[::2], scans[1::2], strict=True):
                 time_network(importlib.import_module(module), scan, int(count))
+        case ["host", module, scan, count]:
+            time_on_host(importlib.import_module(module), scan, int(count))
         case _:
             sys.exit(__doc__)

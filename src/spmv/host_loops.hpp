@@ -29,17 +29,25 @@ struct StridedVectors {
 };
 
 /// Exactly `Count` vectors that lie side by side, so that a row of them is loaded in vectors.
-template <class Scalar, int Count>
+template <class Scalar, int Count, class Ordinal>
 struct AdjacentVectors {
   const Scalar* data;
   Index row_stride;
+  const Ordinal* columns;  // null if the vectors stay in cache
+  Index last_entry;        // whose column is known to be in range
 
   Pack<Scalar, Count> operator()(Index col) const {
     Pack<Scalar, Count> pack;
     for (int v = 0; v < Count; ++v) pack.of[v] = data[col * row_stride + v];
     return pack;
   }
-  void prefetch_after(Index /*k*/) const {}
+
+  /// Each entry reads a line of its own, which is seldom in the first-level cache.
+  void prefetch_after(Index k) const {
+    constexpr Index entries_ahead = 16;
+    if (columns == nullptr) return;
+    __builtin_prefetch(data + columns[min(k + entries_ahead, last_entry)] * row_stride);
+  }
 };
 
 /// Exactly `Count` vectors that are each contiguous.

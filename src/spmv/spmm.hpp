@@ -18,12 +18,15 @@ void spmm_by_threads(const Exec& exec, const SpmmLayout<Ordinal, Offset>& A,
   constexpr int adjacent = 64 / sizeof(Scalar);  // a cache line
   // Vectors that lie apart are read best in long runs.
   const Index block_rows = is_row_major(io.x) ? 32 : 1024;
+  constexpr Index most_cached_rows = 1 << 15;
   const auto& pattern = A.matrix.pattern;
+  const Ordinal* ahead = io.x.rows > most_cached_rows ? pattern.columns : nullptr;
   for_each_row_block(exec, A.label, pattern, block_rows, io, [=](Index first, Index end) {
     with_values<Scalar>(A.matrix.values, [&](const auto* values) {
       Index v = 0;
       for (; io.x.col_stride == 1 && v + adjacent <= io.x.cols; v += adjacent) {
-        const AdjacentVectors<Scalar, adjacent> x = {io.x.data + v, io.x.row_stride};
+        const AdjacentVectors<Scalar, adjacent, Ordinal> x = {io.x.data + v, io.x.row_stride, ahead,
+                                                              pattern.offsets[end] - Index{1}};
         multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, adjacent));
       }
       for (; io.x.row_stride == 1 && v + vectors_per_pass <= io.x.cols; v += vectors_per_pass) {

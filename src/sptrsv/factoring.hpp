@@ -45,12 +45,20 @@ struct GenericFactoring {
   static void run(const Exec& exec, const Elimination<Scalar, Ordinal, Offset>& job,
                   [[maybe_unused]] Scalar* work, [[maybe_unused]] Index longest) {
     if constexpr (is_host<Exec>) {
-      constexpr Index run = 16;
+      // Each thread has a few tickets for each level.
+      constexpr Index longest_run = 16;
+      const Index run =
+          std::clamp(job.gate_distance / (2 * job.resident_tasks), Index{1}, longest_run);
       for_each(exec, job.label, job.resident_tasks, [&](Index thread) {
+        RowEliminator rows(job, work + thread * longest);
         for (Index first = 0; (first = draw_ticket(job.factors) * run) < job.task_count;) {
-          for (Index task = first; task < min(first + run, job.task_count); ++task) {
-            eliminate_row(job, job.tasks[task].row, work + thread * longest);
+          const Index end = min(first + run, job.task_count);
+          for (Index task = first; task < end; ++task) {
+            const Index start = job.pattern.offsets[job.tasks[task].row];
+            __builtin_prefetch(job.pattern.columns + start);
+            __builtin_prefetch(reinterpret_cast<const Scalar*>(job.factors.words) + start, 1);
           }
+          for (Index task = first; task < end; ++task) rows.eliminate(job.tasks[task].row);
         }
       });
     } else {
@@ -182,16 +190,15 @@ class Factoring {
     job_.task_count = sound_rows_;
     job_.resident_tasks = 1;
     if (threads != 1) add_levels(context, lower, profile);
-    // A CPU's threads gain only if each has a few tickets a level.
-    constexpr Index least_rows_each = 32;
+    // A CPU's threads gain only if each has enough of a level to outlast a wait for another.
+    constexpr Index least_entries_each = 128;
     if (!is_host<Exec> ||
-        (threads > 1 && pattern.rows / lower.features.levels >= least_rows_each * threads)) {
+        (threads > 1 && pattern.entries / lower.features.levels >= least_entries_each * threads)) {
       go_by_level(context, lower.levelled, profile);
     }
     if constexpr (is_host<Exec>) {
       std::tie(work_, places_) = context.template persistent_together<Scalar, Ordinal>(
-          label, job_.resident_tasks * longest_ + spare_places,
-          job_.tasks == nullptr ? pattern.rows : 0);
+          label, job_.resident_tasks * work_each(), job_.tasks == nullptr ? pattern.rows : 0);
     }
   }
 
@@ -210,6 +217,9 @@ class Factoring {
   }
 
  private:
+  /// With a gap, so that no two threads share a line of the cache.
+  Index work_each() const { return longest_ + 2 * Index{spare_places}; }
+
   void eliminate_all(const Exec& exec) const {
     if constexpr (is_host<Exec>) {
       if (places_ != nullptr) {
@@ -221,7 +231,7 @@ class Factoring {
     fill(exec, reset_label, job_.pattern.entries * Parts<Scalar>::count, job_.factors.words,
          sentinel<WordOf<Scalar>>);
     with_backend<Exec, TunedFactoring, GenericFactoring>(
-        backend_, [&](auto kernels) { kernels.run(exec, job_, work_, longest_); });
+        backend_, [&](auto kernels) { kernels.run(exec, job_, work_, work_each()); });
   }
 
   void go_by_level(Context<Exec>& context, const Levelled<Ordinal, Offset>& lower,
@@ -232,6 +242,7 @@ class Factoring {
                               std::numeric_limits<int>::max(), 1)
                        .tasks;
       job_.resident_tasks = context.exec.concurrency();
+      job_.gate_distance = sound_rows_ / lower.levels.count;  // a CPU has no gate: a level's tasks
     } else {
       const bool can_record = longest_ <= longest_recorded_row;
       const bool is_short =

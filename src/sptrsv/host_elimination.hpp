@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "backends/common/sptrsv/elimination.hpp"
 #include "sptrsv/host_kernels.hpp"
@@ -55,21 +56,65 @@ void eliminate_in(Scalar* work, const Elimination<Scalar, Ordinal, Offset>& job,
   }
 }
 
-/// As one of several threads, which wait for each other's entries.
-template <class Scalar, class Ordinal, class Offset>
-void eliminate_row(const Elimination<Scalar, Ordinal, Offset>& job, Index row, Scalar* work) {
-  const auto factor = [factors = job.factors](Index k) {
-    return await([factors, k] { return factors.read(k); }).value();
-  };
-  eliminate_in(work, job, row, factor, [](const auto&... /*unused*/) { return false; });
-  const Index first = job.pattern.offsets[row];
-  for (Index k = first; k < job.pattern.offsets[row + 1]; ++k)
-    job.factors.publish(k, work[k - first]);
-}
-
 /// The first elements of `work`, which take the terms that a row has no entry for. That spares a
 /// branch that cannot be predicted, and with several no term waits for the one before.
 inline constexpr int spare_places = 16;
+/// An earlier row that is longer still is merged, with searches.
+inline constexpr Index most_times_longer = 16;
+
+/// One of several threads, which wait for each other's entries. A place for every column would be
+/// too much for each, so it finds a row's entries by their columns' low bits.
+template <class Scalar, class Ordinal, class Offset>
+class RowEliminator {
+ public:
+  RowEliminator(const Elimination<Scalar, Ordinal, Offset>& job, Scalar* work)
+      : job_(job), work_(work + spare_places) {
+    std::fill_n(work, spare_places, Scalar(0));
+  }
+
+  [[gnu::flatten]] void eliminate(Index row) {
+    const auto& A = job_.pattern;
+    const Index first = A.offsets[row];
+    const Index length = A.offsets[row + 1] - first;
+    const Ordinal* columns = A.columns + first;
+    bool has_places = length <= longest_placed;
+    for (Index j = 0; j < length && has_places; ++j) {
+      place_of(columns[j]) = static_cast<std::uint8_t>(j);
+      if (columns[j] >= row) continue;
+      const Index pivot = job_.pivots[columns[j]];
+      __builtin_prefetch(A.columns + pivot);
+      __builtin_prefetch(reinterpret_cast<const Scalar*>(job_.factors.words) + pivot);
+    }
+    for (Index j = 0; j < length && has_places; ++j) has_places = place_of(columns[j]) == j;
+    const auto factor = [factors = job_.factors](Index k) {
+      return await([factors, k] { return factors.read(k); }).value();
+    };
+    eliminate_in(work_, job_, row, factor, [&](const Scalar& l, Index k, Index end) {
+      if (!has_places || end - k > most_times_longer * length) return false;
+      for (; k < end; ++k) {
+        // An earlier row's place may be left there, which the comparison tells.
+        const Index place = min<Index>(place_of(A.columns[k]), length - 1);
+        const Index spare = ~(k & (spare_places - 1));
+        const Index is_own = -Index{columns[place] == A.columns[k]};
+        subtract_product(work_[(place & is_own) | (spare & ~is_own)], l, factor(k));
+      }
+      return true;
+    });
+    for (Index j = 0; j < length; ++j) job_.factors.publish(first + j, work_[j]);
+  }
+
+ private:
+  static constexpr Index longest_placed = 256;
+  static constexpr std::size_t slots = std::size_t{1} << 15;
+
+  std::uint8_t& place_of(Ordinal column) {
+    return places_[static_cast<std::size_t>(column) % slots];
+  }
+
+  const Elimination<Scalar, Ordinal, Offset> job_;
+  Scalar* work_;
+  std::array<std::uint8_t, slots> places_ = {};
+};
 
 /// All the rows in turn. `places` has an element for each column, to find it in the current row.
 template <class Scalar, class Ordinal, class Offset>
@@ -89,7 +134,6 @@ template <class Scalar, class Ordinal, class Offset>
     prefetch_stream(columns);
     for (Index j = 0; j < length; ++j) places[columns[j]] = static_cast<Ordinal>(j);
     const auto subtract = [&](const Scalar& l, Index k, Index end) {
-      constexpr Index most_times_longer = 16;
       if (end - k > most_times_longer * length) return false;
       // Several places before any store, since a processor may hold loads until it knows those.
       constexpr int together = 4;

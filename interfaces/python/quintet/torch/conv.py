@@ -6,11 +6,10 @@ from typing import Any
 import torch
 from torch import nn
 from torch.autograd.function import once_differentiable
-from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .modules import ConvAlgo
-from .sites import ONES, PerAxis, Step, stream_of
+from .sites import ONES, PerAxis, Step, stream_of, to_dlpack
 from .tensor import SparseConvTensor
 from .window import Window, for_kernels
 

@@ -4,11 +4,10 @@ from typing import Any
 
 import torch
 from torch.autograd.function import once_differentiable
-from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .modules import ConvAlgo, SparseModule
-from .sites import PerAxis, Step, stream_of
+from .sites import PerAxis, Step, stream_of, to_dlpack
 from .tensor import SparseConvTensor
 from .window import Window, for_kernels
 

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import torch
-from torch.utils.dlpack import to_dlpack
 
 from .. import _core
 from .._arrays import Torch
@@ -14,7 +13,9 @@ Axes: TypeAlias = tuple[int, ...]
 PerAxis: TypeAlias = int | Sequence[int]
 
 ONES = (1, 1, 1)
-stream_of = Torch().stream
+_TORCH = Torch()
+stream_of = _TORCH.stream
+to_dlpack = _TORCH.to_dlpack
 
 
 def per_axis(sizes: Any) -> Axes:

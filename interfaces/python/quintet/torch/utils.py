@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 
 import torch
-from torch.utils.dlpack import to_dlpack
 
 from .. import _core
-from .sites import stream_of
+from .sites import stream_of, to_dlpack
 
 
 class PointToVoxel:
