@@ -15,7 +15,7 @@ std::vector<double> scores(const quintet::HostCloud& cloud, const quintet::ConvO
   const networks::MinkUNet<Exec> network(exec, static_cast<int>(cloud.channels), options);
   // The first pass allocates, and on a GPU it loads the kernels.
   if (timing == Timing::printed)
-    network.segment(scan.points, scan.features, [](auto... /*lap*/) {});
+    network.segment(scan.points, scan.features, [](const auto&... /*lap*/) {});
   networks::Stopwatch<Exec> watch(exec);
   const auto output = network.segment(
       scan.points, scan.features,

@@ -51,7 +51,7 @@ Timer time_network(const std::string& name, const ConvOptions& options, double t
   const HostCloud scan = points_named(name);
   const auto scores = []<class T>(const networks::MinkUNet<Exec, T>& network,
                                   const Frame<T>& frame) {
-    return network.segment(frame.points, frame.features, [](auto... /*lap*/) {}).features;
+    return network.segment(frame.points, frame.features, [](const auto&... /*lap*/) {}).features;
   };
   const reference::Rows expected = as_row(
       scores(networks::MinkUNet<Exec>(Exec(), 3, {.algorithm = ConvAlgorithm::gather_scatter}),

@@ -56,7 +56,7 @@ double count_on_host(const HostMatrix& L) {
 /// Each call allocates its result, and has a warm workspace.
 Implementation counting(const std::string& name, bool is_masked) {
   return {name, [=](const Problem<double>& problem) -> Call {
-            const auto multiply = [=, L = problem.A, workspace = Workspace()] {
+            auto multiply = [=, L = problem.A, workspace = Workspace()] {
               return is_masked
                          ? masked_spgemm(Exec(), L, L, L,
                                          {.semiring = Semiring::plus_pair, .workspace = workspace})

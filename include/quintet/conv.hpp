@@ -24,7 +24,7 @@ class LayerImpl {
   void prepare(const Exec& exec, const Map* map) const;
   void forward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
                const Tensor<Scalar>& output, const EpilogueArrays<Scalar>& epilogue) const;
-  void backward(const Exec& exec, const Map* map, const Tensor<const Scalar>& input,
+  void backward(const Exec& exec, const Map* given, const Tensor<const Scalar>& input,
                 const Tensor<const Scalar>& output_gradient, const Gradients<Scalar>& wanted) const;
   Report report() const;
 

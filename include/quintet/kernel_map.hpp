@@ -31,7 +31,7 @@ std::vector<MapPtr> build_maps(const Exec& exec, const VoxelsPtr& input,
                                const std::optional<Workspace>& workspace);
 
 template <class Exec>
-MapPtr transposed_map(const Exec& exec, const MapPtr& map,
+MapPtr transposed_map(const Exec& exec, const MapPtr& given,
                       const std::optional<Workspace>& workspace);
 
 /// That of a 1x1x1 kernel, which holds nothing.

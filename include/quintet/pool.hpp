@@ -11,9 +11,9 @@ struct Pooling {
   static_assert(require_compiled<Exec, Scalar>());
   using Input = Tensor<const Scalar>;
 
-  static void forward(const Exec& exec, const Map* map, const Input& input,
+  static void forward(const Exec& exec, const Map* given, const Input& input,
                       const Tensor<Scalar>& output, Reduction reduction);
-  static void backward(const Exec& exec, const Map* map, const Input& input, const Input& output,
+  static void backward(const Exec& exec, const Map* given, const Input& input, const Input& output,
                        const Input& output_gradient, const Tensor<Scalar>& input_gradient,
                        Reduction reduction);
   static void global(const Exec& exec, const Input& input, const DenseArray<Scalar>& output,
@@ -90,7 +90,7 @@ auto global_pool(const Exec& exec, const SparseTensor<Element, In...>& input, Re
                  const std::optional<Workspace>& workspace = std::nullopt) {
   using namespace detail::conv;
   using Scalar = std::remove_const_t<Element>;
-  const auto output =
+  auto output =
       new_features<Exec, Scalar>(exec, input.coordinates.batches(), input.channels(), workspace);
   Pooling<Exec, Scalar>::global(exec, canonical_tensor<Exec, const Scalar>(input),
                                 detail::canonical_dense<Exec, Scalar>(output), reduction,
@@ -127,7 +127,7 @@ auto to_dense(const Exec& exec, const SparseTensor<Element, In...>& input) {
   if (cells * static_cast<double>(input.channels()) >= 0x1p56) {
     throw OutOfMemoryError("a dense tensor on a grid of ", grid, " is too large for any memory");
   }
-  const auto dense =
+  auto dense =
       detail::allocate_view<Dense>(exec, "quintet::conv::dense", input.coordinates.batches(),
                                    input.channels(), grid.x, grid.y, grid.z);
   to_dense(exec, input, dense);

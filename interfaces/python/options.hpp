@@ -43,7 +43,7 @@ class Keywords {
   }
 
   void require_all_taken() const {
-    if (left_.size() == 0) return;
+    if (left_.empty()) return;
     throw nb::type_error(concat("there is no option ", nb::repr(left_.keys()[0]).c_str()).c_str());
   }
 

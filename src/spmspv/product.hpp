@@ -93,7 +93,7 @@ class Product {
     if (job.x.size == 0 || features_.entries == 0) return generic::leave_empty(exec, job);
     if (job.x.device_size == nullptr) note_size(job.x.size);
     run(exec, job, [&](const auto& chosen, const auto& own) { chosen.enqueue(exec, pair(), own); });
-    if (ordered_) sum_in_order(exec, job, min(job.y.size, job.y.length));
+    sum_in_order(exec, job, min(job.y.size, job.y.length));
   }
 
   void load_values(const Exec& exec, const Matrix& A) {
@@ -174,11 +174,13 @@ class Product {
     run(exec, job, [&](const auto& chosen, const auto& own) {
       size = chosen.multiply(exec, pair(), own, sample);
     });
-    if (ordered_ && size > 0) sum_in_order(exec, job, size);
+    if (size > 0) sum_in_order(exec, job, size);
     return size;
   }
 
+  /// If the sums must be made in a fixed order.
   void sum_in_order(const Exec& exec, const Job<Scalar, Ordinal>& job, Index most) const {
+    if (!ordered_) return;
     constexpr int few_lanes = 4;
     const int lanes = features_.longest_row > pull_segment ? word_bits : few_lanes;
     generic::tile_vector(exec, job.x, job.y_size);
