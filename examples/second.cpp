@@ -44,10 +44,10 @@ class VoxelBackBone8x {
     // order.
     const auto [wide, deep, high] = x.coordinates.grid().value_or(0);
     const int plane = wide * deep;
-    const Kokkos::View<float*, Memory> view(Kokkos::view_alloc(exec_, std::string("view")),
-                                            channels_ * high * plane);
-    Kokkos::LayoutStride order(1, view.size(), channels_, high * plane, wide, 1, deep, wide, high,
-                               plane);
+    Kokkos::View<float*, Memory> view(Kokkos::view_alloc(exec_, std::string("view")),
+                                      channels_ * high * plane);
+    const Kokkos::LayoutStride order(1, view.size(), channels_, high * plane, wide, 1, deep, wide,
+                                     high, plane);
     quintet::to_dense(exec_, x,
                       Kokkos::View<float*****, Kokkos::LayoutStride, Memory>(view.data(), order));
     watch.lap("dense", x.coordinates.size());
