@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -60,6 +61,18 @@ def test_the_matrix_is_shared_and_a_change_needs_an_update(library):
     assert_allclose(
         library.host(plan @ library.array(np.ones(25))), 2 * laplacian(5) @ np.ones(25)
     )
+
+
+def test_refused_updates_leave_the_matrix_alive():
+    A = laplacian(5)
+    plan, values = quintet.SpmvPlan(A), weakref.ref(A.data)
+    for _ in range(3):
+        with pytest.raises(TypeError):
+            plan.update_values(A.astype(int))
+    del A
+    gc.collect()
+    assert values() is not None
+    assert_allclose(plan @ np.ones(25), laplacian(5) @ np.ones(25))
 
 
 def test_solves_and_preconditioners(library):

@@ -40,6 +40,7 @@ class _Plan:
         """Analyses a CSR matrix, whose arrays the plan shares and keeps alive."""
         self._library = _library(A)
         self._parts = self._library.parts(A)
+        self._refused: list[object] = []
         self._plan = type(self)._make(self._stream(), _exported(A), options)
         self.shape: tuple[int, int] = (A.shape[0], A.shape[1])
         self.dtype = A.dtype
@@ -60,12 +61,11 @@ class _PlanOfValues(_Plan):
     def update_values(self, A: Matrix) -> None:
         """Takes new values in the same pattern. Call it after any change to them in place."""
         library = _library(A)
-        # If the update fails, the plan may hold either matrix.
-        self._earlier_parts = self._parts
-        self._parts = library.parts(A)
-        self._library = library
-        self._plan.update_values(self._stream(), _exported(A))
-        self._earlier_parts = self._parts
+        parts = library.parts(A)
+        # After a failure, the plan may hold the arrays of either matrix.
+        self._refused.append(parts)
+        self._plan.update_values(library.stream(parts[0]), _exported(A))
+        self._library, self._parts, self._refused = library, parts, []
 
 
 class _Operator(_PlanOfValues):

@@ -78,7 +78,7 @@ class Quintet(CMakePackage, CudaPackage, ROCmPackage):
     with when("+python"):
         extends("python")
         depends_on("python@3.10:", type=("build", "link", "run"))
-        depends_on("py-nanobind@2.9:", type="build")
+        depends_on("py-nanobind@2.13:", type="build")
         depends_on("py-numpy@1.23:", type="run")
         depends_on("kokkos +pic", when="~shared")
 
