@@ -53,25 +53,30 @@ std::vector<Input> select_inputs() {
   return inputs;
 }
 
-HostMatrix arrow(const std::string& recipe) {
+/// A diagonal with a dense last row, a dense last column, or as an arrow with both.
+HostMatrix bordered(const std::string& recipe) {
   constexpr std::int64_t most_rows = 1 << 28;
   std::istringstream size(recipe.substr(recipe.find(':') + 1));
   std::int64_t rows = 0;
   if (!(size >> rows) || !size.eof() || rows < 1 || rows > most_rows)
-    throw ArgumentError("expected arrow:N with N from 1 to ", most_rows, ", not ", recipe);
+    throw ArgumentError("expected a size from 1 to ", most_rows, ", not ", recipe);
   HostMatrix A = {rows, rows};
   for (std::int64_t row = 0; row + 1 < rows; ++row) {
-    A.columns.insert(A.columns.end(), {row, rows - 1});
+    A.columns.push_back(row);
+    if (!recipe.starts_with("dense_row")) A.columns.push_back(rows - 1);
     A.row_offsets.push_back(A.nnz());
   }
-  for (std::int64_t col = 0; col < rows; ++col) A.columns.push_back(col);
+  for (std::int64_t col = recipe.starts_with("dense_column") ? rows - 1 : 0; col < rows; ++col)
+    A.columns.push_back(col);
   A.row_offsets.push_back(A.nnz());
   A.values = reference::random_values(A.nnz(), false, 1);
   return A;
 }
 
 HostMatrix load_input(const Input& input) {
-  if (input.file.empty() && input.name.starts_with("arrow:")) return arrow(input.name);
+  for (const char* kind : {"arrow:", "dense_row:", "dense_column:"}) {
+    if (input.file.empty() && input.name.starts_with(kind)) return bordered(input.name);
+  }
   if (input.file.empty()) return generate_matrix(input.name);
   return is_csr_file(input.file) ? load_csr_file(input.file) : load_matrix(input.file);
 }

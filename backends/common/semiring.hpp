@@ -32,9 +32,10 @@ struct SemiringOps {
   /// Whether a product depends on the matrix's value.
   bool reads_values() const { return kind != Semiring::min_second && kind != Semiring::plus_pair; }
 
+  /// That of a sum is -0, which no sum of other terms than -0 comes back to.
   template <class Scalar>
   QUINTET_FUNCTION Scalar zero() const {
-    return Scalar(kind == Semiring::max_times ? -HUGE_VALF : selects() ? HUGE_VALF : 0.0F);
+    return Scalar(kind == Semiring::max_times ? -HUGE_VALF : selects() ? HUGE_VALF : -0.0F);
   }
 
   template <class Scalar>

@@ -30,6 +30,33 @@ void masked_spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offse
 
 }  // namespace detail
 
+/// The masked product below, into memory that the caller provides, as from a pool.
+///
+/// \param exec the instance that does the work
+/// \param[in] A, B, M the factors and the mask
+/// \param allocate called once as allocate(nnz). It returns a matrix of the product's shape with
+///   room for nnz entries, whose three arrays are then written.
+/// \param options the semiring, and where temporaries come from
+/// \return the matrix that `allocate` returned
+template <ExecutionSpace Exec, SparsePattern MatrixA, SparsePattern MatrixB, SparsePattern MatrixM,
+          std::invocable<std::int64_t> Allocate>
+auto masked_spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, const MatrixM& M,
+                   Allocate&& allocate, const MaskedSpgemmOptions& options = {}) {
+  using namespace detail;
+  using Result = std::remove_cvref_t<std::invoke_result_t<Allocate, std::int64_t>>;
+  using Scalar = ScalarOf<Result>;
+  using Ordinal = CanonicalIndex<OrdinalOf<MatrixA>>;
+  using Arrays = CanonicalArrays<Scalar, OrdinalOf<MatrixA>, OffsetOf<MatrixA>>;
+  std::optional<Result> C;
+  const std::function result_for = [&](Index entries) {
+    return canonical_result<Exec, Scalar, Ordinal, true>(
+        C.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
+  };
+  masked_spgemm_once(exec, matrix_for_plan<Exec, Arrays>(A), matrix_for_plan<Exec, Arrays>(B),
+                     canonical_pattern<Exec>(M), result_for, options);
+  return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called
+}
+
 /// A new matrix with an entry wherever both M and A * B have one, in sorted rows. No other entry of
 /// the product is formed. Checks all three structures, and waits for `exec` to learn the size.
 ///
@@ -48,13 +75,11 @@ auto masked_spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, const M
   using Result = std::conditional_t<
       SparseMatrix<MatrixA>, ResultOf<MatrixA>,
       CsrMatrix<Scalar, typename Exec::memory_space, OrdinalOf<MatrixA>, OffsetOf<MatrixA>>>;
-  using Arrays = CanonicalArrays<ScalarOf<Result>, OrdinalOf<Result>, OffsetOf<Result>>;
-  const auto a = matrix_for_plan<Exec, Arrays>(A);
-  const auto b = matrix_for_plan<Exec, Arrays>(B);
-  return new_matrix<Result>(
-      exec, "quintet::spgemm::result", a.pattern.rows, b.pattern.cols, [&](const auto& result_for) {
-        masked_spgemm_once(exec, a, b, canonical_pattern<Exec>(M), result_for, options);
-      });
+  const auto allocate = [&](std::int64_t entries) {
+    return allocate_matrix<Result>(exec, "quintet::spgemm::result", canonical_pattern<Exec>(A).rows,
+                                   canonical_pattern<Exec>(B).cols, entries);
+  };
+  return masked_spgemm(exec, A, B, M, allocate, options);
 }
 
 }  // namespace quintet

@@ -78,6 +78,9 @@ class TransposePlan {
   TransposePlan(const Exec& exec, const Matrix& A, const TransposeOptions& options = {})
       : impl_(exec, detail::matrix_for_plan<Exec, Arrays>(A), options) {}
 
+  /// The transpose's entries, which are A's.
+  std::int64_t nnz() const { return impl_.entries(); }
+
   /// Allocates the transpose and writes it.
   ///
   /// \param exec the instance on which the work is enqueued

@@ -7,7 +7,7 @@ set(QUINTET_PYTHON_INSTALL_DIR "lib/python${Python_VERSION_MAJOR}.${Python_VERSI
   CACHE STRING "Where the Python package is installed, within the prefix")
 
 nanobind_add_module(quintet_python NB_SUPPRESS_WARNINGS NOMINSIZE)
-quintet_add_sources(quintet_python UNIT python conv.cpp module.cpp plans.cpp)
+quintet_add_sources(quintet_python UNIT python builders.cpp conv.cpp module.cpp plans.cpp)
 target_include_directories(quintet_python PRIVATE ../c/include)
 target_link_libraries(quintet_python PRIVATE quintet::quintet quintet_internals)
 quintet_enable_warnings(quintet_python)

@@ -45,6 +45,7 @@ void bind_all(nb::module_& core) {
                 {QUINTET_ENABLE_ORDINAL_INT64 + QUINTET_ENABLE_OFFSET_INT64 == 2, "int64"}});
   bind_errors(core);
   bind_plans(core);
+  bind_builders(core);
   bind_conv(core);
 }
 

@@ -71,6 +71,8 @@ Options options_from(const nb::dict& given) {
   QUINTET_TAKE(factorization, options.factorization,
                std::array{Factorization::ilu0, Factorization::ic0});
   QUINTET_TAKE(semiring, options.semiring, semirings);
+  QUINTET_TAKE(conjugate, options.conjugate);
+  QUINTET_TAKE(recording_limit, options.recording_limit);
   QUINTET_TAKE(shift, options.shift);
   QUINTET_TAKE(deterministic, options.deterministic);
   QUINTET_TAKE(expected_calls, options.expected_calls);

@@ -59,7 +59,13 @@ auto run_on(bool is_gpu, Stream stream, const Use& use) {
   return is_gpu ? run_on<DeviceExec>(stream, use) : run_on<HostExec>(0, use);
 }
 
+template <class Exec, class Plan>
+std::function<std::string()> reporter_of(const std::shared_ptr<Plan>& plan) {
+  return [=] { return run_on<Exec>(0, [&](auto& /*place*/) { return concat(plan->report()); }); };
+}
+
 void bind_plans(nb::module_& core);
+void bind_builders(nb::module_& core);
 void bind_conv(nb::module_& core);
 
 }  // namespace quintet::python

@@ -1,65 +1,11 @@
-// The plans that hold a matrix, and the product of two. Python keeps the matrix's arrays alive.
-#include <nanobind/stl/function.h>
+// The plans that hold a matrix. Python keeps the matrix's arrays alive.
 #include <nanobind/stl/pair.h>
-#include <nanobind/stl/tuple.h>
 
+#include "matrices.hpp"
 #include "options.hpp"
-#include "places.hpp"
 
 namespace quintet::python {
 namespace {
-
-/// The columns, and then the arrays of row offsets, column indices and values.
-template <class Array>
-using Csr = std::tuple<Index, Array, Array, Array>;
-
-quintet_type code_of(nb::dlpack::dtype type, bool is_index) {
-  const auto is = [&](Code code, int bits) {
-    return type.code == static_cast<int>(code) && type.bits == bits &&
-           is_index == (code == Code::Int);
-  };
-  if (is(Code::Int, 32)) return QUINTET_INT32;
-  if (is(Code::Int, 64)) return QUINTET_INT64;
-  if (is(Code::Float, 32)) return QUINTET_FLOAT32;
-  if (is(Code::Float, 64)) return QUINTET_FLOAT64;
-  if (is(Code::Complex, 64)) return QUINTET_COMPLEX64;
-  if (is(Code::Complex, 128)) return QUINTET_COMPLEX128;
-  throw c::UnsupportedError("the matrix's ", is_index ? "indices" : "values", " are of ",
-                            name_of(type), ", but must be ",
-                            is_index ? "int32 or int64" : "real or complex, of 32 or 64 bits");
-}
-
-/// Calls use(c::PatternTypes<...>()).
-template <class Use>
-void with_pattern_of(const Csr<Input>& A, const Use& use) {
-  const auto& [cols, offsets, columns, values] = A;
-  require_gpu_build(is_on_gpu(offsets));
-  c::with_pattern_types({is_on_gpu(offsets) ? QUINTET_DEVICE : QUINTET_HOST,
-                         code_of(offsets.dtype(), true), code_of(columns.dtype(), true)},
-                        use);
-}
-
-/// Calls use(types, scalar).
-template <class Use>
-void with_types_of(const Csr<Input>& A, const Use& use) {
-  with_pattern_of(A, [&](auto types) {
-    c::with_scalar(code_of(std::get<3>(A).dtype(), false),
-                   [&](auto scalar) { use(types, scalar); });
-  });
-}
-
-template <class Types, class Scalar, class Array>
-auto matrix_of(const Csr<Array>& A) {
-  using Exec = typename Types::Exec;
-  constexpr bool is_const = std::is_same_v<Array, Input>;
-  using Offset = std::conditional_t<is_const, const typename Types::Offset, typename Types::Offset>;
-  using Ordinal =
-      std::conditional_t<is_const, const typename Types::Ordinal, typename Types::Ordinal>;
-  using Value = std::conditional_t<is_const, const Scalar, Scalar>;
-  return CsrMatrix(std::get<0>(A), contiguous_of<Exec, Offset>(std::get<1>(A), "the row offsets"),
-                   contiguous_of<Exec, Ordinal>(std::get<2>(A), "the column indices"),
-                   contiguous_of<Exec, Value>(std::get<3>(A), "the matrix"));
-}
 
 /// What a call gives a plan, which reads the part that is its own.
 struct Call {
@@ -91,7 +37,7 @@ Plan erased(const std::shared_ptr<Typed>& typed, const Run& run) {
       },
       nullptr,
       [=](Stream stream) { run_on<Exec>(stream, [&](auto& place) { typed->check(place.exec); }); },
-      [=] { return run_on<Exec>(0, [&](auto& /*place*/) { return concat(typed->report()); }); }};
+      reporter_of<Exec>(typed)};
 }
 
 /// run(exec, plan, call, scalar).
@@ -168,14 +114,11 @@ struct MultiplySparse {
 Plan make_search(Stream stream, const Csr<Input>& A, const nb::dict& keywords) {
   const auto options = options_from<BfsOptions>(keywords);
   Plan plan;
-  with_pattern_of(A, [&]<class Types>(Types) {
+  with_pattern_of(std::get<1>(A), std::get<2>(A), [&]<class Types>(Types) {
     using Exec = typename Types::Exec;
     using Vertex = typename Types::Ordinal;
     using Typed = BfsPlan<Exec, Vertex, typename Types::Offset>;
-    const CsrGraph graph(
-        std::get<0>(A),
-        contiguous_of<Exec, const typename Types::Offset>(std::get<1>(A), "the row offsets"),
-        contiguous_of<Exec, const Vertex>(std::get<2>(A), "the column indices"));
+    const auto graph = graph_of<Types>(A);
     const auto typed = run_on<Exec>(
         stream, [&](auto& place) { return std::make_shared<Typed>(place.exec, graph, options); });
     plan = erased<Exec>(typed, [](const Exec& exec, const Typed& own, const Call& call) {
@@ -188,22 +131,6 @@ Plan make_search(Stream stream, const Csr<Input>& A, const nb::dict& keywords) {
     });
   });
   return plan;
-}
-
-/// allocate(entries) returns the result's arrays.
-void multiply_matrices(Stream stream, const Csr<Input>& A, const Csr<Input>& B,
-                       const std::function<Csr<Output>(Index)>& allocate,
-                       const nb::dict& keywords) {
-  const auto options = options_from<SpgemmOptions>(keywords);
-  with_types_of(A, [&]<class Types, class Scalar>(Types, std::type_identity<Scalar>) {
-    std::optional<Csr<Output>> C;
-    run_on<typename Types::Exec>(stream, [&](auto& place) {
-      spgemm(
-          place.exec, matrix_of<Types, Scalar>(A), matrix_of<Types, Scalar>(B),
-          [&](Index entries) { return matrix_of<Types, Scalar>(C.emplace(allocate(entries))); },
-          options);
-    });
-  });
 }
 
 template <template <class...> class Family, class Options, class Run>
@@ -237,7 +164,6 @@ void bind_plans(nb::module_& core) {
   bind_family<GaussSeidelPlan, GaussSeidelOptions, Solve>(core, "gauss_seidel_plan");
   bind_family<SpmspvPlan, SpmspvOptions, MultiplySparse>(core, "spmspv_plan");
   core.def("bfs_plan", make_search);
-  core.def("spgemm", multiply_matrices);
 }
 
 }  // namespace quintet::python

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "backends/common/bfs/steps.hpp"
+#include "backends/common/segments.hpp"
 #include "primitives/load_balance.hpp"
 #include "runtime/context.hpp"
 
@@ -20,40 +21,75 @@ inline constexpr int planes = 6;
 /// A vertex's code in the planes is one more than its level.
 inline constexpr int most_levels = (1 << planes) - 1;
 
-/// A graph's edges in chunks of one size, with the vertex in whose list each starts.
+/// A graph's edges as threads take them: the head of each list, and the rest in segments.
 template <class Ordinal, class Offset>
-struct Chunks {
+struct Lists {
   CsrPattern<Ordinal, Offset> edges;
-  int size = 0;
-  Ordinal* vertices = nullptr;
-
-  KOKKOS_FUNCTION Index count() const { return ceil_div(edges.entries, size); }
-
-  /// Calls visit(vertex, first, end) on the parts of lists that a chunk has.
-  template <class Visit>
-  KOKKOS_FUNCTION void for_each_list(Index chunk, const Visit& visit) const {
-    const Index end = min((chunk + 1) * size, edges.entries);
-    SegmentCursor cursor = {vertices[chunk]};
-    for (Index first = chunk * size; first < end;) {
-      const Index vertex = cursor.advance(edges.offsets, edges.rows, first);
-      const Index stop = min<Index>(edges.offsets[vertex + 1], end);
-      visit(vertex, first, stop);
-      first = stop;
-    }
-  }
+  int head = 0;       // edges
+  int lane_bits = 0;  // for the threads that share a segment
+  Index segment_count = 0;
+  const RowSegment<Ordinal>* segments = nullptr;
 };
 
 template <class Exec, class Ordinal, class Offset>
-Chunks<Ordinal, Offset> cut_into_chunks(Context<Exec>& context,
-                                        const CsrPattern<Ordinal, Offset>& edges) {
-  Chunks<Ordinal, Offset> chunks = {edges, is_host<Exec> ? 4096 : 16};
-  chunks.vertices = context.template persistent<Ordinal>(label, chunks.count());
-  for_each_rising(
-      context.exec, label, chunks.count(), KOKKOS_LAMBDA(Index i, SegmentCursor & cursor) {
-        chunks.vertices[i] =
-            static_cast<Ordinal>(cursor.advance(edges.offsets, edges.rows, i * chunks.size));
+Lists<Ordinal, Offset> cut_lists(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& edges) {
+  const int head = is_host<Exec> ? 4096 : 16;
+  const int lane_bits = is_host<Exec> ? 0 : 2;
+  const Index size = head << lane_bits;
+  if (edges.offsets == nullptr) return {edges};
+  auto* before = context.template temporary<Index>(edges.rows + 1);
+  const Index count = offsets_from_sizes(
+      context.exec, label, edges.rows, before, KOKKOS_LAMBDA(Index vertex) {
+        return ceil_div(max(row_length(edges, vertex) - head, Index{0}), size);
       });
-  return chunks;
+  auto* segments = context.template persistent<RowSegment<Ordinal>>(label, count);
+  for_each_rising(
+      context.exec, label, count, KOKKOS_LAMBDA(Index i, SegmentCursor & cursor) {
+        const Index vertex = cursor.advance(before, edges.rows, i);
+        const Index first = edges.offsets[vertex] + head + (i - before[vertex]) * size;
+        segments[i] =
+            RowSegment<Ordinal>{first, static_cast<Ordinal>(vertex),
+                                static_cast<int>(min(edges.offsets[vertex + 1] - first, size))};
+      });
+  return {edges, head, lane_bits, count, segments};
+}
+
+/// Every `step`th among `count` of a vertex's edges.
+template <class Ordinal>
+struct Ends {
+  const Ordinal* ends;
+  int count;
+  int step;
+};
+
+/// Visits the heads of the vertices for which `visit` has any searches, and then their segments.
+template <class Exec, class Ordinal, class Offset, class Visit>
+void for_each_list(const Exec& exec, const Lists<Ordinal, Offset>& lists, const Visit& visit) {
+  constexpr Index vertices_worth_a_thread = 1024;
+  const CsrPattern<Ordinal, Offset> A = lists.edges;
+  for_each_grain(
+      exec, label, A.rows, 1, vertices_worth_a_thread,
+      KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        for (Index vertex = first; vertex < end; ++vertex) {
+          const Searches searches = visit.searches_of(atomics, vertex);
+          if (searches == 0) continue;
+          const auto count = static_cast<int>(min<Index>(row_length(A, vertex), lists.head));
+          visit(atomics, vertex, searches, Ends<Ordinal>{A.columns + A.offsets[vertex], count, 1});
+        }
+      });
+  for_each_grain(
+      exec, label, lists.segment_count << lists.lane_bits, 1, 1,
+      KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        const int lanes = 1 << lists.lane_bits;
+        for (Index i = first; i < end; ++i) {
+          const RowSegment<Ordinal> part = lists.segments[i >> lists.lane_bits];
+          const Searches searches = visit.searches_of(atomics, part.owner);
+          const auto lane = static_cast<int>(i & (lanes - 1));
+          if (searches == 0) continue;
+          visit(atomics, part.owner, searches,
+                Ends<Ordinal>{A.columns + part.first + lane, part.length - lane, lanes});
+        }
+      });
 }
 
 /// For each vertex, some of the searches.
@@ -71,26 +107,58 @@ struct Marks {
       Kokkos::atomic_or(seen + vertex, searches);
     }
   }
+};
 
-  /// Follows a vertex's edges to those ends that have not yet seen all of its searches.
+/// Follows a vertex's edges to those ends that have not yet seen all of its searches.
+struct Push {
+  Marks marks;
+
+  KOKKOS_FUNCTION Searches searches_of(const Atomics& /*atomics*/, Index vertex) const {
+    return marks.frontier[vertex];
+  }
+
   template <class Ordinal>
-  KOKKOS_FUNCTION void push(const Atomics& atomics, Searches searches, const Ordinal* ends,
-                            Index count) const {
-    for (Index k = 0; k < count && searches != 0; ++k) {
-      if ((searches & ~atomics.peek(seen[ends[k]])) != 0) see(atomics, ends[k], searches);
+  KOKKOS_FUNCTION void operator()(const Atomics& atomics, Index /*vertex*/, Searches searches,
+                                  const Ends<Ordinal>& list) const {
+    for (int k = 0; k < list.count; k += list.step) {
+      const Ordinal end = list.ends[k];
+      if ((searches & ~atomics.peek(marks.seen[end])) != 0) marks.see(atomics, end, searches);
     }
+  }
+};
+
+/// A vertex stops once it has heard of all the `live` searches, which for most is within its head.
+struct Pull {
+  Marks marks;
+  Searches live;
+
+  KOKKOS_FUNCTION Searches searches_of(const Atomics& atomics, Index vertex) const {
+    return live & ~atomics.peek(marks.seen[vertex]);
+  }
+
+  template <class Ordinal>
+  KOKKOS_FUNCTION void operator()(const Atomics& atomics, Index vertex, Searches wanted,
+                                  const Ends<Ordinal>& list) const {
+    constexpr int depth = 4;  // loads in flight
+    Searches heard = 0;
+    for (int k = 0; k < list.count && (wanted & ~heard) != 0; k += depth * list.step) {
+      QUINTET_UNROLL
+      for (int i = 0; i < depth; ++i) {
+        const int at = k + i * list.step;
+        heard |= marks.frontier[list.ends[at < list.count ? at : k]];
+      }
+    }
+    if ((wanted & heard) != 0) marks.see(atomics, vertex, heard);
   }
 };
 
 struct Found {
   Index reached = 0;  // pairs of a search and a vertex
   Index edges = 0;    // that leave those vertices
-  Index longest = 0;  // of their lists
   Searches searches = 0;
 
   KOKKOS_FUNCTION Found& operator+=(const Found& other) {
-    return *this = {reached + other.reached, edges + other.edges, max(longest, other.longest),
-                    searches | other.searches};
+    return *this = {reached + other.reached, edges + other.edges, searches | other.searches};
   }
 };
 
@@ -116,58 +184,11 @@ Found settle(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Marks
         if (fresh == 0) return;
         found += {popcount(static_cast<std::uint32_t>(fresh)) +
                       popcount(static_cast<std::uint32_t>(fresh >> word_bits)),
-                  row_length(A, vertex), row_length(A, vertex), fresh};
+                  row_length(A, vertex), fresh};
       },
       all);
   fence(exec, label);
   return all;
-}
-
-template <class Exec, class Ordinal, class Offset>
-void push(const Exec& exec, const Chunks<Ordinal, Offset>& out, const Marks& marks) {
-  for_each_grain(
-      exec, label, out.count(), 1, 1, KOKKOS_LAMBDA(const Atomics& atomics, Index from, Index to) {
-        for (Index chunk = from; chunk < to; ++chunk) {
-          out.for_each_list(chunk, [&](Index vertex, Index first, Index end) {
-            marks.push(atomics, marks.frontier[vertex], out.edges.columns + first, end - first);
-          });
-        }
-      });
-}
-
-template <class Exec, class Ordinal, class Offset>
-void push_short_lists(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const Marks& marks) {
-  constexpr Index vertices_worth_a_thread = 4096;
-  for_each_grain(
-      exec, label, A.rows, 1, vertices_worth_a_thread,
-      KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
-        for (Index vertex = first; vertex < end; ++vertex) {
-          if (const Searches searches = marks.frontier[vertex]; searches != 0) {
-            marks.push(atomics, searches, A.columns + A.offsets[vertex], row_length(A, vertex));
-          }
-        }
-      });
-}
-
-/// A vertex stops once it has heard of all the `live` searches.
-template <class Exec, class Ordinal, class Offset>
-void pull(const Exec& exec, const Chunks<Ordinal, Offset>& in, const Marks& marks, Searches live) {
-  constexpr int depth = 4;  // loads in flight
-  for_each_grain(
-      exec, label, in.count(), 1, 1, KOKKOS_LAMBDA(const Atomics& atomics, Index from, Index to) {
-        for (Index chunk = from; chunk < to; ++chunk) {
-          in.for_each_list(chunk, [&](Index vertex, Index first, Index end) {
-            const Searches wanted = live & ~atomics.peek(marks.seen[vertex]);
-            Searches heard = 0;
-            for (Index k = first; k < end && (wanted & ~heard) != 0; k += depth) {
-              for (int i = 0; i < depth; ++i) {
-                heard |= marks.frontier[in.edges.columns[min(k + i, end - 1)]];
-              }
-            }
-            if ((wanted & heard) != 0) marks.see(atomics, vertex, heard);
-          });
-        }
-      });
 }
 
 template <class Exec, class Ordinal>
@@ -210,8 +231,8 @@ class Group {
   /// With no offsets in `in`, every level is pushed.
   Group(Context<Exec>& context, const CsrPattern<Ordinal, Offset>& out,
         const CsrPattern<Ordinal, Offset>& in)
-      : out_(cut_into_chunks(context, out)),
-        in_(in.offsets == out.offsets ? out_ : cut_into_chunks(context, in)),
+      : out_(cut_lists(context, out)),
+        in_(in.offsets == out.offsets ? out_ : cut_lists(context, in)),
         marks_{out.rows} {
     std::tie(marks_.seen, marks_.settled, marks_.frontier, marks_.codes) =
         context.template persistent_together<Searches, Searches, Searches, Searches>(
@@ -222,7 +243,6 @@ class Group {
   std::optional<Progress> search(const Exec& exec, const DenseArray<const Ordinal>& sources,
                                  const DenseArray<Ordinal>& levels) const {
     constexpr Index pulls_a_push = 4;  // edges that take the same time
-    constexpr Index short_list = 48;
     start(exec, marks_, sources);
     Progress all;
     for (int code = 1; code <= most_levels; ++code) {
@@ -233,18 +253,17 @@ class Group {
       }
       all.advance({found.reached, found.edges});
       if (in_.edges.offsets != nullptr && found.edges * pulls_a_push > in_.edges.entries) {
-        pull(exec, in_, marks_, found.searches);
+        for_each_list(exec, in_, Pull{marks_, found.searches});
       } else {
-        found.longest <= short_list ? push_short_lists(exec, out_.edges, marks_)
-                                    : push(exec, out_, marks_);
+        for_each_list(exec, out_, Push{marks_});
       }
     }
     return std::nullopt;
   }
 
  private:
-  Chunks<Ordinal, Offset> out_;
-  Chunks<Ordinal, Offset> in_;
+  Lists<Ordinal, Offset> out_;
+  Lists<Ordinal, Offset> in_;
   Marks marks_;
 };
 

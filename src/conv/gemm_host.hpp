@@ -1,13 +1,15 @@
 // The generic kernels for a CPU: implicit GEMM for fused, and plain GEMM for gather_scatter. Each
 // multiplies a few rows at a time by a panel of columns, whose sums fill the SIMD registers. A
-// panel of one offset's weights stays in cache for all the rows of a tile.
+// panel of one offset's weights stays in cache for the rows of several tiles.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "backends/common/conv/features.hpp"
 #include "backends/common/conv/map_entries.hpp"
+#include "primitives/simd.hpp"
 
 namespace quintet::detail::conv::generic {
 
@@ -15,9 +17,9 @@ inline constexpr int panel_width = PaddedWeights<float>::output_multiple;
 using PanelSums = std::array<float, panel_width>;
 
 /// The rows whose sums fit the vector registers together, and so share each load of weights.
-#if defined(__AVX512F__) || defined(__aarch64__)
-inline constexpr int panel_rows = 4;
-#elif defined(__AVX__)
+#if defined(__AVX512F__)
+inline constexpr int panel_rows = 8;
+#elif defined(__AVX__) || defined(__aarch64__)
 inline constexpr int panel_rows = 3;
 #else
 inline constexpr int panel_rows = 1;
@@ -27,27 +29,39 @@ inline constexpr int panel_rows = 1;
 template <int Rows>
 void add_panel(const float* const* rows, PanelSums* const* sums, int depth, const float* weights,
                Index pitch) {
-  float own[Rows][panel_width] = {};
+  using Vector = SimdVector<float>;
+  constexpr int lanes = sizeof(Vector) / sizeof(float);
+  constexpr int vectors = panel_width / lanes;
+  const auto load = [](const float* from) {
+    Vector loaded;
+    std::memcpy(&loaded, from, sizeof loaded);
+    return loaded;
+  };
+  Vector own[Rows][vectors] = {};
   for (int i = 0; i < depth; ++i, weights += pitch) {
-    for (int r = 0; r < Rows; ++r) {
-      const float x = rows[r][i];
-      for (int c = 0; c < panel_width; ++c) own[r][c] += x * weights[c];
+    for (int c = 0; c < vectors; ++c) {
+      const Vector factors = load(weights + c * lanes);
+      for (int r = 0; r < Rows; ++r) own[r][c] += rows[r][i] * factors;
     }
   }
   for (int r = 0; r < Rows; ++r) {
-    for (int c = 0; c < panel_width; ++c) (*sums[r])[c] += own[r][c];
+    for (int c = 0; c < vectors; ++c) {
+      float* to = sums[r]->data() + c * lanes;
+      const Vector sum = load(to) + own[r][c];
+      std::memcpy(to, &sum, sizeof sum);
+    }
   }
 }
 
-/// The same for any number of rows.
-inline void add_panels(int count, const float* const* rows, PanelSums* const* sums,
-                       const FeatureRows<float>& input, const float* weights, Index pitch) {
+/// The same for any number of rows, `Rows` at a time and then fewer.
+template <int Rows = panel_rows>
+void add_panels(int count, const float* const* rows, PanelSums* const* sums,
+                const FeatureRows<float>& input, const float* weights, Index pitch) {
   const int depth = input.vectors * vector_channels<float>;
   int r = 0;
-  for (; r + panel_rows <= count; r += panel_rows) {
-    add_panel<panel_rows>(rows + r, sums + r, depth, weights, pitch);
-  }
-  for (; r < count; ++r) add_panel<1>(rows + r, sums + r, depth, weights, pitch);
+  for (; r + Rows <= count; r += Rows) add_panel<Rows>(rows + r, sums + r, depth, weights, pitch);
+  if constexpr (Rows > 1)
+    add_panels<(Rows + 1) / 2>(count - r, rows + r, sums + r, input, weights, pitch);
 }
 
 /// For a map whose outputs are in their own order.
@@ -57,35 +71,38 @@ struct FusedPanels {
   PaddedWeights<float> weights;
   Results<float> results;
 
+  static constexpr int block_tiles = 4;
+  static constexpr int block_rows = block_tiles * tile_rows;
+
   Index across() const { return ceil_div(results.output.cols, panel_width); }
-  Index count() const { return map.tiles() * across(); }
+  Index count() const { return ceil_div(map.tiles(), block_tiles) * across(); }
 
   void operator()(Index item) const {
     const ZGroups& z_groups = map.entries.z_groups;
-    const Index tile = item / across();
-    const Index first = tile * tile_rows;
-    const Index rows = min(Index{tile_rows}, map.entries.rows - first);
+    const Index first = item / across() * block_rows;
+    const Index rows = min(Index{block_rows}, map.entries.rows - first);
     const Index column = item % across() * panel_width;
-    std::array<PanelSums, tile_rows> sums = {};
-    for (int z_group = 0; z_group < z_groups.count(); ++z_group) {
-      for (MapEntry hits = map.taps_hit(z_group, tile); hits != 0; hits &= hits - 1) {
-        const int step = countr_zero(hits);
+    alignas(SimdVector<float>) std::array<PanelSums, block_rows> sums = {};
+    const float* inputs[block_rows] = {};
+    PanelSums* targets[block_rows] = {};
+    for (int tap = 0; tap < z_groups.volume; ++tap) {
+      const int z_group = z_groups.z_group_of(tap);
+      const int step = z_groups.step_of(tap);
+      int count = 0;
+      for (Index start = 0; start < rows; start += tile_rows) {
+        if ((map.taps_hit(z_group, (first + start) / tile_rows) >> step & 1) == 0) continue;
         std::uint64_t hit_rows = 0;  // spares a branch for each row
-        for (Index r = 0; r < rows; ++r) {
-          hit_rows |= std::uint64_t{map.entries.entry(z_group, first + r) >> step & 1} << r;
+        for (Index r = 0; r < min(Index{tile_rows}, rows - start); ++r) {
+          hit_rows |= std::uint64_t{map.entries.entry(z_group, first + start + r) >> step & 1} << r;
         }
-        const float* inputs[tile_rows];
-        PanelSums* targets[tile_rows];
-        int count = 0;
         for (; hit_rows != 0; hit_rows &= hit_rows - 1, ++count) {
-          const int r = countr_zero_64(hit_rows);
+          const Index r = start + countr_zero_64(hit_rows);
           inputs[count] = input.row(input_row(map.entries.entry(z_group, first + r), step));
           targets[count] = &sums[r];
         }
-        add_panels(count, inputs, targets, input,
-                   weights.of(z_groups.offset_of(z_groups.first_tap(z_group) + step)) + column,
-                   weights.outputs);
       }
+      add_panels(count, inputs, targets, input, weights.of(z_groups.offset_of(tap)) + column,
+                 weights.outputs);
     }
     for (Index r = 0; r < rows; ++r) {
       for (int c = 0; c < panel_width; c += vector_channels<float>) {
@@ -106,8 +123,8 @@ struct DensePanels {
     const Index column = item % across() * panel_width;
     const auto count = static_cast<int>(min(Index{tile_rows}, job.rows - first));
     std::array<PanelSums, tile_rows> sums = {};
-    const float* inputs[tile_rows];
-    PanelSums* targets[tile_rows];
+    const float* inputs[tile_rows] = {};
+    PanelSums* targets[tile_rows] = {};
     for (int r = 0; r < count; ++r) {
       inputs[r] = job.input.row(first + r);
       targets[r] = &sums[r];

@@ -194,7 +194,7 @@ struct LayerImpl<Exec, Scalar>::State : PlanState<Exec> {
                             const DenseArray<Scalar>& result) const {
     const Map& transposed = kept_transpose(context, map);
     LoadedWeights<Exec, Scalar> weights(context, loaded.transposed().shape(), options.allow_tf32);
-    weights.load(context.exec, loaded.transposed());
+    weights.load_transposed(context.exec, loaded);
     weights.padded.order = loaded.padded.order;
     weights.arrivals = loaded.arrivals;
     const Choice choice =

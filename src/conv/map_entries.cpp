@@ -121,12 +121,20 @@ struct TapMask {
   /// As its index in the Gray code, in whose order adjacent masks differ in one bit.
   KOKKOS_FUNCTION std::uint32_t of(const MapEntries& entries, Index row) const {
     std::uint32_t mask = 0;
-    for (int z_group = 0, sharers = 0; z_group < z_groups; ++z_group, --sharers) {
-      if (sharers == 0) {
-        mask <<= length;
-        sharers = sharing;
+    constexpr int in_flight = 9;
+    for (int first = 0, sharers = 0; first < z_groups; first += in_flight) {
+      MapEntry loaded[in_flight];
+      QUINTET_UNROLL
+      for (int i = 0; i < in_flight; ++i) loaded[i] = entries.at(min(first + i, z_groups - 1), row);
+      QUINTET_UNROLL
+      for (int i = 0; i < in_flight; ++i, --sharers) {
+        if (first + i >= z_groups) break;
+        if (sharers == 0) {
+          mask <<= length;
+          sharers = sharing;
+        }
+        mask |= loaded[i] & hit_bits;
       }
-      mask |= entries.at(z_group, row) & hit_bits;
     }
     for (int shift = 1; shift < word_bits; shift *= 2) mask ^= mask >> shift;
     return mask;
@@ -142,14 +150,18 @@ SortedIndices sort_by_mask(Context<Exec>& context, const MapJobs& jobs) {
     mask_bits = max(mask_bits, TapMask(job.search.entries.z_groups).bits());
     most_rows = max(most_rows, job.search.entries.rows);
   }
-  const SortKeys packing(Index{std::ssize(jobs.on_host)} << mask_bits, most_rows);
+  // A sort takes a byte at a time, and the last few taps change the tiles too little for a pass.
+  constexpr int most_dropped = 3;
+  const int odd_bits = (mask_bits + bits_for(std::ssize(jobs.on_host))) % CHAR_BIT;
+  const int dropped = mask_bits > 2 * CHAR_BIT && odd_bits <= most_dropped ? odd_bits : 0;
+  const SortKeys packing(Index{std::ssize(jobs.on_host)} << (mask_bits - dropped), most_rows);
   const MapItems items = jobs.items([](const MapJob& job) { return job.search.entries.rows; });
   const std::uint64_t* sorted = sorted_keys(
       context, "quintet::conv::mask_keys", packing, items.count(), KOKKOS_LAMBDA(Index item) {
         const auto [job, number, row] = items[item];
         const MapEntries entries = job.search.entries;
-        return packing.pack(Index{number} << mask_bits | TapMask(entries.z_groups).of(entries, row),
-                            row);
+        const Index mask = TapMask(entries.z_groups).of(entries, row);
+        return packing.pack((Index{number} << mask_bits | mask) >> dropped, row);
       });
   return {sorted, packing.index_bits()};
 }
@@ -175,8 +187,7 @@ void fill_together(Context<Exec>& context, const std::vector<PendingMap>& maps) 
   write_keys(exec, jobs);
   generic::search_backward(exec, jobs);
   with_map_kernels(context, [&](const auto& kernels) {
-    kernels.search_forward(jobs.items(
-        [](const MapJob& job) { return job.keys != nullptr ? job.search.most_chunks() : 0; }));
+    kernels.search_forward(jobs);
     scatter_reversed(exec, jobs);
     kernels.tile_entries(jobs, is_host<Exec> ? SortedIndices() : sort_by_mask(context, jobs));
   });

@@ -73,7 +73,7 @@ struct MapKernels {
   /// Returns the bounds of a few parts of the points. Waits for the instance.
   std::vector<Bounds> quantise(const Quantiser& quantiser) const;
   void number_voxels(const Numbering& numbering) const;
-  void search_forward(const MapItems& chunks) const;
+  void search_forward(const MapJobs& jobs) const;
   /// Fills each map's tiles, in the order of `sorted` if they have one, and adds to its counts.
   void tile_entries(const MapJobs& jobs, const SortedIndices& sorted) const;
 
@@ -108,7 +108,9 @@ void MapKernels<Exec>::number_voxels(const Numbering& numbering) const {
 }
 
 template <class Exec>
-void MapKernels<Exec>::search_forward(const MapItems& chunks) const {
+void MapKernels<Exec>::search_forward(const MapJobs& jobs) const {
+  const MapItems chunks = jobs.items(
+      [](const MapJob& job) { return job.keys != nullptr ? job.search.most_chunks() : 0; });
   if (chunks.count() == 0) return;
   const Exec& exec = context.exec;
   constexpr std::size_t bytes = staged_keys * sizeof(Key);
@@ -124,7 +126,7 @@ void MapKernels<Exec>::search_forward(const MapItems& chunks) const {
         const QueryChunk chunk = search.chunks[index];
         auto* staged = static_cast<Key*>(team.team_shmem().get_shmem(bytes));
         for (int i = team.team_rank(); i < staged_keys; i += team_size) {
-          staged[i] = search.key_to_stage(chunk, i);
+          staged[i] = search.key_to_stage(chunk.block, i);
         }
         team.team_barrier();
         for (int query = chunk.first_query + team.team_rank(); query < chunk.end_query;
@@ -211,9 +213,12 @@ struct TunedMapKernels<Kokkos::Cuda> {
     });
   }
 
-  void search_forward(const MapItems& chunks) const {
+  void search_forward(const MapJobs& jobs) const {
+    const MapItems blocks = jobs.items([](const MapJob& job) {
+      return job.keys != nullptr ? Search::blocks_of(job.search.input_count) : 0;
+    });
     run_cuda(context.exec, generic::forward_label,
-             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, chunks); });
+             [&](cudaStream_t stream) { return cuda_backend::search_forward(stream, blocks); });
   }
 
   void tile_entries(const MapJobs& jobs, const SortedIndices& sorted) const {

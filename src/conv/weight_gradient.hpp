@@ -55,6 +55,19 @@ const PairList& pairs_of(Context<Exec>& context, const Map& map) {
   return map.pairs = PairList{volume, starts, pairs};
 }
 
+template <int InFlight>
+KOKKOS_INLINE_FUNCTION float sum_in_order(const float* terms, Index stride, int count) {
+  float sum = 0;
+  for (int first = 0; first < count; first += InFlight) {
+    float loaded[InFlight];
+    QUINTET_UNROLL
+    for (int i = 0; i < InFlight; ++i) loaded[i] = terms[min(first + i, count - 1) * stride];
+    QUINTET_UNROLL
+    for (int i = 0; i < InFlight; ++i) sum += first + i < count ? loaded[i] : 0;
+  }
+  return sum;
+}
+
 template <class Scalar>
 struct AddParts {
   WeightSums<Scalar> job;
@@ -70,17 +83,10 @@ struct AddParts {
     const TapParts parts = job.parts.of_tap(tap);
     const float* terms = job.sums_of(parts.first) + input * job.outputs + output;
     const Index stride = Index{job.inputs} * job.outputs;
-    constexpr int in_flight = 8;
-    float sum = 0;
-    for (int first = 0; first < parts.count; first += in_flight) {
-      float loaded[in_flight];
-      QUINTET_UNROLL
-      for (int i = 0; i < in_flight; ++i) {
-        loaded[i] = first + i < parts.count ? terms[(first + i) * stride] : 0;
-      }
-      QUINTET_UNROLL
-      for (const float term : loaded) sum += term;
-    }
+    // The centre tap has far more parts than the others, and its loads set the time.
+    constexpr int few = 8;
+    const float sum = parts.count <= 2 * few ? sum_in_order<few>(terms, stride, parts.count)
+                                             : sum_in_order<4 * few>(terms, stride, parts.count);
     const Index site = result.site(order(z_groups.offset_of(tap)), input, output);
     if (result.is_float) {
       static_cast<float*>(result.data)[site] = sum;
@@ -95,7 +101,7 @@ void write_weight_gradient(Context<Exec>& context, const LoadedWeights<Exec, Sca
                            const Map& map, const DenseArray<const Scalar>& input,
                            const DenseArray<const Scalar>& gradient,
                            const WeightArray<void>& result) {
-  constexpr Index least_part = 128;
+  constexpr Index least_part = 256;
   constexpr Index most_part = 1 << 16;  // which bounds the rounding of a part's sums
   const Exec& exec = context.exec;
   if (result.inputs * result.outputs == 0) return;
@@ -118,8 +124,8 @@ void write_weight_gradient(Context<Exec>& context, const LoadedWeights<Exec, Sca
     job.sums = context.template temporary<float>(Index{job.part_count} * job.inputs * job.outputs);
     kernels.sum_gradient(exec, job);
   });
-  for_each(exec, gradient_label, result.offsets * result.inputs * result.outputs,
-           AddParts<Scalar>{job, map.entries.z_groups, weights.padded.order, result});
+  for_each_waiting(exec, gradient_label, result.offsets * result.inputs * result.outputs,
+                   AddParts<Scalar>{job, map.entries.z_groups, weights.padded.order, result});
 }
 
 }  // namespace quintet::detail::conv

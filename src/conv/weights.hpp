@@ -69,7 +69,8 @@ class GenericKernels {
   }
 
   template <class Scalar>
-  void arrange(const Exec& /*exec*/, const PaddedWeights<Scalar>& /*weights*/) const {}
+  void arrange(const Exec& /*exec*/, const PaddedWeights<Scalar>& /*weights*/,
+               bool /*transposes*/) const {}
 
   template <class Scalar>
   void fuse(Context<Exec>& context, const FusedProduct<Scalar>& job) const {
@@ -152,11 +153,11 @@ class TunedKernels<Kokkos::Cuda> {
   }
 
   template <class Scalar>
-  void arrange(const Exec& exec, const PaddedWeights<Scalar>& weights) const {
+  void arrange(const Exec& exec, const PaddedWeights<Scalar>& weights, bool transposes) const {
     if (block_tiles_ == 0) return;
     run_cuda(exec, weights_label, [&](cudaStream_t stream) {
       return cuda_backend::arrange_weights(
-          stream, shape_, retype_pointers<PaddedWeights<void>>(weights), arranged_);
+          stream, shape_, retype_pointers<PaddedWeights<void>>(weights), transposes, arranged_);
     });
   }
 
@@ -301,7 +302,13 @@ struct LoadedWeights {
   void load(const Exec& exec, const WeightArray<const void>& given) const {
     const PadWeight<Scalar> pad = {given, padded};
     for_each(exec, weights_label, pad.count(), pad);
-    kernels.visit([&](const auto& any) { any.arrange(exec, padded); });
+    kernels.visit([&](const auto& any) { any.arrange(exec, padded, false); });
+  }
+
+  /// Another's, transposed, for the fused kernel alone. The tuned one reads no padded copy.
+  void load_transposed(const Exec& exec, const LoadedWeights& other) const {
+    if (features.block_tiles == 0) return load(exec, other.transposed());
+    kernels.visit([&](const auto& any) { any.arrange(exec, other.padded, true); });
   }
 
   /// The same, and throws unless all are usable. Waits for the instance.
@@ -314,7 +321,7 @@ struct LoadedWeights {
                           bad % padded.outputs, ") is not finite, or is as large as ",
                           splittable_limit);
     }
-    kernels.visit([&](const auto& any) { any.arrange(exec, padded); });
+    kernels.visit([&](const auto& any) { any.arrange(exec, padded, false); });
   }
 
   /// These weights with their input and output channels exchanged.

@@ -221,12 +221,14 @@ void for_each_entry(const Exec& exec, const char* label, const CsrPattern<Ordina
   for_each_rising(exec, label, A.entries, VisitEntry<Offset, Visit>{A.offsets, A.rows, visit});
 }
 
-/// for_each_grain on the items of segments, each of which is about one scattered access.
+// The grains for items of segments that are each about one scattered access.
+inline constexpr Index accesses_for_each_search = 4;
+inline constexpr Index accesses_worth_a_thread = 2048;
+
+/// for_each_grain on such items.
 template <class Exec, class Body>
 void for_each_even_chunk(const Exec& exec, const char* label, Index items, const Body& body) {
-  constexpr Index items_for_each_search = 4;
-  constexpr Index items_worth_a_thread = 2048;
-  for_each_grain(exec, label, items, items_for_each_search, items_worth_a_thread, body);
+  for_each_grain(exec, label, items, accesses_for_each_search, accesses_worth_a_thread, body);
 }
 
 }  // namespace quintet::detail

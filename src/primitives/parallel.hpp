@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "backends/common/host_device.hpp"
-#include "runtime/device.hpp"
+#include "runtime/pinned_pool.hpp"
 
 namespace quintet::detail {
 
@@ -87,23 +87,25 @@ T reduce(const Exec& exec, const char* label, Index count, const Body& body,
 template <class Exec, class SizeOf, class Take>
 Index scan(const Exec& exec, const char* label, Index count, const SizeOf& size_of,
            const Take& take) {
-  Index total = 0;
   if constexpr (is_host<Exec>) {
     if (runs_in_place(count, 2 * count)) {
+      Index total = 0;
       for (Index i = 0; i < count; total += size_of(i++)) take(i, total);
       take(count, total);
       return total;
     }
   }
+  // Kokkos would bring the total by a copy, which doubles a GPU's wait.
+  const auto slot = PinnedPool<Index, 512>::borrow();
+  Index* total = slot.get();
   Kokkos::parallel_scan(
-      label, Range<Exec>(exec, 0, count + 1),
-      KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
+      label, Range<Exec>(exec, 0, count + 1), KOKKOS_LAMBDA(Index i, Index & sum, bool is_final) {
         if (is_final) take(i, sum);
+        if (is_final && i == count) *total = sum;
         if (i < count) sum += size_of(i);
-      },
-      total);
+      });
   fence(exec, label);
-  return total;
+  return *total;
 }
 
 struct StoreOffset {

@@ -46,7 +46,8 @@ bool overlap(const Footprint& array, const CsrPattern<Ordinal, Offset>& A) {
 
 template <class Scalar, class Ordinal, class Offset>
 bool overlap(const Footprint& array, const CsrArrays<Scalar, Ordinal, Offset>& A) {
-  return overlap(array, footprint(A.values, A.pattern.entries)) || overlap(array, A.pattern);
+  const Index values = A.values == nullptr ? 0 : A.pattern.entries;
+  return overlap(array, footprint(A.values, values)) || overlap(array, A.pattern);
 }
 
 }  // namespace quintet::detail

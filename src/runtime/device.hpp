@@ -29,9 +29,25 @@ void fence(const Exec& exec, [[maybe_unused]] const char* label) {
 #endif
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+inline constexpr std::size_t most_staged_bytes = 1 << 14;
+
+/// Through pinned memory, which halves the wait of a copy to the host's own.
+void fetch_staged(const Kokkos::Cuda& exec, const void* from, void* to, std::size_t bytes);
+#endif
+
 /// Brings a few elements to the host. Waits for `exec`.
 template <class Exec, class T>
 std::vector<T> fetch(const Exec& exec, const T* data, Index count) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (!is_host<Exec>) {
+    if (const std::size_t bytes = count * sizeof(T); bytes <= most_staged_bytes) {
+      std::vector<T> elements(count);
+      fetch_staged(exec, data, elements.data(), bytes);
+      return elements;
+    }
+  }
+#endif
   using Span = DeviceSpan<const T, typename Exec::memory_space>;
   return download(exec, Span(data, static_cast<std::size_t>(count)));
 }

@@ -1,10 +1,13 @@
+#include <array>
 #include <map>
 #include <mutex>
 
 #include "runtime/device.hpp"
 #include "runtime/launch.hpp"
+#include "runtime/pinned_pool.hpp"
 
 #ifdef KOKKOS_ENABLE_CUDA
+#include "backends/cuda/common/copy.hpp"
 
 namespace quintet::detail {
 namespace {
@@ -23,6 +26,16 @@ DeviceProperties query_properties(const Kokkos::Cuda& exec) {
 }
 
 }  // namespace
+
+void fetch_staged(const Kokkos::Cuda& exec, const void* from, void* to, std::size_t bytes) {
+  constexpr const char* label = "quintet::core::fetch";
+  const auto page = PinnedPool<std::array<std::byte, most_staged_bytes>, 1>::borrow();
+  run_cuda(exec, label, [&](cudaStream_t stream) {
+    return cuda_backend::copy_bytes(stream, from, page.get(), bytes);
+  });
+  fence(exec, label);
+  std::copy_n(page->data(), bytes, static_cast<std::byte*>(to));
+}
 
 bool Device<Kokkos::Cuda>::is_capturing(const Kokkos::Cuda& exec) {
   cudaStreamCaptureStatus status = cudaStreamCaptureStatusNone;

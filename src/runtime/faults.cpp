@@ -2,47 +2,13 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
-#include <vector>
 
-#include "runtime/device.hpp"
+#include "runtime/pinned_pool.hpp"
 
 namespace quintet::detail {
 namespace {
 
-/// Its pages last as long as the process.
-class WordPool {
- public:
-  static WordPool& instance() {
-    static auto* const pool = new WordPool;  // never destroyed, as a static plan may outlive it
-    return *pool;
-  }
-
-  std::uint64_t* take() {
-    constexpr std::size_t page_words = 512;
-    const std::lock_guard lock(mutex_);
-    if (free_.empty()) {
-      free_.reserve(words_ + page_words);  // so that give_back cannot fail
-      auto* page = static_cast<std::uint64_t*>(
-          Device<Kokkos::DefaultExecutionSpace>::allocate_pinned(page_words * sizeof(*free_[0])));
-      for (std::size_t i = 0; i < page_words; ++i) free_.push_back(page + i);
-      words_ += page_words;
-    }
-    std::uint64_t* word = free_.back();
-    free_.pop_back();
-    return word;
-  }
-
-  void give_back(std::uint64_t* word) {
-    const std::lock_guard lock(mutex_);
-    free_.push_back(word);
-  }
-
- private:
-  std::mutex mutex_;
-  std::vector<std::uint64_t*> free_;
-  std::size_t words_ = 0;
-};
+using WordPool = PinnedPool<std::uint64_t, 512>;
 
 /// Never 0, which a clear word holds.
 std::uint32_t next_token() {

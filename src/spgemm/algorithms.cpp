@@ -99,8 +99,9 @@ double lock_step_stretch(const Shape& shape, double longest_over_mean) {
 }
 
 /// A guess at a row's entries before the symbolic phase: between one row of B and all the products.
-double likely_entries(double b_rows, double products, double span) {
-  return std::min(products / fourth_root(std::max(b_rows, 1.0)), span);
+double likely_entries(const Problem& problem, double b_rows, double products, double span) {
+  const double combining = fourth_root(std::max(b_rows, 1.0)) / std::cbrt(problem.coarsening());
+  return std::min(products / std::min(combining, std::max(b_rows, 1.0)), span);
 }
 
 /// The bytes that a phase moves for each entry of C.
@@ -194,7 +195,7 @@ model::Work count_work(const Problem& problem, Phase phase, const Launch& launch
   const bool is_numeric = phase != Phase::symbolic;
   const double parts = launch.shape.parts;
   const auto steps_of = [&](double b_rows, double products, double entries, double span) {
-    if (!is_numeric) entries = likely_entries(b_rows, products, span);
+    if (!is_numeric) entries = likely_entries(problem, b_rows, products, span);
     const RowSize size = {b_rows / parts, products / parts, std::max(entries / parts, 1.0), span};
     const RowCounter counter = {problem, phase, launch, size};
     return Algorithms::visit(launch.shape.algorithm,
@@ -232,7 +233,7 @@ model::Work count_work(const Problem& problem, Phase phase, const Launch& launch
       .steps = threads * mean.traversal,
       .longest_chain = most.traversal + later_waves * mean.traversal,
       .handoffs = (most.table + most.other + later_waves * (mean.table + mean.other)) / 32,
-      .launches = real(launch.stages(phase)),
+      .launches = real(launch.launches(phase)),
       .block_threads = problem.machine.is_gpu ? launch.shape.block_threads : 0};
 }
 

@@ -106,16 +106,22 @@ struct Bitmap : AccumulatorDefaults {
     return lay_out_words(sizer, shape.capacity * sum_bytes);
   }
 
-  /// One window takes all columns, and each part some of the rows of B.
+  /// One window takes all columns. The list of long rows of B lies where the sums would.
   static bool size_split(Sizer& sizer) {
     constexpr Index most_parts = 1024;
     Shape& shape = sizer.shape;
-    const Index wanted = sizer.stats.products.most / (Index{shape.threads} * thread_items);
-    shape.parts = static_cast<int>(std::min({wanted, sizer.stats.b_rows.most, most_parts}));
+    const Index least_part = Index{shape.threads} * thread_items;
+    const Index products = sizer.stats.products.most;
+    const Index longest = sizer.problem.longest_b_row;
+    const Index most_chunks = sizer.stats.b_rows.most + longest / (4 * least_part);
+    shape.parts = static_cast<int>(std::min({products / least_part, most_chunks, most_parts}));
     if (shape.parts < 2 || sizer.problem.B.cols > most_slots) return false;
+    shape.longest_own = 4 * products / shape.parts;
+    if (longest > shape.longest_own) shape.capacity = products / shape.longest_own;
     shape.words = static_cast<int>(ceil_div(sizer.problem.B.cols, word_bits));
-    if (!sizer.is_symbolic) shape.traversal_bytes += sum_cache_bytes(sizer.scalar_bytes);
-    lay_out_words(sizer, 0);  // which need not fit in scratch
+    if (!sizer.is_symbolic)
+      shape.traversal_bytes += sum_cache_bytes(cached_sums, sizer.scalar_bytes);
+    lay_out_words(sizer, shape.capacity * sizer.problem.types.offset);  // need not fit in scratch
     return true;
   }
 

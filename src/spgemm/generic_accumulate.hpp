@@ -189,6 +189,7 @@ struct ByParts {
 
 template <class Exec, class Body>
 void run_teams(const Exec& exec, const char* label, Index count, const Body& body) {
+  if (count == 0) return;
   Teams<Exec> teams(exec, static_cast<int>(count), body.job.shape.threads);
   teams.set_scratch_size(0, Kokkos::PerTeam(body.scratch_bytes() + scratch_alignment));
   Kokkos::parallel_for(label, teams, body);

@@ -44,8 +44,10 @@ struct HashDefaults : AccumulatorDefaults {
     const double sorting = count.sorts_columns() ? count.sorting(row.entries) : 0;
     if (!count.is_gpu) return {count.traversal(), clearing + sorting, count.scatter * row.products};
     // Neighbours in a stencil seldom collide in the table, but a little disorder undoes that.
-    const double probing =
-        count.traversal() * (1 + fourth_root(count.scatter) + 2 * row.entries / slots);
+    const double disorder = std::max(fourth_root(count.scatter), 1 - count.problem.coarsening());
+    // A symbolic table has room for every product, so a coarse row leaves it nearly empty.
+    const double collisions = count.is_numeric() ? disorder : fourth_root(count.scatter);
+    const double probing = count.traversal() * (1 + collisions + 2 * row.entries / slots);
     if (count.shape.traversal == Traversal::evenly) {
       return {probing, clearing + sorting, count.contention()};
     }

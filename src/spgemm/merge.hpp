@@ -45,8 +45,10 @@ struct RegSpgemm : MergeDefaults {
   static constexpr auto id = SpgemmAlgorithm::reg_spgemm;
   static constexpr const char* name = "reg_spgemm";
 
-  static bool is_promising(const Problem& /*problem*/, Phase /*phase*/, const RowStats& stats) {
-    return stats.b_rows.most <= thread_items;
+  static bool is_promising(const Problem& problem, Phase /*phase*/, const RowStats& stats) {
+    // A merge takes a step for each entry, and not for each product.
+    const int lanes = problem.coarsening() < 0.5 && problem.machine.is_tuned() ? subwarp_lanes : 1;
+    return stats.b_rows.most <= Index{lanes} * thread_items;
   }
 
   static bool size(Sizer& sizer) {

@@ -89,6 +89,15 @@ struct Problem {
                : model::real(longest_b_row) * model::real(B.rows) / model::real(B.entries);
   }
 
+  /// 1 for square factors, and less if the product has fewer rows or columns than they share, as on
+  /// the way to a coarse grid. More of its products then meet, in columns that follow no stencil.
+  double coarsening() const {
+    const auto ratio = [&](Index outer) {
+      return model::real(min(outer, B.rows)) / model::real(B.rows);
+    };
+    return B.rows == 0 ? 1 : ratio(A.rows) * ratio(B.cols);
+  }
+
   static constexpr Index alignment = 256;
 
   /// Half of a limit is for the arrays of a batch's rows, and a quarter for each phase's tables.
@@ -126,6 +135,10 @@ struct Launch {
   double seconds = 0;        // predicted
 
   Index table_bytes() const { return groups * shape.table_bytes; }
+  /// Those that launch a kernel: `list` does only if there is room for a list.
+  int launches(Phase phase) const {
+    return stages(phase) - (shape.parts > 1 && shape.capacity == 0 ? 1 : 0);
+  }
   int stages(Phase phase) const {
     return shape.parts == 1
                ? 1

@@ -121,6 +121,7 @@ class PlannedProduct {
         tables_ = context.template temporary<std::byte>(rows_.table_bytes());
         keep_columns(context, {A, B}, values);
         recorded_ = record(context, problem_, all_, A.pattern, B.pattern, pattern());
+        recorded_->order = replay_order();
         return;
       } catch (const OutOfMemoryError&) {  // NOLINT(bugprone-empty-catch): it does without
       }
@@ -144,7 +145,7 @@ class PlannedProduct {
     spgemm::explain(report, problem_, rows_.bins, tuned_);
     if (!recorded_) return;
     for (Prediction& candidate : report.ranking) candidate.bytes = report.bytes_held;
-    report.features.push_back({"recorded_bytes_a_product", recorded_->is_wide ? 2.0 : 1.0});
+    report.features.push_back({"recorded_bytes_a_product", model::real(recorded_->position_bytes)});
   }
 
  private:
@@ -162,6 +163,13 @@ class PlannedProduct {
         options_.recording_limit.value_or(3 * entries * (sizeof(Scalar) + sizeof(Ordinal)));
     const std::optional<Index> bytes = recording_bytes(problem_, all_);
     return bytes && static_cast<std::size_t>(*bytes) <= limit;
+  }
+
+  /// The subwarps of a warp wait for the longest of their rows.
+  AnyOffsets replay_order() const {
+    constexpr double most_skew = 8;
+    if (model::real(all_.products.most) <= most_skew * all_.mean(all_.products)) return {};
+    return {rows_.batches.front().order == nullptr ? nullptr : rows_.order, sizeof(Ordinal) == 8};
   }
 
   void keep_columns(Context<Exec>& context, const Factors<Scalar, Ordinal, Offset>& factors,

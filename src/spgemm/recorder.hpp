@@ -2,39 +2,28 @@
 #pragma once
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 
 #include "backends/common/spgemm/recording.hpp"
 #include "primitives/load_balance.hpp"
-#include "spgemm/phases.hpp"
+#include "spgemm/heavy_rows.hpp"
 
 namespace quintet::detail::spgemm {
 
-/// The rows that a GPU takes product by product.
-struct HeavyRows {
-  Index count = 0;
-  Index entries = 0;
-  Index products = 0;
-  const Index* rows = nullptr;
-  // Of each, and an end:
-  const Index* entries_before = nullptr;
-  const Index* products_before = nullptr;
-};
-
 template <class Offset>
 struct Recorded : Recording<Offset> {
-  HeavyRows heavy = {};
+  HeavyRows<Offset> heavy = {};
 };
+
+inline int position_bytes_for(const RowStats& all) {
+  return all.entries.most <= 1 << 8 ? 1 : all.entries.most <= 1 << 16 ? 2 : 4;
+}
 
 /// Of a recording and C's columns, or nothing if the product is past what one can describe.
 inline std::optional<Index> recording_bytes(const Problem& problem, const RowStats& all) {
-  constexpr Index narrow_entries = 1 << 8;
-  constexpr Index wide_entries = 1 << 16;
-  if (all.entries.most > wide_entries || all.products.sum > largest<std::int32_t>)
-    return std::nullopt;
+  if (all.products.sum > largest<std::int32_t>) return std::nullopt;
   const model::TypeBytes& bytes = problem.types;
-  return all.products.sum * (all.entries.most > narrow_entries ? 2 : 1) +
+  return all.products.sum * position_bytes_for(all) +
          (problem.A.entries + 1) * (bytes.offset + Index{sizeof(std::uint32_t)}) +
          (problem.A.rows + 1) * bytes.offset + all.entries.sum * bytes.ordinal;
 }
@@ -73,32 +62,6 @@ bool are_all_light(const Problem& problem, const RowStats& all) {
   return shape.is_light(all.entries.most, all.b_rows.most, all.products.most);
 }
 
-template <class Exec, class Offset>
-HeavyRows find_heavy_rows(Context<Exec>& context, const Recording<Offset>& recording) {
-  constexpr const char* label = "quintet::spgemm::heavy_rows";
-  const auto is_heavy = KOKKOS_LAMBDA(Index row) {
-    return recording.entries(row) > 0 && !recording.is_light(row);
-  };
-  auto* found = context.template temporary<Index>(recording.rows);
-  const Index count = scan(
-      context.exec, label, recording.rows,
-      KOKKOS_LAMBDA(Index row) { return is_heavy(row) ? 1 : 0; },
-      KOKKOS_LAMBDA(Index row, Index before) {
-        if (row < recording.rows && is_heavy(row)) found[before] = row;
-      });
-  if (count == 0) return {};
-  const auto [rows, entries_before, products_before] =
-      context.template persistent_together<Index, Index, Index>(label, count, count + 1, count + 1);
-  copy(context.exec, label, count, found, rows);
-  const Index entries = offsets_from_sizes(
-      context.exec, label, count, entries_before,
-      KOKKOS_LAMBDA(Index i) { return recording.entries(found[i]); });
-  const Index products = offsets_from_sizes(
-      context.exec, label, count, products_before,
-      KOKKOS_LAMBDA(Index i) { return recording.products(found[i]); });
-  return {count, entries, products, rows, entries_before, products_before};
-}
-
 /// Finds the columns of one run's products in their row of C. Each run is `1 << lane_bits` items.
 template <class Ordinal, class Offset>
 struct FindPositions {
@@ -106,7 +69,6 @@ struct FindPositions {
   int lane_bits;
   const Ordinal* b_columns;
   const Ordinal* c_columns;
-  void* positions;
 
   KOKKOS_FUNCTION void operator()(Index item, SegmentCursor& rows) const {
     const Index run = item >> lane_bits;
@@ -123,11 +85,9 @@ struct FindPositions {
       for (int left = entries; left > 1; left -= left >> 1) {
         position += columns[position + (left >> 1)] <= column ? left >> 1 : 0;
       }
-      if (recording.is_wide) {
-        static_cast<std::uint16_t*>(positions)[first + i] = static_cast<std::uint16_t>(position);
-      } else {
-        static_cast<std::uint8_t*>(positions)[first + i] = static_cast<std::uint8_t>(position);
-      }
+      recording.with_positions([&](auto* all) {
+        all[first + i] = static_cast<std::remove_pointer_t<decltype(all)>>(position);
+      });
     }
   }
 };
@@ -184,39 +144,35 @@ Recorded<Offset> record(Context<Exec>& context, const Problem& problem, const Ro
                         const CsrPattern<Ordinal, Offset>& A, const CsrPattern<Ordinal, Offset>& B,
                         const CsrPattern<Ordinal, Index>& C) {
   constexpr const char* label = "quintet::spgemm::recording";
-  const bool is_wide = all.entries.most > std::numeric_limits<std::uint8_t>::max() + 1;
+  const int position_bytes = position_bytes_for(all);
   const auto arrays =
       context.template persistent_together<Offset, Offset, std::uint32_t, std::byte>(
-          label, A.rows + 1, A.entries, A.entries + 1, all.products.sum * (is_wide ? 2 : 1));
+          label, A.rows + 1, A.entries, A.entries + 1, all.products.sum * position_bytes);
   Offset* run_starts = std::get<1>(arrays);
   std::uint32_t* first_products = std::get<2>(arrays);
   copy(context.exec, label, A.rows + 1, A.offsets, std::get<0>(arrays));
   record_runs(context, A, B, run_starts, first_products);
   Recorded<Offset> made = {{A.rows, std::get<0>(arrays), C.offsets, run_starts, first_products,
-                            std::get<3>(arrays), is_wide}};
+                            std::get<3>(arrays), position_bytes}};
   constexpr const char* positions_label = "quintet::spgemm::record_positions";
   if constexpr (is_host<Exec>) {
     if (B.cols * context.exec.concurrency() <= all.products.sum) {
-      const auto look_up = [&](auto* positions) {
-        look_up_positions<std::remove_pointer_t<decltype(positions)>, Exec, Ordinal, Offset>(
-            context, positions_label, made, B, C.columns, positions);
-      };
-      void* positions = std::get<3>(arrays);
-      is_wide ? look_up(static_cast<std::uint16_t*>(positions))
-              : look_up(static_cast<std::uint8_t*>(positions));
+      made.with_positions([&]<class Position>(Position* positions) {
+        look_up_positions<Position, Exec, Ordinal, Offset>(context, positions_label, made, B,
+                                                           C.columns, positions);
+      });
       return made;
     }
   }
   constexpr Index products_a_lane = 8;
   const int lane_bits =
       is_host<Exec> ? 0 : min(bits_for(ceil_div(all.products.sum, products_a_lane * A.entries)), 5);
-  for_each_rising(
-      context.exec, positions_label, A.entries << lane_bits,
-      FindPositions<Ordinal, Offset>{made, lane_bits, B.columns, C.columns, std::get<3>(arrays)});
+  for_each_rising(context.exec, positions_label, A.entries << lane_bits,
+                  FindPositions<Ordinal, Offset>{made, lane_bits, B.columns, C.columns});
   if constexpr (!is_host<Exec>) {
     shape_light_rows(made, problem, all);
     if (!are_all_light<Offset>(problem, all))
-      made.heavy = find_heavy_rows<Exec, Offset>(context, made);
+      made.heavy = find_heavy_rows<Exec, Offset>(context, cutter_for<Offset>(made, problem, all));
   }
   return made;
 }

@@ -1,4 +1,4 @@
-// Numeric reuse from a recording: the generic kernels, and the launch of the tuned one.
+// Numeric reuse from a recording: the generic kernels, and the launches of the tuned ones.
 #pragma once
 
 #include "runtime/launch.hpp"
@@ -12,10 +12,10 @@ namespace quintet::detail::spgemm {
 
 /// On a CPU a thread sums its rows in C itself.
 template <class Position, class Scalar, class Offset>
-void replay_rows(const Replay<Scalar, Offset> job, Index first, Index end) {
+void replay_rows(const Replay<Scalar, Offset> job, const Position* positions, Index first,
+                 Index end) {
   const Recording<Offset>& recording = job.recording;
-  const auto* position =
-      static_cast<const Position*>(recording.positions) + recording.first_product(first);
+  const Position* position = positions + recording.first_product(first);
   for (Index row = first; row < end; ++row) {
     Scalar* sums = job.c + recording.c_offsets[row];
     std::fill_n(sums, recording.entries(row), Scalar(0));
@@ -31,11 +31,11 @@ void replay_rows(const Replay<Scalar, Offset> job, Index first, Index end) {
 template <class Scalar, class Offset>
 struct ClearHeavyEntry {
   Replay<Scalar, Offset> job;
-  HeavyRows heavy;
+  HeavyRows<Offset> heavy;
 
   KOKKOS_FUNCTION void operator()(Index i, SegmentCursor& cursor) const {
-    const Index nth = cursor.advance(heavy.entries_before, heavy.count, i);
-    job.c[job.recording.c_offsets[heavy.rows[nth]] + (i - heavy.entries_before[nth])] = Scalar(0);
+    const Index nth = cursor.advance(heavy.cleared_before, heavy.count, i);
+    job.c[job.recording.c_offsets[heavy.rows[nth]] + (i - heavy.cleared_before[nth])] = Scalar(0);
   }
 };
 
@@ -54,16 +54,16 @@ struct AddHeavyProduct {
   };
 
   Replay<Scalar, Offset> job;
-  HeavyRows heavy;
+  HeavyRows<Offset> heavy;
 
   KOKKOS_FUNCTION void operator()(Index i, Cursor& at) const {
     const Recording<Offset>& recording = job.recording;
     if (i >= at.row_end) {
-      const Index nth = at.row.advance(heavy.products_before, heavy.count, i);
+      const Index nth = at.row.advance(heavy.items_before, heavy.count, i);
       const Index row = heavy.rows[nth];
       at.run = SegmentCursor();
-      at.row_end = heavy.products_before[nth + 1];
-      at.to_product = recording.first_product(row) - heavy.products_before[nth];
+      at.row_end = heavy.items_before[nth + 1];
+      at.to_product = recording.first_product(row) - heavy.items_before[nth];
       at.first_run = recording.a_offsets[row];
       at.runs = recording.a_offsets[row + 1] - at.first_run;
       at.sums = job.c + recording.c_offsets[row];
@@ -78,22 +78,29 @@ struct AddHeavyProduct {
 };
 
 template <class Exec>
-struct GenericLightRows {
-  template <class Job>
-  static void run(const Exec& /*exec*/, const Job& /*job*/, ChecksumJobs* /*pending_checks*/) {}
+struct GenericReplay {
+  template <class Scalar, class Offset>
+  static void run(const Exec& exec, const Replay<Scalar, Offset>& job,
+                  const HeavyRows<Offset>& heavy, ChecksumJobs* /*pending_checks*/) {
+    using Add = AddHeavyProduct<Scalar, Offset>;
+    for_each_rising<typename Add::Cursor>(exec, job.label, heavy.items, Add{job, heavy});
+  }
 };
 
 template <class Exec>
-struct TunedLightRows;
+struct TunedReplay;
 
 #ifdef KOKKOS_ENABLE_CUDA
 template <>
-struct TunedLightRows<Kokkos::Cuda> {
-  template <class Job>
-  static void run(const Kokkos::Cuda& exec, const Job& job, ChecksumJobs* pending_checks) {
-    if (job.recording.most_entries == 0) return;
+struct TunedReplay<Kokkos::Cuda> {
+  template <class Scalar, class Offset>
+  static void run(const Kokkos::Cuda& exec, const Replay<Scalar, Offset>& job,
+                  const HeavyRows<Offset>& heavy, ChecksumJobs* pending_checks) {
     run_cuda(exec, job.label, [&](cudaStream_t stream) {
-      return cuda_backend::replay_light_rows(stream, to_cuda(job), pending_checks);
+      const cudaError_t status =
+          cuda_backend::replay_heavy_rows(stream, to_cuda(job), heavy.chunks);
+      if (status != cudaSuccess || job.recording.most_entries == 0) return status;
+      return cuda_backend::replay_light_rows(stream, to_cuda(job), heavy.count > 0, pending_checks);
     });
   }
 };
@@ -109,17 +116,15 @@ void replay(const Exec& exec, [[maybe_unused]] Backend backend, const Recorded<O
     const auto work_before = [&](Index row) { return recorded.first_product(row) + row; };
     for_each_balanced(exec, job.label, recorded.a_offsets, recorded.rows,
                       work_before(recorded.rows), work_before, [=](Index first, Index end) {
-                        job.recording.is_wide ? replay_rows<std::uint16_t>(job, first, end)
-                                              : replay_rows<std::uint8_t>(job, first, end);
+                        job.recording.with_positions([&](const auto* positions) {
+                          replay_rows(job, positions, first, end);
+                        });
                       });
   } else {
-    with_backend<Exec, TunedLightRows, GenericLightRows>(
-        backend, [&](auto kernels) { kernels.run(exec, job, pending_checks); });
-    using Add = AddHeavyProduct<Scalar, Offset>;
-    const HeavyRows& heavy = recorded.heavy;
-    for_each_rising(exec, "quintet::spgemm::clear_heavy", heavy.entries,
-                    ClearHeavyEntry<Scalar, Offset>{job, heavy});
-    for_each_rising<typename Add::Cursor>(exec, job.label, heavy.products, Add{job, heavy});
+    for_each_rising(exec, "quintet::spgemm::clear_heavy", recorded.heavy.cleared,
+                    ClearHeavyEntry<Scalar, Offset>{job, recorded.heavy});
+    with_backend<Exec, TunedReplay, GenericReplay>(
+        backend, [&](auto kernels) { kernels.run(exec, job, recorded.heavy, pending_checks); });
   }
 }
 

@@ -92,7 +92,10 @@ class FullProduct {
     if (has_empty_row(exec, label, rows.pattern)) return;  // which y would have no entry for
     SpmvOptions options;
     options.check_matrix = false;
-    plan_.emplace(exec, wrapped(exec, rows), options);
+    try {
+      plan_.emplace(exec, wrapped(exec, rows), options);
+    } catch (const OutOfMemoryError&) {  // NOLINT(bugprone-empty-catch): it goes on pulling
+    }
   }
 
   Index calls_ = 0;

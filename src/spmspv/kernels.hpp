@@ -133,6 +133,8 @@ class TunedKernels<Kokkos::Cuda> {
         return cuda_backend::whole_product(stream, layouts, job, status_, space);
       });
     }
+    job.sums.defers_bits = is_known && !likely.needs_tiled_vector() && job.sums.can_defer_bits() &&
+                           job.sums.flags == nullptr && repays_deferring(products, job.y.length);
     layouts.for_each_possible(job,
                               [&](const auto& A, const auto& part) { add_terms(exec, A, part); });
     run_cuda(exec, collect_label, [&](cudaStream_t stream) {

@@ -183,7 +183,9 @@ class Product {
     if (!ordered_) return;
     constexpr int few_lanes = 4;
     const int lanes = features_.longest_row > pull_segment ? word_bits : few_lanes;
-    generic::tile_vector(exec, job.x, job.y_size);
+    const bool is_tiled =
+        job.x.device_size == nullptr && layout_for(job.x.size).view().needs_tiled_vector();
+    if (!is_tiled) generic::tile_vector(exec, job.x, job.y_size);
     generic::sum_in_order(exec, layouts_[*ordered_].view().csr, job, most,
                           is_host<Exec> ? 1 : lanes);
   }

@@ -19,16 +19,14 @@ namespace generic {
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void push(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
           const Job<Scalar, Ordinal>& job, Index* starts) {
-  constexpr Index products_for_each_search = 4;
-  constexpr Index products_worth_a_thread = 2048;
   enqueue_offsets(
       exec, push_label, job.x.size, starts, KOKKOS_LAMBDA(Index i) {
         return i < job.x.current().size ? row_length(A.pattern, job.x.indices[i]) : 0;
       });
   const Spans<Index> columns = {starts, job.x.size};
   for_each_counted(
-      exec, push_label, starts + job.x.size, A.pattern.entries, products_for_each_search,
-      products_worth_a_thread, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+      exec, push_label, starts + job.x.size, A.pattern.entries, accesses_for_each_search,
+      accesses_worth_a_thread, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
         const Accumulator<Scalar> sums = job.sums;
         columns.for_each_part(first, end, [&](Index i, Index from, Index to) {
           const Index start = A.pattern.offsets[job.x.indices[i]];
@@ -67,6 +65,12 @@ inline Work push_work(const Workload& load, double entries) {
     work.longest_chain = (on_one_of(real(chunks_for(features.rows))) +
                           on_one_of(load.rows * load.bytes.scalar / model::line_bytes)) /
                          word_bits;
+    if (load.bytes.scalar == sizeof(double) && repays_deferring(products, features.rows) &&
+        !is_small_product(products, chunks_for(features.rows), load.profile.processors)) {
+      work.steps /= 2;  // one atomic in place of two
+      work.gathers /= 2;
+      work.longest_chain /= 2;
+    }
   }
   return work;
 }

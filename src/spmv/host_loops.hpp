@@ -1,6 +1,9 @@
 // The inner loops of the generic kernels on a CPU.
 #pragma once
 
+#include <bit>
+#include <concepts>
+#include <cstring>
 #include <type_traits>
 
 #include "backends/common/spmv/layouts.hpp"
@@ -8,6 +11,7 @@
 #include "backends/common/spmv/vectors.hpp"
 #include "primitives/host_dot.hpp"
 #include "primitives/load_balance.hpp"
+#include "primitives/simd.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -44,7 +48,7 @@ struct AdjacentVectors {
 
   /// Each entry reads a line of its own, which is seldom in the first-level cache.
   void prefetch_after(Index k) const {
-    constexpr Index entries_ahead = 16;
+    constexpr Index entries_ahead = 48;
     if (columns == nullptr) return;
     __builtin_prefetch(data + columns[min(k + entries_ahead, last_entry)] * row_stride);
   }
@@ -173,18 +177,89 @@ inline Pack<Scalar, 1> dot(const Ordinal* columns, const Stored* values, Index k
   return {{host_dot(columns, values, k, end, x.data)}};
 }
 
+/// In the widest vectors that the build has, since a compiler's own choice shuffles them.
+template <class Stored, class Ordinal, std::floating_point Scalar, int Count>
+inline Pack<Scalar, Count> dot(const Ordinal* columns, const Stored* values, Index k, Index end,
+                               const AdjacentVectors<Scalar, Count, Ordinal>& x) {
+  using Vector = SimdVector<Scalar>;
+  constexpr int lanes = sizeof(Vector) / sizeof(Scalar);
+  Vector sums[Count / lanes] = {};
+  prefetch_stream(values + k);
+  for (; k < end; ++k) {
+    x.prefetch_after(k);
+    const Scalar* row = x.data + columns[k] * x.row_stride;
+    for (int i = 0; i < Count / lanes; ++i) {
+      Vector loaded;
+      std::memcpy(&loaded, row + i * lanes, sizeof loaded);
+      sums[i] += static_cast<Scalar>(values[k]) * loaded;
+    }
+  }
+  return std::bit_cast<Pack<Scalar, Count>>(sums);
+}
+
+template <class Stored, class Ordinal, HasHostDot Scalar, int Count>
+inline Pack<Scalar, Count> dot(const Ordinal* columns, const Stored* values, Index k, Index end,
+                               const ApartVectors<Scalar, Count>& x) {
+  DoublePair sums[Count / 2] = {};
+  prefetch_stream(values + k);
+  for (; k < end; ++k) {
+    const Scalar* row = x.data + columns[k];
+    for (int i = 0; i < Count / 2; ++i) {
+      sums[i] += static_cast<Scalar>(values[k]) *
+                 DoublePair{row[2 * i * x.col_stride], row[(2 * i + 1) * x.col_stride]};
+    }
+  }
+  return std::bit_cast<Pack<Scalar, Count>>(sums);
+}
+
+/// Calls take(row, first entry, end) on each row. A block of short rows of one length has a loop of
+/// its own, in which the length is a constant: the branches of such rows outweigh their entries.
+template <class Offset, class Take>
+inline void for_rows_by_length(const Offset* offsets, Index row, Index end, const Take& take) {
+  constexpr int block_rows = 16;
+  constexpr int longest_short = 7;
+  const auto take_even = [&]<int Length>(std::integral_constant<int, Length> /*length*/) {
+    if (offsets[row + 1] - offsets[row] != Length) return false;
+    Offset differences = 0;
+    for (int i = 2; i <= block_rows; ++i)
+      differences |= offsets[row + i] - offsets[row] - i * Length;
+    if (differences != 0) return false;
+    Index k = offsets[row];
+    for (const Index stop = row + block_rows; row < stop; ++row, k += Length)
+      take(row, k, k + Length);
+    return true;
+  };
+  const auto take_any_even = [&]<int... Less>(std::integer_sequence<int, Less...> /*lengths*/) {
+    const Index entries = offsets[row + block_rows] - offsets[row];
+    return entries % block_rows == 0 && entries <= Index{block_rows} * longest_short &&
+           (take_even(std::integral_constant<int, Less + 1>()) || ...);
+  };
+  while (row < end) {
+    if (row + block_rows <= end && take_any_even(std::make_integer_sequence<int, longest_short>()))
+      continue;
+    for (const Index stop = min(row + block_rows, end); row < stop; ++row)
+      take(row, offsets[row], offsets[row + 1]);
+  }
+}
+
 /// Rows [first, end) of A, whose values are `values`. It is flattened, as in so large a unit the
 /// compiler stops inlining, and a call for each row takes half as long again.
 template <class Stored, class Scalar, class Ordinal, class Offset, class Reader>
 [[gnu::flatten]] void multiply_csr_rows(const CsrPattern<Ordinal, Offset>& A, const Stored* values,
                                         Index first, Index end, const Reader& x,
                                         const Operands<Scalar>& io) {
-  with_store<vectors_of<Reader>>(
-      io, [=, offsets = A.offsets, columns = A.columns](const auto& put) {
-        for (Index row = first; row < end; ++row) {
-          put(row, dot(columns, values, offsets[row], offsets[row + 1], x));
-        }
-      });
+  with_store<vectors_of<Reader>>(io,
+                                 [=, offsets = A.offsets, columns = A.columns](const auto& put) {
+                                   const auto multiply = [&](Index row, Index k, Index row_end) {
+                                     put(row, dot(columns, values, k, row_end, x));
+                                   };
+                                   if constexpr (std::is_same_v<Reader, ContiguousVector<double>>) {
+                                     for_rows_by_length(offsets, first, end, multiply);
+                                   } else {
+                                     for (Index row = first; row < end; ++row)
+                                       multiply(row, offsets[row], offsets[row + 1]);
+                                   }
+                                 });
 }
 
 /// Shares A's rows among the threads, and calls multiply(first, end) on blocks of up to

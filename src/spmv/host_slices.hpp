@@ -7,6 +7,7 @@
 
 #include "backends/common/spmv/gpu_loops.hpp"
 #include "primitives/load_balance.hpp"
+#include "spmv/host_columns.hpp"
 #include "spmv/host_loops.hpp"
 
 namespace quintet::detail::spmv {
@@ -44,6 +45,15 @@ struct AnyValueAt {
 
 /// Of double precision, in a CPU's cache line.
 inline constexpr int line_values = 8;
+
+template <class Scalar, class Ordinal, int Count>
+void store_slice(const Ordinal* order, Index first, const Pack<Scalar, Count>* sums,
+                 const Operands<Scalar>& io) {
+  with_store<Count>(io, [&](const auto& put) {
+    for (int i = 0; i < slice_rows && order == nullptr; ++i) put(first + i, sums[i]);
+    for (int i = 0; i < slice_rows && order != nullptr; ++i) put(order[first + i], sums[i]);
+  });
+}
 
 /// A whole slice with shared columns, slot by slot, so that the compiler keeps the sums in vector
 /// registers. A lane's offsets count from diagonal_of(lane).
@@ -91,10 +101,67 @@ void multiply_shared_slice(const SlicedLayout<Ordinal>& A, Index first, const Va
     sum_shared_slice<Ordinal>(
         at, [&](int lane) { return diagonals[lane]; }, value_at, x, sums);
   }
-  with_store<vectors_of<Reader>>(io, [&](const auto& put) {
-    for (int i = 0; i < slice_rows && order == nullptr; ++i) put(first + i, sums[i]);
-    for (int i = 0; i < slice_rows && order != nullptr; ++i) put(order[first + i], sums[i]);
-  });
+  store_slice(order, first, sums, io);
+}
+
+/// The address, or else that of a zero, with no branch: which lanes end early is unpredictable.
+template <class Scalar>
+inline const Scalar* element_or_zero(const Scalar* x, Index col, bool is_zero) {
+  static const Scalar zero(0);
+  const std::uintptr_t own = std::bit_cast<std::uintptr_t>(x) + col * sizeof(Scalar);
+  const std::uintptr_t change = own ^ std::bit_cast<std::uintptr_t>(&zero);
+  return std::bit_cast<const Scalar*>(own ^ (change & -std::uintptr_t{is_zero}));
+}
+
+/// A whole slice with columns of its own, a group of lanes at a time.
+template <class Decoder, class Scalar, class Ordinal, class ValueAt>
+void multiply_lane_groups(const SlicedLayout<Ordinal>& A, Index first, const ValueAt& value_at,
+                          const Scalar* x, const Operands<Scalar>& io) {
+  const SlicedRow at = A.pattern.locate(first);
+  const Index width = at.slice.width;
+  Pack<Scalar, 1> all[slice_rows];
+  for (int lane = 0; lane < slice_rows; lane += lane_group) {
+    const GroupColumns<Decoder> columns(A.pattern, first + lane);
+    Pack<Scalar, 1> sums[lane_group];
+    const auto add_slot = [&](Index slot, const auto& x_at) {
+      const Index own = at.first_value() + slot * slice_rows + lane;
+      value_at.prefetch(own + width * slice_rows);
+      columns.prefetch(slot);
+      for (int i = 0; i < lane_group; ++i) sums[i].add_product(value_at(own + i), {{x_at(i)}});
+    };
+    for (Index slot = 0; slot < width;) {
+      for (; slot < width && !columns.has_padding(slot); ++slot) {
+        const Scalar* from = x + columns.base(slot);
+        add_slot(slot, [&](int i) { return from[columns.offset(slot, i)]; });
+      }
+      for (; slot < width && columns.has_padding(slot); ++slot) {
+        add_slot(slot, [&](int i) {
+          return *element_or_zero(x, columns.base(slot) + columns.offset(slot, i),
+                                  columns.is_padding(slot, i));
+        });
+      }
+    }
+    std::copy_n(sums, lane_group, all + lane);
+  }
+  store_slice(A.pattern.order, first, all, io);
+}
+
+/// Returns false for the operands that it does not take.
+template <class Scalar, class Ordinal, class ValueAt, class Reader>
+bool multiply_own_slice(const SlicedLayout<Ordinal>& A, Index first, const ValueAt& value_at,
+                        const Reader& x, const Operands<Scalar>& io) {
+  if constexpr (std::is_same_v<Reader, ContiguousVector<Scalar>>) {
+    const ColumnCode code = A.pattern.slices[first / slice_rows].code;
+    const auto multiply = [&]<class Decoder>(std::type_identity<Decoder> /*decoder*/) {
+      multiply_lane_groups<Decoder>(A, first, value_at, x.data, io);
+    };
+    using std::type_identity;
+    if (code == ColumnCode::blocks) multiply(type_identity<BlockColumns<Ordinal, PlainLoads>>());
+    if (code == ColumnCode::near) multiply(type_identity<NearColumns<Ordinal, PlainLoads>>());
+    if (code == ColumnCode::narrow) multiply(type_identity<NarrowColumns<Ordinal, PlainLoads>>());
+    if (code == ColumnCode::wide) multiply(type_identity<WideColumns<Ordinal, PlainLoads>>());
+  }
+  return std::is_same_v<Reader, ContiguousVector<Scalar>>;
 }
 
 /// Marked for the device only because with_columns is.
@@ -135,7 +202,7 @@ template <class Scalar, class Ordinal, class ValueAt, class Reader>
     multiply_mirrored_rows(A, first, end, io);
   } else if (A.pattern.slices[slice].code == ColumnCode::shared && end - first == slice_rows) {
     multiply_shared_slice(A, first, value_at, x, io);
-  } else {
+  } else if (end - first < slice_rows || !multiply_own_slice(A, first, value_at, x, io)) {
     for (Index position = first; position < end; ++position) {
       multiply_own_columns(A, position, value_at, x, io);
     }
@@ -170,9 +237,10 @@ void slices_by_threads(const Exec& exec, const SlicedLayout<Ordinal>& A, const R
                        const Operands<Scalar>& io) {
   const Index count = ceil_div(A.pattern.rows, slice_rows);
   const auto work_before = [slices = A.pattern.slices](Index s) {
-    return slices[s].first_slot + s;
+    return (slices[s].first_slot + s) * slice_rows;
   };
-  const Index total = work_before(count - 1) + A.pattern.slices[count - 1].width + 1;
+  const Index total =
+      work_before(count - 1) + (A.pattern.slices[count - 1].width + Index{1}) * slice_rows;
   for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
                     [=](Index first, Index end) { multiply_slices(A, first, end, x, io); });
 }

@@ -146,9 +146,11 @@ struct SlicedEll : TableRow<SpmvAlgorithm::sliced_ell> {
     // Padding gets no discount, as later values may fit no code.
     work.bytes -= job.entries * job.features.coded_saving;
     if (!job.problem.is_gpu()) {
-      // A CPU takes shared columns a whole slot at a time, and the other codes entry by entry.
+      // A CPU loads shared columns' x in vectors, and that of the other codes entry by entry.
       const double code_bytes = real(totals.code_bytes);
       work.lines = std::min(std::max(code_bytes / 2, code_bytes - values / 8), values);
+      work.branches = std::min(values - job.entries, work.lines) / lane_group;
+      if (job.features.coded_saving == job.bytes.stored - 1) work.steps += values;  // a dictionary
       const bool is_stencil = code_bytes < values / 2 && job.features.block == 1;
       if (is_stencil && !job.setting.sorted && !shares_launch) {
         constexpr double vector_lanes = 4;

@@ -29,11 +29,15 @@ void spmm_by_threads(const Exec& exec, const SpmmLayout<Ordinal, Offset>& A,
                                                               pattern.offsets[end] - Index{1}};
         multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, adjacent));
       }
-      for (; io.x.row_stride == 1 && v + vectors_per_pass <= io.x.cols; v += vectors_per_pass) {
-        const ApartVectors<Scalar, vectors_per_pass> x = {io.x.data + v * io.x.col_stride,
-                                                          io.x.col_stride};
-        multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, vectors_per_pass));
-      }
+      const auto take_apart = [&]<int Count>(std::integral_constant<int, Count> /*count*/) {
+        for (; io.x.row_stride == 1 && v + Count <= io.x.cols; v += Count) {
+          const ApartVectors<Scalar, Count> x = {io.x.data + v * io.x.col_stride, io.x.col_stride};
+          multiply_csr_rows(pattern, values, first, end, x, some_vectors(io, v, Count));
+        }
+      };
+      if constexpr (HasHostDot<Scalar>)
+        take_apart(std::integral_constant<int, 2 * vectors_per_pass>());
+      take_apart(std::integral_constant<int, vectors_per_pass>());
       for (; v < io.x.cols; v += vectors_per_pass) {
         const Operands<Scalar> some = some_vectors(io, v, vectors_per_pass);
         const StridedVectors<Scalar, vectors_per_pass> x = {some.x};

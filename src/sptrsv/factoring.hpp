@@ -48,7 +48,7 @@ struct GenericFactoring {
       // Each thread has a few tickets for each level.
       constexpr Index longest_run = 16;
       const Index run =
-          std::clamp(job.gate_distance / (2 * job.resident_tasks), Index{1}, longest_run);
+          std::clamp(job.level_tasks / (2 * job.resident_tasks), Index{1}, longest_run);
       for_each(exec, job.label, job.resident_tasks, [&](Index thread) {
         RowEliminator rows(job, work + thread * longest);
         for (Index first = 0; (first = draw_ticket(job.factors) * run) < job.task_count;) {
@@ -242,7 +242,7 @@ class Factoring {
                               std::numeric_limits<int>::max(), 1)
                        .tasks;
       job_.resident_tasks = context.exec.concurrency();
-      job_.gate_distance = sound_rows_ / lower.levels.count;  // a CPU has no gate: a level's tasks
+      job_.level_tasks = sound_rows_ / lower.levels.count;
     } else {
       const bool can_record = longest_ <= longest_recorded_row;
       const bool is_short =

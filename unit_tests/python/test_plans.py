@@ -193,7 +193,7 @@ def test_bad_input_is_refused_with_its_cause():
 
 def test_the_public_names_have_docstrings():
     for name in quintet.__all__:
-        if name.endswith("Plan") or name == "spgemm":
+        if name.endswith("Plan") or name.endswith("spgemm"):
             assert inspect.getdoc(getattr(quintet, name)), name
 
 

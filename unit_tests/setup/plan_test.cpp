@@ -147,7 +147,7 @@ TYPED_TEST(SetupPlans, RefreshesNeitherAllocateNorWait) {
   EXPECT_TRUE(detail::is_host<TypeParam> || events.fences.empty());
 }
 
-TYPED_TEST(SetupPlans, AProductIsRecordedWithinItsLimitInAByteOrTwo) {
+TYPED_TEST(SetupPlans, AProductIsRecordedWithinItsLimitInAsFewBytesAsItsRowsNeed) {
   const auto& exec = this->instance;
   const auto bytes_a_product = [&](const char* recipe, const SpgemmOptions& options) {
     const auto A = to_device<double>(exec, generate_matrix(recipe));

@@ -91,6 +91,28 @@ TYPED_TEST(SpgemmMasked, CountsTheTrianglesOfACompleteGraph) {
   EXPECT_EQ(std::reduce(counts.begin(), counts.end()), n * (n - 1) * (n - 2) / 6);
 }
 
+TYPED_TEST(SpgemmMasked, LongWalksAreSharedInChunks) {
+  const auto& exec = this->instance;
+  constexpr Size cols = 20'000;
+  const auto multiples = [](Size row) {
+    Columns columns;
+    for (Size col = 0; col < cols; col += row + 1) columns.push_back(col);
+    return columns;
+  };
+  const auto A = to_device<double>(exec, matrix_by_rows(3, 4, [](Size) {
+                                     return Columns{0, 1, 2, 3};
+                                   }));
+  const auto B = to_device<double>(exec, matrix_by_rows(4, cols, multiples));
+  const HostMatrix M = matrix_by_rows(3, cols, multiples);
+  const HostMatrix C = to_host(exec, masked_spgemm(exec, A, B, to_device<double>(exec, M),
+                                                   {.semiring = Semiring::plus_pair}));
+  ASSERT_EQ(C.columns, M.columns);
+  std::vector<double> divisors;
+  for (const Size col : M.columns)
+    divisors.push_back(std::ranges::count(std::array{col % 2, col % 3, col % 4}, 0) + 1.0);
+  EXPECT_EQ(C.values.parts, divisors);
+}
+
 TYPED_TEST(SpgemmMasked, BadOperandsAreNamed) {
   const auto& exec = this->instance;
   const auto A = this->small_matrix();
@@ -98,6 +120,11 @@ TYPED_TEST(SpgemmMasked, BadOperandsAreNamed) {
   EXPECT_TRUE(throws<ShapeError>([&] { masked_spgemm(exec, A, B, A); }, {"mask is 2 x 3"}));
   const CsrGraph outside(2, A.row_offsets(), A.columns());
   EXPECT_TRUE(throws<StructureError>([&] { masked_spgemm(exec, A, B, outside); }, {"in the mask"}));
+  auto C = spgemm(exec, A, B);
+  EXPECT_TRUE(throws<AliasError>([&] { masked_spgemm(exec, A, B, C, [&](Size) { return C; }); },
+                                 {"share memory"}));
+  EXPECT_TRUE(throws<ShapeError>([&] { masked_spgemm(exec, A, B, C, [&](Size) { return B; }); },
+                                 {"the result is 2 x 2"}));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Every target and configuration against the sequential reference.
 #include <algorithm>
+#include <numeric>
 #include <quintet/error.hpp>
 
 #include "model/tuning_table.hpp"
@@ -101,6 +102,22 @@ TEST_P(SpgemmResults, LongRowsWhoseProductsMeetInAFewEntries) {
   });
   const Factors factors = {scattered_matrix(3, inner, [](Size /*row*/) { return inner; }), B};
   EXPECT_TRUE(GetParam().agrees(factors, Route::updated_plan));
+}
+
+TEST_P(SpgemmResults, LongRowsThatSelectDenseRowsOfB) {
+  // As in the square of a matrix with a dense border. Two of those rows are neighbours.
+  constexpr Size inner = 34'000;
+  const HostMatrix B = matrix_by_rows(inner, 2 * inner, [](Size row) {
+    Columns columns(row == 0 || row >= inner - 2 ? 2 * inner - row : 2);
+    std::iota(columns.begin(), columns.end(), row);
+    return columns;
+  });
+  const HostMatrix A = matrix_by_rows(3, inner, [](Size row) {
+    Columns columns(row == 1 ? 3 : inner - row);
+    std::iota(columns.begin(), columns.end(), inner - std::ssize(columns));
+    return columns;
+  });
+  EXPECT_TRUE(GetParam().agrees({A, B}, Route::updated_plan));
 }
 
 TEST_P(SpgemmResults, ColumnsUpToTheLargestIndex) {

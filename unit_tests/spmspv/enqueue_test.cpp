@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "reference/inputs.hpp"
+#include "reliability/failing_allocation.hpp"
 #include "spmspv/choice.hpp"
 #include "spmspv/targets.hpp"
 #include "support/errors.hpp"
@@ -137,6 +138,44 @@ TYPED_TEST(SpmspvEnqueued, ManyFullProductsGoToADensePlanThatFollowsTheValues) {
                   .first_difference(to_host(exec, y)),
               "");
     host_x.indices[7] = 0;
+  }
+}
+
+TYPED_TEST(SpmspvEnqueued, FullProductsGoOnWithNoRoomForADensePlan) {
+  const auto& exec = this->instance;
+  const HostMatrix host_A = generate_matrix("fem3dof:34");
+  ASSERT_GE(host_A.nnz(), detail::spmspv::least_full_entries);
+  const SpmspvPlan plan(exec, to_device<double>(exec, host_A));
+  const auto host_x = reference::random_sparse_vector(host_A.cols, host_A.cols, false, 1);
+  const auto x = to_device<double>(exec, host_x);
+  SparseVector<double, typename TypeParam::memory_space> y(exec, host_A.rows);
+  {
+    const FailingAllocation<TypeParam> failing(0);
+    for (int i = 0; i <= detail::spmspv::full_calls_before_plan; ++i) plan.apply(exec, x, y);
+    EXPECT_NE(failing.failed_label(), "");
+  }
+  EXPECT_EQ(reference::spmspv(Op::none, Semiring::plus_times, host_A, host_x)
+                .first_difference(to_host(exec, y)),
+            "");
+}
+
+TYPED_TEST(SpmspvEnqueued, ADensePushKeepsRowsWhoseSumIsZero) {
+  const auto& exec = this->instance;
+  HostMatrix host_A = generate_matrix("grid2d5:400");
+  auto host_x = reference::random_sparse_vector(host_A.cols, host_A.cols / 2, false, 1);
+  // Sums that cancel, zeros of both signs, and products that underflow to those.
+  const std::array entries = {1.0, -1.0, 0.0, -0.0, -1e-200};
+  for (std::size_t k = 0; k < host_A.values.size(); ++k)
+    host_A.values.parts[k] = entries[k / 2 % 5];
+  for (std::size_t i = 0; i < host_x.values.size(); ++i)
+    host_x.values.parts[i] = i % 3 == 0 ? 1e-200 : 1;
+  const SpmspvPlan plan(exec, to_device<double>(exec, host_A),
+                        {.algorithm = SpmspvAlgorithm::push});
+  const auto expected = reference::spmspv(Op::none, Semiring::plus_times, host_A, host_x);
+  SparseVector<double, typename TypeParam::memory_space> y(exec, host_A.rows);
+  for (int call = 0; call < 2; ++call) {
+    plan.apply(exec, to_device<double>(exec, host_x), y);
+    EXPECT_EQ(to_host(exec, y).indices, expected.y.indices);
   }
 }
 

@@ -39,6 +39,7 @@ struct MapItems {
   QUINTET_FUNCTION Index count() const { return ends[most_map_jobs - 1]; }
 
   QUINTET_FUNCTION Item operator[](Index i) const {
+    if (i < ends[0]) return {jobs[0], 0, i};
     int number = 0;
     Index first = 0;
     QUINTET_UNROLL

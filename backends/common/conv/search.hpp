@@ -80,8 +80,8 @@ struct Search {
     return {block, z_group, first, end, shift, entries.z_groups.size(z_group)};
   }
 
-  QUINTET_FUNCTION Key key_to_stage(const QueryChunk& chunk, int i) const {
-    const Index row = Index{chunk.block} * block_keys + i;
+  QUINTET_FUNCTION Key key_to_stage(int block, int i) const {
+    const Index row = Index{block} * block_keys + i;
     return row < input_count ? inputs[row] : key_limit;
   }
 

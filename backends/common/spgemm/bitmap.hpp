@@ -3,6 +3,7 @@
 // than the bitmap has bits is taken a window of columns at a time.
 #pragma once
 
+#include "backends/common/spgemm/sum_cache.hpp"
 #include "backends/common/spgemm/traversal.hpp"
 
 namespace quintet::detail::spgemm {
@@ -167,65 +168,17 @@ struct BitmapAccumulator {
 };
 
 // A row so long that one thread group would hold up the device is split into parts. They share one
-// bitmap in the workspace, and each stage is a launch.
+// bitmap in the workspace, and each stage is a launch. A part takes a chunk of the row of A, except
+// for entries that select a long row of B. Those are listed, and each part takes a chunk of each.
 
 inline constexpr int cached_sums = 1024;
-
-QUINTET_FUNCTION int sum_cache_bytes(Index scalar_bytes) {
-  return cached_sums * static_cast<int>(scalar_bytes + sizeof(int));
-}
 
 /// The number of thread groups that a stage needs.
 template <class Job>
 QUINTET_FUNCTION Index tasks_of(const Job& job) {
+  if (job.stage == Stage::list && job.shape.capacity == 0) return 0;
   return job.rows * (job.stage == Stage::count ? 1 : job.shape.parts);
 }
-
-/// Atomic additions to one entry of C are serialised, and a long row often has a few entries that
-/// most of its rows of B add to. So a part sums the first entries to come in scratch, and adds each
-/// to C once.
-template <class Scalar>
-class SumCache {
- public:
-  /// Uses the end of `memory`.
-  QUINTET_FUNCTION SumCache(std::byte* memory, int bytes)
-      : sums_(reinterpret_cast<Scalar*>(memory + bytes - sum_cache_bytes(sizeof(Scalar)))),
-        entries_(reinterpret_cast<int*>(sums_ + cached_sums)) {}
-
-  template <class Group>
-  QUINTET_FUNCTION void clear(const Group& group) const {
-    for (int slot = group.rank; slot < cached_sums; slot += group.size) {
-      entries_[slot] = vacant;
-      sums_[slot] = Scalar(0);
-    }
-    group.sync();
-  }
-
-  template <class Group>
-  QUINTET_FUNCTION void add(Scalar* row, int entry, Scalar value) const {
-    const int slot = entry % cached_sums;
-    const int held = Group::claim(entries_[slot], vacant, entry);
-    if (held == vacant || held == entry) {
-      Group::add(sums_[slot], value);
-    } else {
-      Group::add(row[entry], value);
-    }
-  }
-
-  /// Needs a barrier after the last `add`.
-  template <class Group>
-  QUINTET_FUNCTION void flush(const Group& group, Scalar* row) const {
-    for (int slot = group.rank; slot < cached_sums; slot += group.size) {
-      if (entries_[slot] != vacant) Group::add(row[entries_[slot]], sums_[slot]);
-    }
-  }
-
- private:
-  static constexpr int vacant = -1;
-
-  Scalar* sums_;
-  int* entries_;
-};
 
 template <class Group, class Scalar, class Ordinal, class Offset>
 class SplitBitmap {
@@ -242,10 +195,12 @@ class SplitBitmap {
         b_rows, job.tables + position_ * job.shape.table_bytes, job.shape};
     window_ = {0, job.shape.words, scratch.template keys<std::uint32_t>(),
                scratch.template spare<int>()};
+    listed_ = reinterpret_cast<Offset*>(scratch.values());
   }
 
   QUINTET_FUNCTION void run() const {
     if (job_.stage == Stage::clear) clear();
+    if (job_.stage == Stage::list) list();
     if (job_.stage == Stage::mark) mark();
     if (job_.stage == Stage::count) count();
     if constexpr (has_values<Scalar>) {
@@ -254,6 +209,8 @@ class SplitBitmap {
   }
 
  private:
+  static constexpr Offset vacant = -1;
+
   /// Where this part's chunk of `count` items starts, or with `next` = 1 ends.
   QUINTET_FUNCTION Index start(Index count, int next = 0) const {
     return min(ceil_div(count, job_.shape.parts) * (part_ + next), count);
@@ -270,10 +227,30 @@ class SplitBitmap {
     const Index first = start(row_.length);
     const Row<Scalar, Ordinal, Offset> chunk = {static_cast<Offset>(row_.begin + first),
                                                 static_cast<Offset>(start(row_.length, 1) - first)};
-    traverse_evenly(group_, factors, chunk, b_rows_, visit);
+    traverse_evenly(group_, factors, chunk, b_rows_, visit, job_.shape.longest_own);
+    for (Index slot = 0; slot < job_.shape.capacity && listed_[slot] != vacant; ++slot) {
+      const auto b_row = b_row_of<Group>(factors, row_, listed_[slot]);
+      for_chunk(b_row.end - b_row.begin, [&](Index i) {
+        visit(factors.B.pattern.columns[b_row.begin + i],
+              b_row.factor() * read_value<Group>(factors.B.values, b_row.begin + i), i);
+      });
+    }
+    group_.sync();
+  }
+
+  QUINTET_FUNCTION void list() const {
+    for_chunk(row_.length, [&](Index index) {
+      const auto entry = static_cast<Offset>(index);
+      const auto b_row = b_row_of<Group>(job_.factors.patterns(), row_, entry);
+      if (b_row.end - b_row.begin <= job_.shape.longest_own) return;
+      for (Index slot = 0; slot < job_.shape.capacity; ++slot) {
+        if (Group::claim(listed_[slot], vacant, entry) == vacant) return;
+      }
+    });
   }
 
   QUINTET_FUNCTION void clear() const {
+    for_chunk(job_.shape.capacity, [&](Index slot) { listed_[slot] = vacant; });
     for_chunk(window_.words, [&](Index word) { window_.bits[word] = 0; });
     if constexpr (has_values<Scalar>) {
       for_chunk(row_.size, [&](Index entry) { row_.values[entry] = Scalar(0); });
@@ -300,7 +277,8 @@ class SplitBitmap {
         window_.write_columns(static_cast<int>(word), row_.size, row_.columns);
       });
     }
-    const SumCache<Scalar> sums(b_rows_, job_.shape.traversal_bytes);
+    const SumCache<Scalar, cached_sums> sums(b_rows_ + job_.shape.traversal_bytes -
+                                             sum_cache_bytes(cached_sums, sizeof(Scalar)));
     sums.clear(group_);
     traverse_chunk(job_.factors, [&](Ordinal column, Scalar value, auto /*number*/) {
       const int position = window_.holds(column) ? window_.position_of(column) : row_.size;
@@ -316,6 +294,7 @@ class SplitBitmap {
   Index part_;
   Row<Scalar, Ordinal, Offset> row_;
   Window<Ordinal> window_;
+  Offset* listed_;  // entries of the row of A
 };
 
 template <class Group, class Scalar, class Ordinal, class Offset>

@@ -53,7 +53,7 @@ enum class Traversal {
 };
 
 /// The launches for rows that are split into parts. The symbolic phase stops before `add`.
-enum class Stage { clear, mark, count, add };
+enum class Stage { clear, list, mark, count, add };
 
 /// The keys that a thread sorts in registers, and the most rows of B that it merges.
 inline constexpr int thread_items = 8;
@@ -71,7 +71,9 @@ struct Shape {
   int words = 0;             // of a bitmap
   int parts = 1;             // of a row, each with a thread group
   bool has_wide_keys = false;
-  Index capacity = 0;  // in products, slots of a hash table, or sums beside a bitmap or a merge
+  /// In products, slots of a hash table, sums beside a bitmap or a merge, or listed rows of B.
+  Index capacity = 0;
+  Index longest_own = 0;  // of the rows of B that one part takes alone
 
   // The layout of a thread group's table, which starts with its keys.
   Index values_at = 0;

@@ -18,13 +18,16 @@ struct Recording {
   const Index* c_offsets = nullptr;
   const Offset* run_starts = nullptr;             // in B, for each entry of A
   const std::uint32_t* first_products = nullptr;  // of each run, and an end
-  const void* positions = nullptr;                // of each product
-  bool is_wide = false;                           // with two bytes a position, or else one
+  void* positions = nullptr;                      // of each product
+  int position_bytes = 1;                         // or 2 or 4, as the longest row of C needs
 
   // The tuned kernel sums a light row in shared memory, on one subwarp. The others need atomics.
   int lanes = 0;         // of that subwarp
   int most_entries = 0;  // of C, in a light row; 0 if none is
   Index most_steps = 0;
+  /// Rows of like length together, the longest first, if they differ much. Its elements are
+  /// columns.
+  AnyOffsets order = {};
 
   QUINTET_FUNCTION Index first_product(Index row) const { return first_products[a_offsets[row]]; }
   QUINTET_FUNCTION Index products(Index row) const {
@@ -40,10 +43,49 @@ struct Recording {
     return is_light(entries(row), a_offsets[row + 1] - a_offsets[row], products(row));
   }
 
-  QUINTET_FUNCTION int position(Index product) const {
-    if (is_wide) return static_cast<const std::uint16_t*>(positions)[product];
-    return static_cast<const std::uint8_t*>(positions)[product];
+  /// Returns use(the positions, in their own type).
+  QUINTET_CALLS_EITHER_SIDE
+  template <class Use>
+  QUINTET_FUNCTION auto with_positions(const Use& use) const {
+    if (position_bytes == 1) return use(static_cast<std::uint8_t*>(positions));
+    if (position_bytes == 2) return use(static_cast<std::uint16_t*>(positions));
+    return use(static_cast<std::uint32_t*>(positions));
   }
+
+  QUINTET_FUNCTION int position(Index product) const {
+    return with_positions([&](const auto* all) { return static_cast<int>(all[product]); });
+  }
+};
+
+inline constexpr int chunk_warps = 16;
+inline constexpr int warp_cached_sums = 64;
+
+/// Some consecutive products, of which each warp of a block takes a share.
+struct ChunkRange {
+  std::uint32_t first;
+  std::uint32_t end;
+
+  QUINTET_FUNCTION std::uint32_t share_start(int warp) const {
+    const std::uint32_t share = (end - first + chunk_warps - 1) / chunk_warps;
+    return min(first + share * warp, end);
+  }
+};
+
+/// Those of a heavy row that one block of the tuned kernel takes.
+template <class Offset>
+struct HeavyChunk : ChunkRange {
+  Index first_entry;  // of the row of C
+  int entries;
+  bool is_whole_row;
+  Offset end_run;            // of the row
+  Offset runs[chunk_warps];  // in which the shares start
+};
+
+template <class Offset>
+struct HeavyChunks {
+  const HeavyChunk<Offset>* list = nullptr;
+  Index count = 0;
+  int most_sums = 0;  // in a block's shared memory
 };
 
 /// One call on a recording.

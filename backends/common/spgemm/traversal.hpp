@@ -73,11 +73,12 @@ QUINTET_FUNCTION int b_row_holding(const AnyBRow* b_rows, int count, int known, 
 
 /// Calls visit(column, value, number), where `number` counts the row's products in order, and
 /// returns how many there are. Counts are unsigned and positions clamped, as operands that are not
-/// a plan's own may have any number of products.
+/// a plan's own may have any number of products. It skips rows of B that are over `longest`.
 template <class Group, class Scalar, class Ordinal, class Offset, class AnyRow, class Visit>
 QUINTET_FUNCTION auto traverse_evenly(const Group& group,
                                       const Factors<Scalar, Ordinal, Offset>& factors,
-                                      const AnyRow& row, std::byte* memory, const Visit& visit) {
+                                      const AnyRow& row, std::byte* memory, const Visit& visit,
+                                      Index longest = largest<Index>) {
   using Count = std::make_unsigned_t<Offset>;
   // A run of threads takes consecutive products, and so mostly stays within one row of B.
   constexpr int longest_run = 32;
@@ -90,7 +91,8 @@ QUINTET_FUNCTION auto traverse_evenly(const Group& group,
     const int count = static_cast<int>(min<Offset>(left, group.size));
     auto b_row = b_row_of<Group>(factors, row,
                                  group.rank < count ? row.length - left + group.rank : row.length);
-    const auto length = static_cast<Count>(b_row.end - b_row.begin);
+    const auto length =
+        static_cast<Count>(b_row.end - b_row.begin > longest ? 0 : b_row.end - b_row.begin);
     Count total = 0;
     const Count start = group.scan(length, total);
     total = min<Count>(total, largest<Offset>);

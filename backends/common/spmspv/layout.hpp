@@ -141,6 +141,12 @@ inline Index one_launch_blocks(Index entries, Index chunks, Index processors) {
              processors);
 }
 
+/// Whether a tuned push of so many entries gains by finding its rows' bits from the sums
+/// afterwards.
+inline bool repays_deferring(double products, Index rows) {
+  return 3 * products > static_cast<double>(rows);
+}
+
 /// Whether a tuned push of about so many entries is faster in one launch, and fits it.
 inline bool is_small_product(double products, Index chunks, Index processors) {
   constexpr double products_a_processor = 1500;

@@ -115,6 +115,16 @@ struct Accumulator {
   std::uint32_t* bits = nullptr;  // padded to whole chunks
   std::uint8_t* flags = nullptr;  // null for a product that takes every chunk as flagged
   DenseArray<Scalar> totals;      // with no column, unless y is what changes in them
+  /// Then `add` sets no bits, which halves its atomics, and `is_touched` must make up for them.
+  bool defers_bits = false;
+
+  /// CUDA's atomic addition of floats flushes a tiny negative sum to -0.
+  bool can_defer_bits() const { return std::is_same_v<Scalar, double> && !semiring.selects(); }
+
+  QUINTET_FUNCTION bool is_touched([[maybe_unused]] const Scalar& sum) const {
+    if constexpr (std::is_same_v<Scalar, double>) return sum != 0 || !std::signbit(sum);
+    return false;
+  }
 
   QUINTET_FUNCTION bool matters(Index row, const Scalar& term) const {
     return totals.cols == 0 || semiring.changes(totals.data[row * totals.row_stride], term);
@@ -130,6 +140,7 @@ struct Accumulator {
   template <class Atomics>
   QUINTET_FUNCTION void add(const Atomics& atomics, Index row, const Scalar& term) const {
     if (!allows(mask, row) || !matters(row, term)) return;
+    if (defers_bits) return atomics.add(values[row], term == Scalar(0) ? Scalar(0) : term);
     semiring.add_to(atomics, values[row], term);
     atomics.set_bits(bits[word_of(row)], bit_of(row));
     flag(atomics, word_of(row));

@@ -69,6 +69,7 @@ struct Elimination {
   Index task_count;
   int lanes;
   Index resident_tasks;  // more would only wait
+  Index level_tasks;     // on average, on a CPU
   Index gate_distance;   // in tasks: one that must wait first polls the task so far before it
   /// For each batch and lane, a byte for each entry of L: how far past that row's pivot the lane's
   /// column is, or zero. If null, every factorisation searches again.

@@ -19,8 +19,8 @@ cudaError_t quantise(cudaStream_t stream, const conv::Quantiser& quantiser, conv
 cudaError_t number_voxels(cudaStream_t stream, const conv::Numbering& numbering, int* counts,
                           Index parts);
 
-/// An item is a chunk of queries.
-cudaError_t search_forward(cudaStream_t stream, const conv::MapItems& chunks);
+/// An item is a block of a map's inputs.
+cudaError_t search_forward(cudaStream_t stream, const conv::MapItems& blocks);
 
 /// Fills each map's tiles in the order of `sorted`, and adds to its counts. An item is
 /// tiling_block_tiles tiles of one z-group.
@@ -30,9 +30,11 @@ cudaError_t tile_entries(cudaStream_t stream, const conv::MapItems& blocks,
 /// The most tiles that a block of the fused kernel can hold on this device. It is 0 before Ampere.
 cudaError_t fused_capacity(const conv::FusedShape& shape, int volume, int& tiles);
 
-/// Writes shape.weight_vectors vectors, in the order that the fused kernel reads them.
+/// Writes shape.weight_vectors vectors, in the order that the fused kernel reads them. If it
+/// `transposes`, the weights' input channels are the shape's output channels.
 cudaError_t arrange_weights(cudaStream_t stream, const conv::FusedShape& shape,
-                            const conv::PaddedWeights<void>& weights, void* arranged);
+                            const conv::PaddedWeights<void>& weights, bool transposes,
+                            void* arranged);
 
 /// How several blocks share the taps of the same outputs.
 struct TapSplit {

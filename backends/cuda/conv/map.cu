@@ -9,38 +9,57 @@ namespace {
 
 using namespace conv;
 
-constexpr int search_threads = 128;
+constexpr int search_warps = 9;  // the z-groups of a 3 x 3 x 3 kernel
+constexpr int search_threads = search_warps * warp_lanes;
 constexpr int tiling_threads = 512;
 constexpr int tiling_warps = tiling_threads / warp_lanes;
 constexpr int warp_tiles = tiling_block_tiles / tiling_warps;
 
-__global__ void __launch_bounds__(search_threads) search_kernel(const MapItems chunks) {
-  __shared__ Key staged[staged_keys];
-  const MapItems::Item item = chunks[blockIdx.x];
-  const Search search = item.job.search;
-  if (!search.has_chunk(item.index)) return;
-  const QueryChunk chunk = search.chunks[item.index];
-  if (chunk.first_query == chunk.end_query) return;
-  // Load the queries first, so that their latency overlaps the staging of the block.
-  constexpr int each = chunk_queries / search_threads;
-  const int first = chunk.first_query + static_cast<int>(threadIdx.x);
-  Key queries[each];
-#pragma unroll
-  for (int i = 0; i < each; ++i) {
-    const int query = first + i * search_threads;
-    queries[i] = query < chunk.end_query ? search.outputs[query] : 0;
-  }
-#pragma unroll
-  for (int round = 0; round * search_threads < staged_keys; ++round) {
-    const int i = round * search_threads + static_cast<int>(threadIdx.x);
-    if (i < staged_keys) staged[i] = search.key_to_stage(chunk, i);
-  }
+__device__ __forceinline__ void stage_block(const Search& search, int block, Key* staged) {
+  for (auto i = static_cast<int>(threadIdx.x); i < staged_keys; i += blockDim.x)
+    staged[i] = search.key_to_stage(block, i);
   __syncthreads();
+}
+
+/// `lanes` threads share the chunk. A thread's searches are independent, and so overlap.
+template <int Each>
+__device__ __forceinline__ void search_chunk(const Search& search, const QueryChunk& chunk,
+                                             const Key* staged, int lane, int lanes) {
+  for (int first = chunk.first_query + lane; first < chunk.end_query; first += Each * lanes) {
+    MapEntry found[Each];
 #pragma unroll
-  for (int i = 0; i < each; ++i) {
-    const int query = first + i * search_threads;
-    if (query >= chunk.end_query) break;
-    search.entries.at(chunk.z_group, query) = search.find(chunk, staged, queries[i]);
+    for (int i = 0; i < Each; ++i) {
+      found[i] =
+          search.find(chunk, staged, search.outputs[min(first + i * lanes, chunk.end_query - 1)]);
+    }
+#pragma unroll
+    for (int i = 0; i < Each; ++i) {
+      if (first + i * lanes < chunk.end_query)
+        search.entries.at(chunk.z_group, first + i * lanes) = found[i];
+    }
+  }
+}
+
+/// A block of inputs is staged once, and a warp takes the first chunk of each z-group. The later
+/// chunks are few, and go to the blocks in turn.
+__global__ void __launch_bounds__(search_threads) search_kernel(const MapItems blocks) {
+  __shared__ Key staged[staged_keys];
+  const MapItems::Item item = blocks[blockIdx.x];
+  const Search search = item.job.search;
+  const int z_groups = search.entries.z_groups.count();
+  const Index end = search.range_count + *search.later_chunks;
+  stage_block(search, static_cast<int>(item.index), staged);
+  for (auto z_group = static_cast<int>(threadIdx.x / warp_lanes); z_group < z_groups;
+       z_group += search_warps) {
+    const QueryChunk chunk = search.chunks[item.index * z_groups + z_group];
+    search_chunk<3>(search, chunk, staged, lane_id(), warp_lanes);
+  }
+  for (Index later = search.range_count + item.index; later < end;
+       later += Search::blocks_of(search.input_count)) {
+    const QueryChunk chunk = search.chunks[later];
+    __syncthreads();
+    stage_block(search, chunk.block, staged);
+    search_chunk<2>(search, chunk, staged, static_cast<int>(threadIdx.x), search_threads);
   }
 }
 
@@ -110,8 +129,8 @@ __global__ void __launch_bounds__(tiling_threads)
 
 }  // namespace
 
-cudaError_t search_forward(cudaStream_t stream, const MapItems& chunks) {
-  return launch(search_kernel, {chunks.count() * search_threads, search_threads}, stream, chunks);
+cudaError_t search_forward(cudaStream_t stream, const MapItems& blocks) {
+  return launch(search_kernel, {blocks.count() * search_threads, search_threads}, stream, blocks);
 }
 
 cudaError_t tile_entries(cudaStream_t stream, const MapItems& blocks, const SortedIndices& sorted) {

@@ -21,8 +21,8 @@ __device__ int channel_at(int column, int channels_a_vector) {
 
 /// A thread for each word: by offset, column block, step, plane, vector of features, column and
 /// word.
-__global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, Index words,
-                               unsigned* arranged) {
+__global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, bool transposes,
+                               Index words, unsigned* arranged) {
   Index rest = global_thread();
   if (rest >= words) return;
   const auto take = [&](int count) {
@@ -42,13 +42,16 @@ __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, In
       ((Index{step} * shape.step_vectors() + vector) * vector_words + word) * channels_a_word;
   const Index output =
       Index{column_block} * shape.width + channel_at(column, vector_words * channels_a_word);
-  const Index at = (rest * weights.inputs + input) * weights.outputs + output;
+  const Index row = transposes ? output : input;
+  const Index col = transposes ? input : output;
+  const Index at = (rest * weights.inputs + row) * weights.outputs + col;
   unsigned& result = arranged[global_thread()];
-  if (input >= weights.inputs || output >= weights.outputs) {
+  if (row >= weights.inputs || col >= weights.outputs) {
     result = 0;
   } else if (channels_a_word == 2) {
     const auto* halves = static_cast<const std::uint16_t*>(weights.data);
-    result = halves[at] | static_cast<unsigned>(halves[at + weights.outputs]) << 16;
+    result = halves[at] | static_cast<unsigned>(halves[at + (transposes ? 1 : weights.outputs)])
+                              << 16;
   } else {
     const float w = static_cast<const float*>(weights.data)[at];
     const float leading = leading_part(w);
@@ -59,10 +62,10 @@ __global__ void arrange_kernel(FusedShape shape, PaddedWeights<void> weights, In
 }  // namespace
 
 cudaError_t arrange_weights(cudaStream_t stream, const FusedShape& shape,
-                            const PaddedWeights<void>& weights, void* arranged) {
+                            const PaddedWeights<void>& weights, bool transposes, void* arranged) {
   constexpr int block_threads = 256;
   const Index words = shape.weight_vectors(weights.offsets) * vector_words;
-  return launch(arrange_kernel, {words, block_threads}, stream, shape, weights, words,
+  return launch(arrange_kernel, {words, block_threads}, stream, shape, weights, transposes, words,
                 static_cast<unsigned*>(arranged));
 }
 

@@ -12,11 +12,22 @@ namespace quintet::detail::cuda_backend {
 /// The shared memory in which the warps of a block exchange one value each.
 inline constexpr int exchange_bytes = 256;
 
+/// What the blocks that share one long row have found. All fields start at zero.
+struct SharedExtent {
+  unsigned long long products;
+  unsigned long long lowest_complement;
+  unsigned long long highest;
+  unsigned long long arrivals;
+};
+
+inline constexpr int most_shared_rows = 32;
+
 /// The device counters of the kernels below. `analyse_rows` clears them.
 struct SpgemmCounters {
   spgemm::RowHistogram histogram;
   spgemm::SizeHistogram sizes;
   unsigned long long long_rows;
+  SharedExtent shared_rows[most_shared_rows];
   unsigned long long ordered[spgemm::bin_count];
 };
 
@@ -44,9 +55,15 @@ template <SpgemmAlgorithm Algorithm, class Scalar, class Ordinal, class Offset>
 cudaError_t launch_accumulator(cudaStream_t stream,
                                const spgemm::Job<Scalar, Ordinal, Offset>& job);
 
-/// Takes along the comparisons in `pending_checks`, unless that is null, and clears them.
+/// The rows that are in several chunks, or too long for shared memory, must be clear.
+template <class Scalar, class Offset>
+cudaError_t replay_heavy_rows(cudaStream_t stream, const spgemm::Replay<Scalar, Offset>& job,
+                              const spgemm::HeavyChunks<Offset>& chunks);
+
+/// Takes along the comparisons in `pending_checks`, unless that is null, and clears them. If it
+/// `follows_heavy_rows`, it runs beside them.
 template <class Scalar, class Offset>
 cudaError_t replay_light_rows(cudaStream_t stream, const spgemm::Replay<Scalar, Offset>& job,
-                              ChecksumJobs* pending_checks);
+                              bool follows_heavy_rows, ChecksumJobs* pending_checks);
 
 }  // namespace quintet::detail::cuda_backend

@@ -61,6 +61,7 @@ __global__ void __launch_bounds__(replay_threads)
     replay_kernel(const spgemm::Replay<Scalar, Offset> job,
                   const __grid_constant__ PatternBlocks checks) {
   extern __shared__ double replay_memory[];
+  const OverlapScope overlap;
   if (checks.take_this_block()) return;
   const spgemm::Recording<Offset>& recording = job.recording;
   const int lanes = recording.lanes;
@@ -70,8 +71,9 @@ __global__ void __launch_bounds__(replay_threads)
                  (threadIdx.x >> lane_bits) * (recording.most_entries | 1);
 
   const Index own_row = global_thread(checks.other_block()) >> lane_bits;
-  const Index row = min(own_row, recording.rows - 1);
-  const bool works = (own_row == row) & recording.is_light(row);
+  const Index last = min(own_row, recording.rows - 1);
+  const Index row = recording.order.data == nullptr ? last : offset_at(recording.order, last);
+  const bool works = (own_row == last) & recording.is_light(row);
   const auto entries = static_cast<int>(works ? recording.entries(row) : 0);
   Offset k = recording.a_offsets[row];
   const Offset end = works ? recording.a_offsets[row + 1] : k;
@@ -106,19 +108,20 @@ __global__ void __launch_bounds__(replay_threads)
 
 template <class Scalar, class Offset>
 cudaError_t replay_light_rows(cudaStream_t stream, const spgemm::Replay<Scalar, Offset>& job,
-                              ChecksumJobs* pending_checks) {
+                              bool follows_heavy_rows, ChecksumJobs* pending_checks) {
   const spgemm::Recording<Offset>& recording = job.recording;
   Grid grid = {recording.rows * recording.lanes, replay_threads,
-               replay_threads / recording.lanes * (recording.most_entries | 1) * sizeof(Scalar)};
+               replay_threads / recording.lanes * (recording.most_entries | 1) * sizeof(Scalar),
+               follows_heavy_rows ? Start::beside : Start::in_turn};
   const auto checks = PatternBlocks::take(pending_checks, grid);
-  return launch(recording.is_wide ? replay_kernel<std::uint16_t, Scalar, Offset>
-                                  : replay_kernel<std::uint8_t, Scalar, Offset>,
-                grid, stream, job, checks);
+  return recording.with_positions([&]<class Position>(Position* /*positions*/) {
+    return launch(replay_kernel<Position, Scalar, Offset>, grid, stream, job, checks);
+  });
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Offset)                                                   \
   template cudaError_t replay_light_rows(cudaStream_t, const spgemm::Replay<Scalar, Offset>&, \
-                                         ChecksumJobs*);
+                                         bool, ChecksumJobs*);
 QUINTET_FOR_SCALAR_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail::cuda_backend

@@ -124,16 +124,41 @@ __global__ void __launch_bounds__(block_threads, blocks_per_processor)
   histogram.publish(counters->histogram);
 }
 
+/// Adds a block's part of a row. The last block to do so gets the whole, and returns true.
+template <class Ordinal>
+__device__ bool combine(RowExtent<Ordinal>& extent, Index sharers, SharedExtent& all) {
+  using Word = unsigned long long;
+  atomicAdd(&all.products, extent.products);
+  atomicMax(&all.lowest_complement, ~static_cast<Word>(extent.lowest));
+  atomicMax(&all.highest, static_cast<Word>(extent.highest));
+  __threadfence();
+  if (atomicAdd(&all.arrivals, 1) + 1 < static_cast<Word>(sharers)) return false;
+  __threadfence();
+  extent = {__ldcg(&all.products), static_cast<Ordinal>(~__ldcg(&all.lowest_complement)),
+            static_cast<Ordinal>(__ldcg(&all.highest))};
+  return true;
+}
+
+/// A block takes a row, but several share each if there are only a few.
 template <class Ordinal, class Offset>
 __global__ void __launch_bounds__(wide_block_threads)
     analyse_long_rows_kernel(const AnalysisJob<Ordinal, Offset> job, SpgemmCounters* counters,
                              const Ordinal* queue) {
   __shared__ Index exchange[warp_lanes];
   const WholeBlock group(reinterpret_cast<std::byte*>(exchange));
-  for (std::uint64_t position = blockIdx.x; position < counters->long_rows; position += gridDim.x) {
+  const auto rows = static_cast<Index>(counters->long_rows);
+  const Index parts = rows > 0 && rows <= most_shared_rows ? max(gridDim.x / rows, Index{1}) : 1;
+  for (Index task = blockIdx.x; task < rows * parts; task += gridDim.x) {
+    const Index position = task % rows;
     const auto span = span_of(job.A, job.first_row + queue[position]);
-    const auto extent = measure_row(group, job, span.begin, span.end);
-    if (group.rank != 0) continue;
+    const Index share = max(ceil_div(span.end - span.begin, parts), Index{8 * wide_block_threads});
+    const Index first = span.begin + task / rows * share;
+    if (first >= span.end) continue;
+    auto extent = measure_row(group, job, first, min(first + share, span.end));
+    const Index sharers = ceil_div(span.end - span.begin, share);
+    if (group.rank != 0 ||
+        (sharers > 1 && !combine(extent, sharers, counters->shared_rows[position])))
+      continue;
     RowTotals totals;
     RowTotals& total = counters->histogram.bins[job.bin_row(queue[position], span, extent, totals)];
     for (int i = 0; i < quantities; ++i) add_atomically(total.of[i], totals.of[i]);

@@ -14,7 +14,7 @@ using spmspv::Job;
 
 constexpr int count_threads = group_chunks * warp_lanes;
 constexpr int move_threads = 256;
-constexpr int depth = 4;
+constexpr int depth = 8;
 static_assert(chunk_words == warp_lanes && group_chunks == warp_lanes);
 
 /// Turns the groups' counts into their starts, and returns the total. For one warp.
@@ -42,6 +42,29 @@ __device__ __forceinline__ Index scan_groups(Index* counts, Index groups) {
   return total;
 }
 
+/// Finds a chunk's deferred bits from its sums, and returns the lane's word of them.
+template <class Scalar>
+__device__ __forceinline__ std::uint32_t find_bits(const spmspv::Accumulator<Scalar>& sums,
+                                                   Index chunk, Index rows) {
+  constexpr int in_flight = 8;
+  std::uint32_t own = 0;
+#pragma unroll 1
+  for (int first = 0; first < chunk_words; first += in_flight) {
+    Scalar loaded[in_flight];
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const Index row = chunk * chunk_rows + (first + i) * word_bits + lane_id();
+      loaded[i] = row < rows ? sums.values[row] : sums.semiring.template zero<Scalar>();
+    }
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const std::uint32_t word = lanes_where(sums.is_touched(loaded[i]));
+      if (lane_id() == first + i) own = word;
+    }
+  }
+  return sums.bits[chunk * chunk_words + lane_id()] = own;
+}
+
 /// A block counts a group of chunks, and the last block to finish adds up the groups.
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(count_threads)
@@ -50,10 +73,15 @@ __global__ void __launch_bounds__(count_threads)
   const std::uint8_t* flags = job.sums.flags;
   const Index chunks = job.sums.chunks;
   __shared__ int counts[group_chunks];
-  const Index chunk = global_thread() / warp_lanes;
+  // From the end, where a push's latest sums are still in the cache. The move then starts in it
+  // too.
+  const unsigned group = gridDim.x - 1 - blockIdx.x;
+  const Index chunk = global_thread(group) / warp_lanes;
   int count = 0;
   if (chunk < chunks && (flags == nullptr || flags[chunk] != 0)) {
-    count = group_sum(__popc(bits[chunk * chunk_words + lane_id()]), warp_lanes);
+    const std::uint32_t word = job.sums.defers_bits ? find_bits(job.sums, chunk, job.y.length)
+                                                    : bits[chunk * chunk_words + lane_id()];
+    count = group_sum(__popc(word), warp_lanes);
   }
   if (lane_id() == 0) counts[threadIdx.x / warp_lanes] = count;
   __syncthreads();
@@ -63,7 +91,7 @@ __global__ void __launch_bounds__(count_threads)
   if (chunk + lane_id() < chunks) starts.in_group[chunk + lane_id()] = end - counts[lane_id()];
   bool is_last = false;
   if (lane_id() == warp_lanes - 1) {
-    starts.of_group[blockIdx.x] = end;
+    starts.of_group[group] = end;
     __threadfence();
     is_last = atomicAdd(&status->counted_blocks, 1) == gridDim.x - 1;
   }

@@ -3,6 +3,7 @@
 // pushes.
 #pragma once
 
+#include "backends/cuda/common/loads.cuh"
 #include "backends/cuda/common/ranges.cuh"
 #include "backends/cuda/spmspv/kernels.hpp"
 
@@ -23,8 +24,10 @@ template <class Updates, class Scalar, class Ordinal, class Offset>
 __device__ __forceinline__ void push_entry(const Updates& atomics,
                                            const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                            const Job<Scalar, Ordinal>& job, Index entry, Scalar x) {
-  job.sums.add(atomics, A.csr.pattern.columns[entry],
-               job.sums.semiring.multiply(value_or_one(A.csr.values, entry), x));
+  // The matrix is to leave the cache before the sums do.
+  const Scalar value = A.csr.values == nullptr ? Scalar(1) : load_once(A.csr.values + entry);
+  job.sums.add(atomics, load_once(A.csr.pattern.columns + entry),
+               job.sums.semiring.multiply(value, x));
 }
 
 /// For a whole warp, which takes `count` entries of x from `first_position`. Returns how many

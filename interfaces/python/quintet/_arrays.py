@@ -16,6 +16,7 @@ class NumPy:
 
     dense = "numpy"
     sparse = "scipy.sparse"
+    csr = "csr_array"
 
     def __init__(self) -> None:
         self.module: Any = importlib.import_module(self.dense)
@@ -46,7 +47,11 @@ class NumPy:
         return matrix.indptr, matrix.indices, matrix.data
 
     def matrix(self, like: Matrix, shape: tuple[int, int], *parts: Array) -> Matrix:
-        return type(like)(parts[::-1], shape=shape)
+        """Of the type of `like`, or with None of the library's usual one."""
+        make = (
+            getattr(importlib.import_module(self.sparse), self.csr) if like is None else type(like)
+        )
+        return make(parts[::-1], shape=shape)
 
     def operator(self) -> type | None:
         """The base class that this library's iterative solvers take."""
@@ -57,6 +62,7 @@ class NumPy:
 class CuPy(NumPy):
     dense = "cupy"
     sparse = "cupyx.scipy.sparse"
+    csr = "csr_matrix"
 
     def stream(self, x: Array) -> int:
         handle: int = self.module.cuda.get_current_stream().ptr
@@ -115,6 +121,21 @@ def library_of(kind: type) -> NumPy | None:
         if library := libraries.get(base.__module__.partition(".")[0]):
             return library()
     return None
+
+
+def matrix_library(matrix: Matrix) -> NumPy:
+    """The library of a matrix, which must be one of the three."""
+    library = library_of(matrix.__class__)
+    if library is None:
+        raise TypeError(f"a {type(matrix).__name__} is no CSR matrix of SciPy, CuPy or PyTorch")
+    return library
+
+
+def exported(matrix: Matrix) -> tuple[int, Any, Any, Any]:
+    """What the compiled module takes for a matrix."""
+    library = matrix_library(matrix)
+    offsets, columns, values = map(library.export, library.parts(matrix))
+    return matrix.shape[1], offsets, columns, values
 
 
 def adopted(x: Array) -> Array:

@@ -1,11 +1,11 @@
-"""The plans. Their keyword options are the fields of the C++ options, with names as strings."""
+"""The plans that hold a matrix. Their keywords are the C++ options, with names as strings."""
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from . import _core
-from ._arrays import Array, Matrix, NumPy, adopted, library_of, like
+from ._arrays import Array, Matrix, adopted, exported, library_of, like, matrix_library
 
 Op: TypeAlias = Literal["none", "transpose", "conjugate_transpose"]
 Sweep: TypeAlias = Literal["forward", "backward", "symmetric"]
@@ -20,28 +20,15 @@ _OPS = _Codes(none=0, transpose=1, conjugate_transpose=2)
 _SWEEPS = _Codes(forward=0, backward=1, symmetric=2)
 
 
-def _library(matrix: Matrix) -> NumPy:
-    library = library_of(matrix.__class__)
-    if library is None:
-        raise TypeError(f"a {type(matrix).__name__} is no CSR matrix of SciPy, CuPy or PyTorch")
-    return library
-
-
-def _exported(matrix: Matrix) -> tuple[int, Any, Any, Any]:
-    library = _library(matrix)
-    offsets, columns, values = map(library.export, library.parts(matrix))
-    return matrix.shape[1], offsets, columns, values
-
-
 class _Plan:
     _make: ClassVar[Callable[..., _core.Plan]]
 
     def __init__(self, A: Matrix, **options: Any) -> None:
         """Analyses a CSR matrix, whose arrays the plan shares and keeps alive."""
-        self._library = _library(A)
+        self._library = matrix_library(A)
         self._parts = self._library.parts(A)
         self._refused: list[object] = []
-        self._plan = type(self)._make(self._stream(), _exported(A), options)
+        self._plan = type(self)._make(self._stream(), exported(A), options)
         self.shape: tuple[int, int] = (A.shape[0], A.shape[1])
         self.dtype = A.dtype
 
@@ -60,11 +47,11 @@ class _Plan:
 class _PlanOfValues(_Plan):
     def update_values(self, A: Matrix) -> None:
         """Takes new values in the same pattern. Call it after any change to them in place."""
-        library = _library(A)
+        library = matrix_library(A)
         parts = library.parts(A)
         # After a failure, the plan may hold the arrays of either matrix.
         self._refused.append(parts)
-        self._plan.update_values(library.stream(parts[0]), _exported(A))
+        self._plan.update_values(library.stream(parts[0]), exported(A))
         self._library, self._parts, self._refused = library, parts, []
 
 
@@ -72,7 +59,7 @@ class _Operator(_PlanOfValues):
     """With a matrix of SciPy or CuPy, it derives from that library's LinearOperator too."""
 
     def __new__(cls, A: Matrix, **options: Any) -> Any:
-        base = _library(A).operator()
+        base = matrix_library(A).operator()
         plan: type = cls
         return object.__new__(_with_base(plan, base) if base else cls)
 
@@ -204,21 +191,3 @@ class BfsPlan(_Plan):
             self._stream(), library.export(listed), library.export(levels), int(is_each), 1
         )
         return levels
-
-
-def spgemm(A: Matrix, B: Matrix, **options: Any) -> Matrix:
-    """A * B as a new matrix of A's kind, with sorted rows. Entries that cancel stay."""
-    library = _library(A)
-    parts = library.parts(A)
-    left, right = _exported(A), _exported(B)
-    shape = (A.shape[0], B.shape[1])
-    result: list[Array] = []
-
-    def allocate(entries: int) -> tuple[int, Any, Any, Any]:
-        sizes = (shape[0] + 1, entries, entries)
-        result.extend(library.empty(p, (size,)) for p, size in zip(parts, sizes, strict=True))
-        offsets, columns, values = map(library.export, result)
-        return shape[1], offsets, columns, values
-
-    _core.spgemm(library.stream(parts[0]), left, right, allocate, options)
-    return library.matrix(A, shape, *result)
