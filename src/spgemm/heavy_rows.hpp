@@ -26,12 +26,13 @@ struct ChunkCutter {
   Recording<Offset> recording;
   Index most_products = 1;  // of an item
   int most_sums = 0;
+  int warps = 0;
 
-  /// A chunk in shared memory has no fewer products than it then adds sums to C.
+  /// A chunk in shared memory has far more products than it then adds sums to C.
   KOKKOS_FUNCTION Index items_of(Index row) const {
     const Index entries = recording.entries(row);
     return ceil_div(recording.products(row),
-                    max(most_products, entries <= most_sums ? 2 * entries : 0));
+                    max(most_products, entries <= most_sums ? 4 * entries : 0));
   }
 
   KOKKOS_FUNCTION Index cleared_of(Index row) const {
@@ -49,7 +50,7 @@ struct ChunkCutter {
     const ChunkRange range = {start(part), start(part + 1)};
     const Offset first_run = recording.a_offsets[row];
     const Offset end_run = recording.a_offsets[row + 1];
-    const std::uint32_t product = range.share_start(warp);
+    const std::uint32_t product = range.share_start(warp, warps);
     chunk.runs[warp] = static_cast<Offset>(partition_point(first_run, end_run, [&](Index run) {
       return recording.first_products[run + 1] <= product;
     }));
@@ -58,6 +59,8 @@ struct ChunkCutter {
     chunk.first_entry = recording.c_offsets[row];
     chunk.entries = static_cast<int>(recording.entries(row));
     chunk.is_whole_row = parts == 1;
+    constexpr Index short_run = 16;
+    chunk.has_short_runs = recording.products(row) < short_run * (end_run - first_run);
     chunk.end_run = end_run;
   }
 };
@@ -66,15 +69,20 @@ template <class Offset>
 ChunkCutter<Offset> cutter_for(const Recording<Offset>& recording, const Problem& problem,
                                const RowStats& all) {
   if (!problem.machine.is_tuned()) return {recording};
-  constexpr Index products_a_thread = 4;
-  constexpr Index chunk_threads = Index{chunk_warps} * word_bits;
-  constexpr Index resident_blocks = 3;
-  const Index reserved_bytes =
-      2048 + chunk_warps * sum_cache_bytes(warp_cached_sums, problem.types.scalar);
-  const Index turns = all.products.sum / (2 * products_a_thread * problem.machine.concurrency);
-  const Index room = problem.machine.processor_scratch_bytes / resident_blocks - reserved_bytes;
-  return {recording, chunk_threads * products_a_thread * std::clamp<Index>(turns, 1, 16),
-          static_cast<int>(min(room / problem.types.scalar, all.entries.most))};
+  constexpr Index least_products = 2048;
+  constexpr Index resident_warps = 48;
+  const auto room_for = [&](int warps) {
+    constexpr Index reserved_bytes = 2048;
+    const Index bytes = problem.machine.processor_scratch_bytes * warps / resident_warps;
+    return (bytes - reserved_bytes -
+            Index{warps} * sum_cache_bytes(warp_cached_sums, problem.types.scalar)) /
+           problem.types.scalar;
+  };
+  // Smaller blocks overlap more of their barriers, but have room for fewer sums.
+  const int warps = most_chunk_warps / (all.entries.most <= room_for(most_chunk_warps / 2) ? 2 : 1);
+  const Index turns = all.products.sum / (8 * problem.machine.concurrency);
+  return {recording, least_products * std::clamp<Index>(turns, 1, 16),
+          static_cast<int>(min(room_for(warps), all.entries.most)), warps};
 }
 
 /// Waits for the instance.
@@ -107,14 +115,19 @@ HeavyRows<Offset> find_heavy_rows(Context<Exec>& context, const ChunkCutter<Offs
 
   auto* chunks = context.template persistent<HeavyChunk<Offset>>(label, items);
   for_each(
-      context.exec, label, items * chunk_warps, KOKKOS_LAMBDA(Index i) {
-        const Index item = i / chunk_warps;
+      context.exec, label, items * cutter.warps, KOKKOS_LAMBDA(Index i) {
+        const Index item = i / cutter.warps;
         const Index nth = segment_of(heavy.items_before, heavy.count, item);
         cutter.write(heavy.rows[nth], item - heavy.items_before[nth],
-                     static_cast<int>(i % chunk_warps), chunks[item]);
+                     static_cast<int>(i % cutter.warps), chunks[item]);
       });
-  return {
-      count, cleared, items, rows, cleared_before, items_before, {chunks, items, cutter.most_sums}};
+  return {count,
+          cleared,
+          items,
+          rows,
+          cleared_before,
+          items_before,
+          {chunks, items, cutter.most_sums, cutter.warps}};
 }
 
 }  // namespace quintet::detail::spgemm

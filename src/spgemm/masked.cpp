@@ -1,6 +1,5 @@
 // The masked product. Each entry (i, k) of A intersects row k of B with row i of the mask: it walks
-// the shorter of the two, and searches the longer. A few lanes take each entry, except that long
-// walks are listed, and then shared evenly in chunks.
+// the shorter of the two, and searches the longer. The steps of all the walks are shared evenly.
 #include <quintet/masked_spgemm.hpp>
 
 #include "backends/common/semiring.hpp"
@@ -42,20 +41,20 @@ struct Intersections {
   CsrPattern<Ordinal, Offset> M;  // with sorted rows
   bool is_b_sorted;
   SemiringOps semiring;
-  Scalar* sums;  // of M's entries, as is the next
+  Ordinal* rows;  // of A's entries
+  Scalar* sums;   // of M's entries, as is the next
   std::uint8_t* has_term;
 
-  KOKKOS_FUNCTION Index steps(Index row, Index entry) const {
+  KOKKOS_FUNCTION Index steps(Index entry) const {
     const Index of_b = row_length(B.pattern, A.pattern.columns[entry]);
-    const Index of_mask = row_length(M, row);
+    const Index of_mask = row_length(M, rows[entry]);
     return is_b_sorted || of_mask == 0 ? min(of_b, of_mask) : of_b;
   }
 
   /// Takes the steps from `from` to `to` of an entry of A.
-  KOKKOS_FUNCTION void walk(const Atomics& atomics, Index row, Index entry, Index from,
-                            Index to) const {
+  KOKKOS_FUNCTION void walk(const Atomics& atomics, Index entry, Index from, Index to) const {
     const Offset* of_b = B.pattern.offsets + A.pattern.columns[entry];
-    const Offset* of_mask = M.offsets + row;
+    const Offset* of_mask = M.offsets + rows[entry];
     const bool walks_b = !is_b_sorted || of_b[1] - of_b[0] <= of_mask[1] - of_mask[0];
     const Ordinal* keys = walks_b ? B.pattern.columns : M.columns;
     const Index start = walks_b ? of_b[0] : of_mask[0];
@@ -80,90 +79,33 @@ void multiply_by_rows(const Exec& exec, const Intersections<Scalar, Ordinal, Off
   for_each(
       exec, label, job.M.rows, KOKKOS_LAMBDA(Index row) {
         for (Index k = job.A.pattern.offsets[row]; k < job.A.pattern.offsets[row + 1]; ++k) {
-          job.walk(Atomics{true}, row, k, 0, job.steps(row, k));
+          job.walk(Atomics{true}, k, 0, job.steps(k));
         }
       });
 }
-
-/// The long walks, in any order. One counter holds both their number and their chunks, so that one
-/// atomic addition gives a walk its place and its first chunk, and the two rise together.
-struct LongWalks {
-  struct Walk {
-    Index row;
-    Index entry;
-    Index first_chunk;
-  };
-
-  Index longest_own;  // steps of a walk that is not listed
-  Index chunk_steps;
-  int count_bits;
-  std::uint64_t* counter;
-  Walk* walks;
-
-  KOKKOS_FUNCTION Index count_in(std::uint64_t both) const {
-    return static_cast<Index>(both & ((std::uint64_t{1} << count_bits) - 1));
-  }
-  KOKKOS_FUNCTION Index chunks_in(std::uint64_t both) const {
-    return static_cast<Index>(both >> count_bits);
-  }
-
-  KOKKOS_FUNCTION void add(Index row, Index entry, Index steps) const {
-    const auto chunks = static_cast<std::uint64_t>(ceil_div(steps, chunk_steps));
-    const std::uint64_t before = Kokkos::atomic_fetch_add(counter, chunks << count_bits | 1);
-    walks[count_in(before)] = Walk{row, entry, chunks_in(before)};
-  }
-};
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 void multiply_evenly(Context<Exec>& context, const Intersections<Scalar, Ordinal, Offset>& job) {
-  const Exec& exec = context.exec;
-  const CsrPattern<Ordinal, Offset> A = job.A.pattern;
-  if (A.entries == 0) return;
-  const int lane_bits = is_host<Exec> ? 0 : min(bits_for(ceil_div(A.entries, 4 * A.rows)), 4);
-  const Index longest_own = is_host<Exec> ? 4096 : Index{12} << lane_bits;
-  const int count_bits = bits_for(A.entries + 1);
-  // No walk is longer than B has entries, so the counter cannot overflow.
-  const Index least_chunk = (job.B.pattern.entries >> max(62 - 2 * count_bits, 0)) + 1;
-  const LongWalks listed = {longest_own, max(is_host<Exec> ? longest_own : 128, least_chunk),
-                            count_bits, context.template temporary<std::uint64_t>(1),
-                            context.template temporary<LongWalks::Walk>(A.entries)};
-  fill(exec, label, 1, listed.counter, std::uint64_t{0});
-  const Atomics atomics = {exec.concurrency() == 1};
-  for_each_rising(
-      exec, label, A.entries << lane_bits, KOKKOS_LAMBDA(Index item, SegmentCursor & cursor) {
-        const Index entry = item >> lane_bits;
-        const Index lane = item - (entry << lane_bits);
-        const Index row = cursor.advance(A.offsets, A.rows, entry);
-        const Index steps = job.steps(row, entry);
-        if (steps <= listed.longest_own)
-          return job.walk(atomics, row, entry, steps * lane >> lane_bits,
-                          steps * (lane + 1) >> lane_bits);
-        if (lane == 0) listed.add(row, entry, steps);
-      });
-  constexpr int lanes = is_host<Exec> ? 1 : 16;
-  const Index groups = is_host<Exec> ? exec.concurrency() : 4 * exec.concurrency() / lanes;
-  for_each(
-      exec, label, groups * lanes, KOKKOS_LAMBDA(Index thread) {
-        const Index count = listed.count_in(*listed.counter);
-        const Index chunks = listed.chunks_in(*listed.counter);
-        const Index group = thread / lanes;
-        Index chunk = chunks * group / groups;
-        Index next = partition_point(0, count,
-                                     [&](Index i) { return listed.walks[i].first_chunk <= chunk; });
-        for (const Index end = chunks * (group + 1) / groups; chunk < end; ++chunk) {
-          if (next < count && listed.walks[next].first_chunk == chunk) ++next;
-          const LongWalks::Walk walk = listed.walks[next - 1];
-          const Index start = (chunk - walk.first_chunk) * listed.chunk_steps;
-          const Index steps = min(job.steps(walk.row, walk.entry) - start, listed.chunk_steps);
-          const Index lane = thread % lanes;
-          job.walk(atomics, walk.row, walk.entry, start + steps * lane / lanes,
-                   start + steps * (lane + 1) / lanes);
-        }
+  constexpr Index gpu_steps = 8;
+  constexpr Index steps_worth_a_thread = 2048;
+  const Index count = job.A.pattern.entries;
+  auto* starts = context.template temporary<Index>(count + 1);
+  enqueue_offsets(
+      context.exec, label, count, starts, KOKKOS_LAMBDA(Index k) { return job.steps(k); });
+  const Spans<Index> entries = {starts, count};
+  for_each_counted(
+      context.exec, label, starts + count, std::numeric_limits<Index>::max() / 2, gpu_steps,
+      steps_worth_a_thread, KOKKOS_LAMBDA(const Atomics& atomics, Index first, Index end) {
+        entries.for_each_part(
+            first, end, [&](Index k, Index from, Index to) { job.walk(atomics, k, from, to); });
       });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void clear_sums(const Exec& exec, const Intersections<Scalar, Ordinal, Offset>& job) {
+void start(const Exec& exec, const Intersections<Scalar, Ordinal, Offset>& job, Index longest_row) {
+  for_each_entry(
+      exec, label, job.A.pattern, longest_row,
+      KOKKOS_LAMBDA(Index row, Index k) { job.rows[k] = static_cast<Ordinal>(row); });
   for_each(
       exec, label, job.M.entries, KOKKOS_LAMBDA(Index k) {
         job.sums[k] = job.semiring.template zero<Scalar>();
@@ -214,7 +156,8 @@ void masked_spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offse
     }
     Context<Exec> context(exec, Backend::generic, options.workspace, nullptr);
     // The three are often one matrix, which is then checked once.
-    const auto a = KnownPattern().learn(exec, A, "A");
+    KnownPattern of_a;
+    const auto a = of_a.learn(exec, A, "A");
     require_on_device(exec, B);
     const auto b = is_same(A.pattern, B.pattern) ? trimmed(B, a.pattern.entries)
                                                  : KnownPattern().learn(exec, B, "B");
@@ -226,11 +169,12 @@ void masked_spgemm_once(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offse
     if (!(is_same(M, B.pattern) ? is_b_sorted : has_sorted_rows(exec, mask))) {
       mask = sum_of_patterns(context, mask, {mask.rows, mask.cols}).pattern;
     }
-    const auto [sums, has_term] =
-        context.template temporary_together<Scalar, std::uint8_t>(mask.entries, mask.entries);
+    const auto [rows, sums, has_term] =
+        context.template temporary_together<Ordinal, Scalar, std::uint8_t>(
+            a.pattern.entries, mask.entries, mask.entries);
     const masked::Intersections<Scalar, Ordinal, Offset> job = {
-        a, b, mask, is_b_sorted, {options.semiring}, sums, has_term};
-    masked::clear_sums(exec, job);
+        a, b, mask, is_b_sorted, {options.semiring}, rows, sums, has_term};
+    masked::start(exec, job, of_a.longest_row);
     if (options.deterministic && options.semiring == Semiring::plus_times) {
       masked::multiply_by_rows(exec, job);
     } else {

@@ -91,7 +91,7 @@ TYPED_TEST(SpgemmMasked, CountsTheTrianglesOfACompleteGraph) {
   EXPECT_EQ(std::reduce(counts.begin(), counts.end()), n * (n - 1) * (n - 2) / 6);
 }
 
-TYPED_TEST(SpgemmMasked, LongWalksAreSharedInChunks) {
+TYPED_TEST(SpgemmMasked, WalksThatManyThreadsShareCountEachTermOnce) {
   const auto& exec = this->instance;
   constexpr Size cols = 20'000;
   const auto multiples = [](Size row) {

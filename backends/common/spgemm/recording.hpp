@@ -57,7 +57,7 @@ struct Recording {
   }
 };
 
-inline constexpr int chunk_warps = 16;
+inline constexpr int most_chunk_warps = 16;
 inline constexpr int warp_cached_sums = 64;
 
 /// Some consecutive products, of which each warp of a block takes a share.
@@ -65,8 +65,8 @@ struct ChunkRange {
   std::uint32_t first;
   std::uint32_t end;
 
-  QUINTET_FUNCTION std::uint32_t share_start(int warp) const {
-    const std::uint32_t share = (end - first + chunk_warps - 1) / chunk_warps;
+  QUINTET_FUNCTION std::uint32_t share_start(int warp, int warps) const {
+    const std::uint32_t share = (end - first + warps - 1) / warps;
     return min(first + share * warp, end);
   }
 };
@@ -77,8 +77,9 @@ struct HeavyChunk : ChunkRange {
   Index first_entry;  // of the row of C
   int entries;
   bool is_whole_row;
-  Offset end_run;            // of the row
-  Offset runs[chunk_warps];  // in which the shares start
+  bool has_short_runs;            // so that many threads may add to one entry at once
+  Offset end_run;                 // of the row
+  Offset runs[most_chunk_warps];  // in which the shares start
 };
 
 template <class Offset>
@@ -86,6 +87,7 @@ struct HeavyChunks {
   const HeavyChunk<Offset>* list = nullptr;
   Index count = 0;
   int most_sums = 0;  // in a block's shared memory
+  int warps = 0;
 };
 
 /// One call on a recording.

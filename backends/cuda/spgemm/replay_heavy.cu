@@ -9,7 +9,7 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-constexpr int chunk_threads = spgemm::chunk_warps * warp_lanes;
+constexpr int most_chunk_threads = spgemm::most_chunk_warps * warp_lanes;
 
 template <class Scalar>
 constexpr int cache_bytes = spgemm::sum_cache_bytes(spgemm::warp_cached_sums, sizeof(Scalar));
@@ -61,7 +61,7 @@ __device__ __forceinline__ void for_each_product(const spgemm::Replay<Scalar, Of
 }
 
 template <class Position, class Scalar, class Offset>
-__global__ void __launch_bounds__(chunk_threads, sizeof(Scalar) > sizeof(double) ? 2 : 3)
+__global__ void __launch_bounds__(most_chunk_threads, sizeof(Scalar) > sizeof(double) ? 2 : 3)
     replay_chunks_kernel(const spgemm::Replay<Scalar, Offset> job,
                          const spgemm::HeavyChunks<Offset> chunks) {
   extern __shared__ double chunk_memory[];
@@ -69,27 +69,32 @@ __global__ void __launch_bounds__(chunk_threads, sizeof(Scalar) > sizeof(double)
   const OverlapScope overlap;
   const spgemm::HeavyChunk<Offset>& chunk = chunks.list[blockIdx.x];
   const int warp = static_cast<int>(threadIdx.x / warp_lanes);
+  const auto threads = static_cast<int>(blockDim.x);
   const auto add_share_to = [&](Scalar* row) {
     const Subwarp lanes(warp_lanes);
     const spgemm::SumCache<Scalar, spgemm::warp_cached_sums> cache(memory +
                                                                    warp * cache_bytes<Scalar>);
-    cache.clear(lanes);
+    const bool caches = chunk.has_short_runs;
+    if (caches) cache.clear(lanes);
     for_each_product<Position>(
-        job, chunk.runs[warp], chunk.end_run, chunk.share_start(warp), chunk.share_start(warp + 1),
-        [&](int position, Scalar product) { cache.template add<Subwarp>(row, position, product); });
+        job, chunk.runs[warp], chunk.end_run, chunk.share_start(warp, chunks.warps),
+        chunk.share_start(warp + 1, chunks.warps), [&](int position, Scalar product) {
+          caches ? cache.template add<Subwarp>(row, position, product)
+                 : Atomics::add(row[position], product);
+        });
     lanes.sync();
-    cache.flush(lanes, row);
+    if (caches) cache.flush(lanes, row);
   };
   Scalar* c = job.c + chunk.first_entry;
   const int entries = chunk.entries;
   if (entries > chunks.most_sums) return add_share_to(c);
 
-  auto* sums = reinterpret_cast<Scalar*>(memory + spgemm::chunk_warps * cache_bytes<Scalar>);
-  for (auto i = static_cast<int>(threadIdx.x); i < entries; i += chunk_threads) sums[i] = Scalar(0);
+  auto* sums = reinterpret_cast<Scalar*>(memory + chunks.warps * cache_bytes<Scalar>);
+  for (auto i = static_cast<int>(threadIdx.x); i < entries; i += threads) sums[i] = Scalar(0);
   __syncthreads();
   add_share_to(sums);
   __syncthreads();
-  for (auto i = static_cast<int>(threadIdx.x); i < entries; i += chunk_threads) {
+  for (auto i = static_cast<int>(threadIdx.x); i < entries; i += threads) {
     if (chunk.is_whole_row) {
       c[i] = sums[i];
     } else if (!(sums[i] == Scalar(0))) {
@@ -103,8 +108,9 @@ __global__ void __launch_bounds__(chunk_threads, sizeof(Scalar) > sizeof(double)
 template <class Scalar, class Offset>
 cudaError_t replay_heavy_rows(cudaStream_t stream, const spgemm::Replay<Scalar, Offset>& job,
                               const spgemm::HeavyChunks<Offset>& chunks) {
+  const int chunk_threads = chunks.warps * warp_lanes;
   const Grid grid = {chunks.count * chunk_threads, chunk_threads,
-                     spgemm::chunk_warps * cache_bytes<Scalar> + chunks.most_sums * sizeof(Scalar)};
+                     chunks.warps * cache_bytes<Scalar> + chunks.most_sums * sizeof(Scalar)};
   return job.recording.with_positions([&]<class Position>(Position* /*positions*/) {
     return launch(replay_chunks_kernel<Position, Scalar, Offset>, grid, stream, job, chunks);
   });
