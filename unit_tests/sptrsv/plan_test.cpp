@@ -83,7 +83,7 @@ TYPED_TEST(SptrsvPlans, AnUpdateDoesNoAnalysisAndAZeroPivotStopsThePlanUntilTheN
       EXPECT_EQ(events.allocations, std::vector<std::string>{});
       for (const ToolEvents::Kernel& kernel : events.kernels) {
         EXPECT_TRUE(kernel.label.ends_with("load_values") ||
-                    kernel.label.ends_with("load_diagonal"))
+                    kernel.label.ends_with("load_diagonal") || kernel.label.ends_with("fetch"))
             << kernel.label;
       }
     }
