@@ -28,11 +28,10 @@ struct ChunkCutter {
   int most_sums = 0;
   int warps = 0;
 
-  /// A chunk in shared memory has far more products than it then adds sums to C.
+  /// A chunk has far more products than sums, which it adds to C.
   KOKKOS_FUNCTION Index items_of(Index row) const {
-    const Index entries = recording.entries(row);
-    return ceil_div(recording.products(row),
-                    max(most_products, entries <= most_sums ? 4 * entries : 0));
+    const Index sums = min<Index>(recording.entries(row), most_sums);
+    return ceil_div(recording.products(row), max(most_products, 4 * sums));
   }
 
   KOKKOS_FUNCTION Index cleared_of(Index row) const {

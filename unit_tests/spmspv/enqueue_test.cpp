@@ -173,8 +173,10 @@ TYPED_TEST(SpmspvEnqueued, ADensePushKeepsRowsWhoseSumIsZero) {
                         {.algorithm = SpmspvAlgorithm::push});
   const auto expected = reference::spmspv(Op::none, Semiring::plus_times, host_A, host_x);
   SparseVector<double, typename TypeParam::memory_space> y(exec, host_A.rows);
-  for (int call = 0; call < 2; ++call) {
-    plan.apply(exec, to_device<double>(exec, host_x), y);
+  auto x = to_device<double>(exec, host_x);
+  for (int call = 0; call < 4; ++call) {
+    if (call == 2) x.device_size(exec);
+    call < 2 ? plan.apply(exec, x, y) : plan.enqueue(exec, x, y);
     EXPECT_EQ(to_host(exec, y).indices, expected.y.indices);
   }
 }

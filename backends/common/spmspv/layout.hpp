@@ -143,7 +143,7 @@ inline Index one_launch_blocks(Index entries, Index chunks, Index processors) {
 
 /// Whether a tuned push of so many entries gains by finding its rows' bits from the sums
 /// afterwards.
-inline bool repays_deferring(double products, Index rows) {
+QUINTET_FUNCTION bool repays_deferring(double products, Index rows) {
   return 3 * products > static_cast<double>(rows);
 }
 

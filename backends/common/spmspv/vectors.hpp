@@ -119,7 +119,9 @@ struct Accumulator {
   bool defers_bits = false;
 
   /// CUDA's atomic addition of floats flushes a tiny negative sum to -0.
-  bool can_defer_bits() const { return std::is_same_v<Scalar, double> && !semiring.selects(); }
+  QUINTET_FUNCTION bool can_defer_bits() const {
+    return std::is_same_v<Scalar, double> && !semiring.selects();
+  }
 
   QUINTET_FUNCTION bool is_touched([[maybe_unused]] const Scalar& sum) const {
     if constexpr (std::is_same_v<Scalar, double>) return sum != 0 || !std::signbit(sum);

@@ -1,8 +1,7 @@
 // Stream compaction of the accumulator into a sorted y, with a warp for each chunk of rows: one
 // launch counts and scans, and the next moves.
 #include "backends/cuda/common/launch.cuh"
-#include "backends/cuda/common/warp.cuh"
-#include "backends/cuda/spmspv/kernels.hpp"
+#include "backends/cuda/spmspv/push.cuh"
 #include "cuda_types.hpp"
 
 namespace quintet::detail::cuda_backend {
@@ -10,7 +9,6 @@ namespace {
 
 using spmspv::chunk_rows;
 using spmspv::chunk_words;
-using spmspv::Job;
 
 constexpr int count_threads = group_chunks * warp_lanes;
 constexpr int move_threads = 256;
@@ -42,29 +40,6 @@ __device__ __forceinline__ Index scan_groups(Index* counts, Index groups) {
   return total;
 }
 
-/// Finds a chunk's deferred bits from its sums, and returns the lane's word of them.
-template <class Scalar>
-__device__ __forceinline__ std::uint32_t find_bits(const spmspv::Accumulator<Scalar>& sums,
-                                                   Index chunk, Index rows) {
-  constexpr int in_flight = 8;
-  std::uint32_t own = 0;
-#pragma unroll 1
-  for (int first = 0; first < chunk_words; first += in_flight) {
-    Scalar loaded[in_flight];
-#pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      const Index row = chunk * chunk_rows + (first + i) * word_bits + lane_id();
-      loaded[i] = row < rows ? sums.values[row] : sums.semiring.template zero<Scalar>();
-    }
-#pragma unroll
-    for (int i = 0; i < in_flight; ++i) {
-      const std::uint32_t word = lanes_where(sums.is_touched(loaded[i]));
-      if (lane_id() == first + i) own = word;
-    }
-  }
-  return sums.bits[chunk * chunk_words + lane_id()] = own;
-}
-
 /// A block counts a group of chunks, and the last block to finish adds up the groups.
 template <class Scalar, class Ordinal>
 __global__ void __launch_bounds__(count_threads)
@@ -79,8 +54,9 @@ __global__ void __launch_bounds__(count_threads)
   const Index chunk = global_thread(group) / warp_lanes;
   int count = 0;
   if (chunk < chunks && (flags == nullptr || flags[chunk] != 0)) {
-    const std::uint32_t word = job.sums.defers_bits ? find_bits(job.sums, chunk, job.y.length)
-                                                    : bits[chunk * chunk_words + lane_id()];
+    const std::uint32_t word = job.sums.defers_bits
+                                   ? find_bits(job, chunk * chunk_words, chunk_words)
+                                   : bits[chunk * chunk_words + lane_id()];
     count = group_sum(__popc(word), warp_lanes);
   }
   if (lane_id() == 0) counts[threadIdx.x / warp_lanes] = count;

@@ -77,4 +77,31 @@ __device__ __forceinline__ void push_segments(const Updates& atomics,
   }
 }
 
+/// For a whole warp, after a push that has deferred its bits. Finds up to 32 words of them from the
+/// sums, and returns the lane's.
+template <class Scalar, class Ordinal>
+__device__ __forceinline__ std::uint32_t find_bits(const Job<Scalar, Ordinal>& job,
+                                                   Index first_word, int words) {
+  constexpr int in_flight = 8;
+  const spmspv::Accumulator<Scalar>& sums = job.sums;
+  const Index end = min((first_word + words) * word_bits, job.y.length);
+  std::uint32_t own = 0;
+#pragma unroll 1
+  for (int first = 0; first < words; first += in_flight) {
+    Scalar loaded[in_flight];
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const Index row = (first_word + first + i) * word_bits + lane_id();
+      loaded[i] = row < end ? sums.values[row] : sums.semiring.template zero<Scalar>();
+    }
+#pragma unroll
+    for (int i = 0; i < in_flight; ++i) {
+      const std::uint32_t word = lanes_where(sums.is_touched(loaded[i]));
+      if (lane_id() == first + i) own = word;
+    }
+  }
+  if (lane_id() < words) sums.bits[first_word + lane_id()] = own;
+  return own;
+}
+
 }  // namespace quintet::detail::cuda_backend

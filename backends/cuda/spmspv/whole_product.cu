@@ -231,6 +231,13 @@ class Product {
     Index first = min(blockIdx.x * share, words);
     const Index end = min(first + share, words);
     const auto round = [&] { return static_cast<int>(min<Index>(end - first, most_words)); };
+    if (job_.sums.defers_bits) {
+      constexpr int run = 8;  // words
+      for (Index word = first + threadIdx.x / warp_lanes * run; word < end; word += warps * run) {
+        find_bits(job_, word, static_cast<int>(min<Index>(end - word, run)));
+      }
+      __syncthreads();
+    }
     int taken = memory_.rows.take(job_.sums.bits + first, round());
     Index later = 0;
     if (share > most_words) {
@@ -276,6 +283,10 @@ __global__ void __launch_bounds__(threads)
   }
   const auto& A = layouts.for_size(job.x.size);
   if (!A.is_by_rows && memory.single_block.run(A.csr, job)) return;
+  const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
+                          static_cast<double>(A.csr.pattern.entries);
+  job.sums.defers_bits = !A.is_by_rows && !space.is_awaited && job.sums.can_defer_bits() &&
+                         spmspv::repays_deferring(products, job.y.length);
   Product<Scalar, Ordinal, Offset>(job, status, space, memory).run(A);
 }
 
