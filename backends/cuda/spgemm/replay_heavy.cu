@@ -11,6 +11,15 @@ namespace {
 
 constexpr int most_chunk_threads = spgemm::most_chunk_warps * warp_lanes;
 
+/// Blocks on a multiprocessor. Wider types need more registers, and sm_75 holds 1,024 threads.
+template <class Scalar>
+constexpr int resident_chunks =
+#if __CUDA_ARCH__ == 750
+    2;
+#else
+    sizeof(Scalar) > sizeof(double) ? 2 : 3;
+#endif
+
 template <class Scalar>
 constexpr int cache_bytes = spgemm::sum_cache_bytes(spgemm::warp_cached_sums, sizeof(Scalar));
 
@@ -61,7 +70,7 @@ __device__ __forceinline__ void for_each_product(const spgemm::Replay<Scalar, Of
 }
 
 template <class Position, class Scalar, class Offset>
-__global__ void __launch_bounds__(most_chunk_threads, sizeof(Scalar) > sizeof(double) ? 2 : 3)
+__global__ void __launch_bounds__(most_chunk_threads, resident_chunks<Scalar>)
     replay_chunks_kernel(const spgemm::Replay<Scalar, Offset> job,
                          const spgemm::HeavyChunks<Offset> chunks) {
   extern __shared__ double chunk_memory[];
