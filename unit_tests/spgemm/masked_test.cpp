@@ -108,6 +108,7 @@ TYPED_TEST(SpgemmMasked, WalksThatManyThreadsShareCountEachTermOnce) {
                                                    {.semiring = Semiring::plus_pair}));
   ASSERT_EQ(C.columns, M.columns);
   std::vector<double> divisors;
+  divisors.reserve(M.columns.size());
   for (const Size col : M.columns)
     divisors.push_back(std::ranges::count(std::array{col % 2, col % 3, col % 4}, 0) + 1.0);
   EXPECT_EQ(C.values.parts, divisors);
@@ -116,7 +117,7 @@ TYPED_TEST(SpgemmMasked, WalksThatManyThreadsShareCountEachTermOnce) {
 TYPED_TEST(SpgemmMasked, BadOperandsAreNamed) {
   const auto& exec = this->instance;
   const auto A = this->small_matrix();
-  const auto B = transpose(exec, A);
+  auto B = transpose(exec, A);
   EXPECT_TRUE(throws<ShapeError>([&] { masked_spgemm(exec, A, B, A); }, {"mask is 2 x 3"}));
   const CsrGraph outside(2, A.row_offsets(), A.columns());
   EXPECT_TRUE(throws<StructureError>([&] { masked_spgemm(exec, A, B, outside); }, {"in the mask"}));
