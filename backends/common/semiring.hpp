@@ -11,9 +11,9 @@
 namespace quintet::detail {
 
 /// An entry of a matrix whose values may be null, as a graph's are.
-template <class Scalar>
+template <class Loads = PlainLoads, class Scalar>
 QUINTET_FUNCTION Scalar value_or_one(const Scalar* values, Index entry) {
-  return values == nullptr ? Scalar(1) : values[entry];
+  return values == nullptr ? Scalar(1) : Loads::once(values + entry);
 }
 
 /// or_and adds its true products as numbers, and `result` turns that count into 0 or 1.

@@ -34,13 +34,12 @@ struct Builder {
 /// write(exec, plan, call).
 template <class Exec, class Typed, class Write>
 Builder builder_of(const std::shared_ptr<Typed>& typed, Index entries, const Write& write) {
-  Builder builder = {
-      entries,
-      [=](const Build& call) {
-        run_on<Exec>(call.stream, [&](auto& place) { write(place.exec, *typed, call); });
-      },
-      [=](Stream stream) { run_on<Exec>(stream, [&](auto& place) { typed->check(place.exec); }); },
-      nullptr};
+  Builder builder = {entries,
+                     [=](const Build& call) {
+                       run_on<Exec>(call.stream,
+                                    [&](auto& place) { write(place.exec, *typed, call); });
+                     },
+                     checker_of<Exec>(typed), nullptr};
   if constexpr (requires { typed->report(); }) builder.report = reporter_of<Exec>(typed);
   return builder;
 }

@@ -64,6 +64,12 @@ std::function<std::string()> reporter_of(const std::shared_ptr<Plan>& plan) {
   return [=] { return run_on<Exec>(0, [&](auto& /*place*/) { return concat(plan->report()); }); };
 }
 
+template <class Exec, class Plan>
+std::function<void(Stream)> checker_of(const std::shared_ptr<Plan>& plan) {
+  return
+      [=](Stream stream) { run_on<Exec>(stream, [&](auto& place) { plan->check(place.exec); }); };
+}
+
 void bind_plans(nb::module_& core);
 void bind_builders(nb::module_& core);
 void bind_conv(nb::module_& core);

@@ -30,14 +30,11 @@ struct Plan {
 /// run(exec, plan, call) returns a count, where the family has one.
 template <class Exec, class Typed, class Run>
 Plan erased(const std::shared_ptr<Typed>& typed, const Run& run) {
-  return {
-      [=](const Call& call) {
-        return run_on<Exec>(call.stream,
-                            [&](auto& place) { return run(place.exec, *typed, call); });
-      },
-      nullptr,
-      [=](Stream stream) { run_on<Exec>(stream, [&](auto& place) { typed->check(place.exec); }); },
-      reporter_of<Exec>(typed)};
+  return {[=](const Call& call) {
+            return run_on<Exec>(call.stream,
+                                [&](auto& place) { return run(place.exec, *typed, call); });
+          },
+          nullptr, checker_of<Exec>(typed), reporter_of<Exec>(typed)};
 }
 
 /// run(exec, plan, call, scalar).

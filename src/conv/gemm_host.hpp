@@ -30,24 +30,19 @@ template <int Rows>
 void add_panel(const float* const* rows, PanelSums* const* sums, int depth, const float* weights,
                Index pitch) {
   using Vector = SimdVector<float>;
-  constexpr int lanes = sizeof(Vector) / sizeof(float);
+  constexpr int lanes = simd_lanes<float>;
   constexpr int vectors = panel_width / lanes;
-  const auto load = [](const float* from) {
-    Vector loaded;
-    std::memcpy(&loaded, from, sizeof loaded);
-    return loaded;
-  };
   Vector own[Rows][vectors] = {};
   for (int i = 0; i < depth; ++i, weights += pitch) {
     for (int c = 0; c < vectors; ++c) {
-      const Vector factors = load(weights + c * lanes);
+      const Vector factors = load_vector(weights + c * lanes);
       for (int r = 0; r < Rows; ++r) own[r][c] += rows[r][i] * factors;
     }
   }
   for (int r = 0; r < Rows; ++r) {
     for (int c = 0; c < vectors; ++c) {
       float* to = sums[r]->data() + c * lanes;
-      const Vector sum = load(to) + own[r][c];
+      const Vector sum = load_vector(to) + own[r][c];
       std::memcpy(to, &sum, sizeof sum);
     }
   }

@@ -40,17 +40,17 @@ struct RecordLookUps {
 
 template <class Exec>
 struct GenericFactoring {
-  /// On a CPU each of the resident tasks is a thread, with `longest` elements of `work`.
+  /// On a CPU each of the resident tasks is a thread, with `work_each` elements of `work`.
   template <class Scalar, class Ordinal, class Offset>
   static void run(const Exec& exec, const Elimination<Scalar, Ordinal, Offset>& job,
-                  [[maybe_unused]] Scalar* work, [[maybe_unused]] Index longest) {
+                  [[maybe_unused]] Scalar* work, [[maybe_unused]] Index work_each) {
     if constexpr (is_host<Exec>) {
       // Each thread has a few tickets for each level.
       constexpr Index longest_run = 16;
       const Index run =
           std::clamp(job.level_tasks / (2 * job.resident_tasks), Index{1}, longest_run);
       for_each(exec, job.label, job.resident_tasks, [&](Index thread) {
-        RowEliminator rows(job, work + thread * longest);
+        RowEliminator rows(job, work + thread * work_each);
         for (Index first = 0; (first = draw_ticket(job.factors) * run) < job.task_count;) {
           const Index end = min(first + run, job.task_count);
           for (Index task = first; task < end; ++task) {
@@ -76,7 +76,7 @@ template <>
 struct TunedFactoring<Kokkos::Cuda> {
   template <class Scalar, class Ordinal, class Offset>
   static void run(const Kokkos::Cuda& exec, const Elimination<Scalar, Ordinal, Offset>& job,
-                  Scalar* /*work*/, Index /*longest*/) {
+                  Scalar* /*work*/, Index /*work_each*/) {
     run_cuda(exec, job.label,
              [&](cudaStream_t stream) { return cuda_backend::factor(stream, to_cuda(job)); });
   }

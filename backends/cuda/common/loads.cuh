@@ -49,14 +49,16 @@ struct StreamingLoads : CachedLoads {
 };
 
 /// Marks the line to leave the second-level cache first, too.
-template <class T>
-__device__ __forceinline__ T load_once(const T* address) {
-  return __ldcs(address);
-}
+struct EvictingLoads : CachedLoads {
+  template <class T>
+  static __device__ __forceinline__ T once(const T* address) {
+    return __ldcs(address);
+  }
 
-template <class Real>
-__device__ __forceinline__ Complex<Real> load_once(const Complex<Real>* address) {
-  return Complex<Real>(load_once(&address->re), load_once(&address->im));
-}
+  template <class Real>
+  static __device__ __forceinline__ Complex<Real> once(const Complex<Real>* address) {
+    return Complex<Real>(once(&address->re), once(&address->im));
+  }
+};
 
 }  // namespace quintet::detail::cuda_backend

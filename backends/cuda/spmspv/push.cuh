@@ -25,8 +25,8 @@ __device__ __forceinline__ void push_entry(const Updates& atomics,
                                            const MatrixLayout<Scalar, Ordinal, Offset>& A,
                                            const Job<Scalar, Ordinal>& job, Index entry, Scalar x) {
   // The matrix is to leave the cache before the sums do.
-  const Scalar value = A.csr.values == nullptr ? Scalar(1) : load_once(A.csr.values + entry);
-  job.sums.add(atomics, load_once(A.csr.pattern.columns + entry),
+  const Scalar value = value_or_one<EvictingLoads>(A.csr.values, entry);
+  job.sums.add(atomics, EvictingLoads::once(A.csr.pattern.columns + entry),
                job.sums.semiring.multiply(value, x));
 }
 
