@@ -18,7 +18,8 @@ constexpr auto densities = std::to_array<Density>({{"_1e-4", 1e-4},
                                                    {"_1e-1", 1e-1},
                                                    {"", 1},
                                                    {"_frontier", 0},
-                                                   {"_runs", -0.1}});
+                                                   {"_runs", -0.1},
+                                                   {"_half_runs", -0.5}});
 
 /// With a share of 0, the widest level of a search. With a negative one, as many runs of 1,024.
 std::vector<std::int64_t> clustered_indices(const HostMatrix& A, double share) {

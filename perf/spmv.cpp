@@ -5,6 +5,8 @@
 #include <quintet/spmv.hpp>
 #include <quintet/transpose.hpp>
 
+#include "reference/inputs.hpp"
+
 namespace quintet::perf {
 namespace {
 
@@ -148,6 +150,49 @@ Operation symmetric_operation() {
   return operation;
 }
 
+/// The largest blocks that A consists of.
+reference::HostBlocks blocks_of(const HostMatrix& A) {
+  for (int size = 6; size >= 2; --size) {
+    if (auto blocks = reference::as_blocks(A, size)) return *std::move(blocks);
+  }
+  throw NotApplicable("the matrix does not consist of dense blocks");
+}
+
+auto upload_blocks(reference::HostBlocks blocks) {
+  blocks.pattern.values.parts.resize(blocks.pattern.columns.size());
+  const Matrix<double> pattern = upload_matrix<double>(blocks.pattern);
+  const auto values = allocate<double>(std::ssize(blocks.values.parts));
+  detail::upload(Exec(), values, [&](std::size_t k) { return blocks.values.parts[k]; });
+  return BsrMatrix(blocks.size, pattern.cols(), pattern.row_offsets(), pattern.columns(), values);
+}
+
+Implementation block_spmv(const std::string& name, SpmvOptions options) {
+  options.expected_calls = many_calls;
+  return {name, [options](const Problem<double>& problem) {
+            const Exec exec;
+            const auto& A =
+                problem.once("blocks", [&] { return upload_blocks(blocks_of(*problem.host_A)); });
+            return call_with(SpmvPlan(exec, A, options), [=](const auto& plan) {
+              plan.apply(exec, 1, problem.in, 0, problem.out);
+            });
+          }};
+}
+
+Operation block_operation() {
+  std::vector all = {block_spmv("quintet", {}), block_spmv("quintet_in_place", {.memory_limit = 0}),
+                     block_spmv("quintet_generic", {.backend = Backend::generic})};
+#ifdef QUINTET_HAS_CUSPARSE
+  add_cusparse_products(all);
+#endif
+  for (Implementation& one : all) one.times_plan = false;
+  Operation operation = checked_product("spmv_bsr", all);
+  operation.adapt = [](const HostMatrix& A) {
+    blocks_of(A);
+    return A;
+  };
+  return operation;
+}
+
 Operation float_operation() {
   std::vector all = on_both_backends({.storage = Storage::float32});
 #ifdef QUINTET_HAS_CUSPARSE
@@ -204,8 +249,9 @@ Operation planned_operation() {
 }  // namespace
 
 std::vector<Operation> spmv_operations() {
-  return {planned_operation(), float_operation(), one_shot_operation(Op::none),
-          one_shot_operation(Op::transpose), symmetric_operation()};
+  return {planned_operation(),          float_operation(),
+          one_shot_operation(Op::none), one_shot_operation(Op::transpose),
+          symmetric_operation(),        block_operation()};
 }
 
 Operation spmm_operation(BlockShape shape) {

@@ -35,6 +35,7 @@ quintet_add_sources(quintet_plain_tests
   spmspv/choice_test.cpp
   spmspv/results_test.cpp
   spmspv/targets.cpp
+  spmv/block_csr_test.cpp
   spmv/choice_test.cpp
   spmv/results_test.cpp
   spmv/steps_test.cpp
@@ -118,6 +119,9 @@ if(TARGET quintet_cuda)
   if(QUINTET_ENABLE_FLOAT AND QUINTET_ENABLE_OFFSET_INT64)
     target_sources(quintet_tests PRIVATE spmv/huge_test.cpp)
   endif()
+endif()
+if(Kokkos::OpenMP IN_LIST quintet_spaces)
+  target_sources(quintet_tests PRIVATE runtime/first_touch_test.cpp)
 endif()
 if(TARGET quintet::kokkos_kernels)
   quintet_add_sources(quintet_tests UNIT kokkos_kernels

@@ -36,8 +36,8 @@ foreach(space IN LISTS quintet_spaces)
       SetupPlans SetupResults
       SpgemmHuge SpgemmKernels SpgemmMasked SpgemmPlans SpgemmProperties SpgemmResults
       SpmspvEnqueued SpmspvPlans SpmspvProperties SpmspvResults
-      SpmvBlocks SpmvCodes SpmvModel SpmvPlans SpmvPrecision SpmvProperties SpmvResults SpmvSteps
-      SpmvTools
+      SpmvBlockCsr SpmvBlocks SpmvCodes SpmvModel SpmvPlans SpmvPrecision SpmvProperties SpmvResults
+      SpmvSteps SpmvTools
       SptrsvLevels SptrsvPlans SptrsvProgress SptrsvProperties SptrsvResults)
     # GoogleTest puts a type's name after the suite's, and a parameter's after the case's.
     quintet_add_suite(${suite}.${name} ${suite} "${suite}/${name}.*:${suite}.*/${name}_*" ${space})
@@ -64,7 +64,7 @@ if(TARGET quintet_cuda)
   endif()
 endif()
 if(Kokkos::OpenMP IN_LIST quintet_spaces)
-  quintet_add_suites_on(Kokkos::OpenMP ReliabilityOpenMP)
+  quintet_add_suites_on(Kokkos::OpenMP CoreFirstTouch ReliabilityOpenMP)
 endif()
 if(TARGET quintet::kokkos_kernels)
   quintet_add_suites_on(${quintet_default_space} IluKokkosKernels SpgemmKokkosKernels SpmvKokkosKernels)

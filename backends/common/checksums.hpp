@@ -37,17 +37,18 @@ struct DiagonalSide {
 struct MatrixWords {
   Index rows = 0;
   Index entries = 0;
+  Index value_count = 0;  // several for each entry of block CSR, and none for a pattern alone
   const std::uint32_t* offsets = nullptr;
   const std::uint32_t* columns = nullptr;
   const std::uint32_t* values = nullptr;
   std::uint8_t offset_words = 0;  // of one element
   std::uint8_t column_words = 0;
-  std::uint8_t value_words = 0;  // 0 for a pattern alone
+  std::uint8_t value_words = 0;
   UsedEntries used = UsedEntries::all;
 
   QUINTET_FUNCTION Index offset_count() const { return rows == 0 ? 0 : rows + 1; }
   QUINTET_FUNCTION Index chunks() const {
-    return ceil_div(max(offset_count(), entries), checksum_chunk);
+    return ceil_div(max(offset_count(), max(entries, value_count)), checksum_chunk);
   }
 
   /// For a square matrix. An entry whose column is out of range is not used. It has no branch, so
@@ -212,7 +213,7 @@ QUINTET_FUNCTION std::uint64_t lane_pattern_hash(const MatrixWords& A, Index chu
 template <bool MayBeTriangle>
 QUINTET_FUNCTION std::uint64_t lane_checksum(const MatrixWords& A, Index chunk, int lane) {
   const auto hash_values = [&](const auto& is_used) {
-    return lane_entries_hash(A.values, A.value_words, A.entries, chunk, lane, is_used);
+    return lane_entries_hash(A.values, A.value_words, A.value_count, chunk, lane, is_used);
   };
   const std::uint64_t values = MayBeTriangle && A.used != UsedEntries::all
                                    ? hash_values([&](Index entry) { return A.uses(entry); })

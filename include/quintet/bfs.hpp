@@ -94,7 +94,7 @@ class BfsPlan {
   /// \param options how the algorithm is chosen
   template <SparsePattern Matrix>
   BfsPlan(const Exec& exec, const Matrix& A, const BfsOptions& options = {})
-      : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, {std::make_shared<const Matrix>(A)},
+      : impl_(exec, Graph{detail::canonical_pattern<Exec>(A)}, std::make_shared<const Matrix>(A),
               options) {}
 
   /// Searches. Does not allocate. A source that is no vertex throws before anything is written.

@@ -62,55 +62,18 @@ BsrMatrix(int, std::int64_t, const Offsets&, const Columns&, const Values&)
 
 /// A quintet::BsrMatrix or a KokkosSparse::BsrMatrix.
 template <class T>
-concept BlockMatrix = detail::QuintetBsr<T> || detail::KokkosKernelsBsr<T>;
+concept BlockMatrix = detail::AnyBsr<T>;
 
 namespace detail {
 
-/// The pattern is of the blocks.
-template <class Scalar, class Ordinal, class Offset>
-struct BlockArrays : CsrArrays<Scalar, Ordinal, Offset> {
-  int size;
-};
-
-/// Writes A in CSR, with its rows in the order of the blocks, into a result that has A's type of
-/// offsets. Any structure keeps it within bounds.
+/// Checks A, writes it in CSR, and returns whether its rows are sorted.
 template <class Exec, class Scalar, class Ordinal, class Offset>
-void expand_blocks(const Exec& exec, const BlockArrays<Scalar, Ordinal, Offset>& A,
-                   const ResultArrays<Scalar, Ordinal>& result);
-
-/// Checks the pattern of the blocks, and returns their number and whether its rows are sorted.
-template <class Exec, class Ordinal, class Offset>
-std::pair<Index, bool> inspect_blocks(const Exec& exec, const CsrPattern<Ordinal, Offset>& blocks);
-
-template <class Exec, class Matrix>
-auto canonical_blocks(const Matrix& A) {
-  using Scalar = ScalarOf<Matrix>;
-  static_assert(require_compiled<Exec, Scalar, OrdinalOf<Matrix>, OffsetOf<Matrix>>());
-  return BlockArrays<Scalar, CanonicalIndex<OrdinalOf<Matrix>>, CanonicalIndex<OffsetOf<Matrix>>>{
-      {canonical_pattern<Exec>(A), parts_of(A).values.data()}, block_size_of(A)};
-}
+bool expand_blocks(const Exec& exec, const BlockArrays<Scalar, Ordinal, Offset>& A,
+                   const ResultFor<Scalar, Ordinal>& result_for);
 
 template <class Exec, class Matrix>
 using ExpandedOf =
     CsrMatrix<ScalarOf<Matrix>, typename Exec::memory_space, OrdinalOf<Matrix>, OffsetOf<Matrix>>;
-
-template <class Exec, class Matrix, class Csr>
-void expand_into(const Exec& exec, const Matrix& A, const Csr& result) {
-  expand_blocks(exec, canonical_blocks<Exec>(A),
-                canonical_result<Exec, ScalarOf<Matrix>, OrdinalOf<Matrix>, true>(result));
-}
-
-/// A new matrix in CSR, and whether its rows are sorted.
-template <class Csr, class Exec, class Matrix>
-std::pair<Csr, bool> expanded(const Exec& exec, const Matrix& A) {
-  const auto blocks = canonical_blocks<Exec>(A);
-  const auto [count, is_sorted] = inspect_blocks(exec, blocks.pattern);
-  const auto result =
-      allocate_matrix<Csr>(exec, "quintet::blocks::result", blocks.pattern.rows * blocks.size,
-                           blocks.pattern.cols * blocks.size, count * blocks.size * blocks.size);
-  expand_into(exec, A, result);
-  return {result, is_sorted};
-}
 
 }  // namespace detail
 
@@ -124,7 +87,12 @@ std::pair<Csr, bool> expanded(const Exec& exec, const Matrix& A) {
 template <ExecutionSpace Exec, BlockMatrix Matrix>
 detail::ExpandedOf<Exec, Matrix> to_csr(const Exec& exec, const Matrix& A,
                                         const MatrixOptions& options = {}) {
-  const auto [result, is_sorted] = detail::expanded<detail::ExpandedOf<Exec, Matrix>>(exec, A);
+  const auto blocks = detail::canonical_blocks<Exec>(A);
+  bool is_sorted = false;
+  auto result = detail::new_matrix<detail::ExpandedOf<Exec, Matrix>>(
+      exec, "quintet::blocks::result", blocks.pattern.rows * blocks.size,
+      blocks.pattern.cols * blocks.size,
+      [&](const auto& result_for) { is_sorted = detail::expand_blocks(exec, blocks, result_for); });
   if (is_sorted) return result;
   return filter(exec, result,
                 FilterOptions{.backend = options.backend, .workspace = options.workspace});

@@ -4,6 +4,7 @@
 #include <optional>
 #include <quintet/detail/results.hpp>
 #include <quintet/graph.hpp>
+#include <quintet/options.hpp>
 #include <quintet/semiring.hpp>
 #include <quintet/workspace.hpp>
 
@@ -13,7 +14,9 @@ namespace quintet {
 struct MaskedSpgemmOptions {
   /// The addition, and the multiplication of an entry of A by one of B.
   Semiring semiring = Semiring::plus_times;
-  /// Gives the same bits on every run, at the price of one thread for each row.
+  /// Which kernels bin the rows.
+  Backend backend = Backend::automatic;
+  /// Gives the same bits on every run, at the price on a GPU of one thread for each row.
   bool deterministic = false;
   /// Where temporaries come from. Without one, the call allocates and frees them.
   std::optional<Workspace> workspace = std::nullopt;
@@ -47,14 +50,11 @@ auto masked_spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, const M
   using Scalar = ScalarOf<Result>;
   using Ordinal = CanonicalIndex<OrdinalOf<MatrixA>>;
   using Arrays = CanonicalArrays<Scalar, OrdinalOf<MatrixA>, OffsetOf<MatrixA>>;
-  std::optional<Result> C;
-  const std::function result_for = [&](Index entries) {
-    return canonical_result<Exec, Scalar, Ordinal, true>(
-        C.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
-  };
-  masked_spgemm_once(exec, matrix_for_plan<Exec, Arrays>(A), matrix_for_plan<Exec, Arrays>(B),
-                     canonical_pattern<Exec>(M), result_for, options);
-  return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called
+  return written_matrix<Exec, Scalar, Ordinal>(
+      std::forward<Allocate>(allocate), [&](const auto& result_for) {
+        masked_spgemm_once(exec, matrix_for_plan<Exec, Arrays>(A), matrix_for_plan<Exec, Arrays>(B),
+                           canonical_pattern<Exec>(M), result_for, options);
+      });
 }
 
 /// A new matrix with an entry wherever both M and A * B have one, in sorted rows. No other entry of

@@ -177,15 +177,14 @@ auto spgemm(const Exec& exec, const MatrixA& A, const MatrixB& B, Allocate&& all
   using Ordinal = CanonicalIndex<OrdinalOf<MatrixA>>;
   const auto a = canonical_matrix<Exec>(A);
   const auto b = operand_like<Exec, std::remove_const_t<decltype(a)>>(B);
-  std::optional<Result> C;
-  const std::function result_for = [&](Index entries) {
+  const auto allocate_checked = [&](Index entries) {
     require_indexable<Ordinal, OffsetOf<Result>>(a.pattern.rows, b.pattern.cols, entries);
-    return canonical_result<Exec, Scalar, Ordinal, true>(
-        C.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
+    return std::invoke(std::forward<Allocate>(allocate), entries);
   };
-  spgemm_once(exec, a, b, result_for, std::numeric_limits<CanonicalIndex<OffsetOf<Result>>>::max(),
-              options);
-  return *std::move(C);  // NOLINT(bugprone-unchecked-optional-access): result_for has been called
+  return written_matrix<Exec, Scalar, Ordinal>(allocate_checked, [&](const auto& result_for) {
+    spgemm_once(exec, a, b, result_for,
+                std::numeric_limits<CanonicalIndex<OffsetOf<Result>>>::max(), options);
+  });
 }
 
 /// One product, as a new matrix. Checks both structures, and waits for `exec` to learn C's size.

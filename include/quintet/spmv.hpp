@@ -58,7 +58,7 @@ AnyOperands<Scalar> for_matrix_of(const Operands<Element>& io) {
 /// \tparam Ordinal, Offset the types of A's columns and row offsets
 template <class Exec, class Scalar, class Ordinal = int, class Offset = int>
 class SpmvPlan : public detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperands<Scalar>, Exec,
-                                           Scalar, Ordinal, Offset> {
+                                           Scalar, Ordinal, Offset, detail::BlockArrays> {
  public:
   /// An empty plan, to be assigned later.
   SpmvPlan() = default;
@@ -66,38 +66,11 @@ class SpmvPlan : public detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperand
   /// Checks A's structure, chooses a format and converts to it. Waits for `exec`.
   ///
   /// \param exec the instance that does the work
-  /// \param[in] A the matrix, whose rows need not be sorted
+  /// \param[in] A the matrix, in CSR or in block CSR, whose rows need not be sorted
   /// \param options what to force, and what the choice of format should allow for
-  template <SparseMatrix Matrix>
+  template <detail::MatrixFor<detail::BlockArrays<Scalar, Ordinal, Offset>> Matrix>
   SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
       : SpmvPlan::MatrixPlan(exec, A, options) {}
-
-  /// The same for a block matrix, of which the plan holds a copy in CSR beside its `bytes_held`.
-  ///
-  /// \param exec the instance that does the work, for which it waits
-  /// \param[in] A the matrix, whose rows of blocks need not be sorted
-  /// \param options what to force, and what the choice of format should allow for
-  template <BlockMatrix Matrix>
-  SpmvPlan(const Exec& exec, const Matrix& A, const SpmvOptions& options = {})
-      : SpmvPlan(exec, A, detail::expanded<Expanded>(exec, A).first, options) {}
-
-  using detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperands<Scalar>, Exec, Scalar, Ordinal,
-                           Offset>::update_values;
-
-  /// Takes new values for a plan that was built from a block matrix. Neither allocates nor waits.
-  ///
-  /// \param exec the instance on which the work is enqueued
-  /// \param[in] A a block matrix with the plan's pattern
-  template <BlockMatrix Matrix>
-  void update_values(const Exec& exec, const Matrix& A) {
-    this->update_copy(exec, expanded_, [&] {
-      if (expanded_.row_offsets().size() == 0) {
-        throw StateError("the plan was not built from a block matrix");
-      }
-      detail::expand_into(exec, A, expanded_);
-      return owner_of(A, expanded_);
-    });
-  }
 
   /// y = alpha * op(A) * x + beta * y. Once `op` is prepared, neither allocates nor waits.
   ///
@@ -184,24 +157,11 @@ class SpmvPlan : public detail::MatrixPlan<SpmvOptions, detail::spmv::AnyOperand
 
  private:
   using Epilogue = detail::spmv::Epilogue;
-  using Expanded = CsrMatrix<Scalar, typename Exec::memory_space, Ordinal, Offset>;
-
-  template <class Matrix>
-  SpmvPlan(const Exec& exec, const Matrix& A, const Expanded& copy, const SpmvOptions& options)
-      : SpmvPlan::MatrixPlan(exec, copy, owner_of(A, copy), options), expanded_(copy) {}
-
-  template <class Matrix>
-  static detail::MatrixOwner owner_of(const Matrix& A, const Expanded& copy) {
-    return {std::make_shared<const std::pair<Matrix, Expanded>>(A, copy),
-            detail::parts_of(A).values.data()};
-  }
 
   template <class Element>
   void enqueue(const Exec& exec, Op op, const detail::spmv::Operands<Element>& io) const {
     this->run(exec, op, detail::spmv::for_matrix_of<Exec, Scalar>(io));
   }
-
-  Expanded expanded_;
 };
 
 template <class Exec, class Matrix>

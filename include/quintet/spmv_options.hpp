@@ -15,7 +15,7 @@ namespace quintet {
 /// The storage format of an SpMV, and with it the kernel.
 enum class SpmvAlgorithm {
   automatic,      ///< the performance model chooses
-  csr_vector,     ///< a few threads to a row, straight from CSR
+  csr_vector,     ///< a few threads to a row, straight from CSR or block CSR
   merge_path,     ///< equal tiles of rows plus entries, straight from CSR
   sliced_ell,     ///< slices of 32 rows, with compressed columns
   ell,            ///< rows padded to one width

@@ -92,6 +92,7 @@ def in_double(operation: str) -> Peer:
 FAMILIES = (
     Family("spmv", "SpMV", SPMV_PEERS),
     Family("spmv_symmetric", "SpMV, symmetric values", SPMV_PEERS),
+    Family("spmv_bsr", "SpMV from block CSR", SPMV_PEERS),
     Family(
         "spmv_float32",
         "SpMV, float storage",
@@ -151,7 +152,7 @@ FAMILIES = (
         "spmspv_clustered",
         "SpMSpV",
         (DENSE_PRODUCT, GRAPHBLAS),
-        variants={"_frontier": "a frontier", "_runs": "dense runs"},
+        variants={"_frontier": "a frontier", "_runs": "runs over a tenth of x", "_half_runs": "over half"},
         stem="spmspv",
     ),
     Family("triangles", "Triangles", (Peer("Our unmasked product", "quintet_unmasked"),)),
@@ -176,6 +177,7 @@ MODES = {
 }
 MODES_BESIDE_PEERS = {
     "quintet_ic0": "With IC(0)",
+    "quintet_in_place": "With no copy",
     "quintet_own_workspace": "Own workspace",
     "quintet_parents": "With parents",
     "quintet_each": "64 at once",

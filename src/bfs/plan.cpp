@@ -20,7 +20,7 @@ class OpPlan<BfsOptions, Exec, GraphArrays<Ordinal, Offset>> {
 
   static constexpr Reads reads = Reads::few;
 
-  static BfsOptions without_copies(BfsOptions options, Op /*op*/) {
+  static BfsOptions without_copies(BfsOptions options, Op /*op*/, const Matrix& /*A*/) {
     options.algorithm = BfsAlgorithm::frontier;
     return options;
   }

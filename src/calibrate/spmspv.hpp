@@ -9,7 +9,7 @@
 
 namespace quintet::detail::spmspv {
 
-/// Times pull and push on a few sizes of x. The tile kernels have no fitted costs.
+/// Times pull and push on a few kinds of x. The tile kernels have no fitted costs.
 template <class Scalar, class Exec>
 std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
                                           const model::Conditions& conditions) {
@@ -20,10 +20,14 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
   const CsrArrays<Scalar, int, int> A = {pattern, ones};
   const Features features = find_features(context, Op::none, pattern, sizeof(Scalar), false);
   const double density = model::spread(experiment, 0.559017, 0.03, 0.9);
-  std::vector<Index> sizes;
-  for (const double share : {density / 2000, density / 30, density, 1.0}) {
-    sizes.push_back(max(static_cast<Index>(share * model::real(pattern.cols)), Index{1}));
-  }
+  const auto size_for = [&](double share) {
+    return max(static_cast<Index>(share * model::real(pattern.cols)), Index{1});
+  };
+  const std::vector<TimedVector> vectors = {{size_for(density / 2000)},
+                                            {size_for(density / 30)},
+                                            {size_for(density)},
+                                            {size_for(density), Indices::clustered},
+                                            {size_for(1)}};
 
   std::vector<model::Sample> samples;
   for (const Backend backend : backends_of<Exec>(Family::spmspv)) {
@@ -31,9 +35,11 @@ std::vector<model::Sample> run_experiment(const Exec& exec, int experiment,
     for (const Method method : {Method{SpmspvAlgorithm::pull}, Method{SpmspvAlgorithm::push}}) {
       if (!samples.empty() && !conditions.has_time()) return samples;
       const MethodTimes times =
-          time_method(exec, Op::none, A, SpmspvOptions{}, problem, method, sizes);
-      for (std::size_t i = 0; i < sizes.size(); ++i) {
-        samples.push_back({count_work(problem, method, sizes[i]).call, times.seconds[i], 1, false});
+          time_method(exec, Op::none, A, SpmspvOptions{}, problem, method, vectors);
+      for (std::size_t i = 0; i < vectors.size(); ++i) {
+        const auto [size, indices] = vectors[i];
+        samples.push_back(
+            {count_work(problem, method, size, indices).call, times.seconds[i], 1, false});
       }
       if (auto setup = count_work(problem, method, 1).setup; !setup.empty()) {
         samples.push_back({setup, times.setup_seconds, model::setup_weight, false});

@@ -65,7 +65,7 @@ std::vector<model::Sample> run_experiment(const Exec& exec, const Recipe& recipe
   analyse(context, pattern, options.sort_window, features);
   for (const bool sorted : {false, true}) analyse_slicing(context, pattern, sorted, features);
 
-  const Trials<Exec, Scalar, int, int> trials(context, A);
+  const Trials<Exec, Scalar, int, int> trials(context, A, pattern);
   std::vector<model::Sample> samples;
   for (const Backend backend : backends_of<Exec>(Family::spmv)) {
     const Candidates candidates = worth_timing({features, conditions.profile, options, backend});

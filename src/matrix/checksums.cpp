@@ -51,7 +51,8 @@ std::uint64_t hash_chunk(const std::uint32_t* array, Index length, int words, In
 }
 
 std::uint64_t hash_used_values(const MatrixWords& A, Index chunk) {
-  if (A.used == UsedEntries::all) return hash_chunk<0>(A.values, A.entries, A.value_words, chunk);
+  if (A.used == UsedEntries::all)
+    return hash_chunk<0>(A.values, A.value_count, A.value_words, chunk);
   const int words = A.value_words;
   const int length = chunk_length(A.entries, chunk);
   std::array<std::uint32_t, std::size_t{checksum_planes} * checksum_chunk> masked;

@@ -31,8 +31,16 @@ MatrixWords words_of(const CsrArrays<Scalar, Ordinal, Offset>& A, UsedEntries us
   MatrixWords words = words_of(A.pattern);
   if (A.values == nullptr) return words;
   words.values = reinterpret_cast<const std::uint32_t*>(A.values);
+  words.value_count = A.pattern.entries;
   words.value_words = words_in<Scalar>;
   words.used = used;
+  return words;
+}
+
+template <class Scalar, class Ordinal, class Offset>
+MatrixWords words_of(const BlockArrays<Scalar, Ordinal, Offset>& A, UsedEntries used) {
+  MatrixWords words = words_of(CsrArrays<Scalar, Ordinal, Offset>(A), used);
+  words.value_count *= Index{A.size} * A.size;
   return words;
 }
 

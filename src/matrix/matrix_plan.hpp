@@ -32,7 +32,7 @@ struct PlanInput {
 /// The part of a plan that serves one Op. A family specialises it for its options, with
 ///   family, labels, reads                                                              (static)
 ///   require_valid(options, A), require_operands(exec, op, A, vectors)                  (static)
-///   without_copies(options, op): the options for a plan that holds as little as it can (static)
+///   without_copies(options, op, A): the options for a plan that holds the least        (static)
 ///   OpPlan(context, op, input)
 ///   run(exec, vectors), update_values(exec, input), explain(report, input)
 /// and where they apply
@@ -83,7 +83,8 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
         owner(std::move(matrix_owner)) {
     ForOp::require_valid(options, A);
     require_on_device(exec, A);
-    input.facts = inspect_pattern(exec, A.pattern, Sides::sample);
+    const int block = block_size_in(A);
+    input.facts = inspect_named(exec, A.pattern, block > 1 ? blocks_name : nullptr, Sides::sample);
     input.A = trimmed(A, input.facts.entries);
     if constexpr (requires { ForOp::used_entries(options); }) {
       ForOp::resolve(exec, input.A, input.facts, input.options);
@@ -91,7 +92,8 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
     }
     if constexpr (requires { options.memory_limit; }) memory.limit = options.memory_limit;
     if (options.check_matrix) {
-      watch.emplace(exec, backend, watched(), input.facts.anchor(used), ForOp::reads, faults);
+      watch.emplace(exec, backend, words_of(input.A, used),
+                    input.facts.anchor(used) * block * block, ForOp::reads, faults);
     }
     prepared(exec, Op::none);
   }
@@ -103,14 +105,6 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
   bool update_failed = false;
   int faults_at_update = 0;
   std::array<std::optional<Prepared>, 3> by_op = {};
-
-  MatrixWords watched() const {
-    MatrixWords words = words_of(input.A, used);
-    if (owner.original_values != nullptr) {
-      words.values = static_cast<const std::uint32_t*>(owner.original_values);
-    }
-    return words;
-  }
 
   /// The two transposes of a real matrix are one.
   static Op canonical(Op op) {
@@ -155,7 +149,7 @@ struct MatrixPlanImpl<Options, Vectors, Exec, Matrix>::State : PlanState<Exec> {
       if (input.options.algorithm != decltype(input.options.algorithm)::automatic) throw;
     }
     PlanInput<Options, Matrix> lean = input;
-    lean.options = ForOp::without_copies(input.options, op);
+    lean.options = ForOp::without_copies(input.options, op, input.A);
     lean.options.autotune = false;
     lean.options.tuning.reset();
     Prepared built = build(exec, op, lean);
@@ -228,10 +222,11 @@ void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::update_values(const Exec& e
   using ForOp = typename State::ForOp;
   use_plan(ForOp::labels.update_values, exec, state_, [&](State& state) {
     auto& input = state.input;
+    require_same_blocks(input.A, A);
     input.A = of_planned_size(exec, size_of(input.A.pattern), A, "the matrix");
     state.owner = owner;
     if (state.watch) {
-      state.watch->refresh(exec, state.watched());
+      state.watch->refresh(exec, words_of(input.A, state.used));
       if (is_host<Exec> || update_waits<ForOp>(input.options)) {
         fence(exec, ForOp::labels.update_values);
         state.faults.throw_if_fault();
@@ -257,6 +252,7 @@ template <class Options, class Vectors, class Exec, class Matrix>
 void MatrixPlanImpl<Options, Vectors, Exec, Matrix>::validate(const Exec& exec,
                                                               const Matrix& A) const {
   const auto& input = state_->input;
+  require_same_blocks(input.A, A);
   require_pattern(exec, size_of(input.A.pattern), input.facts.hash, A.pattern, "the matrix");
 }
 

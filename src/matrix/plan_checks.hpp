@@ -19,6 +19,15 @@ namespace quintet::detail {
                    " with ", given.entries);
 }
 
+template <class Matrix>
+void require_same_blocks(const Matrix& planned, const Matrix& given) {
+  const int size = block_size_in(planned);
+  const int other = block_size_in(given);
+  if (size == other) return;
+  throw ShapeError("the plan is for blocks of ", size, " x ", size,
+                   ", but the matrix has blocks of ", other, " x ", other);
+}
+
 /// A, trimmed to the plan's entries, unless it has another size. Its arrays may be longer. On a
 /// GPU only the comparison of patterns can tell whether its last offset is then the plan's.
 template <class Exec, class Matrix>
@@ -58,15 +67,10 @@ struct KnownPattern {
   template <class Exec, class Matrix>
   auto learn(const Exec& exec, const Matrix& A, const char* name = nullptr) {
     require_on_device(exec, A);
-    try {
-      const PatternFacts facts = inspect_pattern(exec, A.pattern);
-      size = MatrixSize{A.pattern.rows, A.pattern.cols, facts.entries};
-      hash = facts.hash;
-      longest_row = facts.longest_row;
-    } catch (const StructureError& error) {
-      if (name == nullptr) throw;
-      throw StructureError("in ", name, ", ", error.what());
-    }
+    const PatternFacts facts = inspect_named(exec, A.pattern, name);
+    size = MatrixSize{A.pattern.rows, A.pattern.cols, facts.entries};
+    hash = facts.hash;
+    longest_row = facts.longest_row;
     return trimmed(A, size.entries);
   }
 

@@ -40,6 +40,20 @@ template <class Exec, class Ordinal, class Offset>
 PatternFacts inspect_pattern(const Exec& exec, const CsrPattern<Ordinal, Offset>& A,
                              Sides sides = Sides::none);
 
+/// The same, with errors that name A if it has a `name`.
+template <class Exec, class Ordinal, class Offset>
+PatternFacts inspect_named(const Exec& exec, const CsrPattern<Ordinal, Offset>& A, const char* name,
+                           Sides sides = Sides::none) {
+  try {
+    return inspect_pattern(exec, A, sides);
+  } catch (const StructureError& error) {
+    if (name == nullptr) throw;
+    throw StructureError("in ", name, ", ", error.what());
+  }
+}
+
+inline constexpr const char* blocks_name = "the pattern of blocks";
+
 /// Checks the offsets alone, and returns the last. Waits for `exec`.
 template <class Exec, class Ordinal, class Offset>
 Index inspect_offsets(const Exec& exec, const CsrPattern<Ordinal, Offset>& A);

@@ -13,7 +13,7 @@ enum class Reads { all, few };
 template <class Exec>
 class MatrixWatch {
  public:
-  /// Records A. Every sample includes the entry `anchor`, such as one on the diagonal.
+  /// Records A. Every sample includes the value at `anchor`, such as one on the diagonal.
   MatrixWatch(const Exec& exec, Backend backend, const MatrixWords& A, Index anchor, Reads reads,
               FaultSlot& faults)
       : backend_(backend),

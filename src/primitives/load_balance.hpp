@@ -13,19 +13,23 @@ namespace quintet::detail {
 template <class Exec, class Body>
 void for_each_stolen(const Exec& exec, const char* label, Index count, const Body& body) {
   if (count == 1) return for_each(exec, label, count, body);
-  using Stealing =
+  using Dynamic =
       Kokkos::RangePolicy<Exec, Kokkos::IndexType<Index>, Kokkos::Schedule<Kokkos::Dynamic>>;
-  Kokkos::parallel_for(label, Stealing(exec, 0, count).set_chunk_size(1), body);
+  Kokkos::parallel_for(label, Dynamic(exec, 0, count).set_chunk_size(1), body);
 }
+
+/// Whether a thread that is done takes work from the others, or each keeps to its own share.
+enum class Stealing { allowed, never };
 
 /// The host form of a loop over uneven items: calls body(first, end) on ranges of equal work.
 /// work_before(i) is that of the items before items[i], in entries.
 template <class Exec, class Item, class WorkBefore, class Body>
 void for_each_balanced(const Exec& exec, const char* label, const Item* items, Index count,
-                       Index total_work, const WorkBefore& work_before, const Body& body) {
+                       Index total_work, const WorkBefore& work_before, const Body& body,
+                       Stealing stealing = Stealing::allowed) {
   // A long loop has several chunks a thread, so that a thread that memory holds up can be helped.
   constexpr Index least_chunk = 1 << 16;
-  constexpr Index most_each = 32;
+  const Index most_each = stealing == Stealing::allowed ? 32 : 1;
   const Index threads = total_work < work_worth_a_region ? 1 : exec.concurrency();
   const Index chunks =
       threads == 1 ? 1

@@ -99,6 +99,31 @@ HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper) {
   return result;
 }
 
+std::optional<HostBlocks> as_blocks(const HostMatrix& A, int size) {
+  if (A.rows % size != 0 || A.cols % size != 0) return std::nullopt;
+  HostBlocks blocks = {
+      {A.rows / size, A.cols / size, {0}, {}, {}}, size, {A.values.is_complex, {}}};
+  for (std::int64_t top = 0; top < A.rows; top += size) {
+    const std::int64_t first = A.row_offsets[top];
+    const std::int64_t length = A.row_offsets[top + 1] - first;
+    if (length % size != 0) return std::nullopt;
+    for (int i = 2; i <= size; ++i) {
+      if (A.row_offsets[top + i] != first + i * length) return std::nullopt;
+    }
+    for (std::int64_t k = first; k < first + length; k += size) {
+      const std::int64_t column = A.columns[k] / size;
+      blocks.pattern.columns.push_back(column);
+      for (int i = 0; i < size * size; ++i) {
+        const std::int64_t entry = k + i / size * length + i % size;
+        if (A.columns[entry] != column * size + i % size) return std::nullopt;
+        blocks.values.push_back(A.values[entry]);
+      }
+    }
+    blocks.pattern.row_offsets.push_back(std::ssize(blocks.pattern.columns));
+  }
+  return blocks;
+}
+
 std::string shell_quoted(const std::string& text) {
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);

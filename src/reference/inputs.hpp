@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <quintet/host_vector.hpp>
 #include <string>
 #include <vector>
@@ -28,6 +29,16 @@ HostMatrix symmetrised(const HostMatrix& A);
 /// and with `keeps_upper` the rest of its column too. That one ends the row unless the upper
 /// triangle is kept, when it stands before the first entry of that.
 HostMatrix with_dominant_diagonal(const HostMatrix& A, bool keeps_upper);
+
+/// Block CSR. The pattern is of the blocks, and its own values are not used.
+struct HostBlocks {
+  HostMatrix pattern;
+  int size;
+  HostValues values;
+};
+
+/// None unless A consists of dense blocks of that size, with each row in the order of its blocks.
+std::optional<HostBlocks> as_blocks(const HostMatrix& A, int size);
 
 /// `text` as one word of a shell command.
 std::string shell_quoted(const std::string& text);

@@ -50,4 +50,10 @@ bool overlap(const Footprint& array, const CsrArrays<Scalar, Ordinal, Offset>& A
   return overlap(array, footprint(A.values, values)) || overlap(array, A.pattern);
 }
 
+template <class Scalar, class Ordinal, class Offset>
+bool overlap(const Footprint& array, const BlockArrays<Scalar, Ordinal, Offset>& A) {
+  const Index values = A.values == nullptr ? 0 : A.pattern.entries * A.size * A.size;
+  return overlap(array, footprint(A.values, values)) || overlap(array, A.pattern);
+}
+
 }  // namespace quintet::detail

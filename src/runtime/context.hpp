@@ -12,6 +12,7 @@
 #include "backends/common/host_device.hpp"
 #include "runtime/arena.hpp"
 #include "runtime/device.hpp"
+#include "runtime/first_touch.hpp"
 
 namespace quintet::detail {
 
@@ -19,6 +20,7 @@ namespace quintet::detail {
 struct PlanMemory {
   std::optional<std::size_t> limit = std::nullopt;
   std::vector<Block> blocks = {};
+  PagePlacement placement = PagePlacement::in_shares;
 
   std::size_t bytes() const {
     std::size_t total = 0;
@@ -87,13 +89,18 @@ class Context {
                              " the plan needs at least ", needed);
     }
     plan_memory_->blocks.push_back(allocate(label, bytes_of<T>(count)));
-    return reinterpret_cast<T*>(plan_memory_->blocks.back().memory.get());
+    auto* array = reinterpret_cast<T*>(plan_memory_->blocks.back().memory.get());
+    place(array, count);
+    return array;
   }
 
   /// The same for several arrays in one allocation, each of which takes up to 0.1 ms on a GPU.
   template <class... T, class... Count>
   std::tuple<T*...> persistent_together(const char* label, Count... counts) {
-    return carve<T...>(persistent<std::byte>(label, (padded_bytes<T>(counts) + ...)), counts...);
+    void* memory = persistent<UnplacedByte>(label, (padded_bytes<T>(counts) + ...));
+    const std::tuple<T*...> arrays = carve<T...>(static_cast<std::byte*>(memory), counts...);
+    std::apply([&](T*... starts) { (place(starts, counts), ...); }, arrays);
+    return arrays;
   }
 
   /// Arrays that are valid as long as `holder`, and then go back to the workspace.
@@ -151,6 +158,14 @@ class Context {
       return bytes == 0 ? nullptr : std::exchange(memory, memory + bytes);
     };
     return {reinterpret_cast<T*>(take(padded_bytes<T>(counts)))...};
+  }
+
+  template <class T>
+  void place([[maybe_unused]] T* array, [[maybe_unused]] Index count) const {
+    if constexpr (is_host<Exec> && !std::is_same_v<T, UnplacedByte>) {
+      if (plan_memory_ == nullptr) return;
+      touch_pages(exec, plan_memory_->placement, array, count * Index{sizeof(T)});
+    }
   }
 
   Block allocate(const char* label, std::size_t bytes) const {

@@ -17,4 +17,20 @@ MatrixSize size_of(const Arrays& matrix) {
   return {matrix.rows, matrix.cols, matrix.entries};
 }
 
+/// In single entries, from a pattern of blocks.
+template <class Ordinal, class Offset>
+MatrixSize expanded_size(const CsrPattern<Ordinal, Offset>& blocks, int size) {
+  return {blocks.rows * size, blocks.cols * size, blocks.entries * size * size};
+}
+
+/// 1 for any other than BlockArrays.
+template <class Matrix>
+int block_size_in([[maybe_unused]] const Matrix& A) {
+  if constexpr (requires { A.size; }) {
+    return A.size;
+  } else {
+    return 1;
+  }
+}
+
 }  // namespace quintet::detail

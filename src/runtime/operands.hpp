@@ -18,8 +18,9 @@ struct Named {
 /// Whether the output may be the very same array as the input.
 enum class InPlace { refused, allowed };
 
-template <class Exec, class Stored, class Ordinal, class Offset, class Scalar = Stored>
-void require_vectors(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A,
+template <class Exec, template <class, class, class> class Form, class Stored, class Ordinal,
+          class Offset, class Scalar = Stored>
+void require_vectors(const Exec& exec, const Form<Stored, Ordinal, Offset>& A,
                      const Named<const Scalar>& input, const Named<Scalar>& output,
                      InPlace in_place) {
   const auto& [in, in_name] = input;

@@ -13,7 +13,9 @@ namespace quintet::detail {
 template <class Exec>
 struct PlanState {
   PlanState(const Exec& exec, Family family, Backend requested)
-      : device(Device<Exec>::id(exec)), backend(resolve_backend<Exec>(family, requested)) {}
+      : device(Device<Exec>::id(exec)), backend(resolve_backend<Exec>(family, requested)) {
+    if (family == Family::sptrsv) memory.placement = PagePlacement::interleaved;
+  }
 
   /// The fields that do not depend on the family's choice.
   Report start_report(const std::string& operation, const DeviceProfile& profile) const {

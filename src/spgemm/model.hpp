@@ -75,6 +75,7 @@ struct Problem {
 
   /// The most entries that C's row offsets can count.
   Index most_entries = largest<Index>;
+  bool is_masked = false;  // so that C's size does not follow from A and B
 
   // From the first batch's row analysis.
   bool is_inspected = false;

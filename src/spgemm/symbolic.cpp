@@ -100,15 +100,8 @@ void require_valid(const SpgemmOptions& options, const MatrixSize& A, const Matr
 template <class Exec, class Ordinal, class Offset>
 void require_well_formed(const Exec& exec, const Factors<NoValue, Ordinal, Offset>& factors,
                          Problem& problem) {
-  const auto entries_of = [&](const char* name, const CsrPattern<Ordinal, Offset>& pattern) {
-    try {
-      return inspect_pattern(exec, pattern).entries;
-    } catch (const StructureError& error) {
-      throw StructureError("in ", name, ", ", error.what());
-    }
-  };
-  problem.A.entries = entries_of("A", factors.A.pattern);
-  problem.B.entries = entries_of("B", factors.B.pattern);
+  problem.A.entries = inspect_named(exec, factors.A.pattern, "A").entries;
+  problem.B.entries = inspect_named(exec, factors.B.pattern, "B").entries;
 }
 
 void note_findings(Problem& problem, const RowTotals& found) {
@@ -216,7 +209,7 @@ Symbolic<Exec, Ordinal, Offset>::Symbolic(Context<Exec>& context, Problem& probl
     bins_[bin] = {of[row_count].sum, of[b_row_count], of[product_count], of[spread], {},
                   of[followers].sum};
   }
-  if (is_first) {
+  if (is_first && !problem.is_masked) {
     const Index products = rows_ == problem.A.rows ? total_of(bins_).products.sum : largest<Index>;
     refuse_hopeless_result(context, problem, factors_, products);
   }

@@ -75,6 +75,45 @@ Work scaled(Work work, double share) {
   return work;
 }
 
+double predicted_seconds(const Problem& problem, const Method& method, Index size,
+                         Indices indices) {
+  return model::predict(problem.profile, count_work(problem, method, size, indices).call);
+}
+
+/// The two times may cross more than once, as a push changes its kernels with x's size. So this
+/// finds the octave of sizes where a change gains most, and bisects that. A full x goes to `dense`.
+Index predicted_crossover(const Problem& problem, const Method& sparse, const Method& dense,
+                          Indices indices) {
+  const auto gain_of_dense = [&](Index size) {
+    return std::log(predicted_seconds(problem, sparse, size, indices) /
+                    predicted_seconds(problem, dense, size, indices));
+  };
+  const Index cols = problem.features.cols;
+  // On 8 Xeon threads the model flatters pull: at a density of 0.1 it took up to six times as long
+  // as with a full x. Runs halve that.
+  const Index least_share = indices == Indices::spread ? 8 : 16;
+  const Index surely_sparse = problem.profile.lanes == 1 ? cols / least_share : 0;
+  Index most = cols;
+  double gain = 0;
+  double best_gain = 0;
+  for (Index size = cols / 2; size > surely_sparse; size /= 2) {
+    gain += gain_of_dense(size);
+    if (gain <= best_gain) continue;
+    best_gain = gain;
+    most = size;
+  }
+  constexpr Index precision = 64;
+  for (Index least = std::max(most / 2, surely_sparse) + 1; least < most - most / precision;) {
+    const Index middle = least + (most - least) / 2;
+    if (gain_of_dense(middle) < 0) {
+      least = middle + 1;
+    } else {
+      most = middle;
+    }
+  }
+  return most;
+}
+
 class Planner : public model::Chooser<Choice> {
  public:
   /// A choice is priced and timed by its mean over `sizes`. `tuner` is null for a one-shot call.
@@ -108,24 +147,8 @@ class Planner : public model::Chooser<Choice> {
     return all;
   }
 
-  /// Finds the predicted crossover by bisection. A full x always goes to `dense`.
   Choice paired(const Method& sparse, const Method& dense) const {
-    const auto seconds = [&](const Method& method, Index size) {
-      return model::predict(problem_.profile, count_work(problem_, method, size).call);
-    };
-    Index most = problem_.features.cols;
-    // On 8 Xeon threads the model flatters pull: at a density of 0.1 it took up to six times as
-    // long as with a full x.
-    const Index surely_sparse = problem_.profile.lanes == 1 ? most / 8 : 0;
-    for (Index least = surely_sparse + 1; least < most;) {
-      const Index middle = least + (most - least) / 2;
-      if (seconds(sparse, middle) < seconds(dense, middle)) {
-        least = middle + 1;
-      } else {
-        most = middle;
-      }
-    }
-    return {sparse, dense, most};
+    return {sparse, dense, predicted_crossover(problem_, sparse, dense, Indices::spread)};
   }
 
   model::Candidate cost(const Choice& choice) override {
@@ -252,13 +275,35 @@ bool may_use_tiles(const SpmspvOptions& options) {
   return list_methods(options, options.autotune || options.tuning).back().shift > 0;
 }
 
-model::Candidate count_work(const Problem& problem, const Method& method, Index x_size) {
-  const Workload load(problem, x_size);
+model::Candidate count_work(const Problem& problem, const Method& method, Index x_size,
+                            Indices indices) {
+  const Workload load(problem, x_size, indices);
   return {
       std::string(to_string(method.algorithm)),
       method.shift > 0 ? concat(1 << method.shift, " wide") : "",
       Algorithms::visit(method.algorithm, [&](auto row) { return row.cost(load, method.shift); }),
       setup_work(load, method), bytes_held(problem.features, method)};
+}
+
+// A timed crossover moves by the same factor as the predicted one.
+Index clustered_crossover(const Problem& problem, const Choice& choice) {
+  if (choice.is_single()) return choice.crossover;
+  // A sample of x costs a GPU a launch and a wait, so ignoring the runs must cost more than that.
+  const double sample_seconds = problem.profile.lanes > 1 ? 2e-5 : 0;
+  const double sparse =
+      predicted_seconds(problem, choice.sparse, choice.crossover, Indices::clustered);
+  const double dense =
+      predicted_seconds(problem, choice.dense, choice.crossover, Indices::clustered);
+  if (std::max(sparse, dense) < model::slight_gain * (std::min(sparse, dense) + sample_seconds)) {
+    return choice.crossover;
+  }
+  const auto predicted = [&](Indices indices) {
+    return real(
+        std::max(predicted_crossover(problem, choice.sparse, choice.dense, indices), Index{1}));
+  };
+  const double moved =
+      real(choice.crossover) * predicted(Indices::clustered) / predicted(Indices::spread);
+  return std::min<Index>(std::llround(moved), problem.features.cols);
 }
 
 Choice choose_once(const Problem& problem, const SpmspvOptions& options, Index x_size) {
@@ -272,10 +317,11 @@ model::Decision<Choice> decide(const Problem& problem, const SpmspvOptions& opti
 }
 
 void explain(Report& report, const Problem& problem, const SpmspvOptions& options,
-             const model::Decision<Choice>& decision, Index x_size) {
+             const model::Decision<Choice>& decision, const LatestCall& call) {
   const Features& features = problem.features;
   const Choice& choice = decision.choice;
-  const Method& chosen = choice.method_for(x_size);
+  const Index x_size = call.x_size;
+  const Method& chosen = x_size < call.crossover ? choice.sparse : choice.dense;
   const std::vector<Method> methods = list_methods(options, chosen.shift > 0);
   std::vector<model::Candidate> candidates;
   candidates.reserve(methods.size());
@@ -291,7 +337,10 @@ void explain(Report& report, const Problem& problem, const SpmspvOptions& option
                      {"entries", real(features.entries)},
                      {"x_entries", real(x_size)},
                      {"forms", choice.is_single() ? 1.0 : 2.0}};
-  if (!choice.is_single()) report.features.push_back({"crossover", real(choice.crossover)});
+  if (!choice.is_single()) {
+    report.features.push_back({"crossover", real(choice.crossover)});
+    report.features.push_back({"clustered_crossover", real(clustered_crossover(problem, choice))});
+  }
   model::report_ranking(
       report, model::summary(ranking, candidates),
       model::predict(problem.profile, count_work(problem, features.native(), x_size).call));

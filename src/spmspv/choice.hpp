@@ -20,6 +20,9 @@ inline constexpr int least_tile_entries = 12;
 inline constexpr Index least_full_entries = Index{1} << 23;
 inline constexpr Index full_calls_before_plan = 64;
 
+/// How x's indices lie: spread evenly, or in long runs.
+enum class Indices { spread, clustered };
+
 /// An algorithm with its parameter, and so one layout of the matrix.
 struct Method {
   SpmspvAlgorithm algorithm = SpmspvAlgorithm::pull;
@@ -34,7 +37,7 @@ struct Method {
 struct Choice {
   Method sparse = {};
   Method dense = {};
-  Index crossover = 0;  // the least size that `dense` takes
+  Index crossover = 0;  // the least size that `dense` takes, if x's indices are spread evenly
 
   static Choice only(const Method& method) { return {method, method}; }
   bool is_single() const { return sparse == dense; }
@@ -78,8 +81,12 @@ void require_valid(const SpmspvOptions& options, bool is_complex);
 /// Tiles are never chosen by prediction: only by name, by timing or by a saved tuning.
 bool may_use_tiles(const SpmspvOptions& options);
 
-/// The cost of one product, with x's indices taken to be spread evenly.
-model::Candidate count_work(const Problem& problem, const Method& method, Index x_size);
+/// The cost of one product.
+model::Candidate count_work(const Problem& problem, const Method& method, Index x_size,
+                            Indices indices = Indices::spread);
+
+/// Where the choice's crossover lies if x's indices are clustered.
+Index clustered_crossover(const Problem& problem, const Choice& choice);
 
 Choice choose_once(const Problem& problem, const SpmspvOptions& options, Index x_size);
 
@@ -87,8 +94,14 @@ Choice choose_once(const Problem& problem, const SpmspvOptions& options, Index x
 model::Decision<Choice> decide(const Problem& problem, const SpmspvOptions& options,
                                const Tuner& tuner = {});
 
-/// For a product with an x of `x_size`.
+/// The size of a product's x, and the crossover that its clustering gave.
+struct LatestCall {
+  Index x_size = 1;
+  Index crossover = 0;
+};
+
+/// For that product.
 void explain(Report& report, const Problem& problem, const SpmspvOptions& options,
-             const model::Decision<Choice>& decision, Index x_size);
+             const model::Decision<Choice>& decision, const LatestCall& call);
 
 }  // namespace quintet::detail::spmspv

@@ -28,11 +28,13 @@ QUINTET_KERNEL(spmspv, convert);
 /// do not measure it: with this value the crossovers match the timings in docs/performance.md.
 inline constexpr double scattered_share = 0.3;
 
-/// One product with an x whose indices are spread evenly.
+/// One product.
 struct Workload : Problem {
-  Workload(const Problem& problem, Index x_size) : Problem(problem), size(real(x_size)) {}
+  Workload(const Problem& problem, Index x_size, Indices indices)
+      : Problem(problem), size(real(x_size)), is_clustered(indices == Indices::clustered) {}
 
   double size;  // of x
+  bool is_clustered;
   model::TypeBytes bytes = features.bytes;
   double rows = real(features.rows);
   double cols = real(features.cols);
@@ -42,9 +44,20 @@ struct Workload : Problem {
   bool is_full() const { return size >= cols; }
 
   /// The share of the runs of `length` indices in which x has an entry.
-  double met(double length) const { return 1 - std::pow(1 - std::min(density, 1.0), length); }
+  double met(double length) const { return is_clustered ? density : met_by_chance(length); }
 
-  double y_size() const { return rows * met(entries / std::max(rows, 1.0)); }
+  /// The same for `length` neighbouring entries of the matrix, of which some have scattered
+  /// columns.
+  double entries_met(double length) const {
+    return std::lerp(met(length), met_by_chance(length), scattered_share);
+  }
+
+  double y_size() const { return rows * entries_met(entries / std::max(rows, 1.0)); }
+
+ private:
+  double met_by_chance(double length) const {
+    return 1 - std::pow(1 - std::min(density, 1.0), length);
+  }
 };
 
 }  // namespace quintet::detail::spmspv

@@ -11,17 +11,18 @@ namespace quintet::detail {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 using DensePlanImpl = MatrixPlanImpl<SpmvOptions, spmv::AnyOperands<Scalar>, Exec,
-                                     CsrArrays<Scalar, Ordinal, Offset>>;
+                                     BlockArrays<Scalar, Ordinal, Offset>>;
 
 // These are compiled with SpMV.
-#define QUINTET_INSTANTIATE(Exec, Scalar, ...)                                                     \
-  extern template DensePlanImpl<Exec, Scalar, __VA_ARGS__>::MatrixPlanImpl(                        \
-      const Exec&, const CsrArrays<Scalar, __VA_ARGS__>&, const MatrixOwner&, const SpmvOptions&); \
-  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::run(                              \
-      const Exec&, Op, const spmv::AnyOperands<Scalar>&) const;                                    \
-  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::mark_stale();                     \
-  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::update_values(                    \
-      const Exec&, const CsrArrays<Scalar, __VA_ARGS__>&, const MatrixOwner&);                     \
+#define QUINTET_INSTANTIATE(Exec, Scalar, ...)                                                   \
+  extern template DensePlanImpl<Exec, Scalar, __VA_ARGS__>::MatrixPlanImpl(                      \
+      const Exec&, const BlockArrays<Scalar, __VA_ARGS__>&, const std::shared_ptr<const void>&,  \
+      const SpmvOptions&);                                                                       \
+  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::run(                            \
+      const Exec&, Op, const spmv::AnyOperands<Scalar>&) const;                                  \
+  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::mark_stale();                   \
+  extern template void DensePlanImpl<Exec, Scalar, __VA_ARGS__>::update_values(                  \
+      const Exec&, const BlockArrays<Scalar, __VA_ARGS__>&, const std::shared_ptr<const void>&); \
   extern template Report DensePlanImpl<Exec, Scalar, __VA_ARGS__>::report(Op) const;
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 #undef QUINTET_INSTANTIATE

@@ -115,8 +115,7 @@ class TunedKernels<Kokkos::Cuda> {
     auto job = to_cuda(vectors);
     const auto& likely = layouts.for_size(job.x.size);
     const bool is_known = job.x.device_size == nullptr;
-    const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
-                            static_cast<double>(entries_);
+    const double products = likely_products(job.x, entries_);
     const bool is_one_launch = is_known
                                    ? !likely.needs_tiled_vector() &&
                                          is_small_product(products, job.sums.chunks, processors_)

@@ -63,18 +63,22 @@ Features find_features(Context<Exec>& context, Op op, const CsrPattern<Ordinal, 
 }
 
 template <class Exec, class Ordinal>
-void spread_indices(const Exec& exec, const char* label, Index size, Index length,
-                    Ordinal* indices) {
+void draw_indices(const Exec& exec, const char* label, const TimedVector& x, Index length,
+                  Ordinal* indices) {
+  constexpr Index run = 1024;
+  const Index gap = (length - x.size) / max(ceil_div(x.size, run), Index{1});
   for_each(
-      exec, label, size, KOKKOS_LAMBDA(Index i) {
-        indices[i] = static_cast<Ordinal>(sample_position(i, size, length));
+      exec, label, x.size, KOKKOS_LAMBDA(Index i) {
+        indices[i] = static_cast<Ordinal>(x.indices == Indices::clustered
+                                              ? i + i / run * gap
+                                              : sample_position(i, x.size, length));
       });
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 MethodTimes time_method(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>& A,
                         const SpmspvOptions& options, const Problem& problem, const Method& method,
-                        const std::vector<Index>& sizes) {
+                        const std::vector<TimedVector>& vectors) {
   constexpr const char* label = "quintet::spmspv::trial";
   const Index rows = problem.features.rows;
   const Index cols = problem.features.cols;
@@ -85,14 +89,14 @@ MethodTimes time_method(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal
   const SparseArray<Scalar, Ordinal> y = {rows, rows, context.template temporary<Ordinal>(rows),
                                           context.template temporary<Scalar>(rows)};
   Trial trial(exec, problem.backend, [&](Context<Exec>& own) {
-    return Product<Exec, Scalar, Ordinal, Offset>(own, op, A, options, problem.features,
+    return Product<Exec, Scalar, Ordinal, Offset>(own, op, A, options, problem,
                                                   Choice::only(method));
   });
   MethodTimes times = {trial.setup_seconds};
-  for (const Index size : sizes) {
-    spread_indices(exec, label, size, cols, indices);
+  for (const TimedVector& x : vectors) {
+    draw_indices(exec, label, x, cols, indices);
     Index y_size = 0;
-    const SparseOperands<Scalar, Ordinal> io = {{cols, size, indices, ones}, y, {}, &y_size};
+    const SparseOperands<Scalar, Ordinal> io = {{cols, x.size, indices, ones}, y, {}, &y_size};
     times.seconds.push_back(seconds_per_call(exec, model::trial_batch_seconds, [&] {
       require_operands(exec, op, A, io);  // as every product does
       trial.made.apply(exec, io);
@@ -119,7 +123,7 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   static constexpr Reads reads = Reads::few;
 
   /// A's rows are op(A)'s rows, which a pull reads, or its columns, which a push reads.
-  static SpmspvOptions without_copies(SpmspvOptions options, Op op) {
+  static SpmspvOptions without_copies(SpmspvOptions options, Op op, const Matrix& /*A*/) {
     options.algorithm = op == Op::none ? SpmspvAlgorithm::pull : SpmspvAlgorithm::push;
     return options;
   }
@@ -138,14 +142,16 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
                                         spmspv::may_use_tiles(input.options))),
         decision_(
             decide(context.exec, op, input, spmspv::Problem{features_, input.profile, backend_})),
-        product_(context, op, input.A, input.options, features_, decision_.choice),
+        product_(context, op, input.A, input.options,
+                 spmspv::Problem{features_, input.profile, backend_}, decision_.choice),
         has_full_product_(suits_full_product(op, input.options, decision_.choice)) {}
 
   void run(const Exec& exec, const Vectors& io, const FaultSink& /*faults*/,
            PendingSample& sample) const {
     if (io.is_enqueued) return product_.enqueue(exec, io);
     if (has_full_product_ && full_.multiply(exec, product_.dense_rows(), io)) {
-      return product_.note_size(io.x.size);
+      product_.note_call(io.x.size);
+      return;
     }
     product_.apply(exec, io, nullptr, &sample);
   }
@@ -158,10 +164,9 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
   void explain(Report& report, const Source& input) const {
-    const Index size = product_.latest_size();
     spmspv::explain(report, spmspv::Problem{features_, input.profile, backend_}, input.options,
-                    decision_, size);
-    report.layout = product_.layout_for(size).describe();
+                    decision_, product_.latest_call());
+    report.layout = product_.latest_layout().describe();
   }
 
  private:
@@ -176,7 +181,11 @@ class OpPlan<SpmspvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   static model::Decision<spmspv::Choice> decide(const Exec& exec, Op op, const Source& input,
                                                 const spmspv::Problem& problem) {
     const auto time = [&](const spmspv::Method& method, const std::vector<Index>& sizes) {
-      return spmspv::time_method(exec, op, input.A, input.options, problem, method, sizes).seconds;
+      std::vector<spmspv::TimedVector> vectors;
+      vectors.reserve(sizes.size());
+      for (const Index size : sizes) vectors.push_back({size});
+      return spmspv::time_method(exec, op, input.A, input.options, problem, method, vectors)
+          .seconds;
     };
     return spmspv::decide(
         problem, input.options,
@@ -206,10 +215,10 @@ void spmspv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offse
     const bool is_forced = options.algorithm != SpmspvAlgorithm::automatic;
     const spmspv::Features features = spmspv::find_features(
         context, op, checked.pattern, sizeof(Scalar), is_forced && spmspv::may_use_tiles(options));
-    const spmspv::Choice choice = spmspv::choose_once(
-        spmspv::Problem{features, profile_for(exec, options.profile), context.backend}, options,
-        min(vectors.x.size, vectors.x.length));
-    spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, checked, options, features, choice)
+    const spmspv::Problem problem = {features, profile_for(exec, options.profile), context.backend};
+    const spmspv::Choice choice =
+        spmspv::choose_once(problem, options, min(vectors.x.size, vectors.x.length));
+    spmspv::Product<Exec, Scalar, Ordinal, Offset>(context, op, checked, options, problem, choice)
         .apply(exec, vectors, &context);
   });
 }
@@ -226,7 +235,7 @@ QUINTET_FOR_SPACE_ORDINAL_OFFSET(QUINTET_INSTANTIATE_PATTERN)
                             const SparseOperands<Scalar, Ordinal>&, const SpmspvOptions&); \
   template spmspv::MethodTimes spmspv::time_method(                                        \
       const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, const SpmspvOptions&,    \
-      const spmspv::Problem&, const spmspv::Method&, const std::vector<Index>&);
+      const spmspv::Problem&, const spmspv::Method&, const std::vector<spmspv::TimedVector>&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)
 
 }  // namespace quintet::detail

@@ -33,6 +33,15 @@ Job<Scalar, Ordinal> make_job(Context<Exec>& context, const Features& features,
   return job;
 }
 
+template <class Vector>
+struct CountRuns {
+  Vector x;
+
+  KOKKOS_FUNCTION void operator()(Index sample, Index& count) const {
+    count += Crossover::is_in_run(x, sample) ? 1 : 0;
+  }
+};
+
 /// op(A) in the layouts that a choice needs, and the accumulator in which products build y.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class Product {
@@ -42,14 +51,16 @@ class Product {
 
  public:
   Product(Context<Exec>& context, Op op, const Matrix& A, const SpmspvOptions& options,
-          const Features& features, const Choice& choice)
+          const Problem& problem, const Choice& choice)
       : backend_(context.backend),
-        features_(features),
-        choice_(choice),
+        features_(problem.features),
+        crossover_{choice.is_single() ? 0 : choice.crossover,
+                   choice.is_single() ? 0 : clustered_crossover(problem, choice)},
+        latest_{1, crossover_.spread},
         has_values_(A.values != nullptr),
         blank_job_(make_job<Scalar, Ordinal>(
-            context, features, SemiringOps{options.semiring, op == Op::conjugate_transpose})),
-        kernels_(context, features) {
+            context, features_, SemiringOps{options.semiring, op == Op::conjugate_transpose})),
+        kernels_(context, features_) {
     std::vector<Method> methods = {choice.sparse};
     if (!choice.is_single()) methods.push_back(choice.dense);
     dense_ = methods.size() - 1;
@@ -60,7 +71,7 @@ class Product {
       if (ordered_ == methods.size()) methods.push_back(rows);
     }
     for (const Method& method : methods) {
-      layouts_.emplace_back(context, lay_out(context, A.pattern, features, method),
+      layouts_.emplace_back(context, lay_out(context, A.pattern, features_, method),
                             has_values_ && blank_job_.sums.semiring.reads_values());
     }
     load_values(context.exec, A);
@@ -91,8 +102,16 @@ class Product {
     Job<Scalar, Ordinal> job = job_for(io.x, io);
     job.y_size = io.y_size;
     if (job.x.size == 0 || features_.entries == 0) return generic::leave_empty(exec, job);
-    if (job.x.device_size == nullptr) note_size(job.x.size);
-    run(exec, job, [&](const auto& chosen, const auto& own) { chosen.enqueue(exec, pair(), own); });
+    // Only a host can sample x with no wait. A GPU's kernel does so if it chooses the layout
+    // itself.
+    Crossover crossover = crossover_;
+    if constexpr (is_host<Exec>) {
+      if (job.outcome(0) >= 0) crossover = settle(exec, job.x.current());
+    } else if (job.x.device_size == nullptr) {
+      crossover = note_call(job.x.size);
+    }
+    run(exec, job,
+        [&](const auto& chosen, const auto& own) { chosen.enqueue(exec, pair(crossover), own); });
     sum_in_order(exec, job, min(job.y.size, job.y.length));
   }
 
@@ -103,25 +122,40 @@ class Product {
     for (auto& layout : layouts_) layout.load_values(exec, A);
   }
 
-  const StoredLayout<Scalar, Ordinal, Offset>& layout_for(Index x_size) const {
-    return layouts_[x_size < choice_.crossover ? 0 : dense_];
+  const StoredLayout<Scalar, Ordinal, Offset>& latest_layout() const {
+    return layouts_[latest_call().x_size < latest_.crossover ? 0 : dense_];
   }
 
   /// op(A) by rows, if a full x is pulled.
   const Matrix& dense_rows() const { return layouts_[dense_].view().csr; }
 
-  void note_size(Index x_size) { latest_size_ = x_size; }
+  /// For an x whose indices are not looked at. Returns the crossover that then holds.
+  Crossover note_call(Index x_size) {
+    latest_ = LatestCall{x_size, crossover_.spread};
+    return {latest_.crossover};
+  }
 
-  /// Of x, or 1 before any product.
-  Index latest_size() const { return min(latest_size_, features_.cols); }
+  /// x's size is 1 before any product.
+  LatestCall latest_call() const {
+    return {min(latest_.x_size, features_.cols), latest_.crossover};
+  }
 
   /// What it keeps for an unsorted x.
   std::size_t sorting_bytes() const { return for_sorting_.bytes(); }
 
  private:
-  LayoutPair<Scalar, Ordinal, Offset> pair() const {
-    return {layouts_[0].view(), layouts_[dense_].view(),
-            choice_.is_single() ? 0 : choice_.crossover};
+  LayoutPair<Scalar, Ordinal, Offset> pair(const Crossover& crossover) const {
+    return {layouts_[0].view(), layouts_[dense_].view(), crossover};
+  }
+
+  /// The crossover for this x. Waits for `exec` if x has to be sampled.
+  Crossover settle(const Exec& exec, const Input& x) {
+    if (!crossover_.needs_sample(x.size)) return note_call(x.size);
+    const Index in_runs =
+        reduce<Kokkos::Sum>(exec, "quintet::spmspv::sample_runs", Crossover::samples,
+                            CountRuns<Input>{x}, Crossover::samples);
+    latest_ = LatestCall{x.size, crossover_.for_sample(x, in_runs)};
+    return {latest_.crossover};
   }
 
   Job<Scalar, Ordinal> job_for(const Input& x, const Vectors& io) const {
@@ -168,11 +202,11 @@ class Product {
   /// Returns the outcome.
   Index multiply(const Exec& exec, const Input& x, const Vectors& io, PendingSample* sample) {
     if (x.size > x.length) return unsorted;
-    note_size(x.size);
+    const Crossover crossover = settle(exec, x);
     const Job<Scalar, Ordinal> job = job_for(x, io);
     Index size = 0;
     run(exec, job, [&](const auto& chosen, const auto& own) {
-      size = chosen.multiply(exec, pair(), own, sample);
+      size = chosen.multiply(exec, pair(crossover), own, sample);
     });
     if (size > 0) sum_in_order(exec, job, size);
     return size;
@@ -184,7 +218,7 @@ class Product {
     constexpr int few_lanes = 4;
     const int lanes = features_.longest_row > pull_segment ? word_bits : few_lanes;
     const bool is_tiled =
-        job.x.device_size == nullptr && layout_for(job.x.size).view().needs_tiled_vector();
+        job.x.device_size == nullptr && latest_layout().view().needs_tiled_vector();
     if (!is_tiled) generic::tile_vector(exec, job.x, job.y_size);
     generic::sum_in_order(exec, layouts_[*ordered_].view().csr, job, most,
                           is_host<Exec> ? 1 : lanes);
@@ -192,7 +226,8 @@ class Product {
 
   Backend backend_;
   Features features_;
-  Choice choice_;
+  Crossover crossover_;
+  LatestCall latest_;
   bool has_values_;
   Job<Scalar, Ordinal> blank_job_;
   BackendChoice<Exec, TunedKernels, GenericKernels> kernels_;
@@ -200,7 +235,6 @@ class Product {
   std::vector<StoredLayout<Scalar, Ordinal, Offset>> layouts_;
   std::size_t dense_ = 0;
   std::optional<std::size_t> ordered_;  // plain rows, where sums must be made in a fixed order
-  Index latest_size_ = 1;
   const void* fixed_input_ = nullptr;  // of the graph being captured: an x whose size the host gave
   /// Not the options' workspace, which plans that run at once may have been built with.
   Workspace for_sorting_;

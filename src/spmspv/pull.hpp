@@ -121,14 +121,15 @@ void sum_in_order(const Exec& exec, const CsrArrays<Scalar, Ordinal, Offset>& A,
 /// For pulling from `entries` of the matrix.
 inline Work pull_work(const Workload& load, double entries) {
   const auto [scalar, ordinal, offset] = load.bytes;
-  const double values = entries * scalar * load.met(real(sector_bytes) / scalar);
+  const double values = entries * scalar * load.entries_met(real(sector_bytes) / scalar);
   return {.kernel = (load.is_full() ? kernels::pull_full : kernels::pull).on(load.backend),
           .bytes = entries * ordinal + values + load.rows * offset +
                    (load.size + load.y_size()) * scalar,
           .gathers = entries * load.density * scattered_share,
           .gather_span = load.size * scalar * scattered_share,
           .lines = entries * typical_scatter,
-          .branches = entries * std::min(load.density, 1 - load.density),
+          .branches = entries * std::min(load.density, 1 - load.density) *
+                      (load.is_clustered ? scattered_share : 1),
           .threads = load.rows,
           .steps = entries,
           .longest_chain = real(std::min<Index>(load.features.longest_row, pull_segment))};

@@ -49,7 +49,15 @@ Candidate count_choice(const Problem& problem, const Choice& choice) {
   if (lacks_slicing(choice, features, false) || lacks_slicing(choice, features, true)) {
     sum.name += " at best";
   }
-  add_cost_from<Algorithms>(sum, {problem, whole, choice.setting, choice.parts});
+  const Workload job = {problem, whole, choice.setting, choice.parts};
+  add_cost_from<Algorithms>(sum, job);
+  if (expands_blocks(features, choice.setting.algorithm)) {
+    const ElementBytes& bytes = features.bytes;
+    sum.setup.push_back(job.conversion(kernels::make_sliced_ell, job.entries, 1));  // as much work
+    sum.bytes +=
+        together_bytes({(features.rows + 1) * bytes.offset, features.entries * bytes.ordinal,
+                        features.entries * bytes.stored});
+  }
   return sum;
 }
 
@@ -102,6 +110,11 @@ std::vector<Feature> list_features(const Features& features) {
 
 bool runs_from_csr(SpmvAlgorithm algorithm) {
   return Algorithms::visit(algorithm, [](auto row) { return row.runs_from_csr; });
+}
+
+bool expands_blocks(const Features& features, SpmvAlgorithm algorithm) {
+  return features.stored_block > 1 &&
+         !Algorithms::visit(algorithm, [](auto row) { return row.reads_blocks; });
 }
 
 void require_parameters(Index lanes, Index block_threads, Index panels) {
@@ -187,6 +200,12 @@ Decision FormatChooser::choose_for_plan(std::size_t bytes_held) {
 }
 
 Candidate FormatChooser::cost(const Choice& choice) { return count_choice(problem, choice); }
+
+const char* FormatChooser::lean_reason(const Choice& choice) {
+  const bool is_lean =
+      problem.features.stored_block > 1 && choice.setting.algorithm == CsrVector::id;
+  return is_lean ? "a copy of the blocks would gain little" : nullptr;
+}
 
 // Sizing a slicing reads every column, so it waits until the slicing could win on its lower bounds.
 bool FormatChooser::analyse(const Choice& choice) {

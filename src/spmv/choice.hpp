@@ -63,6 +63,9 @@ using Decision = model::Decision<Choice>;
 /// Whether the algorithm runs on the caller's arrays, with no conversion.
 bool runs_from_csr(SpmvAlgorithm algorithm);
 
+/// Whether the matrix is in block CSR, and the algorithm needs a copy of it in CSR.
+bool expands_blocks(const Features& features, SpmvAlgorithm algorithm);
+
 /// Throws ArgumentError for a parameter out of range. Zero, for no choice, is in range.
 void require_parameters(Index lanes, Index block_threads, Index panels);
 
@@ -115,6 +118,7 @@ class FormatChooser : public model::Chooser<Choice> {
   Candidates candidates() override { return list_candidates(problem); }
   model::Candidate cost(const Choice& choice) override;
   bool analyse(const Choice& choice) override;
+  const char* lean_reason(const Choice& choice) override;
 
   std::vector<model::SavedSetting> to_saved(const Choice& choice) override {
     return save_choice(choice);

@@ -1,5 +1,5 @@
-// CSR-vector, after Bell and Garland: a few lanes share each row, straight from CSR. On a CPU each
-// thread takes a range of whole rows.
+// CSR-vector, after Bell and Garland: a few lanes share each row, straight from CSR or block CSR.
+// On a CPU each thread takes a range of whole rows.
 #pragma once
 
 #include <bit>
@@ -8,7 +8,7 @@
 #include "backends/common/bits.hpp"
 #include "backends/common/spmv/gpu_loops.hpp"
 #include "spmv/format.hpp"
-#include "spmv/host_loops.hpp"
+#include "spmv/host_blocks.hpp"
 #include "spmv/table_row.hpp"
 
 template <class Scalar, int Count>
@@ -23,30 +23,28 @@ template <class Exec, class Scalar, class Ordinal, class Offset, class Reader>
 void csr_by_threads(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& A, const Reader& x,
                     const Operands<Scalar>& io) {
   const Index block_rows = io.checks.is_validated ? A.matrix.pattern.rows : 128;
-  for_each_row_block(exec, A.label, A.matrix.pattern, block_rows, io, [=](Index first, Index end) {
-    with_values<Scalar>(A.matrix.values, [&](const auto* values) {
-      multiply_csr_rows(A.matrix.pattern, values, first, end, x, io);
-    });
+  for_each_row_block(exec, A.label, A.matrix, block_rows, io, [=](Index first, Index end) {
+    multiply_stored_rows(A.matrix, first, end, x, io);
   });
 }
 
-template <int Count, class Exec, class Scalar, class Ordinal, class Offset>
+template <int Count, bool HasBlocks, class Exec, class Scalar, class Ordinal, class Offset>
 void csr_by_lanes(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& A,
                   const Operands<Scalar>& io) {
-  const int lanes = lanes_that_launch(A.matrix.pattern.rows, A.shape.block_threads, A.lanes);
+  const Index rows = A.matrix.rows();
+  const int lanes = lanes_that_launch(rows, A.shape.block_threads, A.lanes);
   const int lane_bits = countr_zero(lanes);
   const int team_rows = A.shape.block_threads / lanes;
-  const auto teams = static_cast<int>(ceil_div(A.matrix.pattern.rows, team_rows));
+  const auto teams = static_cast<int>(ceil_div(rows, team_rows));
   Kokkos::parallel_for(
       A.label, Blocks<Exec>(exec, teams, team_rows, lanes), KOKKOS_LAMBDA(const Team<Exec>& team) {
-        const auto& pattern = A.matrix.pattern;
         const Index row = Index{team.league_rank()} * team_rows + team.team_rank();
-        if (row >= pattern.rows) return;
+        if (row >= rows) return;
         Pack<Scalar, Count> sums;
         Kokkos::parallel_reduce(
             Kokkos::ThreadVectorRange(team, 1 << lane_bits),
             [&](int lane, Pack<Scalar, Count>& partial) {
-              partial += csr_lane_sums<Count>(A.matrix, row, lane, lane_bits, io);
+              partial += lane_sums<Count, HasBlocks>(A.matrix, row, lane, lane_bits, io);
             },
             sums);
         Kokkos::single(Kokkos::PerThread(team), [&] { store(io, row, sums); });
@@ -59,8 +57,12 @@ void multiply_generic(const Exec& exec, const CsrVectorLayout<Ordinal, Offset>& 
   if constexpr (is_host<Exec>) {
     with_csr_reader<vectors_per_pass>(A.matrix.pattern, A.shape.hints, io.x,
                                       [&](const auto& x) { csr_by_threads(exec, A, x, io); });
+  } else if (A.matrix.has_blocks()) {
+    io.y.cols == 1 ? csr_by_lanes<1, true>(exec, A, io)
+                   : csr_by_lanes<vectors_per_pass, true>(exec, A, io);
   } else {
-    io.y.cols == 1 ? csr_by_lanes<1>(exec, A, io) : csr_by_lanes<vectors_per_pass>(exec, A, io);
+    io.y.cols == 1 ? csr_by_lanes<1, false>(exec, A, io)
+                   : csr_by_lanes<vectors_per_pass, false>(exec, A, io);
   }
 }
 
@@ -91,7 +93,8 @@ class CsrVectorFormat final : public FormatOf<CsrVectorFormat, Exec, Scalar, Ord
   }
 
   std::string describe(const Exec& /*exec*/) const override {
-    return concat(layout_.lanes, layout_.lanes == 1 ? " lane" : " lanes", " a row");
+    return concat(layout_.lanes, layout_.lanes == 1 ? " lane" : " lanes", " a row",
+                  layout_.matrix.has_blocks() ? ", straight from block CSR" : "");
   }
 
  private:
@@ -108,18 +111,21 @@ struct CsrVector : TableRow<SpmvAlgorithm::csr_vector> {
   template <class... Types>
   using Converted = CsrVectorFormat<Types...>;
   static constexpr bool runs_from_csr = true;
+  static constexpr bool reads_blocks = true;
 
   static std::vector<Setting> settings(const Problem& problem, const RowStats& /*rows*/) {
     const int forced = problem.options.lanes_per_row;
     if (forced != 0) return {Setting{id, forced}};
     const auto most =
         static_cast<int>(std::bit_floor<unsigned>(min(problem.profile.lanes, max_lanes_per_row)));
-    std::vector<Setting> all;
+    const Features& features = problem.features;
     // An unknown row may hold every entry, and then needs all the lanes.
-    for (int lanes = problem.features.knows_longest_row || problem.features.is_analysed ? 1 : most;
-         lanes <= most; lanes *= 2) {
-      all.push_back({id, lanes});
-    }
+    int least = features.knows_longest_row || features.is_analysed ? 1 : most;
+    // A row's lanes should cover a block at a time, or its lines leave the cache half read.
+    if (features.stored_block > 1)
+      least = min(static_cast<int>(power_of_two_from(features.stored_block)), most);
+    std::vector<Setting> all;
+    for (int lanes = least; lanes <= most; lanes *= 2) all.push_back({id, lanes});
     return all;
   }
 
@@ -131,13 +137,17 @@ struct CsrVector : TableRow<SpmvAlgorithm::csr_vector> {
   static Work main_work(const Workload& job, bool shares_launch) {
     const int lanes = job.setting.lanes;
     Work work = job.vectors(shares_launch ? kernels::part_csr_vector : kernels::csr_vector);
-    work.bytes += job.csr_bytes();
+    // A partition has a copy of a block matrix in CSR.
+    const double block = job.stats.rows == job.features.rows ? job.features.stored_block : 1;
+    work.bytes += job.csr_bytes() - job.entries * job.bytes.ordinal * (1 - 1 / (block * block));
     work.threads = job.rows * lanes;
     work.steps = job.entries;
     work.longest_chain = real(ceil_div(job.stats.longest_row, lanes));
     work.branches = real(job.stats.length_changes);
     if (!job.problem.is_gpu()) return work;
 
+    constexpr double block_slowdown = 1.25;  // on an H100, against sliced ELL on as many bytes
+    if (block > 1) work.bytes *= block_slowdown;
     constexpr double warp = Workload::warp;
     const double rounds =
         real(job.stats.warp_rounds[std::countr_zero(static_cast<unsigned>(lanes))]);

@@ -68,7 +68,9 @@ class EllFormat final : public FormatOf<EllFormat, Exec, Scalar, Ordinal, Offset
   EllFormat(Context<Exec>& context, const Conversion<Ordinal, Offset>& from, Index width)
       : width_(width), shape_(from.shape()) {
     const Index slots = lay_out_bands(context, from.pattern, width, pattern_) * pattern_.pitch;
-    auto* columns = context.template persistent<Ordinal>("quintet::spmv::ell_columns", slots);
+    // A thread has its rows' part of every slot.
+    auto* columns = reinterpret_cast<Ordinal*>(context.template persistent<UnplacedByte>(
+        "quintet::spmv::ell_columns", slots * Index{sizeof(Ordinal)}));
     values_ = from.template allocate_values<Scalar>(context, "quintet::spmv::ell_values", slots);
     pattern_.columns = columns;
     if (width == 0) return;

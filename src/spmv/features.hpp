@@ -58,6 +58,7 @@ struct Features {
   Index cols = 0;
   Index entries = 0;
   ElementBytes bytes = {};
+  int stored_block = 1;  // the size of the blocks, if the caller's matrix is in block CSR
 
   bool knows_longest_row = false;
   bool is_analysed = false;

@@ -36,11 +36,12 @@ struct Conversion {
 
   LaunchShape shape() const { return shape_of(choice.setting, choice.hints); }
 
-  /// Room for `count` values, in the precision that the format will be given.
+  /// Room for `count` values, in the precision that the format will be given. Loading them places
+  /// their pages.
   template <class Scalar, class Exec>
   StoredValues allocate_values(Context<Exec>& context, const char* label, Index count) const {
     const int bytes = features.bytes.stored;
-    return {context.template persistent<std::byte>(label, count * bytes),
+    return {context.template persistent<UnplacedByte>(label, count * bytes),
             bytes < int{sizeof(Scalar)}};
   }
 };

@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <concepts>
-#include <cstring>
 #include <type_traits>
 
 #include "backends/common/spmv/layouts.hpp"
@@ -14,6 +13,9 @@
 #include "primitives/simd.hpp"
 
 namespace quintet::detail::spmv {
+
+/// Of double precision, in a CPU's cache line.
+inline constexpr int line_values = 8;
 
 /// The usual x, whose loads need no multiplication and may be vectorised.
 template <class Scalar>
@@ -28,7 +30,13 @@ template <class Scalar, int Count>
 struct StridedVectors {
   DenseArray<const Scalar> x;
 
-  QUINTET_FUNCTION Pack<Scalar, Count> operator()(Index col) const { return gather<Count>(x, col); }
+  /// The last vector stands in for any that are missing, which needs no branch.
+  QUINTET_FUNCTION Pack<Scalar, Count> operator()(Index col) const {
+    Pack<Scalar, Count> pack;
+    for (int v = 0; v < Count; ++v)
+      pack.of[v] = element(x, col, v == 0 ? 0 : min<Index>(v, x.cols - 1));
+    return pack;
+  }
   void prefetch_after(Index /*k*/) const {}
 };
 
@@ -182,16 +190,14 @@ template <class Stored, class Ordinal, std::floating_point Scalar, int Count>
 inline Pack<Scalar, Count> dot(const Ordinal* columns, const Stored* values, Index k, Index end,
                                const AdjacentVectors<Scalar, Count, Ordinal>& x) {
   using Vector = SimdVector<Scalar>;
-  constexpr int lanes = sizeof(Vector) / sizeof(Scalar);
+  constexpr int lanes = simd_lanes<Scalar>;
   Vector sums[Count / lanes] = {};
   prefetch_stream(values + k);
   for (; k < end; ++k) {
     x.prefetch_after(k);
     const Scalar* row = x.data + columns[k] * x.row_stride;
     for (int i = 0; i < Count / lanes; ++i) {
-      Vector loaded;
-      std::memcpy(&loaded, row + i * lanes, sizeof loaded);
-      sums[i] += static_cast<Scalar>(values[k]) * loaded;
+      sums[i] += static_cast<Scalar>(values[k]) * load_vector(row + i * lanes);
     }
   }
   return std::bit_cast<Pack<Scalar, Count>>(sums);
@@ -262,16 +268,20 @@ template <class Stored, class Scalar, class Ordinal, class Offset, class Reader>
                                  });
 }
 
-/// Shares A's rows among the threads, and calls multiply(first, end) on blocks of up to
-/// `block_rows` whose columns are in range. Those are then still in cache from their check.
+/// Shares the rows of the matrix's pattern among the threads, and calls multiply(first, end) on
+/// blocks of up to `block_rows` whose columns are in range. Those are then still in cache from
+/// their check.
 template <class Exec, class Scalar, class Ordinal, class Offset, class Multiply>
-void for_each_row_block(const Exec& exec, const char* label, const CsrPattern<Ordinal, Offset>& A,
-                        Index block_rows, const Operands<Scalar>& io, const Multiply& multiply) {
-  constexpr Index row_work = 3;  // in entries
+void for_each_row_block(const Exec& exec, const char* label,
+                        const StoredCsr<Ordinal, Offset>& matrix, Index block_rows,
+                        const Operands<Scalar>& io, const Multiply& multiply) {
+  const CsrPattern<Ordinal, Offset>& A = matrix.pattern;
+  const Index row_work = Index{3} * matrix.block.size;  // in single entries
+  const Index entry_work = matrix.block.values();
   const Offset* offsets = A.offsets;
   for_each_balanced(
-      exec, label, offsets, A.rows, A.entries + row_work * A.rows,
-      [=](Index row) { return offsets[row] - offsets[0] + row_work * row; },
+      exec, label, offsets, A.rows, entry_work * A.entries + row_work * A.rows,
+      [=](Index row) { return entry_work * (offsets[row] - offsets[0]) + row_work * row; },
       [=](Index first, Index end) {
         for (Index start = first; start < end; start += block_rows) {
           const Index stop = min(start + block_rows, end);

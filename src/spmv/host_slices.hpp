@@ -43,9 +43,6 @@ struct AnyValueAt {
   void prefetch(Index /*position*/) const {}
 };
 
-/// Of double precision, in a CPU's cache line.
-inline constexpr int line_values = 8;
-
 template <class Scalar, class Ordinal, int Count>
 void store_slice(const Ordinal* order, Index first, const Pack<Scalar, Count>* sums,
                  const Operands<Scalar>& io) {
@@ -232,17 +229,23 @@ void multiply_slices(const SlicedLayout<Ordinal>& A, Index first, Index end, con
   }
 }
 
+/// Calls body(first, end) on ranges of slices that are equal work.
+template <class Exec, class Ordinal, class Body>
+void for_each_slice_range(const Exec& exec, const char* label, const SlicedPattern<Ordinal>& A,
+                          Stealing stealing, const Body& body) {
+  const Index count = ceil_div(A.rows, slice_rows);
+  const auto work_before = [slices = A.slices](Index s) {
+    return (slices[s].first_slot + s) * slice_rows;
+  };
+  const Index total = work_before(count - 1) + (A.slices[count - 1].width + Index{1}) * slice_rows;
+  for_each_balanced(exec, label, A.slices, count, total, work_before, body, stealing);
+}
+
 template <class Exec, class Scalar, class Ordinal, class Reader>
 void slices_by_threads(const Exec& exec, const SlicedLayout<Ordinal>& A, const Reader& x,
                        const Operands<Scalar>& io) {
-  const Index count = ceil_div(A.pattern.rows, slice_rows);
-  const auto work_before = [slices = A.pattern.slices](Index s) {
-    return (slices[s].first_slot + s) * slice_rows;
-  };
-  const Index total =
-      work_before(count - 1) + (A.pattern.slices[count - 1].width + Index{1}) * slice_rows;
-  for_each_balanced(exec, A.label, A.pattern.slices, count, total, work_before,
-                    [=](Index first, Index end) { multiply_slices(A, first, end, x, io); });
+  for_each_slice_range(exec, A.label, A.pattern, Stealing::allowed,
+                       [=](Index first, Index end) { multiply_slices(A, first, end, x, io); });
 }
 
 }  // namespace quintet::detail::spmv

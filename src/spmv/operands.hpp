@@ -3,6 +3,7 @@
 
 #include <quintet/error.hpp>
 
+#include "runtime/matrix_size.hpp"
 #include "runtime/operands.hpp"
 #include "spmv/format.hpp"
 
@@ -41,21 +42,21 @@ void require_scale(const Exec& exec, const Operands<Scalar>& io) {
 }
 
 template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void require_operands(const Exec& exec, Op op, const CsrArrays<Stored, Ordinal, Offset>& A,
+void require_operands(const Exec& exec, Op op, const BlockArrays<Stored, Ordinal, Offset>& A,
                       const Operands<Scalar>& io) {
   const std::string_view op_name = to_string(op);  // refuses a value that is no Op
-  const auto& pattern = A.pattern;
+  const MatrixSize size = expanded_size(A.pattern, A.size);
   const bool relaxes = io.epilogue == Epilogue::relax;
   const bool has_b = relaxes || io.epilogue == Epilogue::residual;
-  if ((relaxes || io.epilogue == Epilogue::dot) && pattern.rows != pattern.cols) {
+  if ((relaxes || io.epilogue == Epilogue::dot) && size.rows != size.cols) {
     throw ShapeError(relaxes ? "relax" : "apply_dot", " needs a square matrix, but this one is ",
-                     pattern.rows, " x ", pattern.cols);
+                     size.rows, " x ", size.cols);
   }
   const Named<Scalar> y = {io.y, relaxes ? "next" : has_b ? "r" : "y"};
-  const Index inputs = op == Op::none ? pattern.cols : pattern.rows;
-  const Index outputs = op == Op::none ? pattern.rows : pattern.cols;
+  const Index inputs = op == Op::none ? size.cols : size.rows;
+  const Index outputs = op == Op::none ? size.rows : size.cols;
   if (io.x.rows != inputs || io.y.rows != outputs) {
-    throw ShapeError("a ", pattern.rows, " x ", pattern.cols, " matrix with Op::", op_name,
+    throw ShapeError("a ", size.rows, " x ", size.cols, " matrix with Op::", op_name,
                      " needs x of ", inputs, " rows and ", y.name, " of ", outputs, ", but x has ",
                      io.x.rows, " and ", y.name, " has ", io.y.rows);
   }

@@ -28,16 +28,17 @@ inline void require_valid(const SpmvOptions& options) {
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
 Trials<Exec, Scalar, Ordinal, Offset>::Trials(Context<Exec>& context,
-                                              const StoredCsr<Ordinal, Offset>& A)
-    : exec_(context.exec), A_(A) {
+                                              const StoredCsr<Ordinal, Offset>& A,
+                                              const CsrPattern<Ordinal, Offset>& analysed)
+    : exec_(context.exec), A_(A), analysed_(analysed) {
   const auto zeros = [&](Index rows) {
     const DenseArray<Scalar> vector = {context.template temporary<Scalar>(rows), rows, 1, 1, rows};
     fill(exec_, "quintet::spmv::trial", rows, vector.data, Scalar(0));
     return vector;
   };
-  const DenseArray<Scalar> x = zeros(A.pattern.cols);
+  const DenseArray<Scalar> x = zeros(analysed.cols);
   io_ =
-      Operands<Scalar>{Scalar(1), {x.data, x.rows, 1, 1, x.rows}, Scalar(0), zeros(A.pattern.rows)};
+      Operands<Scalar>{Scalar(1), {x.data, x.rows, 1, 1, x.rows}, Scalar(0), zeros(analysed.rows)};
 }
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
@@ -46,11 +47,12 @@ model::Timing Trials<Exec, Scalar, Ordinal, Offset>::time(Backend backend, const
   return time_trial(
       exec_, backend,
       [&](Context<Exec>& context) {
-        return convert<Double<Scalar>>(context, A_, features, choice);
+        return convert<Double<Scalar>>(context, A_, analysed_, features, choice);
       },
       [&](const auto& format) {
         // As every product does.
-        require_operands(exec_, Op::none, CsrArrays<Scalar, Ordinal, Offset>{A_.pattern}, io_);
+        require_operands(exec_, Op::none,
+                         BlockArrays<Scalar, Ordinal, Offset>{{A_.pattern}, A_.block.size}, io_);
         format->apply(exec_, backend, io_);
       });
 }
@@ -75,7 +77,16 @@ void finish_dot(const Exec& exec, const Operands<Scalar>& io, Index count) {
                           AddDotTerms<Scalar>{io}, Result(io.dot));
 }
 
-/// Chooses for a matrix on its device, and keeps the slicings that it analyses for the conversion.
+template <class Scalar, class Ordinal, class Offset>
+Features assumed_features(const StoredCsr<Ordinal, Offset>& A) {
+  const auto [rows, cols, entries] = expanded_size(A.pattern, A.block.size);
+  Features features = assumed_features<Scalar>(CsrPattern<Ordinal, Offset>{rows, cols, entries},
+                                               A.values.is_single);
+  features.stored_block = A.block.size;
+  return features;
+}
+
+/// Chooses for a matrix on its device, and keeps what it analyses for the conversion.
 template <class Exec, class Scalar, class Ordinal, class Offset>
 class MatrixChooser final : public FormatChooser {
   using Matrix = StoredCsr<Ordinal, Offset>;
@@ -88,19 +99,32 @@ class MatrixChooser final : public FormatChooser {
       : FormatChooser(Problem{features, profile, options, context.backend}),
         context_(context),
         A_(A),
+        analysed_(A.pattern),
         features_(features),
         operation_(std::move(operation)),
         pattern_hash_(pattern_hash) {}
 
-  const Slicings<Ordinal>& slicings() const { return slicings_; }
+  /// Of a block matrix it expands the pattern into temporaries, but never the values.
+  void analyse_pattern() {
+    if (A_.has_blocks()) {
+      const auto [offsets, columns] = context_.template temporary_together<Offset, Ordinal>(
+          features_.rows + 1, features_.entries);
+      analysed_ = expand_pattern(context_.exec, A_.pattern, A_.block.size, offsets, columns);
+    }
+    spmv::analyse(context_, analysed_, problem.options.sort_window, features_);
+  }
+
+  auto convert(const Choice& choice) const {
+    return spmv::convert<Double<Scalar>>(context_, A_, analysed_, features_, choice, slicings_);
+  }
 
  private:
   void analyse_slices(bool sorted) override {
-    slicings_[sorted] = analyse_slicing(context_, A_.pattern, sorted, features_);
+    slicings_[sorted] = analyse_slicing(context_, analysed_, sorted, features_);
   }
 
   double time(Choice& choice) override {
-    if (!trials_) trials_.emplace(context_, A_);
+    if (!trials_) trials_.emplace(context_, A_, analysed_);
     return trials_->time(context_.backend, features_, choice).seconds;
   }
 
@@ -111,6 +135,7 @@ class MatrixChooser final : public FormatChooser {
 
   Context<Exec>& context_;
   Matrix A_;
+  CsrPattern<Ordinal, Offset> analysed_;
   Features& features_;
   std::string operation_;
   std::uint64_t pattern_hash_;
@@ -121,7 +146,7 @@ class MatrixChooser final : public FormatChooser {
 /// Enqueues a one-shot product. What reads A straight from CSR checks it on the way, and reports to
 /// `io.checks`; a conversion validates it first.
 template <class Exec, class Stored, class Scalar, class Ordinal, class Offset>
-void multiply_once(Context<Exec>& context, Op op, CsrArrays<Stored, Ordinal, Offset> A,
+void multiply_once(Context<Exec>& context, Op op, BlockArrays<Stored, Ordinal, Offset> A,
                    Operands<Scalar> io, const SpmvOptions& options) {
   const Exec& exec = context.exec;
   const bool is_automatic = options.algorithm == SpmvAlgorithm::automatic;
@@ -143,26 +168,24 @@ void multiply_once(Context<Exec>& context, Op op, CsrArrays<Stored, Ordinal, Off
   // With nothing to multiply, a GPU's scatter only scales y and checks the offsets.
   const bool gathers = !scatters && !is_empty();
   const StoredCsr<Ordinal, Offset> stored =
-      OpMatrix<Stored, Ordinal, Offset>(context, gathers ? op : Op::none, options.storage,
-                                        A.pattern)
+      OpMatrix<Stored, Ordinal, Offset>(context, gathers ? op : Op::none, options.storage, A)
           .load(exec, A);
   if (!gathers) return scatter(context, stored, op == Op::conjugate_transpose, io);
 
   const DeviceProfile& profile = profile_for(exec, options.profile);
-  Features features = assumed_features<Scalar>(stored.pattern, stored.values.is_single);
-  if (analyses) analyse(context, stored.pattern, options.sort_window, features);
+  Features features = assumed_features<Scalar>(stored);
   MatrixChooser<Exec, Scalar, Ordinal, Offset> chooser(context, stored, features, profile, options);
+  if (analyses) chooser.analyse_pattern();
   if (SpmmRules(chooser.problem, 0).multiply(exec, context.backend, stored, io, 1)) return;
   const Choice choice = chooser.predicted_best(profile, model::Goal{max(io.y.cols, Index{1})});
-  convert<Double<Scalar>>(context, stored, features, choice, chooser.slicings())
-      ->apply(exec, context.backend, io);
+  chooser.convert(choice)->apply(exec, context.backend, io);
 }
 
 }  // namespace spmv
 
 template <class Exec, class Scalar, class Ordinal, class Offset>
-class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
-  using Matrix = CsrArrays<Scalar, Ordinal, Offset>;
+class OpPlan<SpmvOptions, Exec, BlockArrays<Scalar, Ordinal, Offset>> {
+  using Matrix = BlockArrays<Scalar, Ordinal, Offset>;
   using Source = PlanInput<SpmvOptions, Matrix>;
   using Vectors = spmv::AnyOperands<Scalar>;
   using Wide = spmv::Double<Scalar>;
@@ -174,14 +197,17 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   static constexpr Reads reads = Reads::all;
 
-  static SpmvOptions without_copies(SpmvOptions options, Op /*op*/) {
-    // merge_path holds a few words a tile, and keeps a GPU busy whatever the rows' lengths.
-    const bool is_bare = is_host<Exec> || options.memory_limit;
+  static SpmvOptions without_copies(SpmvOptions options, Op /*op*/, const Matrix& A) {
+    // merge_path holds a few words a tile, and keeps a GPU busy whatever the rows' lengths. But
+    // it would copy a block matrix.
+    const bool is_bare = is_host<Exec> || options.memory_limit || A.size > 1;
     options.algorithm = is_bare ? SpmvAlgorithm::csr_vector : SpmvAlgorithm::merge_path;
     return options;
   }
 
-  static void require_valid(const SpmvOptions& options, const Matrix& /*A*/) {
+  static void require_valid(const SpmvOptions& options, const Matrix& A) {
+    const auto [rows, cols, entries] = expanded_size(A.pattern, A.size);
+    require_indexable<Ordinal, Offset>(rows, cols, entries);
     spmv::require_valid(options);
   }
 
@@ -191,9 +217,9 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   OpPlan(Context<Exec>& context, Op op, const Source& input)
       : backend_(context.backend),
-        source_(context, op, input.options.storage, input.A.pattern),
+        source_(context, op, input.options.storage, input.A),
         matrix_(source_.load(context.exec, input.A)),
-        features_(spmv::assumed_features<Scalar>(matrix_.pattern, matrix_.values.is_single)) {
+        features_(spmv::assumed_features<Scalar>(matrix_)) {
     const SpmvOptions& options = input.options;
     if (features_.entries == 0) {
       if (options.algorithm != SpmvAlgorithm::automatic)
@@ -206,13 +232,17 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
         input.facts.hash);
     const PatternFacts& facts =
         op == Op::none ? input.facts : inspect_pattern(context.exec, matrix_.pattern);
-    features_.chunks.front().longest_row = facts.longest_row;
+    features_.chunks.front().longest_row = facts.longest_row * input.A.size;
     features_.knows_longest_row = true;
-    if (spmv::is_worth_analysing(chooser.problem)) analyse(context, options);
+    if (spmv::is_worth_analysing(chooser.problem)) {
+      chooser.analyse_pattern();
+      spmv::with_values<Wide>(matrix_.values, [&](const auto* values) {
+        features_.coded_saving = spmv::estimate_coded_saving(context, values, features_.entries);
+      });
+    }
     decision_ = chooser.choose_for_plan(context.bytes_held());
     spmm_ = spmv::SpmmRules(chooser.problem, decision_.ranking.front().seconds);
-    format_ =
-        spmv::convert<Wide>(context, matrix_, features_, decision_.choice, chooser.slicings());
+    format_ = chooser.convert(decision_.choice);
     layout_ = format_->describe(context.exec);
   }
 
@@ -236,13 +266,6 @@ class OpPlan<SpmvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
   }
 
  private:
-  void analyse(Context<Exec>& context, const SpmvOptions& options) {
-    spmv::analyse(context, matrix_.pattern, options.sort_window, features_);
-    spmv::with_values<Wide>(matrix_.values, [&](const auto* values) {
-      features_.coded_saving = spmv::estimate_coded_saving(context, values, features_.entries);
-    });
-  }
-
   template <class Vector>
   void multiply(const Exec& exec, spmv::Operands<Vector> io, const ProductChecks& checks) const {
     io.checks = checks;
@@ -274,14 +297,15 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
   constexpr const char* label = "quintet::spmv::once";
   const auto multiply = [&]<class Vector>(spmv::Operands<Vector> io) {
     spmv::require_valid(options);
-    spmv::require_operands(exec, op, A, io);
+    const BlockArrays<Scalar, Ordinal, Offset> matrix = {A};
+    spmv::require_operands(exec, op, matrix, io);
     require_on_device(exec, A);
     Context<Exec> context(exec, resolve_backend<Exec>(Family::spmv, options.backend),
                           options.workspace, nullptr);
     if (io.alpha == Vector(0) || A.pattern.rows == 0) return spmv::store_zero_sums(exec, io);
     FaultSlot& faults = context.faults();
     io.checks = ProductChecks{.faults = faults.sink(), .is_validated = false};
-    spmv::multiply_once(context, op, A, io, options);
+    spmv::multiply_once(context, op, matrix, io, options);
 
     // Only a workspace can carry an error to a later call.
     if (!is_host<Exec> && (options.workspace || Device<Exec>::is_capturing(exec))) return;
@@ -299,7 +323,7 @@ void spmv_once(const Exec& exec, Op op, const CsrArrays<Scalar, Ordinal, Offset>
 #define QUINTET_INSTANTIATE(Exec, Scalar, Ordinal, Offset)                            \
   template class spmv::Trials<Exec, Scalar, Ordinal, Offset>;                         \
   template class MatrixPlanImpl<SpmvOptions, spmv::AnyOperands<Scalar>, Exec,         \
-                                CsrArrays<Scalar, Ordinal, Offset>>;                  \
+                                BlockArrays<Scalar, Ordinal, Offset>>;                \
   template void spmv_once(const Exec&, Op, const CsrArrays<Scalar, Ordinal, Offset>&, \
                           const spmv::AnyOperands<Scalar>&, const SpmvOptions&);
 QUINTET_FOR_SPACE_SCALAR_ORDINAL_OFFSET(QUINTET_INSTANTIATE)

@@ -43,10 +43,11 @@ class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ord
     constexpr Index widest_prefetched = 8;  // wider slices take long enough to hide their start
     layout_.prefetches = from.choice.hints.streams && totals.slots <= widest_prefetched * slices_;
     const bool has_mirrors = !sorted && from.choice.hints.mirrors;
+    // How much of their array the values fill depends on their code, so loading them places it.
     std::tie(layout_.pattern.slices, layout_.pattern.order, layout_.pattern.codes, layout_.values,
              layout_.mirrors, dot_terms_, coding_) =
-        context.template persistent_together<Slice, Ordinal, std::byte, std::byte, Mirror, Scalar,
-                                             ValueCoding<Scalar>>(
+        context.template persistent_together<Slice, Ordinal, std::byte, UnplacedByte, Mirror,
+                                             Scalar, ValueCoding<Scalar>>(
             "quintet::spmv::slices", slices_, sorted ? from.pattern.rows : 0, totals.code_bytes,
             totals.slots * slice_rows * from.features.bytes.stored, has_mirrors ? totals.slots : 0,
             slices_, Index{1});
@@ -56,7 +57,7 @@ class SlicedEllFormat final : public FormatOf<SlicedEllFormat, Exec, Scalar, Ord
 
   void load_values(const Exec& exec, const Matrix& A) override {
     with_values<Scalar>(A.values, [&]<class Stored>(Stored* values) {
-      const CsrArrays<Stored, Ordinal, Offset> typed = {A.pattern, values};
+      const BlockArrays<Stored, Ordinal, Offset> typed = {{A.pattern, values}, A.block.size};
       load_slices(exec, layout_, typed, first_row_, coding_);
     });
   }
@@ -108,6 +109,7 @@ struct SlicedEll : TableRow<SpmvAlgorithm::sliced_ell> {
   static constexpr const char* name = "sliced_ell";
   template <class... Types>
   using Converted = SlicedEllFormat<Types...>;
+  static constexpr bool reads_blocks = true;
 
   /// Kokkos chooses the blocks of the generic kernel.
   static bool has_block_size(Backend backend) { return backend != Backend::generic; }

@@ -129,6 +129,9 @@ struct TableRow {
   /// Whether it runs on the caller's arrays. If not, it applies only to an analysed matrix.
   static constexpr bool runs_from_csr = false;
 
+  /// Whether it takes its values straight from block CSR. If not, it holds a copy in CSR.
+  static constexpr bool reads_blocks = false;
+
   /// Whether the model chooses the block size of its GPU kernel.
   static bool has_block_size(Backend /*backend*/) { return true; }
 

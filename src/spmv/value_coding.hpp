@@ -15,6 +15,7 @@
 #include "primitives/hash.hpp"
 #include "primitives/load_balance.hpp"
 #include "runtime/context.hpp"
+#include "spmv/host_slices.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -109,7 +110,7 @@ struct ValueCoding {
 
 /// Finds the codes that fit the values of A's rows.
 template <class Exec, class Stored, class Ordinal, class Offset>
-void classify_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>& A,
+void classify_values(const Exec& exec, const BlockArrays<Stored, Ordinal, Offset>& A,
                      ValueCoding<Double<Stored>>* coding) {
   using Coding = ValueCoding<Double<Stored>>;
   constexpr const char* label = "quintet::spmv::classify_values";
@@ -120,7 +121,7 @@ void classify_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>&
       });
   // A sample settles most matrices, and spares the others a rush of atomics.
   constexpr Index samples = 1024;
-  const Index entries = A.pattern.entries;
+  const Index entries = A.pattern.entries * A.size * A.size;
   for_each(
       exec, label, entries > 8 * samples ? samples : 0, KOKKOS_LAMBDA(Index i) {
         coding->add(A.values, A.pattern.offsets[0] + sample_position(i, samples, entries));
@@ -143,7 +144,7 @@ void classify_values(const Exec& exec, const CsrArrays<Stored, Ordinal, Offset>&
 template <class Stored, class Ordinal, class Offset>
 struct LoadSliceRow {
   SlicedLayout<Ordinal> sliced;
-  CsrArrays<Stored, Ordinal, Offset> A;
+  BlockArrays<Stored, Ordinal, Offset> A;
   const ValueCoding<Double<Stored>>* coding;
 
   KOKKOS_FUNCTION void operator()(Index position) const {
@@ -166,15 +167,14 @@ struct LoadSliceRow {
 
   template <class Coded, class Encode>
   KOKKOS_FUNCTION void write(const SlicedRow& at, Coded* all, const Encode& encode) const {
-    const Stored* next = A.values + A.pattern.offsets[at.row];
-    const Stored* end = A.values + A.pattern.offsets[at.row + 1];
+    RowValues<Stored> row(A.pattern, A.size, A.values, at.row);
     Coded* own = all + at.first_value();
     const Index width = at.slice.width;
     with_columns<Ordinal>(at, [&](const auto& column_at) {
       for (Index slot = 0; slot < width; ++slot) {
         const bool holds_entry =
-            end - next == width - slot || (next < end && column_at(slot) != no_column);
-        own[slot * slice_rows] = holds_entry ? encode(*next++) : Coded(0);
+            row.left() == width - slot || (row.left() > 0 && column_at(slot) != no_column);
+        own[slot * slice_rows] = holds_entry ? encode(row.take()) : Coded(0);
       }
     });
   }
@@ -273,12 +273,20 @@ struct FindMirrors {
 /// `first_row` is where A lies in the whole matrix.
 template <class Exec, class Stored, class Ordinal, class Offset>
 void load_slices(const Exec& exec, const SlicedLayout<Ordinal>& sliced,
-                 const CsrArrays<Stored, Ordinal, Offset>& A, Index first_row,
+                 const BlockArrays<Stored, Ordinal, Offset>& A, Index first_row,
                  ValueCoding<Double<Stored>>* coding) {
-  const Index rows = A.pattern.rows;
+  const Index rows = sliced.pattern.rows;
   classify_values(exec, A, coding);
-  for_each(exec, "quintet::spmv::slice_values", rows,
-           LoadSliceRow<Stored, Ordinal, Offset>{sliced, A, coding});
+  constexpr const char* label = "quintet::spmv::slice_values";
+  const LoadSliceRow<Stored, Ordinal, Offset> load = {sliced, A, coding};
+  if constexpr (is_host<Exec>) {
+    // In the product's shares, so that each page is first touched by the thread that will read it.
+    for_each_slice_range(exec, label, sliced.pattern, Stealing::never, [=](Index first, Index end) {
+      for (Index row = first * slice_rows; row < min(end * slice_rows, rows); ++row) load(row);
+    });
+  } else {
+    for_each(exec, label, rows, load);
+  }
   if (sliced.mirrors == nullptr) return;
   for_each(exec, "quintet::spmv::find_mirrors", round_up(rows, slice_rows),
            FindMirrors<Double<Stored>, Ordinal>{sliced, first_row});

@@ -164,7 +164,8 @@ class OpPlan<GaussSeidelOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
 
   static bool update_waits(const GaussSeidelOptions& /*options*/) { return true; }
 
-  static GaussSeidelOptions without_copies(GaussSeidelOptions options, Op /*op*/) {
+  static GaussSeidelOptions without_copies(GaussSeidelOptions options, Op /*op*/,
+                                           const Matrix& /*A*/) {
     options.algorithm = sptrsv::leanest_algorithm<Exec>;
     options.expected_calls = 1;  // too few for a packed copy
     return options;

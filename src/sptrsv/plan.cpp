@@ -40,7 +40,7 @@ class OpPlan<SptrsvOptions, Exec, CsrArrays<Scalar, Ordinal, Offset>> {
     return options.diagonal == Diagonal::stored;
   }
 
-  static SptrsvOptions without_copies(SptrsvOptions options, Op /*op*/) {
+  static SptrsvOptions without_copies(SptrsvOptions options, Op /*op*/, const Matrix& /*A*/) {
     options.algorithm = sptrsv::leanest_algorithm<Exec>;
     options.expected_calls = 1;  // too few for a packed copy
     return options;

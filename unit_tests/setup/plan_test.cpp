@@ -1,4 +1,5 @@
 // What the set-up calls promise beside their results: errors, memory and waiting.
+#include "reference/inputs.hpp"
 #include "support/errors.hpp"
 #include "support/spaces.hpp"
 #include "support/tool_events.hpp"
@@ -124,7 +125,42 @@ TYPED_TEST(SetupPlans, ABlockMatrixGoesIntoAProductPlanWhichWatchesItsValues) {
         SpmvPlan(exec, blocks({2}, {1, 2, 3, 4}));
       },
       {"pattern of blocks", "column 2"}));
-  EXPECT_THROW(SpmvPlan(exec, to_csr(exec, A)).update_values(exec, A), StateError);
+  EXPECT_TRUE(throws<ShapeError>([&] { SpmvPlan(exec, to_csr(exec, A)).update_values(exec, A); },
+                                 {"blocks of 1 x 1", "blocks of 2 x 2"}));
+  SpmvPlan(exec, A).validate(exec, A);
+  EXPECT_THROW(SpmvPlan(exec, A).validate(exec, blocks({0}, {1, 2, 3, 4})), StructureError);
+  // Past as many values as there are blocks.
+  EXPECT_THROW(SpmvPlan(exec, A).apply(exec, 1, x, 0, Kokkos::subview(A.values(), std::pair(2, 4))),
+               AliasError);
+}
+
+TYPED_TEST(SetupPlans, APlanOfABlockMatrixHoldsOnlyWhatItReports) {
+  const auto& exec = this->instance;
+  const HostMatrix host = generate_matrix("grid3d27:8");
+  const auto pattern = to_device<double>(exec, host);
+  const BsrMatrix A(3, host.cols, pattern.row_offsets(), pattern.columns(),
+                    this->vector(reference::random_values(9 * host.nnz(), false, 1).parts));
+  const auto value_bytes = A.values().size() * sizeof(double);
+  double last = 1;
+  const auto bytes_held = [&](const SpmvOptions& options) {
+    const ToolEvents events;
+    SpmvPlan plan(exec, A, options);
+    const std::size_t allocations = events.allocations.size();
+    plan.update_values(exec, A);
+    EXPECT_EQ(events.allocations.size(), allocations);
+    EXPECT_EQ(plan.report().bytes_held, events.live_bytes);
+    // The last value lies far past the last column.
+    Kokkos::deep_copy(exec, Kokkos::subview(A.values(), A.values().size() - 1), ++last);
+    EXPECT_THROW(plan.check(exec), StateError);
+    return events.live_bytes;
+  };
+  EXPECT_EQ(bytes_held({SpmvAlgorithm::csr_vector}), 0);
+  EXPECT_LT(bytes_held({SpmvAlgorithm::sliced_ell}), value_bytes * 3 / 2);
+  EXPECT_GT(bytes_held({SpmvAlgorithm::merge_path}), value_bytes * 3 / 2);
+  EXPECT_EQ(bytes_held({.memory_limit = 0}), 0);
+  EXPECT_THROW(
+      SpmvPlan(exec, A, {.algorithm = SpmvAlgorithm::merge_path, .memory_limit = value_bytes}),
+      OutOfMemoryError);
 }
 
 TYPED_TEST(SetupPlans, RefreshesNeitherAllocateNorWait) {

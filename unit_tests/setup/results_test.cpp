@@ -184,7 +184,8 @@ TEST_P(SetupResults, BlocksOfAnySizeBecomeSortedRows) {
   const SetupTarget& target = GetParam();
   for_each_shape(target, [&](const HostMatrix& A, std::uint64_t seed) {
     const int size = A.nnz() > 2000 ? 1 : 1 + static_cast<int>(seed % 5);
-    const Blocks blocks = {A, size, whole_numbers(A.nnz() * size * size, target.is_complex, seed)};
+    const reference::HostBlocks blocks = {
+        A, size, whole_numbers(A.nnz() * size * size, target.is_complex, seed)};
     Entries expected(HostMatrix{0, A.cols * size});
     expected.rows = A.rows * size;
     for (Size row = 0; row < A.rows; ++row) {

@@ -88,7 +88,7 @@ struct SetupCalls {
     return guarded.result(exec);
   }
 
-  static HostMatrix to_csr(const Blocks& blocks) {
+  static HostMatrix to_csr(const reference::HostBlocks& blocks) {
     const Exec exec = thread_instance<Exec>();
     const BsrMatrix A(blocks.size, blocks.pattern.cols,
                       indices<Offset>(exec, blocks.pattern.row_offsets),

@@ -4,6 +4,7 @@
 #include <quintet/matrix_options.hpp>
 #include <quintet/spgemm_options.hpp>
 
+#include "reference/inputs.hpp"
 #include "support/target.hpp"
 
 namespace quintet::test {
@@ -16,13 +17,6 @@ struct Triplets {
   HostValues values = {};
 };
 
-/// A pattern of blocks, whose own values are not used.
-struct Blocks {
-  HostMatrix pattern;
-  int size;
-  HostValues values;
-};
-
 struct SetupTarget : TargetTraits {
   /// There is no one-shot route.
   HostMatrix (*assemble)(const Triplets&, Backend, Route);
@@ -32,7 +26,7 @@ struct SetupTarget : TargetTraits {
   HostArray (*diagonal)(const HostMatrix&);
   /// Factors with no columns are left out.
   HostMatrix (*scale)(const HostArray& left, const HostMatrix&, const HostArray& right);
-  HostMatrix (*to_csr)(const Blocks&);
+  HostMatrix (*to_csr)(const reference::HostBlocks&);
   /// R may be null. There is no one-shot route.
   HostMatrix (*galerkin)(const HostMatrix* R, const HostMatrix& A, const HostMatrix& P,
                          const SpgemmOptions&, Route);

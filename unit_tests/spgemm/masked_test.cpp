@@ -69,12 +69,35 @@ TYPED_TEST(SpgemmMasked, RandomFactorsAndMasksAgreeWithTheReference) {
     const HostMatrix B = uneven(40, 20 + 7 * seed, seed + 1, seed / 6 % 2 == 0);
     const HostMatrix M = uneven(rows, B.cols, seed + 2, seed / 12 == 0);
     const Semiring semiring = semirings.at(seed % semirings.size());
-    for (const bool deterministic : {false, true}) {
-      const auto C = masked_spgemm(exec, to_device<double>(exec, A), to_device<double>(exec, B),
-                                   to_device<double>(exec, M),
-                                   {.semiring = semiring, .deterministic = deterministic});
-      EXPECT_TRUE(to_host(exec, C) == expected_product(semiring, A, B, M)) << "seed " << seed;
+    const HostMatrix expected = expected_product(semiring, A, B, M);
+    for (const Backend backend : backends_of<TypeParam>()) {
+      for (const bool deterministic : {false, true}) {
+        const auto C =
+            masked_spgemm(exec, to_device<double>(exec, A), to_device<double>(exec, B),
+                          to_device<double>(exec, M), {semiring, backend, deterministic});
+        EXPECT_TRUE(to_host(exec, C) == expected) << "seed " << seed;
+      }
     }
+  }
+}
+
+// The whole product would have 9e10 entries. The first row is in the last bin, and its first entry
+// walks all of two rows.
+TYPED_TEST(SpgemmMasked, TheSquareOfAnArrowUnderItsOwnPattern) {
+  const auto& exec = this->instance;
+  constexpr Size n = 300'000;
+  const HostMatrix host = matrix_by_rows(n, n, [](Size row) {
+    Columns columns = row == 0 ? Columns(n) : Columns{0, row};
+    if (row == 0) std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+  });
+  const auto A = to_device<double>(exec, host);
+  Doubles expected(host.columns.size(), 2);
+  expected[0] = n;
+  for (const Backend backend : backends_of<TypeParam>()) {
+    const HostMatrix C =
+        to_host(exec, masked_spgemm(exec, A, A, A, {Semiring::plus_pair, backend}));
+    EXPECT_TRUE(C.columns == host.columns && C.values.parts == expected);
   }
 }
 
@@ -121,6 +144,8 @@ TYPED_TEST(SpgemmMasked, BadOperandsAreNamed) {
   EXPECT_TRUE(throws<ShapeError>([&] { masked_spgemm(exec, A, B, A); }, {"mask is 2 x 3"}));
   const CsrGraph outside(2, A.row_offsets(), A.columns());
   EXPECT_TRUE(throws<StructureError>([&] { masked_spgemm(exec, A, B, outside); }, {"in the mask"}));
+  EXPECT_TRUE(
+      throws<StructureError>([&] { masked_spgemm(exec, outside, outside, outside); }, {"in A"}));
   auto C = spgemm(exec, A, B);
   EXPECT_TRUE(throws<AliasError>([&] { masked_spgemm(exec, A, B, C, [&](Size) { return C; }); },
                                  {"share memory"}));

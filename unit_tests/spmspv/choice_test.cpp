@@ -48,6 +48,17 @@ TEST(SpmspvChoices, AFewEntriesArePushedIfThatRepaysATransposeAndAFullXIsPulled)
   }
 }
 
+TEST(SpmspvChoices, XIsSampledOnlyWhereItsRunsWouldChangeTheWinner) {
+  const Features features = stencil(4'000'000);
+  const auto moved = [&](const DeviceProfile& profile, Backend backend) {
+    const Problem problem = {features, profile, backend};
+    const Choice choice = decide(problem, {.expected_calls = 100'000}).choice;
+    return clustered_crossover(problem, choice) - choice.crossover;
+  };
+  EXPECT_LT(moved(model::derive_profile({"server", false, 16}), Backend::generic), 0);
+  EXPECT_EQ(moved(h100(), Backend::tuned), 0);
+}
+
 TEST(SpmspvChoices, OnlyASmallTunedPushIsPricedAsOneLaunch) {
   const Features features = stencil(4'000'000);
   EXPECT_EQ(launches_of(call_of(features, push, 100)), 1);

@@ -1,6 +1,7 @@
 // Products that wait for nothing: loops of them, totals, graphs and deferred errors.
 #include <numeric>
 
+#include "model/profile.hpp"
 #include "reference/inputs.hpp"
 #include "reliability/failing_allocation.hpp"
 #include "spmspv/choice.hpp"
@@ -37,6 +38,51 @@ HostSparseVector accumulated(Semiring semiring, const HostSparseVector& y, Doubl
 }
 
 QUINTET_SPACE_SUITE(SpmspvEnqueued);
+
+/// Under it a pull wins from a density of 0.5, or of 0.3 if runs in x spare it branches.
+DeviceProfile profile_with_costly_branches() {
+  DeviceProfile profile = detail::model::derive_profile({"branchy", false, 1000});
+  for (const char* backend : {"generic", "tuned"}) {
+    const auto costs = [&](const char* kernel) -> KernelCosts& {
+      return profile.kernels[detail::concat("spmspv/", backend, '/', kernel)];
+    };
+    costs("pull") = {.step_seconds = 1e-3, .branch_seconds = 2e-3};
+    costs("push") = costs("small_product") = {.step_seconds = 4e-3};
+  }
+  return profile;
+}
+
+TYPED_TEST(SpmspvEnqueued, RunsInXMoveTheCrossover) {
+  const auto& exec = this->instance;
+  HostMatrix host_A = generate_matrix("grid2d5:100");
+  make_whole(host_A.values.parts);
+  const auto A = to_device<double>(exec, host_A);
+  HostSparseVector spread = reference::random_sparse_vector(host_A.cols, 4200, false, 1);
+  make_whole(spread.values.parts);
+  HostSparseVector runs = spread;
+  for (std::int64_t i = 0; i < runs.size(); ++i) runs.indices[i] = i / 100 * 200 + i % 100;
+  SparseVector<double, typename TypeParam::memory_space> y(exec, host_A.rows);
+  for (const Backend backend : backends_of<TypeParam>()) {
+    for (const bool deterministic : {false, true}) {
+      const SpmspvPlan plan(exec, A,
+                            {.backend = backend,
+                             .deterministic = deterministic,
+                             .profile = profile_with_costly_branches()});
+      for (const auto& [host_x, algorithm] : {std::pair(spread, "push"), {runs, "pull"}}) {
+        const auto expected = reference::spmspv(Op::none, Semiring::plus_times, host_A, host_x);
+        auto x = to_device<double>(exec, host_x);
+        plan.apply(exec, x, y);
+        EXPECT_EQ(plan.report().algorithm, algorithm);
+        EXPECT_EQ(expected.first_difference(to_host(exec, y)), "");
+        plan.enqueue(exec, x, y);
+        EXPECT_EQ(expected.first_difference(to_host(exec, y)), "");
+        x.device_size(exec);
+        plan.enqueue(exec, x, y);
+        EXPECT_EQ(expected.first_difference(to_host(exec, y)), "");
+      }
+    }
+  }
+}
 
 TYPED_TEST(SpmspvEnqueued, ALoopAccumulatesInEverySemiring) {
   const auto& exec = this->instance;

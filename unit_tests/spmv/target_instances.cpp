@@ -1,4 +1,5 @@
 #include "instances.hpp"
+#include "reference/inputs.hpp"
 #include "spmv/targets.hpp"
 #include "support/guarded.hpp"
 #include "support/own_instance.hpp"
@@ -35,6 +36,48 @@ class AlignedVectors {
   Kokkos::View<Scalar*, typename Exec::memory_space> memory_;
 };
 
+template <class Exec, class Scalar, class Ordinal, class Offset>
+class GuardedBlocks {
+ public:
+  GuardedBlocks(const Exec& exec, const reference::HostBlocks& A)
+      : size_(A.size),
+        cols_(A.pattern.cols),
+        offsets_(exec, A.pattern.rows + 1, [&](std::size_t i) { return A.pattern.row_offsets[i]; }),
+        columns_(exec, A.pattern.columns.size(),
+                 [&](std::size_t k) { return A.pattern.columns[k]; }),
+        values_(exec, A.values.size(),
+                [&](std::size_t k) { return detail::scalar_at<Scalar>(A.values, k); }) {}
+
+  /// An updated plan was built on other values.
+  auto plan(const Exec& exec, Op op, const SpmvOptions& options, Route route) const {
+    if (route == Route::plan) return SpmvPlan(exec, with(values_), options);
+    const Guarded<Exec, Scalar> stale(exec, values_.given.size() - 2,
+                                      [](std::size_t /*k*/) { return 9; });
+    SpmvPlan updated(exec, with(stale), options);
+    updated.prepare(exec, op);
+    updated.update_values(exec, with(values_));
+    return updated;
+  }
+
+  bool is_unchanged(const Exec& exec) const {
+    return offsets_.is_unchanged(exec) && columns_.is_unchanged(exec) && values_.is_unchanged(exec);
+  }
+
+ private:
+  auto with(const Guarded<Exec, Scalar>& values) const {
+    const auto view = []<class T>(const Guarded<Exec, T>& array) {
+      return Kokkos::View<T*, typename Exec::memory_space>(array.data(), array.given.size() - 2);
+    };
+    return BsrMatrix(size_, cols_, view(offsets_), view(columns_), view(values));
+  }
+
+  int size_;
+  std::int64_t cols_;
+  Guarded<Exec, Offset> offsets_;
+  Guarded<Exec, Ordinal> columns_;
+  Guarded<Exec, Scalar> values_;
+};
+
 template <class Exec, class Plan, class View>
 void take_step(const Exec& exec, const Plan& plan, const Problem& p, const View& x, const View& y) {
   using Element = typename View::value_type;
@@ -55,14 +98,19 @@ void take_step(const Exec& exec, const Plan& plan, const Problem& p, const View&
   EXPECT_TRUE(b.is_unchanged(exec) && scale.is_unchanged(exec) && dot.has_its_guards(exec));
 }
 
-template <class Element, class Exec, class Matrix>
-HostArray multiply_vectors(const Exec& exec, const Matrix& A, const Problem& p,
-                           const SpmvOptions& options, Route route) {
+template <class Element, class Exec, class... Types>
+HostArray multiply_vectors(const Exec& exec, const GuardedMatrix<Exec, Types...>& A,
+                           const Problem& p, const SpmvOptions& options, Route route) {
   const auto run = [&](const auto& x, const auto& y) {
     if (route == Route::one_shot) {
       spmv(exec, p.op, scalar_from<Element>(p.alpha), A.matrix(exec), x,
            scalar_from<Element>(p.beta), y, options);
+    } else if (const auto host = p.block > 0 ? reference::as_blocks(p.A, p.block) : std::nullopt) {
+      const GuardedBlocks<Exec, Types...> blocks(exec, *host);
+      take_step(exec, blocks.plan(exec, p.op, options, route), p, x, y);
+      EXPECT_TRUE(blocks.is_unchanged(exec));
     } else {
+      EXPECT_EQ(p.block, 0) << "the matrix does not consist of blocks";
       take_step(exec, A.template plan<SpmvPlan>(exec, p.A, p.op, options, route), p, x, y);
     }
     EXPECT_TRUE(A.is_unchanged(exec));

@@ -31,6 +31,7 @@ struct Problem {
   HostArray* dot = nullptr;
   bool has_double_vectors = false;  ///< even with a float matrix
   bool has_aligned_rows = false;    ///< in place of `placement`: as in a LayoutRight View
+  int block = 0;  ///< unless 0, A consists of such blocks, and a plan gets it in block CSR
 };
 
 /// The automatic choice and each algorithm on each of `backends`, and with `variants` each of the

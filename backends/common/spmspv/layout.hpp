@@ -99,26 +99,59 @@ struct Job {
   }
 };
 
-/// The layouts for an x of fewer entries than `crossover`, and for any other.
+/// The least size of x that goes to the layout for dense vectors. Runs of consecutive indices make
+/// both layouts faster, but not by the same factor, so it moves with x's clustering.
+struct Crossover {
+  /// x's entries that are looked at, where its size alone does not decide.
+  static constexpr int samples = 64;
+
+  Index spread = 0;          // for indices that are spread evenly
+  Index clustered = spread;  // for indices in long runs
+
+  QUINTET_FUNCTION bool needs_sample(Index size) const {
+    return size > 1 && size >= min(spread, clustered) && size < max(spread, clustered);
+  }
+
+  /// Whether a sampled entry is followed by the next index.
+  template <class Vector>
+  static QUINTET_FUNCTION bool is_in_run(const Vector& x, Index sample) {
+    const auto* index = x.indices + (2 * sample + 1) * (x.size - 1) / (2 * samples);
+    return index[0] < index[1] && index[0] + 1 == index[1];
+  }
+
+  /// For an x of whose samples `in_runs` are. By chance alone, that share would be its density.
+  template <class Vector>
+  QUINTET_FUNCTION Index for_sample(const Vector& x, Index in_runs) const {
+    const auto by_chance = static_cast<double>(x.size) / static_cast<double>(x.length);
+    const double clustering =
+        (static_cast<double>(in_runs) / samples - by_chance) / (1 - by_chance);
+    return spread +
+           static_cast<Index>(max(clustering, 0.0) * static_cast<double>(clustered - spread));
+  }
+};
+
+/// The layouts for an x of fewer entries than the crossover, and for any other.
 template <class Scalar, class Ordinal, class Offset>
 struct LayoutPair {
   MatrixLayout<Scalar, Ordinal, Offset> sparse;
   MatrixLayout<Scalar, Ordinal, Offset> dense;
-  Index crossover = 0;
+  Crossover crossover = {};
 
+  /// With no look at x's indices.
   QUINTET_FUNCTION const MatrixLayout<Scalar, Ordinal, Offset>& for_size(Index size) const {
-    return size < crossover ? sparse : dense;
+    return size < crossover.spread ? sparse : dense;
   }
 
   /// Calls multiply(layout, job) for each layout that x's size may turn out to choose.
   template <class Multiply>
   void for_each_possible(Job<Scalar, Ordinal> job, const Multiply& multiply) const {
     const Index most = job.x.size;
-    if (job.x.device_size == nullptr || most < crossover) return multiply(for_size(most), job);
-    job.x.size = crossover - 1;
+    if (job.x.device_size == nullptr || most < crossover.spread)
+      return multiply(for_size(most), job);
+    job.x.size = crossover.spread - 1;
     if (job.x.size > 0) multiply(sparse, job);
     job.x.size = most;
-    job.x.least_size = crossover;
+    job.x.least_size = crossover.spread;
     multiply(dense, job);
   }
 };
@@ -139,6 +172,12 @@ inline Index one_launch_blocks(Index entries, Index chunks, Index processors) {
   constexpr Index entries_a_block = 8192;
   return min(max(ceil_div(entries, entries_a_block), ceil_div(chunks, small_product_chunks)),
              processors);
+}
+
+/// The entries that a push would multiply, were all columns equally long.
+template <class Scalar, class Ordinal>
+QUINTET_FUNCTION double likely_products(const TiledVector<Scalar, Ordinal>& x, Index entries) {
+  return static_cast<double>(x.size) / static_cast<double>(x.length) * static_cast<double>(entries);
 }
 
 /// Whether a tuned push of so many entries gains by finding its rows' bits from the sums

@@ -138,6 +138,53 @@ QUINTET_FUNCTION Pack<Scalar, Count> csr_lane_sums(const StoredCsr<Ordinal, Offs
   return Pack<Scalar, Count>::all(clamp.template refuse<Scalar>(io.checks));
 }
 
+/// The same for a row of block CSR.
+template <int Count, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION Pack<Scalar, Count> block_lane_sums(const StoredCsr<Ordinal, Offset>& A, Index row,
+                                                     int lane, int lane_bits,
+                                                     const Operands<Scalar>& io) {
+  const int size = A.block.size;
+  const Index block_row = static_cast<Ordinal>(row) / size;
+  const Index begin = A.pattern.offsets[block_row];
+  const Index end = A.pattern.offsets[block_row + 1];
+  if (begin < 0 || begin > end || end > A.pattern.entries) {
+    return Pack<Scalar, Count>::all(refuse_offsets<Scalar>(A.pattern, block_row, io.checks));
+  }
+  const auto steps =
+      static_cast<Offset>(((end - begin) * size - lane + (1 << lane_bits) - 1) >> lane_bits);
+  const Ordinal* columns = A.pattern.columns + begin;
+  ColumnClamp<Ordinal> clamp(A.pattern.cols);
+  Pack<Scalar, Count> sums;
+  with_values<Scalar>(A.values, [&](const auto* all) {
+    const auto* own = all + (begin * size + row - block_row * size) * size;
+    const auto column_at = [&](Offset step) {
+      const Offset entry = (step << lane_bits) + lane;
+      const Offset block = A.block.block_of(entry);
+      return static_cast<Ordinal>(clamp(columns[block]) * size + (entry - block * size));
+    };
+    const auto load_at = [&](Offset step) {
+      const Offset entry = (step << lane_bits) + lane;
+      return own[entry + A.block.block_of(entry) * (size * size - size)];
+    };
+    const auto as_it_is = [](const auto& value, Index /*column*/) { return value; };
+    sums = row_sums<Count, PlainLoads>(column_at, load_at, as_it_is, steps, io.x);
+  });
+  if (!clamp.has_clamped()) return sums;
+  return Pack<Scalar, Count>::all(clamp.template refuse<Scalar>(io.checks));
+}
+
+/// Either of those. A kernel is compiled for one, so that the other costs it no registers.
+template <int Count, bool HasBlocks, class Scalar, class Ordinal, class Offset>
+QUINTET_FUNCTION Pack<Scalar, Count> lane_sums(const StoredCsr<Ordinal, Offset>& A, Index row,
+                                               int lane, int lane_bits,
+                                               const Operands<Scalar>& io) {
+  if constexpr (HasBlocks) {
+    return block_lane_sums<Count>(A, row, lane, lane_bits, io);
+  } else {
+    return csr_lane_sums<Count>(A, row, lane, lane_bits, io);
+  }
+}
+
 // A thread to a row of a padded format. Threads past the last row do nothing. Each returns its
 // row's part of x^H y where io.dot_terms asks for that.
 

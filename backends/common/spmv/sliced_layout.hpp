@@ -31,27 +31,6 @@ struct alignas(16) Slice {
   std::uint16_t has_mirrors;
 };
 
-/// The size of a matrix's dense square blocks, or 1.
-struct BlockSize {
-  /// Divides by a multiplication, which is exact below this.
-  static constexpr Index widest = Index{1} << 28;
-
-  int size;
-  std::uint32_t reciprocal;  // 2^32 / size, rounded up; not for a size of 1
-
-  static BlockSize of(int size) {
-    return {size, static_cast<std::uint32_t>(ceil_div(Index{1} << 32, size))};
-  }
-
-  QUINTET_FUNCTION unsigned divide(unsigned slot) const {
-#ifdef __CUDA_ARCH__
-    return __umulhi(slot, reciprocal);
-#else
-    return static_cast<unsigned>(std::uint64_t{slot} * reciprocal >> 32);
-#endif
-  }
-};
-
 /// A row's location in the format, which is all that a decoder needs.
 struct SlicedRow {
   Slice slice;

@@ -5,7 +5,7 @@
 #include <quintet/detail/spmv_operands.hpp>
 #include <type_traits>
 
-#include "backends/common/host_device.hpp"
+#include "backends/common/spmv/blocks.hpp"
 
 namespace quintet::detail::spmv {
 
@@ -53,10 +53,16 @@ QUINTET_FUNCTION void with_values(const StoredValues& values, const Use& use) {
   use(static_cast<Single<Scalar>*>(values.data));
 }
 
+/// CSR, or with a block size above 1 block CSR, whose pattern is of the blocks.
 template <class Ordinal, class Offset>
 struct StoredCsr {
   CsrPattern<Ordinal, Offset> pattern;
   StoredValues values = {};
+  BlockSize block = {1, 0};
+
+  QUINTET_FUNCTION bool has_blocks() const { return block.size > 1; }
+  QUINTET_FUNCTION Index rows() const { return pattern.rows * block.size; }
+  QUINTET_FUNCTION Index entries() const { return pattern.entries * block.values(); }
 };
 
 /// entries[u] = values[first + u * pitch] for u below `count`, and zero from there on.

@@ -18,7 +18,7 @@ __device__ __forceinline__ void prefetch_chunk(const ChecksumJob& job, Index chu
   const MatrixWords& A = job.matrix;
   const Index element = chunk * checksum_chunk + lane_id() * checksum_turns;
   if (element < A.entries) prefetch_to_l2(A.columns + element * A.column_words);
-  if (element < A.entries && A.value_words > 0) prefetch_to_l2(A.values + element * A.value_words);
+  if (element < A.value_count) prefetch_to_l2(A.values + element * A.value_words);
   if (element < A.offset_count()) prefetch_to_l2(A.offsets + element * A.offset_words);
   if (lane_id() == 0) prefetch_to_l2(job.checksums + chunk);
 }

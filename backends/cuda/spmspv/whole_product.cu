@@ -281,10 +281,18 @@ __global__ void __launch_bounds__(threads)
     if (global_thread() == 0) *job.y_size = outcome;
     return;
   }
-  const auto& A = layouts.for_size(job.x.size);
+  Index crossover = layouts.crossover.spread;
+  if (layouts.crossover.needs_sample(job.x.size)) {
+    // Every block takes the same sample, and so the same layout.
+    using spmspv::Crossover;
+    static_assert(threads >= Crossover::samples);
+    const bool is_in_run =
+        threadIdx.x < Crossover::samples && Crossover::is_in_run(job.x, threadIdx.x);
+    crossover = layouts.crossover.for_sample(job.x, __syncthreads_count(is_in_run));
+  }
+  const auto& A = job.x.size < crossover ? layouts.sparse : layouts.dense;
   if (!A.is_by_rows && memory.single_block.run(A.csr, job)) return;
-  const double products = static_cast<double>(job.x.size) / static_cast<double>(job.x.length) *
-                          static_cast<double>(A.csr.pattern.entries);
+  const double products = spmspv::likely_products(job.x, A.csr.pattern.entries);
   job.sums.defers_bits = !A.is_by_rows && !space.is_awaited && job.sums.can_defer_bits() &&
                          spmspv::repays_deferring(products, job.y.length);
   Product<Scalar, Ordinal, Offset>(job, status, space, memory).run(A);

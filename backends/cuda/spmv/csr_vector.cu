@@ -8,7 +8,7 @@
 namespace quintet::detail::cuda_backend {
 namespace {
 
-template <int Count, class Scalar, class Ordinal, class Offset>
+template <int Count, bool HasBlocks, class Scalar, class Ordinal, class Offset>
 __global__ void __launch_bounds__(spmv::max_block_threads,
                                   tuning::csr_blocks<Count, Scalar, Ordinal, Offset>)
     csr_vector_kernel(const spmv::CsrVectorLayout<Ordinal, Offset> A,
@@ -16,7 +16,14 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
                       const __grid_constant__ SampleBlocks sample) {
   wait_for_earlier_launches();
   if (sample.take_this_block()) return;
-  multiply_csr_row<Count>(A, global_thread(sample.other_block()), io);
+  multiply_csr_row<Count, HasBlocks>(A, global_thread(sample.other_block()), io);
+}
+
+template <bool HasBlocks, class Scalar, class Ordinal, class Offset>
+auto kernel_for(Index vectors) {
+  return vectors == 1
+             ? csr_vector_kernel<1, HasBlocks, Scalar, Ordinal, Offset>
+             : csr_vector_kernel<spmv::vectors_per_pass, HasBlocks, Scalar, Ordinal, Offset>;
 }
 
 }  // namespace
@@ -24,12 +31,10 @@ __global__ void __launch_bounds__(spmv::max_block_threads,
 template <class Scalar, class Ordinal, class Offset>
 cudaError_t multiply(cudaStream_t stream, const spmv::CsrVectorLayout<Ordinal, Offset>& A,
                      const spmv::Operands<Scalar>& io) {
-  const auto kernel = io.y.cols == 1
-                          ? csr_vector_kernel<1, Scalar, Ordinal, Offset>
-                          : csr_vector_kernel<spmv::vectors_per_pass, Scalar, Ordinal, Offset>;
-  return launch_product(kernel,
-                        product_grid(A.matrix.pattern.rows * A.lanes, A.shape.block_threads, false),
-                        stream, A, io);
+  const auto kernel = A.matrix.has_blocks() ? kernel_for<true, Scalar, Ordinal, Offset>(io.y.cols)
+                                            : kernel_for<false, Scalar, Ordinal, Offset>(io.y.cols);
+  return launch_product(
+      kernel, product_grid(A.matrix.rows() * A.lanes, A.shape.block_threads, false), stream, A, io);
 }
 
 #define QUINTET_INSTANTIATE(Scalar, Ordinal, Offset)                                         \

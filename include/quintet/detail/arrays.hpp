@@ -24,6 +24,12 @@ struct CsrArrays {
   const Scalar* values = nullptr;
 };
 
+/// Block CSR: the pattern is of the blocks, each of which has size * size values, row by row.
+template <class Scalar, class Ordinal, class Offset>
+struct BlockArrays : CsrArrays<Scalar, Ordinal, Offset> {
+  int size = 1;
+};
+
 /// Row offsets whose width is known only at run time, which spares the kernels a type parameter.
 struct AnyOffsets {
   void* data = nullptr;

@@ -55,6 +55,9 @@ concept KokkosKernelsBsr =
     Blocked<Matrix> && std::is_same_v<typename Matrix::block_layout_type, Kokkos::LayoutRight>;
 
 template <class Matrix>
+concept AnyBsr = QuintetBsr<Matrix> || KokkosKernelsBsr<Matrix>;
+
+template <class Matrix>
 int block_size_of([[maybe_unused]] const Matrix& A) {
   if constexpr (QuintetBsr<Matrix>) {
     return A.block_size();
@@ -184,17 +187,35 @@ auto canonical_matrix(const Matrix& A) {
       canonical_pattern<Exec>(A), parts.values.data()};
 }
 
+/// A matrix in CSR has blocks of size 1.
+template <class Exec, class Matrix>
+auto canonical_blocks(const Matrix& A) {
+  return BlockArrays<ScalarOf<Matrix>, CanonicalIndex<OrdinalOf<Matrix>>,
+                     CanonicalIndex<OffsetOf<Matrix>>>{canonical_matrix<Exec>(A), block_size_of(A)};
+}
+
+template <class Arrays>
+concept TakesBlocks = requires(const Arrays& A) {
+  A.size;
+};
+
 /// A graph's values are null.
 template <class Exec, class Arrays, QuintetGraph Matrix>
 Arrays matrix_for_plan(const Matrix& A) {
-  return {canonical_pattern<Exec>(A), nullptr};
+  Arrays arrays;
+  arrays.pattern = canonical_pattern<Exec>(A);
+  return arrays;
 }
 
 template <class Exec, class Arrays, class Matrix>
 Arrays matrix_for_plan(const Matrix& A) {
-  static_assert(std::is_same_v<decltype(canonical_matrix<Exec>(A)), Arrays>,
+  static_assert(std::is_base_of_v<decltype(canonical_matrix<Exec>(A)), Arrays>,
                 "quintet: the matrix must have the plan's scalar type and index sizes");
-  return canonical_matrix<Exec>(A);
+  if constexpr (TakesBlocks<Arrays>) {
+    return canonical_blocks<Exec>(A);
+  } else {
+    return canonical_matrix<Exec>(A);
+  }
 }
 
 /// `Element` is the matrix's scalar type, const for an input.

@@ -9,15 +9,23 @@
 
 namespace quintet::detail {
 
+/// What a plan of such arrays takes.
+template <class Matrix, class Arrays>
+concept MatrixFor = SparseMatrix<Matrix> ||(AnyBsr<Matrix>&& TakesBlocks<Arrays>);
+
+template <class Matrix, class Arrays>
+concept PatternFor = MatrixFor<Matrix, Arrays> || QuintetGraph<Matrix>;
+
 /// A plan that holds one matrix, A, and keeps its Views alive. Movable, not copyable.
 ///
 /// After A's values change, call `update_values` before the next use. Otherwise a later call throws
 /// StateError, once its sampled checksums find the change. The pattern must not change. A plan
 /// serves one call at a time.
-template <class Options, class Vectors, class Exec, class Scalar, class Ordinal, class Offset>
+template <class Options, class Vectors, class Exec, class Scalar, class Ordinal, class Offset,
+          template <class, class, class> class Form = CsrArrays>
 class MatrixPlan {
   static_assert(require_compiled<Exec, Scalar, Ordinal, Offset>());
-  using Arrays = CanonicalArrays<Scalar, Ordinal, Offset>;
+  using Arrays = Form<Scalar, CanonicalIndex<Ordinal>, CanonicalIndex<Offset>>;
 
  public:
   /// Builds what calls with `op` need, such as a transposed copy, ahead of the first such call,
@@ -32,14 +40,13 @@ class MatrixPlan {
   ///
   /// \param exec the instance on which the work is enqueued
   /// \param[in] A a matrix with the plan's pattern, in the same arrays as before or in others
-  /// \throws ShapeError if its size differs
+  /// \throws ShapeError if its size differs, or that of its blocks
   /// \throws StructureError if its pattern differs, even in the order within a row: at once on a
   ///   host, and on a GPU usually from a later call. `check_matrix = false` skips the comparison.
-  template <SparseMatrix Matrix>
+  template <MatrixFor<Arrays> Matrix>
   void update_values(const Exec& exec, const Matrix& A) {
     impl_.mark_stale();
-    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A),
-                        {std::make_shared<const Matrix>(A)});
+    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A));
   }
 
   /// Throws any deferred error. Unless the option `check_matrix` is off, it also compares the whole
@@ -55,7 +62,7 @@ class MatrixPlan {
   /// \param exec the instance that does the work, for which it waits
   /// \param[in] A the matrix, of which only the pattern is read
   /// \throws ShapeError, StructureError if its size or its pattern differs
-  template <SparsePattern Matrix>
+  template <PatternFor<Arrays> Matrix>
   void validate(const Exec& exec, const Matrix& A) const {
     impl_.validate(exec, matrix_for_plan<Exec, Arrays>(A));
   }
@@ -71,20 +78,7 @@ class MatrixPlan {
 
   template <class Matrix>
   MatrixPlan(const Exec& exec, const Matrix& A, const Options& options)
-      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), {std::make_shared<const Matrix>(A)},
-              options) {}
-
-  /// For a copy in CSR of another matrix, whose arrays `owner` keeps too.
-  template <class Matrix>
-  MatrixPlan(const Exec& exec, const Matrix& copy, const MatrixOwner& owner, const Options& options)
-      : impl_(exec, matrix_for_plan<Exec, Arrays>(copy), owner, options) {}
-
-  /// refresh() writes the copy again, and returns its owner.
-  template <class Matrix, class Refresh>
-  void update_copy(const Exec& exec, const Matrix& copy, const Refresh& refresh) {
-    impl_.mark_stale();
-    impl_.update_values(exec, matrix_for_plan<Exec, Arrays>(copy), refresh());
-  }
+      : impl_(exec, matrix_for_plan<Exec, Arrays>(A), std::make_shared<const Matrix>(A), options) {}
 
   void run(const Exec& exec, Op op, const Vectors& vectors) const { impl_.run(exec, op, vectors); }
 

@@ -8,17 +8,12 @@
 
 namespace quintet::detail {
 
-struct MatrixOwner {
-  std::shared_ptr<const void> arrays;  // whatever keeps them alive
-  /// If the matrix is a copy, the values that the caller may change: the same, in any order.
-  const void* original_values = nullptr;
-};
-
 /// `Options` tells the families apart. `Vectors` holds the operands of one call.
 template <class Options, class Vectors, class Exec, class Matrix>
 class MatrixPlanImpl {
  public:
-  using Owner = MatrixOwner;
+  /// Whatever keeps the matrix's arrays alive.
+  using Owner = std::shared_ptr<const void>;
 
   MatrixPlanImpl() = default;
   MatrixPlanImpl(const Exec& exec, const Matrix& A, const Owner& owner, const Options& options);

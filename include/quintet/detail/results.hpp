@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <quintet/detail/transfer.hpp>
 #include <quintet/matrix.hpp>
 #include <string>
@@ -85,16 +86,24 @@ ResultArrays<Scalar, CanonicalIndex<Ordinal>> canonical_result(const Matrix& C) 
 template <class Scalar, class Ordinal>
 using ResultFor = std::function<ResultArrays<Scalar, Ordinal>(Index)>;
 
-/// Returns a new matrix, which write(result_for) allocates by one call of result_for, and fills.
+/// Returns allocate(entries), which write(result_for) asks for by one call of result_for, and
+/// fills.
+template <class Exec, class Scalar, class Ordinal, class Allocate, class Write>
+auto written_matrix(Allocate&& allocate, const Write& write) {
+  std::optional<std::remove_cvref_t<std::invoke_result_t<Allocate, std::int64_t>>> result;
+  write(ResultFor<Scalar, CanonicalIndex<Ordinal>>([&](Index entries) {
+    return canonical_result<Exec, Scalar, Ordinal, true>(
+        result.emplace(std::invoke(std::forward<Allocate>(allocate), entries)));
+  }));
+  return *std::move(result);  // NOLINT(bugprone-unchecked-optional-access): `write` has set it
+}
+
+/// The same for a new matrix.
 template <class Result, class Exec, class Write>
 Result new_matrix(const Exec& exec, const char* label, Index rows, Index cols, const Write& write) {
-  using Ordinal = CanonicalIndex<OrdinalOf<Result>>;
-  Result result;
-  write(ResultFor<ScalarOf<Result>, Ordinal>([&](Index entries) {
-    result = allocate_matrix<Result>(exec, label, rows, cols, entries);
-    return canonical_result<Exec, ScalarOf<Result>, Ordinal, true>(result);
-  }));
-  return result;
+  return written_matrix<Exec, ScalarOf<Result>, OrdinalOf<Result>>(
+      [&](Index entries) { return allocate_matrix<Result>(exec, label, rows, cols, entries); },
+      write);
 }
 
 /// The second operand of a product or a sum.
