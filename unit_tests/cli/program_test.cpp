@@ -87,7 +87,7 @@ TEST_F(Program, InfoShowsTheBuildAndTheRanking) {
 }
 
 TEST_F(Program, TakesAMemoryLimitAndTheExpectedCalls) {
-  ASSERT_EQ(run("info gen:grid2d5:40 --json --memory-limit 2KiB --expected-calls 7"), 0) << err;
+  ASSERT_EQ(run("info gen:grid2d5:400 --json --memory-limit 2KiB --expected-calls 7"), 0) << err;
   const json report = json::parse(out)["report"];
   EXPECT_EQ(report["reason"], "least predicted time for set-up and 7 calls, within 2048 bytes");
   EXPECT_EQ(report["ranking"].back()["fits_memory"], false);
