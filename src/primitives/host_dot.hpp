@@ -7,6 +7,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "backends/common/double_pair.hpp"
 #include "backends/common/prefetch.hpp"
 
 namespace quintet::detail {
@@ -14,8 +15,6 @@ namespace quintet::detail {
 /// The types for which there is a host_dot.
 template <class Scalar>
 concept HasHostDot = std::is_same_v<Scalar, double>;
-
-using DoublePair = double __attribute__((vector_size(2 * sizeof(double))));
 
 template <class Stored, class Ordinal>
 inline DoublePair two_products(const Ordinal* columns, const Stored* values, const double* x) {

@@ -1,6 +1,7 @@
 // Numeric reuse from a recording: the generic kernels, and the launches of the tuned ones.
 #pragma once
 
+#include "backends/common/spgemm/scatter_add.hpp"
 #include "runtime/launch.hpp"
 #include "spgemm/recorder.hpp"
 
@@ -20,10 +21,11 @@ void replay_rows(const Replay<Scalar, Offset> job, const Position* positions, In
     Scalar* sums = job.c + recording.c_offsets[row];
     std::fill_n(sums, recording.entries(row), Scalar(0));
     for (Offset k = recording.a_offsets[row]; k < recording.a_offsets[row + 1]; ++k) {
-      const Scalar a = job.a[k];
-      const Scalar* b = job.b + recording.run_starts[k];
-      const Scalar* b_end = b + (recording.first_products[k + 1] - recording.first_products[k]);
-      while (b < b_end) sums[*position++] += a * *b++;
+      const Index count = recording.first_products[k + 1] - recording.first_products[k];
+      scatter_add(
+          sums, [=](Index i) { return position[i]; }, job.a[k], job.b + recording.run_starts[k],
+          count);
+      position += count;
     }
   }
 }

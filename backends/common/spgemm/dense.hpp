@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "backends/common/bits.hpp"
+#include "backends/common/spgemm/scatter_add.hpp"
 #include "backends/common/spgemm/traversal.hpp"
 
 namespace quintet::detail::spgemm {
@@ -91,7 +92,14 @@ struct DenseAccumulator {
         });
         count = sort(found, min<Index>(count, row.size), scratch, row.columns);
       } else {
-        for_each_product([&](Ordinal column, Scalar value) { sums[column & mask] += value; });
+        const auto& B = job.factors.B;
+        for (Offset index = 0; index < row.length; ++index) {
+          const auto b_row = b_row_of<Group>(job.factors, row, index);
+          const Ordinal* columns = B.pattern.columns + b_row.begin;
+          scatter_add(
+              sums, [=](Index i) { return columns[i] & mask; }, b_row.factor(),
+              B.values + b_row.begin, b_row.end - b_row.begin);
+        }
         count = row.size;
       }
       for (Index entry = 0; entry < count; ++entry) {
