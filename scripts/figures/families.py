@@ -152,7 +152,11 @@ FAMILIES = (
         "spmspv_clustered",
         "SpMSpV",
         (DENSE_PRODUCT, GRAPHBLAS),
-        variants={"_frontier": "a frontier", "_runs": "runs over a tenth of x", "_half_runs": "over half"},
+        variants={
+            "_frontier": "a frontier",
+            "_runs": "a tenth in runs",
+            "_half_runs": "a half in runs",
+        },
         stem="spmspv",
     ),
     Family("triangles", "Triangles", (Peer("Our unmasked product", "quintet_unmasked"),)),
