@@ -46,8 +46,8 @@ DeviceProfile profile_with_costly_branches() {
     const auto costs = [&](const char* kernel) -> KernelCosts& {
       return profile.kernels[detail::concat("spmspv/", backend, '/', kernel)];
     };
-    costs("pull") = {.step_seconds = 1e-3, .branch_seconds = 2e-3};
-    costs("push") = costs("small_product") = {.step_seconds = 4e-3};
+    costs("pull") = KernelCosts{.step_seconds = 1e-3, .branch_seconds = 2e-3};
+    costs("push") = costs("small_product") = KernelCosts{.step_seconds = 4e-3};
   }
   return profile;
 }
