@@ -90,7 +90,7 @@ Index predicted_crossover(const Problem& problem, const Method& sparse, const Me
   };
   const Index cols = problem.features.cols;
   // On 8 Xeon threads the model flatters pull: at a density of 0.1 it took up to six times as long
-  // as with a full x. Runs halve that.
+  // as with a full x. So the crossover has a floor, which is half as high for an x in runs.
   const Index least_share = indices == Indices::spread ? 8 : 16;
   const Index surely_sparse = problem.profile.lanes == 1 ? cols / least_share : 0;
   Index most = cols;

@@ -100,7 +100,7 @@ struct LatestCall {
   Index crossover = 0;
 };
 
-/// For that product.
+/// Reports on the latest product.
 void explain(Report& report, const Problem& problem, const SpmspvOptions& options,
              const model::Decision<Choice>& decision, const LatestCall& call);
 

@@ -119,7 +119,7 @@ struct Crossover {
     return index[0] < index[1] && index[0] + 1 == index[1];
   }
 
-  /// For an x of whose samples `in_runs` are. By chance alone, that share would be its density.
+  /// The crossover if `in_runs` of x's samples lie in runs. By chance, that share is x's density.
   template <class Vector>
   QUINTET_FUNCTION Index for_sample(const Vector& x, Index in_runs) const {
     const auto by_chance = static_cast<double>(x.size) / static_cast<double>(x.length);
